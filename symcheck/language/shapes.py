@@ -1,0 +1,59 @@
+"""The shape of a line: None for a scalar, else (rows, columns)."""
+
+from sympy import Basic, Expr, MatrixBase, MatrixExpr, S, expand
+
+from symcheck.errors import ShapeError
+from symcheck.language.nodes import AsMatrix, AsScalar
+
+Shape = tuple[Expr, Expr] | None
+
+
+def shape_of(value: Basic) -> Shape:
+    if isinstance(value, MatrixExpr | MatrixBase):
+        return S(value.shape[0]), S(value.shape[1])
+    return None
+
+
+def same_size(a: Expr, b: Expr) -> bool:
+    return bool(a == b or expand(a - b) == 0)
+
+
+def same_shape(a: Shape, b: Shape) -> bool:
+    return a is b if a is None or b is None else all(map(same_size, a, b))
+
+
+def describe(shape: Shape) -> str:
+    if shape is None:
+        return "a scalar"
+    return "×".join(str(size) if size.is_Atom else f"({size})" for size in shape)
+
+
+def with_shape(node: Expr, shape: Shape) -> Expr:
+    """A node that SymPy takes for a scalar, marked as a matrix if it is one."""
+    return node if shape is None or shape == (1, 1) else AsMatrix(node, *shape)
+
+
+def collapse(value: Expr) -> Expr:
+    """A 1×1 matrix as a scalar; anything else as it is."""
+    return AsScalar(value) if shape_of(value) == (1, 1) else value
+
+
+def require_scalar(value: Expr, role: str) -> Expr:
+    value = collapse(value)
+    if shape := shape_of(value):
+        raise ShapeError(f"{role} must be a scalar, but {value} is {describe(shape)}")
+    return value
+
+
+def require_vector(value: Expr, role: str) -> Expr:
+    """The length of a column vector."""
+    shape = shape_of(value)
+    if shape is None or shape[1] != 1:
+        raise ShapeError(f"{role} must be a column vector, but {value} is {describe(shape)}")
+    return shape[0]
+
+
+def require_square(value: Expr, role: str) -> None:
+    shape = shape_of(value)
+    if shape and not same_size(*shape):
+        raise ShapeError(f"{role} needs a square matrix, but {value} is {describe(shape)}")

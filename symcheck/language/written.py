@@ -1,0 +1,242 @@
+"""Keeps a line as its author wrote it.
+
+The line's code runs on stand-ins whose operators call `build`, so SymPy never gets to turn t/t
+into 1, reorder terms, or refuse wᵀx + b.
+"""
+
+import ast
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from types import CellType, CodeType, FunctionType
+from typing import Any
+
+import sympy
+from sympy import Basic, S
+from sympy.core.function import UndefinedFunction
+from sympy.core.relational import Relational
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from symcheck.language import build
+from symcheck.language.admit import as_sympy, operand
+from symcheck.language.calculus import grad
+from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.shapes import collapse
+from symcheck.language.tree import evaluated, raw
+
+
+def as_written(line: Callable[..., Any], *args: Any) -> Any:
+    """Run a function, keeping what it builds exactly as written.
+
+    >>> from sympy import Symbol, exp, log
+    >>> t = Symbol("t", real=True)
+    >>> as_written(lambda: log(exp(t)))
+    log(exp(t))
+    """
+    return _unwrap(_Written(line)(*map(_wrap, args)))
+
+
+def reread(source: ast.expr, namespace: Mapping[str, Any]) -> Any | None:
+    """An argument that Python has already evaluated, built again as written.
+
+    None where that could run the user's own code a second time.
+    """
+    try:
+        for node in ast.walk(source):
+            if not isinstance(node, _HARMLESS):
+                return None
+            if isinstance(node, ast.Call) and not _only_builds(_look_up(node.func, namespace)):
+                return None
+        code = compile(ast.Expression(source), "<line>", "eval")
+        return _unwrap(eval(code, _wrapped_names(code, namespace)))
+    except (TypeError, AttributeError, NameError):
+        return None  # code that needs real SymPy objects, not stand-ins
+
+
+_HARMLESS = (
+    *(ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Name, ast.Attribute, ast.Subscript),
+    *(ast.Constant, ast.Tuple, ast.List, ast.Slice, ast.keyword),
+    *(ast.operator, ast.unaryop, ast.cmpop, ast.Load),
+)
+
+
+def _look_up(name: ast.expr, namespace: Mapping[str, Any]) -> Any:
+    if isinstance(name, ast.Attribute):
+        return getattr(_look_up(name.value, namespace), name.attr, None)
+    return namespace.get(name.id) if isinstance(name, ast.Name) else None
+
+
+def _package(function: Any) -> str:
+    return (getattr(function, "__module__", None) or "").partition(".")[0]
+
+
+def _only_builds(function: Any) -> bool:
+    if isinstance(function, type):
+        return issubclass(function, Basic) and not issubclass(function, sympy.Dummy)
+    return function is sympy.sqrt or function is S or _is_ours(function)
+
+
+def _is_ours(function: Any) -> bool:
+    return (getattr(function, "__module__", None) or "").startswith("symcheck.language")
+
+
+def _wrap(value: Any) -> Any:
+    if value is None or isinstance(value, int | float | str | _Written):
+        return value
+    if type(value) in (tuple, list):
+        return type(value)(map(_wrap, value))
+    return _Written(value)
+
+
+def _unwrap(value: Any, finish: Callable[[Any], Any] = lambda value: value) -> Any:
+    if isinstance(value, _Written):
+        return finish(value.kept)
+    if type(value) in (tuple, list):
+        return type(value)(_unwrap(item, finish) for item in value)
+    if isinstance(value, dict):
+        return {_unwrap(key, finish): _unwrap(item, finish) for key, item in value.items()}
+    if isinstance(value, slice):
+        return slice(*_unwrap((value.start, value.stop, value.step), finish))
+    return value
+
+
+def _wrapped_names(code: CodeType, namespace: Mapping[str, Any]) -> dict[str, Any]:
+    names = {name: _wrap(namespace[name]) for name in code.co_names if name in namespace}
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names |= _wrapped_names(constant, namespace)
+    return names
+
+
+def _on_stand_ins(function: FunctionType) -> FunctionType:
+    copy = FunctionType(
+        function.__code__,
+        _wrapped_names(function.__code__, function.__globals__),
+        argdefs=_wrap(function.__defaults__),
+        closure=tuple(CellType(_wrap(cell.cell_contents)) for cell in function.__closure__ or ()),
+    )
+    copy.__kwdefaults__ = {k: _wrap(v) for k, v in (function.__kwdefaults__ or {}).items()}
+    return copy
+
+
+def _operator(make: Callable[..., Basic], reflected: bool = False) -> Callable[..., Any]:
+    def method(*sides: Any) -> Any:
+        values = [operand(_unwrap(side)) for side in sides]
+        return _Written(make(*(values[::-1] if reflected else values)))
+
+    return method
+
+
+def _comparison(kind: type) -> Callable[..., Any]:
+    return _operator(lambda a, b: build.relation(kind, a, b))
+
+
+class _Written:
+    """A stand-in for any value that a line mentions."""
+
+    def __init__(self, kept: Any) -> None:
+        self.kept = kept
+
+    __add__, __radd__ = _operator(build.plus), _operator(build.plus, True)
+    __sub__, __rsub__ = _operator(build.minus), _operator(build.minus, True)
+    __mul__, __rmul__ = _operator(build.times), _operator(build.times, True)
+    __matmul__, __rmatmul__ = __mul__, __rmul__
+    __truediv__, __rtruediv__ = _operator(build.divide), _operator(build.divide, True)
+    __pow__, __rpow__ = _operator(build.power), _operator(build.power, True)
+    __neg__, __pos__ = _operator(build.negate), _operator(lambda a: a)
+    __abs__ = _operator(lambda a: build.apply(sympy.Abs, a))
+    __lt__, __le__ = _comparison(sympy.Lt), _comparison(sympy.Le)
+    __gt__, __ge__ = _comparison(sympy.Gt), _comparison(sympy.Ge)
+    __eq__, __ne__ = _comparison(sympy.Eq), _comparison(sympy.Ne)
+    __and__ = _operator(lambda a, b: raw(sympy.And, a, b))
+    __or__ = _operator(lambda a, b: raw(sympy.Or, a, b))
+    __invert__ = _operator(lambda a: raw(sympy.Not, a))
+
+    def __hash__(self) -> int:
+        return hash(self.kept)
+
+    def __bool__(self) -> bool:
+        if isinstance(self.kept, sympy.Eq | sympy.Ne):
+            return (self.kept.lhs == self.kept.rhs) == isinstance(self.kept, sympy.Eq)
+        return bool(evaluated(self.kept))
+
+    def __index__(self) -> int:
+        return operator.index(evaluated(self.kept))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(_wrap, self.kept)
+
+    def __getattr__(self, name: str) -> Any:
+        if isinstance(self.kept, sympy.Expr) and name in _POSTFIX:
+            result = _Written(_POSTFIX[name](operand(self.kept)))
+            return result if name in ("T", "I") else lambda: result
+        if name.startswith("_"):
+            raise AttributeError(name)  # or SymPy would take a stand-in for one of its own
+        return _wrap(getattr(evaluated(self.kept), name))
+
+    def __getitem__(self, key: Any) -> Any:
+        key = _unwrap(key, evaluated)
+        if isinstance(self.kept, sympy.MatrixExpr) and not isinstance(self.kept, sympy.MatrixBase):
+            return _Written(build.subscript(operand(self.kept), key))
+        return _wrap(self.kept[key])
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        function = self.kept
+        if _is_ours(function):
+            return _wrap(function(*_unwrap(args), **_unwrap(options)))
+        if isinstance(function, FunctionType) and _package(function) != "sympy":
+            return _wrap(_on_stand_ins(function)(*args, **options))
+        kept = (
+            None if set(options) - {"evaluate", "dir"} else _call(function, _unwrap(args), options)
+        )
+        if kept is None:
+            return _wrap(function(*_unwrap(args, evaluated), **_unwrap(options, evaluated)))
+        return _Written(operand(kept))
+
+
+_POSTFIX: dict[str, Callable[[Basic], Basic]] = {
+    **dict.fromkeys(("T", "transpose"), build.transpose),
+    **dict.fromkeys(("I", "inv", "inverse"), build.inverse),
+    "det": build.determinant,
+    "trace": build.trace,
+}
+_UNARY = {
+    **dict.fromkeys((sympy.Transpose, sympy.transpose), build.transpose),
+    **dict.fromkeys((sympy.Trace, sympy.trace), build.trace),
+    **dict.fromkeys((sympy.Determinant, sympy.det), build.determinant),
+    sympy.Inverse: build.inverse,
+    sympy.sqrt: lambda a: build.elementwise(lambda t: build.power(t, S.Half), a),
+}
+
+
+def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
+    """A SymPy constructor, unevaluated. None where SymPy's own call will do."""
+    if not isinstance(function, type | FunctionType):
+        return None
+    if function in _UNARY and len(args) == 1:
+        return _UNARY[function](operand(args[0]))
+    if function in FUNCTIONS or isinstance(function, UndefinedFunction):
+        return build.apply(function, *map(operand, args))
+    if function in (sympy.Sum, sympy.Product, sympy.Integral):
+        limits = (
+            sympy.Tuple(*a) if isinstance(a, tuple | list) else sympy.Tuple(a) for a in args[1:]
+        )
+        return raw(function, operand(args[0]), *limits)
+    if function is sympy.Limit:
+        side = args[3] if len(args) > 3 else options.get("dir", "+")
+        return build.limit(operand(args[0]), args[1], operand(args[2]), str(side))
+    if function is sympy.Derivative:
+        return grad(*args)
+    if function is sympy.Piecewise:
+        pieces = (raw(ExprCondPair, operand(value), as_sympy(when)) for value, when in args)
+        return raw(function, *pieces)
+    if function in (sympy.And, sympy.Or, sympy.Not, sympy.Contains):
+        return raw(function, *(collapse(as_sympy(arg)) for arg in args))
+    if function is sympy.Pow:
+        return build.power(*map(operand, args))
+    if function in (sympy.MatAdd, sympy.MatMul, sympy.Add, sympy.Mul):
+        join = build.plus if issubclass(function, sympy.Add) else build.times
+        return reduce(join, map(operand, args))
+    if isinstance(function, type) and issubclass(function, Relational) and len(args) == 2:
+        return build.relation(function, *map(operand, args))
+    return None

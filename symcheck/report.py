@@ -1,0 +1,123 @@
+"""What checking found: plain data, which every output format reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from symcheck.errors import Location
+
+if TYPE_CHECKING:
+    from sympy import Basic
+
+    from symcheck.claim import Relation
+
+
+class Verdict(StrEnum):
+    """From the strongest to the weakest."""
+
+    PROVED = "proved"
+    GIVEN = "given"
+    CONDITIONAL = "conditional"
+    UNREAD = "unread"
+    UNKNOWN = "unknown"
+    REFUTED = "refuted"
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A certified point at which a step fails."""
+
+    point: tuple[tuple[Basic, Basic], ...]  # (symbol or element, exact value), sizes first
+    before: str  # the value of the line above, as plain text
+    after: str
+    where: str = ""  # such as "entry (0, 1)", or the outcomes' probabilities
+
+
+@dataclass(frozen=True)
+class Slip:
+    """One small edit that makes a refuted step provable."""
+
+    description: str
+    corrected: Basic
+
+
+@dataclass(frozen=True)
+class KernelCheck:
+    """What running a step's kernels showed."""
+
+    passed: bool
+    agreement: float | None = None  # relative difference between the two lines' kernels
+    gradient_error: float | None = None  # relative error against finite differences
+    error_by_step_size: tuple[tuple[float, float], ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class StepResult:
+    verdict: Verdict
+    relation: Relation | None = None
+    before: Basic | None = None  # None where a line could not be read or admitted
+    after: Basic | None = None
+    variables: tuple[Basic, ...] = ()  # of ∝ and "+ const"
+    location: Location = Location()
+    why: str = ""  # the author's prose
+
+    facts: tuple[Basic | str, ...] = ()  # assumptions and named rules that the proof used
+    leans_on: tuple[str, ...] = ()  # the givens among them
+    conditions: tuple[Basic, ...] = ()  # conditional: what to assume
+    counterexample: Counterexample | None = None
+    slip: Slip | None = None
+    missing_assumption: Basic | None = None  # refuted, but proved once this is assumed
+    reason: str = ""  # why unknown or unread, or refuted without a point
+    leftover: Basic | None = None  # unknown: the difference, after both sides cancel
+    samples_agree: bool | None = None
+    notes: tuple[str, ...] = ()
+    kernel_check: KernelCheck | None = None
+
+    expected: Verdict | None = None  # a declared erratum
+    correction: Report | None = None
+
+    source: str = ""  # documents: the LaTeX of the new line
+    guesses: tuple[str, ...] = ()  # documents: readings that the verdict depends on
+    declaration: str = ""  # documents: a comment that would settle the step
+
+    @property
+    def line(self) -> int:
+        return self.location.line
+
+    @property
+    def erratum_holds(self) -> bool:
+        """Declared as an erratum, with its declared verdict and a proved correction, if any."""
+        corrected = self.correction is None or self.correction.verdict == Verdict.PROVED
+        return self.verdict == self.expected and corrected
+
+
+@dataclass(frozen=True)
+class Report:
+    """One checked chain."""
+
+    name: str
+    steps: tuple[StepResult, ...]
+    location: Location = Location()
+    assumptions: tuple[Basic, ...] = ()
+    cited: tuple[tuple[str, Basic], ...] = ()  # theorems taken as given: (name, statement)
+    goal: StepResult | None = None  # whether the chain reaches the goal that it states
+    conclusion: Basic | None = None  # first line against last, if the relations compose
+    from_document: bool = False
+
+    @property
+    def results(self) -> tuple[StepResult, ...]:
+        """The steps, and the goal if there is one."""
+        return (*self.steps, self.goal) if self.goal else self.steps
+
+    @property
+    def verdict(self) -> Verdict:
+        """The weakest verdict."""
+        verdicts = (step.verdict for step in self.results)
+        return max(verdicts, key=list(Verdict).index, default=Verdict.UNKNOWN)
+
+    @property
+    def conditions(self) -> tuple[Basic, ...]:
+        return tuple(dict.fromkeys(c for step in self.results for c in step.conditions))
