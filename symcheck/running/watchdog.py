@@ -1,0 +1,144 @@
+"""Time and memory limits for one step.
+
+A timer interrupts Python code. flint ignores signals, so each deadline is also posted where the
+parent process can read it: the parent kills a worker that stays past it, and starts the file again
+with that step marked as lost. Steps are known by their order, which must repeat from run to run.
+"""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, MutableSequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from symcheck.errors import Unsupported
+
+DEADLINE, STEP = range(2)  # the places on a worker's board
+NO_STEP = 0
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 10  # for one step
+    megabytes: int = 2048  # for one worker
+
+    @property
+    def file_seconds(self) -> float:
+        """For running a Python file, and for any other work between two steps."""
+        return max(3 * self.seconds, 5)
+
+    @property
+    def step_overdue(self) -> str:
+        return f"the step ran past its time limit of {self.seconds:g} s"
+
+    @property
+    def file_overdue(self) -> str:
+        return f"the file was stopped after {self.file_seconds:g} s; does it loop for ever?"
+
+    @property
+    def out_of_memory(self) -> str:
+        return f"ran past the memory limit of {self.megabytes} MB"
+
+
+class Overdue(BaseException):
+    """Raised by the timer. No `except Exception` on its way can swallow it."""
+
+
+@dataclass
+class Watchdog:
+    """The limits on checking one file."""
+
+    limits: Limits
+    lost: Mapping[int, str] = field(default_factory=dict)  # step → why it is not tried again
+    on_loss: Callable[[int, str], None] = lambda step, reason: None
+    board: MutableSequence[float] = field(default_factory=lambda: [math.inf, NO_STEP])
+    steps: int = 0
+    renews: bool = True  # whether the end of a step starts the file's time afresh
+
+    def allow(self, seconds: float) -> None:
+        self.board[DEADLINE] = time.monotonic() + seconds
+        if _has_timer():
+            # It repeats, because an exception raised inside a finaliser is dropped.
+            signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-3), 0.25)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        self.steps += 1
+        if self.steps in self.lost:
+            raise Unsupported(self.lost[self.steps])
+        left, started = self.board[DEADLINE] - time.monotonic(), time.monotonic()
+        try:
+            try:
+                self.allow(self.limits.seconds)
+                self.board[STEP] = self.steps
+                yield
+                left -= time.monotonic() - started
+            finally:
+                self.allow(self.limits.file_seconds if self.renews else left)
+        except (Overdue, MemoryError) as error:
+            self.allow(self.limits.file_seconds if self.renews else left)
+            overdue = isinstance(error, Overdue)
+            reason = self.limits.step_overdue if overdue else f"the step {self.limits.out_of_memory}"
+            self.on_loss(self.steps, reason)
+            raise Unsupported(reason) from None
+        finally:
+            self.board[STEP] = NO_STEP
+
+
+_on_duty: list[Watchdog] = []
+
+
+@contextmanager
+def guard() -> Iterator[None]:
+    """Run one step. Raises Unsupported if it passes a limit; does nothing outside a run.
+
+    >>> with guard():
+    ...     1 + 1
+    2
+    """
+    if _on_duty and _on_duty[-1].board[STEP] == NO_STEP:
+        with _on_duty[-1].step():
+            yield
+    else:
+        yield
+
+
+@contextmanager
+def one_allowance() -> Iterator[None]:
+    """Steps taken meanwhile earn no more time, so that a loop around `check()` ends too."""
+    for watchdog in _on_duty:
+        watchdog.renews = False
+    try:
+        yield
+    finally:
+        for watchdog in _on_duty:
+            watchdog.renews = True
+            watchdog.allow(watchdog.limits.file_seconds)
+
+
+@contextmanager
+def watched(watchdog: Watchdog) -> Iterator[None]:
+    """Enforce the limits meanwhile. Work outside any step is ended by Overdue."""
+    if timed := _has_timer():
+        handler = signal.signal(signal.SIGALRM, _interrupt)
+        timer = signal.getitimer(signal.ITIMER_REAL)
+    _on_duty.append(watchdog)
+    try:
+        watchdog.allow(watchdog.limits.file_seconds)
+        yield
+    finally:
+        if timed:
+            signal.setitimer(signal.ITIMER_REAL, *timer)
+            signal.signal(signal.SIGALRM, handler)
+        watchdog.board[DEADLINE] = math.inf
+        _on_duty.pop()
+
+
+def _has_timer() -> bool:
+    return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+
+
+def _interrupt(*_: object) -> None:
+    raise Overdue
