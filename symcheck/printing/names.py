@@ -1,0 +1,158 @@
+"""One printed name for each thing in a set of lines, and no name for two things."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain, count
+
+import sympy
+from sympy import Basic, Dummy, Indexed, IndexedBase, MatrixSymbol, S
+from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from symcheck.language import notation
+from symcheck.language.nodes import PLUS_MINUS
+from symcheck.language.tree import bound_by, is_variable
+from symcheck.printing.boxes import Binds, Glyph, Phrase, Row, Script
+from symcheck.printing.spelling import base_name, is_fresh, spell
+from symcheck.printing.unicode import as_text
+
+_PRIME = Glyph("′", r"\prime")
+_RESERVED = {type(S.Pi): "π", type(S.EulerGamma): "γ", sympy.Identity: "I"}
+
+
+def is_stand_in(variable: Basic) -> bool:
+    """Made by us, so that any free letter will do where it is bound."""
+    label = variable.label if isinstance(variable, IndexedBase) else variable
+    return isinstance(label, Dummy) or is_variable(label) and is_fresh(label.name)
+
+
+class Names:
+    """The first thing to use a name keeps it; later ones get primes."""
+
+    def __init__(self, lines: Iterable[Basic]) -> None:
+        self.variables: dict[Basic, None] = {}
+        self.definitions: dict[Basic, None] = {}
+        self.rows: dict[Basic, Phrase] = {}  # X: the x of its rows xᵢ
+        self.namesakes: list[tuple[Phrase, Phrase]] = []  # (the name, its primed form)
+        self._phrases: dict[Hashable, Phrase] = {}
+        self._taken: set[str] = set()
+        self._bodies: dict[tuple, list[Basic]] = defaultdict(list)
+        self._families: dict[str, Hashable] = {}  # letters that take subscripts, and their owners
+        self._survey(list(_parts(lines)))
+
+    def _survey(self, parts: list[Basic]) -> None:
+        bound = {v for part in parts for v in bound_by(part) if is_stand_in(v)}
+        subscripted = {p.args[0] for p in parts if isinstance(p, Indexed | MatrixElement)}
+        self._taken |= {_RESERVED[type(part)] for part in parts if type(part) in _RESERVED}
+        for part in parts:
+            if is_variable(part) and part not in bound and part != PLUS_MINUS:
+                self.variables[part] = None
+            elif isinstance(part, notation.Named):
+                self.definitions[part] = None
+        # Plain names first, since x₁ and σ² give way to x[i] and σ.
+        for variable in sorted(self.variables, key=lambda v: (is_stand_in(v), _is_scripted(v))):
+            self._claim(variable, variable.name, variable in subscripted)
+        for part in parts:
+            if isinstance(part, notation.Named | AppliedUndef):
+                self.of(part)
+        for part in parts:
+            if isinstance(part, notation.Row) and isinstance(part.args[0], MatrixSymbol):
+                self._name_rows(part.args[0])
+
+    def of(self, thing: Basic) -> Phrase:
+        """The name of a variable, a definition or an undefined function."""
+        if not isinstance(thing, notation.Named):
+            owner = thing.func if isinstance(thing, AppliedUndef) else thing
+            return self._phrases.get(owner) or self._claim(owner, thing.name, False)
+        body, label, subscripts, arguments = thing.args
+        rivals = self._bodies[label, subscripts, arguments]
+        outline = _without_stand_ins(body) if rivals and body not in rivals[:1] else None
+        place = next(
+            (k for k, b in enumerate(rivals) if b == body or _without_stand_ins(b) == outline),
+            len(rivals),
+        )
+        rivals[place:] = rivals[place:] or [body]
+        owner = (label, len(subscripts), len(arguments), place)
+        return self._phrases.get(owner) or self._claim(owner, label.name, bool(subscripts))
+
+    def unused(self, variable: Basic, in_scope: Iterable[Phrase]) -> Phrase:
+        """A letter for a bound stand-in."""
+        busy = self._taken.union(self._families, (as_text(phrase.box) for phrase in in_scope))
+        letters = "ijklmrs" if variable.is_integer else "UVM" if variable.is_Matrix else "tuvs"
+        names = chain([base_name(variable.name)], letters, (f"{letters[0]}{k}" for k in count(1)))
+        return next(phrase for phrase in map(spell, names) if as_text(phrase.box) not in busy)
+
+    def is_taken(self, text: str) -> bool:
+        return text in self._taken or text in self._families
+
+    def _claim(self, owner: Hashable, name: str, subscripted: bool) -> Phrase:
+        phrase = wanted = spell(name)
+        # A family is only ever seen with subscripts, so it may share its letter with a scalar.
+        bare = not subscripted or isinstance(owner, MatrixSymbol)
+        while self._clashes(phrase, owner, bare, subscripted):
+            phrase = _primed(phrase)
+        if phrase is not wanted:
+            self.namesakes.append((wanted, phrase))
+        if bare:
+            self._taken.add(as_text(phrase.box))
+        if subscripted:
+            self._families[as_text(phrase.box)] = owner
+        self._phrases[owner] = phrase
+        return phrase
+
+    def _clashes(self, phrase: Phrase, owner: Hashable, bare: bool, subscripted: bool) -> bool:
+        box, text = phrase.box, as_text(phrase.box)
+        if bare and text in self._taken or subscripted and text in self._families:
+            return True
+        if not isinstance(box, Script) or not isinstance(owner, Basic):
+            return False
+        if box.above and as_text(box.above).isdigit():
+            return as_text(Script(box.base, box.below)) in self._taken
+        index = box.below and as_text(box.below)
+        like_entry = index and (index.isdigit() or index in self._taken)
+        return bool(like_entry) and as_text(Script(box.base, None, box.above)) in self._families
+
+    def _name_rows(self, matrix: Basic) -> None:
+        name = as_text(self.of(matrix).box)
+        if len(name) == 1 and name.isupper() and not self.is_taken(name.lower()):
+            self.rows[matrix] = self._claim(("rows", matrix), name.lower(), True)
+
+
+def _parts(lines: Iterable[Basic]) -> Iterator[Basic]:
+    """Each part of the lines once, in the order of reading, with the sizes of matrices."""
+    seen, pending = set(), list(lines)[::-1]
+    while pending:
+        part = pending.pop()
+        if part not in seen:
+            seen.add(part)
+            yield part
+            if isinstance(part, MatrixSymbol):
+                pending += part.shape
+            elif isinstance(part, sympy.Limit | notation.DiffBy):
+                pending += part.args[2::-1] if isinstance(part, sympy.Limit) else part.args[:0:-1]
+            elif not is_variable(part):
+                pending += part.args[::-1]
+
+
+def _is_scripted(variable: Basic) -> bool:
+    return isinstance(spell(variable.name).box, Script)
+
+
+def _without_stand_ins(node: Basic) -> Hashable:
+    """Equal for two bodies that differ only in the stand-ins that they bind."""
+    numbers: dict[Basic, int] = {}
+
+    def outline(part: Basic) -> Hashable:
+        for variable in filter(is_stand_in, bound_by(part)):
+            numbers.setdefault(variable, len(numbers))
+        if is_variable(part) or not part.args:
+            return (numbers[part],) if part in numbers else part
+        return type(part), *map(outline, part.args)
+
+    return outline(node)
+
+
+def _primed(phrase: Phrase) -> Phrase:
+    box = phrase.box if isinstance(phrase.box, Script) else Script(phrase.box)
+    above = Row((box.above, _PRIME)) if box.above else _PRIME
+    return Phrase(Script(box.base, box.below, above), Binds.POWER)
