@@ -121,7 +121,8 @@ def _written_product(layout: Layout, first: Phrase, rest: list[Basic]) -> Phrase
 
 
 def _natural_product(layout: Layout, factors: list[Basic]) -> Phrase:
-    above, below, after = [], [], []
+    above, below = [], []
+    after: list[Basic] = []
     for factor in sorted(factors, key=_factor_order):
         if factor.is_Rational:
             above += [S(factor.p)] * (factor.p != 1)

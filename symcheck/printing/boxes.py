@@ -157,3 +157,5 @@ TRANSPOSED = Glyph("⊤", r"\top")
 SUM, PRODUCT, INTEGRAL = Glyph("∑", r"\sum"), Glyph("∏", r"\prod"), Glyph("∫", r"\int")
 SPACED = Infix(" ", " ", Binds.PRODUCT)  # LaTeX spaces its own operators
 UNSPACED = Glyph("", "")
+IN = infix("∈", r"\in", Binds.RELATION)
+BY = Glyph("×", r"\times ")

@@ -66,12 +66,9 @@ class Names:
             return self._phrases.get(owner) or self._claim(owner, thing.name, False)
         body, label, subscripts, arguments = thing.args
         rivals = self._bodies[label, subscripts, arguments]
-        outline = _without_stand_ins(body) if rivals and body not in rivals[:1] else None
-        place = next(
-            (k for k, b in enumerate(rivals) if b == body or _without_stand_ins(b) == outline),
-            len(rivals),
-        )
-        rivals[place:] = rivals[place:] or [body]
+        same = (k for k, rival in enumerate(rivals) if same_body(rival, body))
+        if (place := next(same, len(rivals))) == len(rivals):
+            rivals.append(body)
         owner = (label, len(subscripts), len(arguments), place)
         return self._phrases.get(owner) or self._claim(owner, label.name, bool(subscripts))
 
@@ -138,18 +135,22 @@ def _is_scripted(variable: Basic) -> bool:
     return isinstance(spell(variable.name).box, Script)
 
 
-def _without_stand_ins(node: Basic) -> Hashable:
-    """Equal for two bodies that differ only in the stand-ins that they bind."""
+def same_body(a: Basic, b: Basic) -> bool:
+    """Whether they differ only in the stand-ins that they bind."""
+    return a == b or _outline(a) == _outline(b)
+
+
+def _outline(node: Basic) -> Hashable:
     numbers: dict[Basic, int] = {}
 
-    def outline(part: Basic) -> Hashable:
+    def visit(part: Basic) -> Hashable:
         for variable in filter(is_stand_in, bound_by(part)):
             numbers.setdefault(variable, len(numbers))
         if is_variable(part) or not part.args:
             return (numbers[part],) if part in numbers else part
-        return type(part), *map(outline, part.args)
+        return type(part), *map(visit, part.args)
 
-    return outline(node)
+    return visit(node)
 
 
 def _primed(phrase: Phrase) -> Phrase:

@@ -3,12 +3,9 @@
 import re
 import unicodedata
 
-GREEK = {
-    **dict(zip(["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa"], "αβγδεζηθικ")),
-    **dict(zip(["lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega"], "λμνξπρστυφχψω")),
-    **dict(zip(["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"], "ΓΔΘΛΞΠΣΥΦΨΩ")),
-    "ell": "ℓ",
-}  # fmt: skip
+_SMALL = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau"
+_REST = "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell"
+GREEK = dict(zip(f"{_SMALL} {_REST}".split(), "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩℓ"))
 MATHS = {
     **{letter: "\\" + name for name, letter in GREEK.items()},
     **{"ϵ": r"\varepsilon", "ϕ": r"\varphi", "ϑ": r"\vartheta"},
@@ -80,9 +77,10 @@ def _spelt(cluster: str) -> str:
         return _TEXT.get(cluster, cluster)
     if cluster in MATHS:
         return rf"\ensuremath{{{MATHS[cluster]}}}"
-    base, *marks = unicodedata.normalize("NFD", cluster)
-    if len(marks) == 1 and marks[0] in ACCENTS:
-        in_maths, in_text = ACCENTS[marks[0]]
+    parts = unicodedata.normalize("NFD", cluster)
+    base, mark = parts[0], parts[1:]
+    if mark in ACCENTS:
+        in_maths, in_text = ACCENTS[mark]
         if base in MATHS:
             return rf"\ensuremath{{\{in_maths}{{{MATHS[base]}}}}}"
         if base.isascii() and base.isalpha():

@@ -18,7 +18,7 @@ RELATIONS = {
     sympy.Le: infix("≤", r"\le", Binds.RELATION),
     sympy.Gt: infix(">", ">", Binds.RELATION),
     sympy.Ge: infix("≥", r"\ge", Binds.RELATION),
-    sympy.Contains: infix("∈", r"\in", Binds.RELATION),
+    sympy.Contains: boxes.IN,
 }
 _CONNECTIVES = {
     sympy.And: Infix(" and ", r" \text{ and } ", Binds.AND),

@@ -7,8 +7,8 @@ from symcheck.printing.boxes import TRANSPOSED, Box, Fence, Glyph, Grid, Root, R
 # A raised T would read as a transpose, so the letter has no entry.
 _RAISED = dict(
     zip(
-        "0123456789+−()abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRUVW⊤*′",
-        "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵁⱽᵂᵀ*′",
+        "0123456789+−()abcdefghijklmnoprstuvwxyzABDEGHIJKLMNOPRUVW⊤*′×",
+        "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴬᴮᴰᴱᴳᴴᴵᴶᴷᴸᴹᴺᴼᴾᴿᵁⱽᵂᵀ*′ˣ",
     )
 )
 _LOWERED = dict(zip("0123456789+−=aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ"))

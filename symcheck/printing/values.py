@@ -191,7 +191,7 @@ def _grid(layout: Layout, node: Basic) -> Phrase:
 
 def _ones(layout: Layout, node: Basic) -> Phrase:
     rows, columns = (layout(size).closed(Binds.POWER).box for size in node.shape)
-    size = rows if node.shape[1] == 1 else row(rows, Glyph("×", r"\times "), columns)
+    size = rows if node.shape[1] == 1 else row(rows, boxes.BY, columns)
     return Phrase(Script(Glyph("𝟏", r"\mathbf{1}"), size))
 
 

@@ -1,0 +1,170 @@
+"""A report as rows and remarks: what every format shows, before it has a look."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sympy import Basic
+
+from symcheck.claim import Relation
+from symcheck.errors import Location
+from symcheck.language.tree import free_symbols
+from symcheck.printing import boxes, legend
+from symcheck.printing.boxes import Binds, Box, Glyph, row
+from symcheck.printing.layout import Layout
+from symcheck.printing.printer import Printer
+from symcheck.printing.prose import visible
+from symcheck.printing.remarks import Remark, listing, mentioned, remarks
+from symcheck.printing.spelling import words
+from symcheck.report import Report, StepResult, Verdict
+
+SIGNS = {
+    None: Glyph("?", "?"),
+    Relation.EQ: Glyph("=", "="),
+    Relation.UP_TO_CONSTANT: Glyph("=", "="),
+    Relation.LE: Glyph("≤", r"\le"),
+    Relation.LT: Glyph("<", "<"),
+    Relation.GE: Glyph("≥", r"\ge"),
+    Relation.GT: Glyph(">", ">"),
+    Relation.IMPLIES: Glyph("⇒", r"\Rightarrow"),
+    Relation.IFF: Glyph("⇔", r"\Leftrightarrow"),
+    Relation.PROPORTIONAL: Glyph("∝", r"\propto"),
+}
+MARKS = {  # so that no verdict rests on colour
+    Verdict.PROVED: Glyph("✓", r"\checkmark"),
+    Verdict.GIVEN: Glyph("·", r"\text{given}"),
+    Verdict.CONDITIONAL: Glyph("!", "!"),
+    Verdict.UNREAD: Glyph("?", "?"),
+    Verdict.UNKNOWN: Glyph("?", "?"),
+    Verdict.REFUTED: Glyph("✗", r"\times"),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One step."""
+
+    label: str  # its number, or "goal"
+    step: StepResult
+    start: Box | None  # the line above, where that is not the row above
+    line: Box | None  # None where it could not be read
+    remarks: list[Remark]
+    correction: Account | None
+
+    @property
+    def sign(self) -> Glyph:
+        """In LaTeX, only a proved step has a bare sign."""
+        sign = SIGNS[self.step.relation]
+        if self.step.verdict == Verdict.PROVED:
+            return sign
+        return Glyph(sign.text, rf"\overset{{{MARKS[self.step.verdict].latex}}}{{{sign.latex}}}")
+
+    @property
+    def stand_in(self) -> str:
+        """What to show for a line that could not be read."""
+        return visible(self.step.source) or "(a line that symcheck cannot handle)"
+
+
+@dataclass(frozen=True)
+class Account:
+    report: Report
+    layout: Layout
+    preamble: list[Remark]
+    entries: list[Entry]
+    goal: Entry | None
+
+    @property
+    def title(self) -> str:
+        return visible(self.report.name)
+
+    def chains(self) -> list[list[Entry]]:
+        """The runs of steps in which each follows on from the row above."""
+        runs: list[list[Entry]] = []
+        for entry in self.entries:
+            if entry.start is not None or not runs:
+                runs.append([])
+            runs[-1].append(entry)
+        return runs
+
+
+def account(report: Report, *, stacked: bool) -> Account:
+    lines = list(dict.fromkeys(lines_of(report)))
+    printer = Printer(lines)
+    layout = printer.stacked if stacked else printer.flat
+    whole = _steps(report, layout, ())
+    free = frozenset().union(*map(free_symbols, lines))
+    symbols = legend.ranges(layout, filter(free.__contains__, layout.names.variables))
+    before = [Remark("for", listing(symbols))] if symbols else []
+    return replace(whole, preamble=[*before, *whole.preamble, *_legend(layout)])
+
+
+def lines_of(report: Report) -> Iterator[Basic]:
+    """The chain's own lines first, so that its symbols keep their names."""
+    yield from (line for s in report.steps for line in (s.before, s.after) if line is not None)
+    yield from report.assumptions
+    yield from (statement for _, statement in report.cited)
+    for step in report.results:
+        yield from mentioned(step)
+        if step.correction:
+            yield from lines_of(step.correction)
+
+
+def _steps(report: Report, layout: Layout, assumed: tuple[Basic, ...]) -> Account:
+    def entry(label: str, step: StepResult, above: Basic | None) -> Entry:
+        start = None if step.before is None or step.before == above else layout(step.before).box
+        correction = step.correction and _steps(step.correction, layout, report.assumptions)
+        return Entry(label, step, start, _line(step, layout), remarks(step, layout), correction)
+
+    entries, above = [], None
+    for number, step in enumerate(report.steps, 1):
+        entries.append(entry(str(number), step, above))
+        # The row shows "+ const", which the next step does not start from.
+        above = None if step.relation == Relation.UP_TO_CONSTANT else step.after
+    new = [(layout(fact).box,) for fact in report.assumptions if fact not in assumed]
+    preamble = [Remark("assume", listing(new))] if new else []
+    for name, statement in report.cited:
+        preamble.append(Remark("given", (f"{visible(name)}: ", layout(statement).box)))
+    goal = report.goal and entry("goal", report.goal, report.goal.before)
+    return Account(report, layout, preamble, entries, goal)
+
+
+def _line(step: StepResult, layout: Layout) -> Box | None:
+    if step.after is None:
+        return None
+    if step.relation == Relation.UP_TO_CONSTANT:
+        return row(layout(step.after).closed(Binds.SUM).box, boxes.PLUS, words("const"))
+    return layout(step.after).box
+
+
+def _legend(layout: Layout) -> list[Remark]:
+    names, index = layout.names, boxes.plain("i")
+    sentences: list[tuple[str | Box, ...]] = [
+        (legend.definition(layout, named),) for named in legend.definitions(names)
+    ]
+    for matrix, name in names.rows.items():
+        one = boxes.Script(name.box, index)
+        sentences.append((one, " is row ", index, " of ", layout(matrix).box, ", as a column"))
+    for name, primed in names.namesakes:
+        sentences.append((primed.box, " is a different thing that is also named ", name.box))
+    return [Remark("where", sentence) for sentence in sentences]
+
+
+def place(location: Location) -> str:
+    """file:line, short where the file is under the working directory."""
+    path = Path(location.file)
+    if path.is_absolute() and path.is_relative_to(here := Path.cwd()):
+        location = replace(location, file=str(path.relative_to(here)))
+    return visible(str(location)) if location.file else ""
+
+
+def headline(report: Report, label: str, step: StepResult) -> str:
+    """Such as: notes.md:41  step 3 of "Gaussian MLE" is refuted"""
+    subject = "the goal" if label == "goal" else f"step {label}"
+    state = f"is {step.verdict}"
+    if step.expected and not step.erratum_holds:
+        state = "is an erratum that does not hold"
+    elif step.verdict == Verdict.PROVED and step.kernel_check and not step.kernel_check.passed:
+        state = "fails its kernel check"
+    return f'{place(step.location)}  {subject} of "{visible(report.name)}" {state}'.lstrip()
