@@ -69,6 +69,8 @@ class Watchdog:
         if self.steps in self.lost:
             raise Unsupported(self.lost[self.steps])
         left, started = self.board[DEADLINE] - time.monotonic(), time.monotonic()
+        if left < 0:
+            raise Overdue
         try:
             try:
                 self.allow(self.limits.seconds)
@@ -80,7 +82,9 @@ class Watchdog:
         except (Overdue, MemoryError) as error:
             self.allow(self.limits.file_seconds if self.renews else left)
             overdue = isinstance(error, Overdue)
-            reason = self.limits.step_overdue if overdue else f"the step {self.limits.out_of_memory}"
+            reason = (
+                self.limits.step_overdue if overdue else f"the step {self.limits.out_of_memory}"
+            )
             self.on_loss(self.steps, reason)
             raise Unsupported(reason) from None
         finally:

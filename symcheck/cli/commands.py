@@ -1,0 +1,47 @@
+"""What `run`, `export` and `check` do."""
+
+from argparse import Namespace
+
+from symcheck.cli.output import show, show_problems
+from symcheck.cli.session import file_jobs, gather, limits_of, outcomes_of
+from symcheck.errors import Location
+from symcheck.running.advice import explain_failed_check
+from symcheck.running.job import FormulaJob
+
+
+def execute(options: Namespace) -> int:
+    try:
+        return int(_COMMANDS[options.command](options))
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        problem = explain_failed_check(error, Location(), limits_of(options))
+        show_problems([problem])
+        return int(problem.status)
+
+
+def _run(options: Namespace) -> int:
+    if options.watch:
+        from symcheck.cli.watch import watch
+
+        return watch(options)
+    jobs, problems = file_jobs(options)
+    findings = gather(outcomes_of(jobs, options), problems, options)
+    show(findings, options)
+    return findings.status
+
+
+def _check(options: Namespace) -> int:
+    job = FormulaJob(options.formula, tuple(options.assume))
+    findings = gather(outcomes_of([job], options), [], options)
+    show(findings, options)
+    return findings.status
+
+
+def _export(options: Namespace) -> int:
+    from symcheck.cli.export import export
+
+    return export(options)
+
+
+_COMMANDS = {"run": _run, "export": _export, "check": _check}

@@ -1,0 +1,79 @@
+"""`symcheck export`: the whole file is written, or nothing is touched."""
+
+import os
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from symcheck.cli.output import show_problems, show_shortfalls
+from symcheck.cli.session import file_jobs, gather, outcomes_of
+from symcheck.errors import InputError, Location
+from symcheck.report import Report
+from symcheck.running.outcome import Status
+
+SUFFIXES = (".tex", ".html", ".md", ".py")
+
+
+def export(options: Namespace) -> int:
+    target: Path = options.output
+    jobs, problems = file_jobs(options)
+    _require_writable(target, options.fragment)
+    _require_no_input(target, (job.path for job in jobs))
+    outcomes = outcomes_of(jobs, options)
+    _require_no_input(target, (path for outcome in outcomes for path in outcome.reads))
+    findings = gather(outcomes, problems, options)
+    show_problems(findings.problems)
+    if any(problem.status in (Status.BAD_INPUT, Status.FAULT) for problem in findings.problems):
+        print(f"{target} was not written", file=sys.stderr)
+        return findings.status
+    _replace(target, _render(findings.reports, target.suffix.lower(), options.fragment))
+    show_shortfalls(findings.reports, options.strict)
+    count = len(findings.reports)
+    print(f"wrote {target} from {count} derivation{'s' * (count != 1)}")
+    return findings.status
+
+
+def _render(reports: list[Report], suffix: str, fragment: bool) -> str:
+    if suffix == ".py":
+        from symcheck.kernels.export import module_source
+
+        return module_source(reports)
+    from symcheck.export import render
+
+    return render(reports, suffix, fragment=fragment)
+
+
+def _require_writable(target: Path, fragment: bool) -> None:
+    suffix = target.suffix.lower()
+    obstacles = {
+        f"the name must end in one of {', '.join(SUFFIXES)}": suffix not in SUFFIXES,
+        "a Python module cannot be a --fragment": fragment and suffix == ".py",
+        f"there is no folder {target.parent}": not target.parent.is_dir(),
+        "this is not a file": target.exists() and not target.is_file(),
+        "this file is read-only": target.exists() and not os.access(target, os.W_OK),
+    }
+    for cause, applies in obstacles.items():
+        if applies:
+            raise InputError(cause, Location(str(target)))
+
+
+def _require_no_input(target: Path, inputs: Iterable[Path]) -> None:
+    if target.exists() and any(os.path.exists(path) and target.samefile(path) for path in inputs):
+        cause = "this file is one of the inputs, and would be overwritten; export to another"
+        raise InputError(cause, Location(str(target)))
+
+
+def _replace(target: Path, text: str) -> None:
+    real = target.resolve()
+    try:
+        with tempfile.TemporaryDirectory(prefix=".symcheck-", dir=real.parent) as folder:
+            draft = Path(folder, real.name)
+            draft.write_text(text, encoding="utf-8", newline="\n")
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", Location(str(target))) from None

@@ -1,0 +1,50 @@
+"""Shows findings: results on standard output, problems on standard error."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+from rich.console import Console
+
+from symcheck.cli.github import annotations
+from symcheck.cli.session import Findings
+from symcheck.printing import terminal
+from symcheck.printing.json_report import as_json
+from symcheck.printing.prose import visible
+from symcheck.report import Report
+from symcheck.running.outcome import Problem, Status, shortfalls
+
+
+def show(findings: Findings, options: Namespace) -> None:
+    if options.format == "json":
+        _show_json(findings)
+    elif findings.reports:
+        terminal.show(findings.reports, Console(), verbose=options.verbose)
+    if options.format == "github":
+        for annotation in annotations(findings, options.strict):
+            print(annotation)
+    show_problems(findings.problems)
+
+
+def show_problems(problems: Sequence[Problem]) -> None:
+    sys.stdout.flush()
+    for problem in problems:
+        label = "error" if problem.status != Status.PASSED else "skipped"
+        print(f"{label}: {visible(str(problem))}", file=sys.stderr)
+
+
+def show_shortfalls(reports: Sequence[Report], strict: bool) -> None:
+    for report in reports:
+        for step in shortfalls(report, strict):
+            print(terminal.explain(report, step), file=sys.stderr)
+
+
+def _show_json(findings: Findings) -> None:
+    problems = [
+        {"file": p.location.file, "line": p.location.line, "message": p.message, "status": p.status}
+        for p in findings.problems
+    ]
+    print(
+        json.dumps({**as_json(findings.reports), "problems": problems, "status": findings.status})
+    )

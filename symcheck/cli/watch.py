@@ -1,0 +1,98 @@
+"""`symcheck run --watch`: after a save, check again the files that it can have changed.
+
+It polls: that works on every file system, and needs no thread in a process that forks.
+"""
+
+import os
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from rich.console import Console
+
+from symcheck.cli.output import show
+from symcheck.cli.session import file_jobs, gather, outcomes_of
+from symcheck.running.job import FileJob
+from symcheck.running.outcome import Outcome, Problem, run_status
+
+_POLL = 0.08
+Stamps = dict[Path, tuple[int, int] | None]
+
+
+@dataclass(frozen=True)
+class _Checked:
+    outcome: Outcome
+    stamps: Stamps  # of the file and all that it read
+
+    def is_stale(self, files_came_or_went: bool) -> bool:
+        # A new file may be the import that this one was missing.
+        retry = files_came_or_went and bool(self.outcome.problems)
+        return retry or _stamps(self.stamps) != self.stamps
+
+
+def watch(options: Namespace) -> NoReturn:
+    checked: dict[Path, _Checked] = {}
+    previous = None
+    while True:
+        jobs, problems = found = file_jobs(options)
+        moved, previous = found != previous, found
+        stale = [
+            job for job in jobs if job.path not in checked or checked[job.path].is_stale(moved)
+        ]
+        if stale or moved:
+            checked |= _check(stale, checked, options)
+            fresh = [checked[job.path].outcome for job in stale]
+            _show_round(fresh, [checked[job.path].outcome for job in jobs], problems, options)
+        time.sleep(_POLL)
+
+
+def _stamps(paths: Iterable[Path]) -> Stamps:
+    return {path: _stamp(path) for path in paths}
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _check(
+    jobs: Sequence[FileJob], checked: dict[Path, _Checked], options: Namespace
+) -> dict[Path, _Checked]:
+    """Files are stamped first, so that a save during the check brings another round."""
+    known = [path for entry in checked.values() for path in entry.stamps]
+    before = _stamps({*known, *(job.path for job in jobs)})
+    return {
+        outcome.path: _Checked(
+            outcome,
+            {path: before.get(path, _stamp(path)) for path in (outcome.path, *outcome.reads)},
+        )
+        for outcome in outcomes_of(jobs, options)
+    }
+
+
+def _show_round(
+    fresh: list[Outcome], every: list[Outcome], problems: list[Problem], options: Namespace
+) -> None:
+    """What was just checked, then which files still fail."""
+    if options.format == "table":
+        Console().clear()
+    selected = any(run_status([], outcome.problems, False) or outcome.reports for outcome in fresh)
+    show(
+        gather(fresh if selected and options.format != "json" else every, problems, options),
+        options,
+    )
+    failing = [
+        str(outcome.path)
+        for outcome in every
+        if run_status(outcome.reports, outcome.problems, options.strict)
+    ]
+    state = f"not passing: {', '.join(failing)}" if failing else "no file fails"
+    sys.stdout.flush()
+    print(f"{time.strftime('%X')}  {state}. Watching; Ctrl-C stops.", file=sys.stderr, flush=True)

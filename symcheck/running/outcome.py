@@ -1,0 +1,67 @@
+"""What came of checking one file, and what that means for the run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+from symcheck.errors import Location
+from symcheck.printing.tally import standing, tally
+from symcheck.report import Report, StepResult, Verdict
+
+
+class Status(IntEnum):
+    """Exit statuses. The first that applies is the run's."""
+
+    BAD_INPUT = 2
+    FAILED = 1
+    FAULT = 4
+    UNSETTLED = 3
+    PASSED = 0
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why something got no verdict. With the status PASSED, it is only a remark."""
+
+    location: Location
+    message: str
+    status: Status = Status.BAD_INPUT
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message}" if self.location.file else self.message
+
+
+@dataclass(frozen=True)
+class Outcome:
+    path: Path
+    reports: tuple[Report, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    reads: frozenset[Path] = frozenset()  # the files that it imported or included
+
+
+_STATUS = {
+    **dict.fromkeys((Verdict.PROVED, Verdict.GIVEN), Status.PASSED),
+    **dict.fromkeys((Verdict.CONDITIONAL, Verdict.UNKNOWN, Verdict.UNREAD), Status.UNSETTLED),
+    Verdict.REFUTED: Status.FAILED,
+}
+
+
+def shortfalls(report: Report, strict: bool) -> list[StepResult]:
+    """The steps that keep a run from passing. In a document, only refuted ones unless `strict`."""
+    least = Status.FAILED if report.from_document and not strict else Status.UNSETTLED
+    return [step for step in report.results if step_status(step) in (least, Status.FAILED)]
+
+
+def step_status(step: StepResult) -> Status:
+    return _STATUS[standing(step)]
+
+
+def run_status(reports: Sequence[Report], problems: Sequence[Problem], strict: bool) -> Status:
+    statuses = [step_status(step) for report in reports for step in shortfalls(report, strict)]
+    statuses += [problem.status for problem in problems]
+    return min(statuses, key=list(Status).index, default=Status.PASSED)
+
+
+def anything_checked(reports: Sequence[Report]) -> bool:
+    return len(tally(reports).unchecked_files) < len({report.location.file for report in reports})
