@@ -27,7 +27,7 @@ _ADVICE = {
         f"SymPy needs a scalar here, and takes a 1×1 product for a matrix: {_TRUE_SCALAR}"
     ),
     r"'\w*(Derivative|Sum)' object has no attribute '(T|I|shape)'"
-    r"|noncommutative scalars in MatMul|^(__new__|as_coeff_matrices): NotImplementedError": (
+    r"|noncommutative scalars in MatMul|^_eval_derivative: NotImplementedError": (
         f"SymPy takes a Derivative or a Sum for a scalar: {_SHAPED}"
     ),
     r"addressing the matrix with a single index|single index is only supported": (

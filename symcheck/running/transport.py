@@ -2,15 +2,18 @@
 
 import io
 import pickle
+from functools import partial
 from typing import Any
 
-from sympy import Basic
+from sympy import Basic, IndexedBase
 
 from symcheck.language.tree import is_variable, raw
 
 
 class _Verbatim(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, IndexedBase):  # its own pickle drops its flags
+            return partial(IndexedBase, **value.assumptions0), value.args
         if isinstance(value, Basic) and value.args and not is_variable(value):
             return raw, (type(value), *value.args)
         return NotImplemented

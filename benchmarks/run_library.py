@@ -1,0 +1,88 @@
+"""The whole `symcheck run` beside `python -c "import sympy"`: time, memory, and the edit loop.
+
+Usage: python benchmarks/run_library.py [REPEATS]    (Linux, for the memory figures)
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from symcheck.running.sources import bundled_library
+
+LIBRARY = bundled_library()
+ARTICLES = [LIBRARY / "least_squares.py", LIBRARY / "logistic_regression.py"]
+SYMCHECK = [sys.executable, "-m", "symcheck"]
+COMMANDS = {
+    "import sympy": [sys.executable, "-c", "import sympy"],
+    "symcheck --help": [*SYMCHECK, "--help"],
+    "run, two articles": [*SYMCHECK, "run", *ARTICLES],
+    "run, whole library": [*SYMCHECK, "run", LIBRARY],
+}
+
+
+def seconds(command: list) -> tuple[float, float]:
+    """Elapsed time, and processor time with the workers'."""
+    before, started = os.times(), time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    elapsed, after = time.perf_counter() - started, os.times()
+    return elapsed, sum(after[2:4]) - sum(before[2:4])
+
+
+def peak_megabytes(command: list) -> float:
+    """All processes together, with each shared page counted once."""
+    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        try:
+            family = [process, *process.children()]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        except psutil.NoSuchProcess:
+            pass
+        time.sleep(0.01)
+    return peak / 2**20
+
+
+def watch_latency(repeats: int) -> float:
+    """From a save of one article, with the whole library watched, to the end of the answer."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(LIBRARY, folder, dirs_exist_ok=True)
+        command, waits = [*SYMCHECK, "run", "--watch", folder], []
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as watch:
+            rounds = (line for line in watch.stderr if b"Watching" in line)
+            next(rounds)
+            for _ in range(repeats):
+                started = time.perf_counter()
+                with Path(folder, ARTICLES[1].name).open("a") as file:
+                    file.write("# saved\n")
+                next(rounds)
+                waits.append(time.perf_counter() - started)
+            watch.terminate()
+    return median(waits)
+
+
+def step_count(command: list) -> int:
+    found = json.loads(subprocess.run([*command, "--json"], capture_output=True).stdout)
+    return sum(len(derivation["steps"]) for derivation in found["derivations"])
+
+
+def main(repeats: int) -> None:
+    rounds = [[seconds(command) for command in COMMANDS.values()] for _ in range(repeats)]
+    medians = [tuple(map(median, zip(*times))) for times in zip(*rounds)]
+    print(f"{'':20}{'steps':>6}{'seconds':>9}{'× import':>10}{'CPU s':>8}{'peak MB':>9}")
+    for (name, command), (elapsed, cpu) in zip(COMMANDS.items(), medians):
+        steps = step_count(command) if "run" in command else ""
+        ratio, peak = elapsed / medians[0][0], peak_megabytes(command)
+        print(f"{name:20}{steps:>6}{elapsed:9.2f}{ratio:10.1f}{cpu:8.2f}{peak:9.0f}")
+    print(f"{'watch, after a save':26}{watch_latency(repeats):9.2f}")
+    print("goals: a run within 10× the import and 500 MB; an answer within 1 s of a save")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 5)

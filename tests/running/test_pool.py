@@ -1,0 +1,98 @@
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from symcheck.checking import step
+from symcheck.running import pool
+from symcheck.running.job import FileJob
+from symcheck.running.sources import Source
+from symcheck.running.watchdog import Limits
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers inherit our patches")
+
+CHAINS = """\
+from sympy import symbols
+from symcheck import Derivation
+x, trap = symbols("x trap", real=True)
+Derivation("a").start(x + x).eq(2 * x).eq(2 * x + trap - trap).eq(x * 2)
+Derivation("b").start(x + x).eq(3 * x)
+"""
+
+
+class Hasty(Limits):
+    file_seconds = 0.3
+
+
+def outcome_of(code, folder, limits):
+    (path := folder / "a.py").write_text(code)
+    (outcome,) = pool.run_jobs([FileJob(Source(path))], limits, 2)
+    assert not multiprocessing.active_children()
+    return outcome
+
+
+def deaf_to_signals():
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+    time.sleep(60)
+
+
+@pytest.mark.parametrize(
+    ("trap", "reason"),
+    [
+        (lambda: time.sleep(60), "time limit of 2 s"),
+        (deaf_to_signals, "time limit of 2 s"),
+        (lambda: bytearray(3 << 30), "memory limit of 2048 MB"),
+        (lambda: os.kill(os.getpid(), signal.SIGKILL), "crashed"),
+    ],
+    ids=["slow", "deaf", "greedy", "crashing"],
+)
+def test_only_the_step_past_a_limit_is_unknown(trap, reason, tmp_path, monkeypatch):
+    def prove(claim, prove=step.prove):
+        if "trap" in map(str, claim.after.free_symbols):
+            trap()
+        return prove(claim)
+
+    monkeypatch.setattr(step, "prove", prove)
+    first, second = outcome_of(CHAINS, tmp_path, Limits(seconds=2)).reports
+    assert [result.verdict for result in first.steps] == ["proved", "unknown", "proved"]
+    assert reason in first.steps[1].reason
+    assert second.verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("code", "line", "cause"),
+    [
+        ("\nwhile True: pass", 2, "loop for ever"),
+        ("import signal; signal.signal(14, signal.SIG_IGN)\nwhile True: pass", 0, "loop for ever"),
+        ("\nbytearray(3 << 30)", 2, "memory limit"),
+        ("import os; os._exit(0)", 0, "ended its process"),
+    ],
+)
+def test_a_runaway_file_is_stopped(code, line, cause, tmp_path):
+    (problem,) = outcome_of(code, tmp_path, Hasty()).problems
+    assert problem.location.line == line
+    assert cause in problem.message
+
+
+def test_files_are_spread_over_the_workers(tmp_path):
+    for name in "abcd":
+        (tmp_path / f"{name}.py").write_text("import os\nraise ValueError(os.getpid())")
+    jobs = [FileJob(Source(path)) for path in tmp_path.glob("*.py")]
+    outcomes = list(pool.run_jobs(jobs, Limits(), 2))
+    assert {outcome.path for outcome in outcomes} == {job.path for job in jobs}
+    assert len({outcome.problems[0].message for outcome in outcomes}) == 2
+
+
+def test_an_outcome_names_what_the_file_imported(tmp_path):
+    (tmp_path / "other.py").touch()
+    assert Path(tmp_path / "other.py") in outcome_of("import other", tmp_path, Limits()).reads
+
+
+def test_workers_need_no_fork(tmp_path, monkeypatch):
+    monkeypatch.setattr(pool, "_PROCESSES", multiprocessing.get_context("spawn"))
+    reports = outcome_of(CHAINS, tmp_path, Limits()).reports
+    assert [report.verdict for report in reports] == ["proved", "refuted"]

@@ -1,0 +1,67 @@
+import signal
+import time
+
+import pytest
+
+from symcheck.errors import Unsupported
+from symcheck.running.watchdog import Limits, Overdue, Watchdog, guard, one_allowance, watched
+
+
+class Hasty(Limits):
+    file_seconds = 0.2
+
+
+def test_outside_a_run_the_guard_does_nothing():
+    with pytest.raises(MemoryError), guard():
+        raise MemoryError
+
+
+def test_a_step_past_its_limit_is_unsupported_and_the_next_one_runs():
+    losses = {}
+    watchdog = Watchdog(Limits(seconds=0.05), on_loss=losses.__setitem__)
+    with watched(watchdog):
+        with pytest.raises(Unsupported, match="time limit of 0.05 s"), guard():
+            time.sleep(60)
+        with guard():
+            pass
+    assert (list(losses), watchdog.steps) == ([1], 2)
+
+
+def test_code_inside_a_step_cannot_swallow_the_limit():
+    with watched(Watchdog(Limits(seconds=0.05))), pytest.raises(Unsupported), guard():
+        try:
+            with guard():
+                time.sleep(60)
+        except Exception:
+            pytest.fail("the inner guard took the limit for its own")
+
+
+def test_a_step_out_of_memory_is_unsupported():
+    with watched(Watchdog(Limits())), pytest.raises(Unsupported, match="memory limit"), guard():
+        raise MemoryError
+
+
+def test_a_lost_step_is_not_tried_again():
+    tried = []
+    with watched(Watchdog(Limits(), lost={2: "killed"})):
+        for step in (1, 2, 3):
+            try:
+                with guard():
+                    tried.append(step)
+            except Unsupported as reason:
+                tried.append(str(reason))
+    assert tried == [1, "killed", 3]
+
+
+def test_a_loop_of_quick_steps_in_a_users_file_ends():
+    with pytest.raises(Overdue), watched(Watchdog(Hasty())), one_allowance():
+        while True:
+            with guard():
+                pass
+
+
+def test_the_previous_alarm_handler_comes_back():
+    before = signal.getsignal(signal.SIGALRM)
+    with watched(Watchdog(Limits())):
+        assert signal.getsignal(signal.SIGALRM) != before
+    assert signal.getsignal(signal.SIGALRM) == before
