@@ -16,7 +16,7 @@ from symcheck.printing.boxes import Binds, Box, Glyph, row
 from symcheck.printing.layout import Layout
 from symcheck.printing.printer import Printer
 from symcheck.printing.prose import visible
-from symcheck.printing.remarks import Remark, listing, mentioned, remarks
+from symcheck.printing.remarks import Remark, listing, measured, mentioned, remarks
 from symcheck.printing.spelling import words
 from symcheck.report import Report, StepResult, Verdict
 
@@ -66,6 +66,12 @@ class Entry:
         """What to show for a line that could not be read."""
         return visible(self.step.source) or "(a line that symcheck cannot handle)"
 
+    @property
+    def footnotes(self) -> list[Remark]:
+        """The remarks, with what a block of aligned maths has no place for."""
+        unread = [Remark("", (self.stand_in,))] * (self.line is None)
+        return [*unread, *self.remarks, *measured(self.step)]
+
 
 @dataclass(frozen=True)
 class Account:
@@ -114,7 +120,8 @@ def lines_of(report: Report) -> Iterator[Basic]:
 def _steps(report: Report, layout: Layout, assumed: tuple[Basic, ...]) -> Account:
     def entry(label: str, step: StepResult, above: Basic | None) -> Entry:
         start = None if step.before is None or step.before == above else layout(step.before).box
-        correction = step.correction and _steps(step.correction, layout, report.assumptions)
+        fixed = step.correction
+        correction = _steps(fixed, layout, report.assumptions) if fixed else None
         return Entry(label, step, start, _line(step, layout), remarks(step, layout), correction)
 
     entries, above = [], None
@@ -126,7 +133,7 @@ def _steps(report: Report, layout: Layout, assumed: tuple[Basic, ...]) -> Accoun
     preamble = [Remark("assume", listing(new))] if new else []
     for name, statement in report.cited:
         preamble.append(Remark("given", (f"{visible(name)}: ", layout(statement).box)))
-    goal = report.goal and entry("goal", report.goal, report.goal.before)
+    goal = entry("goal", report.goal, report.goal.before) if report.goal else None
     return Account(report, layout, preamble, entries, goal)
 
 
@@ -148,7 +155,7 @@ def _legend(layout: Layout) -> list[Remark]:
         sentences.append((one, " is row ", index, " of ", layout(matrix).box, ", as a column"))
     for name, primed in names.namesakes:
         sentences.append((primed.box, " is a different thing that is also named ", name.box))
-    return [Remark("where", sentence) for sentence in sentences]
+    return [Remark("and" if k else "where", sentence) for k, sentence in enumerate(sentences)]
 
 
 def place(location: Location) -> str:

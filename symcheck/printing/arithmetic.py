@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -208,7 +209,7 @@ def _factor_order(node: Basic) -> tuple[int, str]:
     if node.is_Number or node.is_NumberSymbol:
         return int(not node.is_Number), ""
     if is_variable(node):
-        return 1, node.name
+        return 1, re.sub(r"\d+", lambda number: number[0].zfill(9), node.name)  # x2 before x10
     if isinstance(node, Named):
         return 3, node.args[1].name
     if isinstance(node, sympy.Indexed | sympy.matrices.expressions.matexpr.MatrixElement):

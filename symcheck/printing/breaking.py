@@ -3,20 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from rich.cells import cell_len, chop_cells
 
+Content = TypeVar("Content")
 
-@dataclass(frozen=True, slots=True)
-class Piece:
-    content: str
+
+@dataclass(frozen=True)
+class Piece(Generic[Content]):
+    content: Content
     width: float
     cost: float  # of a break before it
 
 
-def break_lines(pieces: Sequence[Piece], width: float, indent: float) -> list[list[Piece]]:
+def break_lines(
+    pieces: Sequence[Piece[Content]], width: float, indent: float
+) -> list[list[Piece[Content]]]:
     """Lines after the first are narrower by the indent. A piece that is too wide stands alone."""
-    lines: list[list[Piece]] = []
+    lines: list[list[Piece[Content]]] = []
     start = 0
     while start < len(pieces):
         room = width - indent * bool(lines)
@@ -32,8 +37,8 @@ def break_lines(pieces: Sequence[Piece], width: float, indent: float) -> list[li
     return lines
 
 
-_EMPTY_LINE_COST = 30
-BRACKET_COST = 4
+_EMPTY_LINE_COST = 18
+BRACKET_COST = 5
 _COSTS = {**dict.fromkeys("=≠<≤>≥∈⇒⇔", 2), **dict.fromkeys("+−±∓", 1)}
 
 
@@ -50,9 +55,9 @@ def wrap(text: str, width: int, indent: int = 0) -> list[str]:
     return [" " * indent * bool(number) + line for number, line in enumerate(joined)]
 
 
-def _words(text: str, width: int) -> Iterator[Piece]:
+def _words(text: str, width: int) -> Iterator[Piece[str]]:
     depth, previous = 0, ""
-    for word in re.findall(r" *[^ ]+", text):
+    for word in re.findall(r" *[^ ]+?(?:(?<=\))(?=\()|(?![^ ]))", text):
         usual = 0 if previous.endswith((",", ";", ":")) else 8 if previous in _COSTS else 3
         cost = BRACKET_COST * min(depth, 4) + _COSTS.get(word.strip(), usual)
         for part in chop_cells(word, width):

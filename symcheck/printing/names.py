@@ -17,7 +17,7 @@ from symcheck.printing.spelling import base_name, is_fresh, spell
 from symcheck.printing.unicode import as_text
 
 _PRIME = Glyph("′", r"\prime")
-_RESERVED = {type(S.Pi): "π", type(S.EulerGamma): "γ", sympy.Identity: "I"}
+_RESERVED = {type(S.Pi): "π", type(S.EulerGamma): "γ", sympy.gamma: "Γ"}
 
 
 def is_stand_in(variable: Basic) -> bool:
@@ -32,18 +32,21 @@ class Names:
     def __init__(self, lines: Iterable[Basic]) -> None:
         self.variables: dict[Basic, None] = {}
         self.definitions: dict[Basic, None] = {}
+        self.functions: dict[Phrase, None] = {}  # the undefined ones
         self.rows: dict[Basic, Phrase] = {}  # X: the x of its rows xᵢ
         self.namesakes: list[tuple[Phrase, Phrase]] = []  # (the name, its primed form)
         self._phrases: dict[Hashable, Phrase] = {}
         self._taken: set[str] = set()
         self._bodies: dict[tuple, list[Basic]] = defaultdict(list)
-        self._families: dict[str, Hashable] = {}  # letters that take subscripts, and their owners
+        self._families: set[str] = set()  # letters that take subscripts
         self._survey(list(_parts(lines)))
 
     def _survey(self, parts: list[Basic]) -> None:
         bound = {v for part in parts for v in bound_by(part) if is_stand_in(v)}
         subscripted = {p.args[0] for p in parts if isinstance(p, Indexed | MatrixElement)}
         self._taken |= {_RESERVED[type(part)] for part in parts if type(part) in _RESERVED}
+        if any(isinstance(part, sympy.Identity) for part in parts):
+            self._families.add("I")
         for part in parts:
             if is_variable(part) and part not in bound and part != PLUS_MINUS:
                 self.variables[part] = None
@@ -53,8 +56,10 @@ class Names:
         for variable in sorted(self.variables, key=lambda v: (is_stand_in(v), _is_scripted(v))):
             self._claim(variable, variable.name, variable in subscripted)
         for part in parts:
-            if isinstance(part, notation.Named | AppliedUndef):
+            if isinstance(part, notation.Named):
                 self.of(part)
+            elif isinstance(part, AppliedUndef):
+                self.functions[self.of(part)] = None
         for part in parts:
             if isinstance(part, notation.Row) and isinstance(part.args[0], MatrixSymbol):
                 self._name_rows(part.args[0])
@@ -93,7 +98,7 @@ class Names:
         if bare:
             self._taken.add(as_text(phrase.box))
         if subscripted:
-            self._families[as_text(phrase.box)] = owner
+            self._families.add(as_text(phrase.box))
         self._phrases[owner] = phrase
         return phrase
 
@@ -124,7 +129,7 @@ def _parts(lines: Iterable[Basic]) -> Iterator[Basic]:
             seen.add(part)
             yield part
             if isinstance(part, MatrixSymbol):
-                pending += part.shape
+                pending += part.shape[::-1]
             elif isinstance(part, sympy.Limit | notation.DiffBy):
                 pending += part.args[2::-1] if isinstance(part, sympy.Limit) else part.args[:0:-1]
             elif not is_variable(part):

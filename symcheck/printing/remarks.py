@@ -70,6 +70,12 @@ def remarks(step: StepResult, layout: Layout) -> list[Remark]:
     return [remark for remark in found if remark.sentence]
 
 
+def measured(step: StepResult) -> list[Remark]:
+    """For formats that have no column or figure for the finite-difference error."""
+    error = step.kernel_check.gradient_error if step.kernel_check else None
+    return [] if error is None else [Remark("finite-difference error", (f"{error:.0e}",))]
+
+
 _SAMPLES = {
     True: "samples agree, which proves nothing",
     False: "samples disagree, but none is a certified counterexample",
@@ -107,5 +113,5 @@ def _kernel_failure(check: KernelCheck | None) -> str:
         ("the two lines' kernels differ by", check.agreement),
         ("the finite-difference error is", check.gradient_error),
     )
-    measured = "; ".join(f"{name} {value:.1e}" for name, value in figures if value is not None)
+    measured = "; ".join(f"{name} {value:.1e}" for name, value in figures if value)
     return check.note or measured or "the kernels disagree"

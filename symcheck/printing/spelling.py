@@ -121,7 +121,8 @@ def _tokens(text: str) -> Box | None:
 def _letter(name: str) -> Glyph | None:
     """One letter, perhaps with accents or in another font."""
     name = unicodedata.normalize("NFD", _LETTERS.get(name.removeprefix("\\"), name))
-    if len(name) == 1 and name.isalpha() and (name.isascii() or name in MATHS):
+    cased = len(name) == 1 and unicodedata.category(name) in ("Ll", "Lu")
+    if cased and (name.isascii() or name in MATHS):
         return Glyph(name, MATHS.get(name, name))
     if name[-1:] in ACCENTS and (inner := _letter(name[:-1])):
         return _accented(inner, name[-1])

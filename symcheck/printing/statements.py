@@ -76,7 +76,7 @@ def _cases(layout: Layout, node: Basic) -> Phrase:
         )
         for value, when in (piece.args for piece in node.args)
     )
-    return Phrase(boxes.Grid(tuple(rows), cases=True), Binds.QUOTIENT)
+    return Phrase(boxes.Grid(tuple(rows), cases=True), Binds.QUOTIENT, Binds.SUM)
 
 
 RULES: dict[type, Rule] = {

@@ -9,14 +9,20 @@ from symcheck.printing.account import place
 from symcheck.report import Report, StepResult, Verdict
 
 _CHECKED = (Verdict.PROVED, Verdict.CONDITIONAL, Verdict.REFUTED)
+KEY = (
+    "Each verdict is about one step, from the line above, under the assumptions shown. "
+    "Values are real, and entries of vectors and matrices count from 0."
+)
 
 
 def standing(step: StepResult) -> Verdict:
     """The verdict as a run counts it: an erratum that holds passes, and a failed check fails."""
+    if step.expected:
+        corrected = map(standing, step.correction.results if step.correction else ())
+        holds = step.erratum_holds and Verdict.REFUTED not in corrected
+        return Verdict.PROVED if holds else Verdict.REFUTED
     if step.kernel_check and not step.kernel_check.passed:
         return Verdict.REFUTED
-    if step.expected:
-        return Verdict.PROVED if step.erratum_holds else Verdict.REFUTED
     return step.verdict
 
 
@@ -60,6 +66,11 @@ class Tally:
         found = [(f"{self.verdicts[v]} {v}", v) for v in Verdict if self.verdicts[v]]
         errata = f"{counted(self.errata, 'erratum', 'errata')} as declared"
         return found + [(errata, Verdict.GIVEN)] * bool(self.errata)
+
+    @property
+    def sentence(self) -> str:
+        counts = ", ".join(count for count, _ in self.counts)
+        return f"{self.heading}{': ' * bool(counts)}{counts}."
 
     @property
     def details(self) -> list[str]:

@@ -78,7 +78,7 @@ def explain(report: Report, step: StepResult) -> str:
     if step.before is not None:
         lines.append(f"    {as_text(whole.layout(step.before).box)}")
     lines.append(f"  {entry.sign.text} {as_text(entry.line) if entry.line else entry.stand_in}")
-    where = [remark for remark in whole.preamble if remark.label == "where"]
+    where = [remark for remark in whole.preamble if remark.label in ("where", "and")]
     return "\n".join([*lines, *(f"  {_said(remark)}" for remark in (*entry.remarks, *where))])
 
 
@@ -122,13 +122,11 @@ def _report(report: Report, width: int, verbose: bool) -> Iterator[Line]:
 
 
 def _preamble(whole: Account, indent: int, width: int) -> Iterator[Line]:
-    previous = ""
     for remark in whole.preamble:
-        label = "" if remark.label == previous == "where" else remark.label
+        label = remark.label
         for line in wrap(_sentence(remark.sentence), width - indent - _LABEL + 2, 2):
             yield [(" " * indent + label.ljust(_LABEL - 2), "dim"), (line, "")]
             label = ""
-        previous = remark.label
 
 
 def _entry(whole: Account, entry: Entry, width: int, verbose: bool) -> Iterator[Line]:

@@ -16,14 +16,16 @@ def as_latex(box: Box) -> str:
         case Glyph():
             return box.latex
         case Row():
-            return concatenate([as_latex(part) for part in box.parts])
+            return _concatenate([as_latex(part) for part in box.parts])
         case Fence():
             left, right = DELIMITERS[box.pair]
             if left == "." or is_tall(box.body):
                 left, right = rf"\left{left}", rf"\right{right}"
             return left + as_latex(box.body) + right
         case Script():
-            return as_latex(box.base) + scripts(box)
+            marked = (("_", box.below), ("^", box.above))
+            scripts = (f"{mark}{{{as_latex(script)}}}" for mark, script in marked if script)
+            return as_latex(box.base) + "".join(scripts)
         case Fraction():
             command = r"\frac" if box.bar else r"\binom"
             return f"{command}{{{as_latex(box.numerator)}}}{{{as_latex(box.denominator)}}}"
@@ -34,15 +36,12 @@ def as_latex(box: Box) -> str:
             rows = (" & ".join(map(as_latex, cells)) for cells in box.rows)
             # After \\, a bracket would open an optional argument.
             body = r" \\ ".join("{}" * cells.startswith("[") + cells for cells in rows)
+            if (columns := len(box.rows[0]) if box.rows else 0) > 10:  # amsmath's limit
+                return rf"\left[\begin{{array}}{{{'c' * columns}}} {body} \end{{array}}\right]"
             return rf"\begin{{{name}}} {body} \end{{{name}}}"
 
 
-def scripts(box: Script) -> str:
-    marked = (("_", box.below), ("^", box.above))
-    return "".join(f"{mark}{{{as_latex(script)}}}" for mark, script in marked if script)
-
-
-def concatenate(pieces: list[str]) -> str:
+def _concatenate(pieces: list[str]) -> str:
     """A letter must not run into the command before it."""
     pieces = [piece for piece in pieces if piece]
     for place in range(1, len(pieces)):

@@ -1,8 +1,6 @@
 """Boxes as one line of Unicode text."""
 
-import re
-
-from symcheck.printing.boxes import TRANSPOSED, Box, Fence, Glyph, Grid, Root, Row, Script
+from symcheck.printing.boxes import BESIDE, Box, Fence, Glyph, Grid, Root, Row, Script
 
 # A raised T would read as a transpose, so the letter has no entry.
 _RAISED = dict(
@@ -12,7 +10,7 @@ _RAISED = dict(
     )
 )
 _LOWERED = dict(zip("0123456789+−=aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ"))
-_OPEN_SCRIPT = re.compile(r"[_^][^\s(){}\[\]]+$")
+_SMALL = {*_RAISED.values(), *_LOWERED.values()}
 
 
 def as_text(box: Box) -> str:
@@ -20,7 +18,7 @@ def as_text(box: Box) -> str:
         case Glyph():
             return box.text
         case Row():
-            return _row([as_text(part) for part in box.parts])
+            return _row(box.parts)
         case Fence():
             return box.pair[0].strip() + as_text(box.body) + box.pair[1].strip()
         case Script():
@@ -36,18 +34,22 @@ def as_text(box: Box) -> str:
     raise TypeError("a stacked fraction does not fit on one line")
 
 
-def _row(pieces: list[str]) -> str:
+def _row(parts: tuple[Box, ...]) -> str:
     """x^α y, where nothing between two factors would let the exponent run on."""
-    for place in range(1, len(pieces) - 1):
-        if not pieces[place] and _OPEN_SCRIPT.search(pieces[place - 1]):
-            pieces[place] = " "
+    pieces = [as_text(part) for part in parts]
+    for place in range(1, len(parts)):
+        last = parts[place - 1]
+        while isinstance(last, Row):
+            last = last.parts[-1]
+        if parts[place] == BESIDE and isinstance(last, Script):
+            pieces[place] = "" if pieces[place - 1][-1] in _SMALL else " "
     return "".join(pieces)
 
 
 def _script(box: Box, small: dict[str, str], mark: str, pair: str) -> str:
     full = as_text(box)
     tight = full.replace(" ", "")
-    if box is TRANSPOSED or all(character in small for character in tight):
+    if all(character in small for character in tight):
         return "".join(map(small.__getitem__, tight))
     if isinstance(box, Glyph) and (len(full) == 1 or mark == "_" and full.isalpha()):
         return mark + full

@@ -35,7 +35,6 @@ _FENCES = {sympy.Abs: "||", sympy.floor: "⌊⌋", sympy.ceiling: "⌈⌉"}
 _CONSTANTS = {
     type(S.Pi): Glyph("π", r"\pi"),
     type(S.EulerGamma): Glyph("γ", r"\gamma"),
-    sympy.Identity: plain("I"),
     sympy.ZeroMatrix: plain("0"),
 }
 _EACH = Glyph("∘", r"\circ")
@@ -130,6 +129,12 @@ def _polygamma(layout: Layout, node: Basic) -> Phrase:
     return layout.call(name, node.args[1:])
 
 
+def _delta(layout: Layout, node: Basic) -> Phrase:
+    if layout.names.is_taken("δ"):
+        return _function(layout, node)
+    return _subscripted(layout, Phrase(Glyph("δ", r"\delta")), node.args)
+
+
 def _binomial(layout: Layout, node: Basic) -> Phrase:
     if not layout.stacked:
         return layout.call(operator("binom"), node.args)
@@ -185,6 +190,8 @@ def _elementwise(layout: Layout, node: Basic) -> Phrase:
 
 def _grid(layout: Layout, node: Basic) -> Phrase:
     cells = node.blocks if isinstance(node, sympy.BlockMatrix) else node
+    if cells.shape == (1, 1):
+        return layout(cells[0, 0])
     rows = (tuple(layout(cell).box for cell in line) for line in cells.tolist())
     return Phrase(boxes.Grid(tuple(rows)))
 
@@ -213,9 +220,8 @@ RULES: dict[type, Rule] = {
     sympy.polygamma: _polygamma,
     sympy.binomial: _binomial,
     sympy.factorial: _factorial,
-    sympy.KroneckerDelta: lambda layout, node: _subscripted(
-        layout, Phrase(Glyph("δ", r"\delta")), node.args
-    ),
+    sympy.KroneckerDelta: _delta,
+    sympy.Identity: lambda layout, node: lowered(Phrase(plain("I")), [layout.small(node.rows)]),
     AppliedUndef: lambda layout, node: Phrase(
         layout.call(layout.names.of(node).box, node.args).box
     ),
@@ -228,5 +234,7 @@ RULES: dict[type, Rule] = {
     notation.Slice: _slice,
     notation.Hadamard: _hadamard,
     notation.Elementwise: _elementwise,
-    notation.OneHot: lambda layout, node: layout.call(operator("onehot"), node.args[:1]),
+    notation.OneHot: lambda layout, node: layout.call(
+        Script(operator("onehot"), layout.small(node.args[1])), node.args[:1]
+    ),
 }
