@@ -1,0 +1,290 @@
+"""Small edits of a line: the slips that people make, and so their repairs."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+
+import sympy
+from sympy import Basic, Expr, MatMul, S
+from sympy.core.relational import Relational
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from symcheck.diagnosis.sites import Site, sites
+from symcheck.errors import InputError, Unsupported
+from symcheck.language import build, notation
+from symcheck.language.admit import admit
+from symcheck.language.nodes import PLUS_MINUS, KeptAdd, KeptMul
+from symcheck.language.shapes import collapse, same_shape, same_size, shape_of
+from symcheck.language.tree import evaluated, free_symbols, is_variable, raw, rebuild, substitute
+from symcheck.printing import text
+
+SCALED = ("line", "side", "term", "argument", "exponent")  # the roles that take a sign or a factor
+REVERSED = {sympy.Lt: sympy.Gt, sympy.Gt: sympy.Lt, sympy.Le: sympy.Ge, sympy.Ge: sympy.Le}
+STRICTNESS = {sympy.Lt: sympy.Le, sympy.Le: sympy.Lt, sympy.Gt: sympy.Ge, sympy.Ge: sympy.Gt}
+_PAIRS = (
+    *((sympy.Sum, sympy.Product), (sympy.Max, sympy.Min), (sympy.Trace, sympy.Determinant)),
+    *((sympy.sin, sympy.cos), (sympy.sinh, sympy.cosh), (sympy.floor, sympy.ceiling)),
+    *((sympy.gamma, sympy.factorial), (sympy.erf, sympy.erfc), (sympy.And, sympy.Or)),
+)
+_CONFUSED = dict(_PAIRS) | {b: a for a, b in _PAIRS}
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`new` in the place of `site`. The wording is filled in only when it is asked for."""
+
+    site: Site
+    new: Basic
+    wording: str  # may hold {old}, {new}, {place}, and {0}, {1}, … for the parts
+    parts: tuple[Basic, ...] = ()
+
+    @property
+    def line(self) -> Basic:
+        return self.site.put(self.new)
+
+    @property
+    def description(self) -> str:
+        old, parent = text(self.site.node), self.site.parent
+        place = {
+            "line": "the whole line",
+            "side": f"the side {old}",
+            "term": f"the term {old}",
+            "exponent": f"the exponent {old}",
+        }.get(self.site.role) or (f"{old} in {text(parent.node)}" if parent else old)
+        return self.wording.format(*map(text, self.parts), old=old, new=text(self.new), place=place)
+
+
+Rule = Callable[[Site, Sequence[Basic]], Iterable[Edit]]
+
+
+def edits(line: Basic) -> Iterator[tuple[str, Basic]]:
+    """Each well-shaped line that is one small edit away, after what the slip would have been.
+
+    >>> a, b = sympy.symbols("a b")
+    >>> next(edits(a + b))[0]
+    'the sign of the whole line'
+    """
+    line = admit(line)
+    seen = {line}
+    for edit in candidates(line, (*RULES, _factors)):
+        with suppress(InputError, Unsupported):
+            if (edited := admit(edit.line)) not in seen:
+                seen.add(edited)
+                yield edit.description, edited
+
+
+def candidates(line: Basic, rules: Iterable[Rule], nearby: Iterable[Basic] = ()) -> Iterator[Edit]:
+    """Rule by rule, the edits of a line. They may bring in the symbols of the lines nearby."""
+    places, symbols = list(sites(line)), symbols_of(line, *nearby)
+    for rule in rules:
+        for site in places:
+            for edit in rule(site, symbols):
+                if edit.new != site.node and same_shape(shape_of(edit.new), shape_of(site.node)):
+                    yield edit
+
+
+def symbols_of(*lines: Basic) -> list[Basic]:
+    found = frozenset().union(*map(free_symbols, lines)) - {PLUS_MINUS}
+    return sorted(found, key=lambda symbol: (not _is_size(symbol), symbol.name))
+
+
+def _is_size(symbol: Basic) -> bool:
+    return bool(symbol.is_Symbol and symbol.is_integer and symbol.is_positive)
+
+
+def scaled(value: Expr, factor: Expr) -> Expr:
+    """factor · value, merged with the value's own coefficient."""
+    is_matrix = shape_of(value) is not None
+    parts = [*sympy.Mul.make_args(factor), *_flat(value)]
+    number = sympy.Mul(*(part for part in parts if part.is_Rational))
+    rest: list[Expr] = []
+    for part in (part for part in parts if not part.is_Rational):
+        if part.is_Pow and part.exp == -1 and part.base in rest:
+            rest.remove(part.base)
+        elif not shape_of(part) and raw(sympy.Pow, part, S.NegativeOne) in rest:
+            rest.remove(raw(sympy.Pow, part, S.NegativeOne))
+        else:
+            rest.append(part)
+    kept = rest if number == 1 and rest else [number, *rest]
+    return raw(MatMul if is_matrix else KeptMul, *kept) if len(kept) > 1 else kept[0]
+
+
+def _flat(value: Expr) -> list[Expr]:
+    if isinstance(value, sympy.Mul):
+        return [part for factor in value.args for part in _flat(factor)]
+    return [value]
+
+
+def _without(node: Basic, place: int) -> Basic:
+    rest = node.args[:place] + node.args[place + 1 :]
+    return raw(type(node), *rest) if len(rest) > 1 else rest[0]
+
+
+def takes_a_factor(site: Site) -> bool:
+    return site.role in SCALED and isinstance(site.node, Expr) and not _is_zero(site.node)
+
+
+def _is_zero(value: Expr) -> bool:
+    return value is S.Zero or isinstance(value, sympy.ZeroMatrix)
+
+
+def _signs(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    if takes_a_factor(site):
+        yield Edit(site, scaled(site.node, S.NegativeOne), "the sign of {place}")
+
+
+def _factors(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    if takes_a_factor(site):
+        scalars = [s for s in symbols if s.is_Symbol and (site.role == "line" or _is_size(s))]
+        for factor in (S(2), *scalars):
+            yield with_factor(site, factor)
+            yield with_factor(site, 1 / factor)
+
+
+def with_factor(site: Site, factor: Expr) -> Edit:
+    new = scaled(site.node, factor)
+    if len(_flat(new)) < len(_flat(site.node)):
+        return Edit(site, new, "an extra factor {0} in {place}", (1 / factor,))
+    return Edit(site, new, "a missing factor {0} in {place}", (factor,))
+
+
+def _extras(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    """A term, a factor or a function that should not be there."""
+    node = site.node
+    if isinstance(node, sympy.Add | sympy.Mul) and len(node.args) > 1:
+        kind = "term" if isinstance(node, sympy.Add) else "factor"
+        for place, part in enumerate(node.args):
+            rest = _without(node, place)
+            if (shape_of(part) is None or kind == "term" or _is_square(part)) and part != -1:
+                if not node.is_Matrix or any(map(shape_of, _flat(rest))):
+                    yield Edit(site, rest, f"an extra {kind} {{0}}", (part,))
+    elif isinstance(node, sympy.Function) and len(node.args) == 1:
+        yield Edit(site, node.args[0], "{old} where {new} belongs")
+
+
+def _is_square(value: Basic) -> bool:
+    shape = shape_of(value)
+    return shape is not None and same_size(*shape)
+
+
+def _transposes(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    node, parent = site.node, site.parent and site.parent.node
+    if not _is_square(node) or isinstance(node, sympy.Identity | sympy.ZeroMatrix):
+        return
+    for kind, name, add in (
+        (sympy.Transpose, "transpose", build.transpose),
+        (sympy.Inverse, "inverse", build.inverse),
+    ):
+        if isinstance(node, kind):
+            yield Edit(site, node.arg, f"an extra {name} in {{old}}")
+        elif not isinstance(parent, kind):
+            yield Edit(site, add(node), f"a missing {name} on {{old}}")
+
+
+def _orders(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    node = site.node
+    if isinstance(node, MatMul):
+        scalars = [factor for factor in _flat(node) if not shape_of(factor)]
+        chain = [factor for factor in _flat(node) if shape_of(factor)]
+        for a, b in combinations(range(len(chain)), 2):
+            swapped = [*chain[:a], chain[b], *chain[a + 1 : b], chain[a], *chain[b + 1 :]]
+            if all(same_size(x.shape[1], y.shape[0]) for x, y in zip(swapped, swapped[1:])):
+                new = raw(MatMul, *scalars, *swapped)
+                yield Edit(site, new, "the order of {0} and {1}", (chain[a], chain[b]))
+    elif (
+        isinstance(node, sympy.Indexed)
+        and len(node.args) == 3
+        or (isinstance(node, MatrixElement) and _is_square(node.parent))
+    ):
+        new = rebuild(node, (node.args[0], node.args[2], node.args[1]))
+        yield Edit(site, new, "the order of the subscripts of {old}")
+
+
+def _exponents(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    node = site.node
+    if isinstance(node, notation.SquaredNorm):
+        yield Edit(site, notation.Norm(node.args[0], S(2)), "an extra square in {old}")
+    elif isinstance(node, sympy.Pow) and node.exp.is_Rational:
+        power = node.exp
+        sizes = [power * size for size in symbols if _is_size(size)]
+        for new in dict.fromkeys((power + 1, power - 1, -power, 2 * power, power / 2, *sizes)):
+            if new != 0:
+                changed = node.base if new == 1 else raw(sympy.Pow, node.base, new)
+                yield Edit(
+                    site, changed, "the exponent of {0}: {1}, not {2}", (node.base, new, power)
+                )
+    elif _takes_a_power(site):
+        for new in (S(2), S.Half, S.NegativeOne, *filter(_is_size, symbols)):
+            yield Edit(site, build.power(node, new), "a missing exponent {0} on {place}", (new,))
+
+
+def _takes_a_power(site: Site) -> bool:
+    node, parent = site.node, site.parent
+    is_value = isinstance(node, Expr) and not shape_of(node) and not node.is_Number
+    is_base = parent is not None and isinstance(parent.node, sympy.Pow)
+    counts = site.role in ("subscript", "limit", "exponent")
+    return is_value and not (is_base or counts or isinstance(node, sympy.IndexedBase | sympy.Mul))
+
+
+def _off_by_one(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    node = site.node
+    if not isinstance(node, Expr) or shape_of(node) or node in (S.Infinity, S.NegativeInfinity):
+        return
+    counts = node.is_Integer and site.role == "term" or node.is_Symbol and node.is_integer
+    if counts or site.role in ("subscript", "limit", "exponent", "argument"):
+        kind = f"the {site.role} " if site.role in ("subscript", "limit") else ""
+        for step in (1, -1):
+            new = evaluated(node) + step if site.role != "argument" else build.plus(node, S(step))
+            yield Edit(site, new, kind + "{place} is off by one")
+
+
+def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    node = site.node
+    if is_variable(node) and node != PLUS_MINUS:
+        for other in dict.fromkeys((*site.bound, *symbols)):
+            if is_variable(other) and _kind(other) == _kind(node):
+                kind = "index" if site.role == "subscript" else "symbol"
+                yield Edit(site, other, f"the wrong {kind}: {{place}} should be {{new}}")
+    elif (
+        isinstance(node, sympy.Transpose)
+        and not _is_square(node)
+        or isinstance(node, sympy.Identity)
+    ):
+        for other in filter(shape_of, symbols):
+            yield Edit(site, other, "the wrong symbol: {place} should be {new}")
+
+
+def _kind(variable: Basic) -> tuple:
+    return isinstance(variable, sympy.IndexedBase), variable.is_Symbol and bool(variable.is_integer)
+
+
+def _operations(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    node, wording = site.node, "{old} where {new} belongs"
+    if type(node) in _CONFUSED:
+        yield Edit(site, raw(_CONFUSED[type(node)], *node.args), wording)
+    if (
+        isinstance(node, sympy.Add)
+        and not node.is_Matrix
+        and site.role not in ("subscript", "limit")
+    ):
+        yield Edit(site, raw(KeptMul, *node.args), "a sum where a product belongs: {old}")
+    if isinstance(node, sympy.Mul) and not node.is_Matrix and not node.args[0].is_Number:
+        yield Edit(site, raw(KeptAdd, *node.args), "a product where a sum belongs: {old}")
+    if isinstance(total := notation.unwrapped(node), sympy.Sum):
+        body, (index, _, _) = total.args
+        for other in (s for s in symbols if s.is_Symbol and s.is_integer and not _is_size(s)):
+            new = collapse(substitute(body, {index: other}))
+            yield Edit(site, new, "an extra sum: only the term {new} belongs")
+
+
+def _relations(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    if isinstance(node := site.node, Relational) and type(node) in REVERSED:
+        for table, name in ((REVERSED, "direction"), (STRICTNESS, "strictness")):
+            yield Edit(site, raw(table[type(node)], *node.args), f"the {name} of the inequality")
+
+
+RULES: tuple[Rule, ...] = (
+    *(_signs, _relations, _transposes, _orders, _extras),
+    *(_exponents, _symbols, _off_by_one, _operations),
+)
