@@ -1,0 +1,167 @@
+"""A set of facts, and the normal form of terms under them.
+
+Invariant: `normal(t)` equals t wherever the facts hold and t is defined, and every atom in it is
+defined there too. So x/x is 1: whether x may be 0 is the business of `terms.domain`.
+
+An index carries its range, so whatever is concluded about a term holds for the indices in it, in
+their ranges. Nothing learnt from an index is stored under a term that does not mention it: its
+range may be empty.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any, TypeVar
+
+from symcheck.prover import algebra, expectation, matrices, scalars, signs, sums
+from symcheck.prover.budget import spend
+from symcheck.prover.facts import Fact, Knowledge
+from symcheck.prover.polynomial import UNIT, Factored, Poly, atomic, constant, summed
+from symcheck.prover.words import Relations
+from symcheck.terms import formulas as f
+from symcheck.terms.term import Term, index
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Mode:
+    """Choices between equally sound normal forms. The search tries them in turn."""
+
+    opaque_tables: bool = False  # diag(w) and its like stay letters of words
+    split_determinants: bool = False  # det(A + B) = det A · det(I + A⁻¹B)
+    unroll: int = 1  # sums of up to this many terms are written out
+
+
+@dataclass
+class Trace:
+    """What one proof has used, across all its contexts."""
+
+    rules: dict[str, None] = field(default_factory=dict)
+    sources: dict[Hashable, None] = field(default_factory=dict)
+    names: count = field(default_factory=count)
+
+
+class Context:
+    def __init__(
+        self, facts: Iterable[Fact] = (), mode: Mode | None = None, trace: Trace | None = None
+    ) -> None:
+        self.facts = tuple(dict.fromkeys(facts))
+        self.mode, self.trace = mode or Mode(), trace or Trace()
+        self.relations = Relations(self)
+        self.known = Knowledge(self)
+        self._memory: dict[Hashable, Any] = {}
+        self._provisional: dict[Hashable, Any] = {}
+        self._pending: set[Hashable] = set()
+        self._cycles = 0
+        self._modes: dict[Mode, Context] = {}
+        self.known.load(self.facts)
+
+    def assume(self, *formulas: Term) -> Context:
+        return Context((*self.facts, *map(Fact, formulas)), self.mode, self.trace)
+
+    def in_mode(self, **changes: Any) -> Context:
+        mode = replace(self.mode, **changes)
+        if mode not in self._modes:
+            self._modes[mode] = self if mode == self.mode else Context(self.facts, mode, self.trace)
+        return self._modes[mode]
+
+    def fresh(self, like: Term) -> Term:
+        """A variable with the same range, of which no fact speaks yet."""
+        return Term(like.op, like.args, f"fresh{next(self.trace.names)}")
+
+    def fresh_index(self, size: Term) -> Term:
+        return self.fresh(index("", size))
+
+    def used(self, source: Hashable) -> None:
+        if source is not None:
+            self.trace.sources[source] = None
+
+    def forget(self) -> None:
+        """More is known now, so earlier normal forms, though right, may not be the simplest."""
+        self._memory.clear()
+        self._provisional.clear()
+
+    def remember(self, key: Hashable, compute: Callable[[], T], on_cycle: T) -> T:
+        """Compute once. A question that leads back to itself gets the safe answer `on_cycle`."""
+        if key in self._memory:
+            return self._memory[key]
+        if key in self._pending or key in self._provisional:
+            self._cycles += 1
+            return self._provisional.get(key, on_cycle)
+        cycles = self._cycles
+        self._pending.add(key)
+        try:
+            spend(3)
+            result = compute()
+        finally:
+            self._pending.discard(key)
+        if not self._pending:
+            self._provisional.clear()
+        (self._provisional if self._pending and cycles != self._cycles else self._memory)[key] = (
+            result
+        )
+        return result
+
+    def normal(self, term: Term) -> Poly:
+        if (result := self._memory.get(term)) is None:
+            spend(4)
+            result = self._memory[term] = self._normal(term)
+        return result
+
+    def _normal(self, term: Term) -> Poly:
+        match term.op:
+            case "num":
+                return constant(term.number)
+            case "add":
+                return summed([self.normal(arg) for arg in term.args])
+            case "mul":
+                return self.product(*map(self.normal, term.args))
+            case "pow":
+                return algebra.rational_power(self, term.args[0], term.number)
+            case "sum" | "prod":
+                return sums.ranged(self, term)
+            case "unread":  # a sum that could not be worked on where it was met
+                return self.normal(term.args[0])
+            case "settled":  # an atom that is normal already
+                return self.atom(term.args[0])
+            case "mean":
+                return expectation.mean(self, self.normal(term.args[0]))
+            case "entry" | "trace" | "det" | "adjugate":
+                return matrices.normal(self, term)
+        return scalars.normal(self, term)
+
+    def atom(self, term: Term) -> Poly:
+        """An atom whose parts are normal, or what an assumed equation makes of it."""
+        value = self.known.value_of(term)
+        if value is None:
+            return self._memory.setdefault(term, atomic(term)) and atomic(term)
+        return self.normal(value)
+
+    def product(self, *factors: Poly) -> Poly:
+        result = UNIT
+        for part in sorted(factors, key=len):
+            result = part if result is UNIT else algebra.tidy(self, result * part)
+        return result
+
+    def factored(self, poly: Poly) -> Factored:
+        return algebra.factored(self, poly)
+
+    def reciprocal(self, poly: Poly) -> Poly:
+        """1/p. The caller knows that p is not 0."""
+        return algebra.expanded(self, self.factored(poly), -1)
+
+    def is_zero(self, poly: Poly) -> bool:
+        return not algebra.numerator(self, poly)[0]
+
+    def signs(self, poly: Poly) -> f.Signs:
+        """The signs that a polynomial may take, as far as quick reasoning can tell."""
+        return signs.of(self, poly)
+
+    def has_signs(self, poly: Poly, allowed: f.Signs) -> bool:
+        return f.within(self.signs(poly), allowed)
+
+    def decide(self, formula: Term) -> bool | None:
+        return signs.decide(self, formula)

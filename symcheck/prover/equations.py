@@ -1,0 +1,163 @@
+"""Turns assumed equations into rewrites.
+
+Invariant: a rewrite a → v is the equation itself, solved for an atom whose coefficient is known
+not to be 0. Which atom is chosen affects only what can be proved.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from symcheck.prover import algebra, matrices, signs
+from symcheck.prover.patterns import Universal
+from symcheck.prover.polynomial import NIL, Factored, Poly, read, single
+from symcheck.prover.rules import rule
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.term import Term, call, substitute, subterms
+
+if TYPE_CHECKING:
+    from symcheck.prover.context import Context
+    from symcheck.prover.facts import SignFact
+
+# The atoms that may be solved for, the most welcome first.
+_SOLVABLE = (
+    *(("var", "random", "element", "index", "point"), ("apply", "extremum")),
+    *(("entry", "sum", "mean", "trace", "det", "prod", "integral", "series"), ("log", "erf")),
+)
+_RANK = {op: rank for rank, ops in enumerate(_SOLVABLE) for op in ops}
+
+
+def _core(context: Context, value: Factored) -> tuple[Factored, f.Signs]:
+    """The factors whose sign is open, and the sign of the rest."""
+    kept, rest = [], signs.of_number(value.coefficient)
+    for base, exponent in value.powers:
+        own = signs.powered(signs.of_base(context, base), exponent)
+        if own in (f.POSITIVE, f.NEGATIVE):
+            rest = signs.multiplied(rest, own)
+        else:
+            kept.append((base, exponent))
+    return Factored(1, tuple(kept)), rest
+
+
+def consequences(context: Context, fact: SignFact) -> Iterator[tuple[Poly, f.Signs]]:
+    """Plainer forms of a fact: without its factors of known sign, and without exp or log."""
+    if fact.signs == f.NONZERO or len(fact.factored.powers) > 6:
+        return
+    core, rest = _core(context, fact.factored)
+    if len(core.powers) == 1 and core.powers[0][1] in (1, -1):
+        poly, allowed = read(core.powers[0][0]), signs.multiplied(rest, fact.signs)
+        yield poly, allowed
+        if (same := signs.equivalent(context, poly)) is not None and same:
+            yield same, allowed
+
+
+def learn(context: Context, fact: SignFact) -> None:
+    from symcheck.prover.facts import Fact
+
+    known = context.known
+    zeros = [
+        base
+        for base, exponent in fact.factored.powers
+        if exponent > 0 and signs.of_base(context, base) & f.NULL
+    ]
+    if len(zeros) != 1:
+        known.learn(Fact(f.either(*(f.signed(base, f.NULL) for base in zeros)), fact.source))
+        return
+    base = zeros[0].args[0] if zeros[0].op in ("abs", "sign") else zeros[0]
+    poly = read(base)
+    solution = solve(context, poly)
+    if solution is None or solution[0].op in ("log", "erf"):
+        for other in _other_forms(context, poly, solution):
+            solution = solve(context, other) or solution
+    if solution:
+        known.rewrites[solution[0]] = Fact(solution[1], fact.source)
+        context.forget()
+    if base.op == "sum" and f.within(context.signs(read(base.args[0])), f.NONNEGATIVE):
+        known.learn(Fact(f.for_all(f.signed(base.args[0], f.NULL), *base.args[1:]), fact.source))
+
+
+def _other_forms(
+    context: Context, poly: Poly, solution: tuple[Term, Term] | None
+) -> Iterator[Poly]:
+    """The equation after exp, log or a power has been applied to both sides."""
+    if solution is None:
+        same = signs.equivalent(context, poly)
+    elif solution[0].op == "log":
+        same = context.normal(t.sub(*(call("exp", side) for side in solution)))
+    else:
+        same = context.normal(t.sub(*(call("erfinv", side) for side in solution)))
+    if same:
+        yield algebra.numerator(context, same)[0]
+
+
+@rule("solving an assumed equation")
+def solve(context: Context, poly: Poly, *needed: Term) -> tuple[Term, Term] | None:
+    """c·aᵏ + r = 0 gives a = (−r/c)^(1/k), where c ≠ 0, and k = 1 or the sign of a is known.
+
+    The atom a must mention the `needed` variables, and every outcome that the equation does.
+    """
+    needed += tuple(variable for variable in poly.term.free if variable.op == "outcome")
+    options = []
+    for atom in poly.atoms:
+        if atom.op not in _RANK or not atom.free.issuperset(needed):
+            continue
+        groups = poly.collect(lambda other: other == atom)  # noqa: B023
+        rest = groups.pop((), NIL)
+        (((_, degree),), coefficient), *others = groups.items()
+        if not others and not any(_recurs(atom, p, bool(needed)) for p in (rest, coefficient)):
+            whole = signs.has_integer_terms(context, read(atom))
+            rank = (degree != 1, whole, _RANK[atom.op], coefficient.constant is None, -atom.weight)
+            options.append((rank, atom, degree, coefficient, rest))
+    for _, atom, degree, coefficient, rest in sorted(options, key=lambda option: option[:2]):
+        direction = 1 if degree == 1 else _direction(context.signs(read(atom)))
+        if direction and context.has_signs(coefficient, f.NONZERO):
+            value = t.div((-rest).term, coefficient.term)
+            if degree != 1:
+                value = t.mul(t.num(direction), t.power(call("abs", value), 1 / Fraction(degree)))
+            return atom, value
+    return None
+
+
+def _direction(possible: f.Signs) -> int:
+    return 1 if f.within(possible, f.NONNEGATIVE) else -f.within(possible, f.NONPOSITIVE)
+
+
+def _recurs(atom: Term, others: Poly, as_pattern: bool) -> bool:
+    """Whether rewriting the atom to something made of the others might never end."""
+    parts = [part for other in others.atoms for part in subterms(other)]
+    if atom in parts or any(atom in part.free for part in parts):
+        return True
+    if atom.op in ("element", "entry"):
+        owner = atom.args[0]
+        same = [part for part in parts if part.op == atom.op and part.args[0] == owner]
+        return bool(same) and (as_pattern or any(not p.free <= others.term.free for p in same))
+    return as_pattern and any(part.op == atom.op and part.weight >= atom.weight for part in parts)
+
+
+def learn_universal(context: Context, universal: Universal, difference: Term) -> None:
+    poly = context.normal(difference)
+    if not poly or matrices.learn_equation(context, universal, poly):
+        return
+    bases = [
+        b for b, e in context.factored(poly).powers if e > 0 and signs.of_base(context, b) & f.NULL
+    ]
+    variables = (variable for variable in universal.variables if variable in poly.term.free)
+    if len(bases) == 1 and (solution := solve(context, read(bases[0]), *variables)):
+        atom, value = solution
+        pattern = Universal(universal.variables, atom, universal.source)
+        context.known.pattern_rewrites[atom] = pattern, value
+        context.forget()
+
+
+def pattern_value(context: Context, atom: Term) -> Term | None:
+    for pattern, value in list(context.known.pattern_rewrites.values()):
+        if pattern.body.op == atom.op:
+            for values in pattern.matches(context, atom):
+                instance = substitute(pattern.body, values)
+                if instance == atom or type(context)().normal(instance) == single(((atom, 1),)):
+                    context.used(pattern.source)
+                    return substitute(value, values)
+    return None

@@ -1,0 +1,251 @@
+"""What a context knows, arranged for lookup.
+
+A fact about signs is filed under each factor and atom of its normal form. An equation also becomes
+a rewrite, if it can be solved. A fact about every index is kept as a pattern, and instantiated at
+the subscripts of whatever is asked about. A disjunction waits until all but one part are refuted.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from symcheck.prover import equations, signs
+from symcheck.prover.patterns import Universal
+from symcheck.prover.polynomial import Factored, Poly, read
+from symcheck.terms import formulas as f
+from symcheck.terms.term import Number, Term, substitute
+
+if TYPE_CHECKING:
+    from symcheck.prover.context import Context
+
+
+@dataclass(frozen=True)
+class Fact:
+    formula: Term
+    source: Hashable = None  # what a report calls it
+
+
+@dataclass(frozen=True)
+class SignFact:
+    poly: Poly
+    factored: Factored
+    signs: f.Signs
+    source: Hashable
+
+    @property
+    def keys(self) -> set[Term]:
+        return {*self.poly.atoms, *(base for base, _ in self.factored.powers)}
+
+
+class Knowledge:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.contradictory = False
+        self.signed: dict[tuple[Term, f.Signs], SignFact] = {}
+        self.rewrites: dict[Term, Fact] = {}  # the "formula" is the atom's value
+        self.universals: dict[Term, Universal] = {}
+        self.pattern_rewrites: dict[Term, tuple[Universal, Term]] = {}
+        self.clauses: dict[Term, Fact] = {}
+        self.others: dict[Term, Fact] = {}  # definite, independent, exists, not
+        self.has_finite_sets = self.has_equations = False
+        self._filed: dict[Term, list[SignFact]] = {}
+        self._integers: dict[Term, Fact] = {}
+
+    def load(self, facts: Iterable[Fact]) -> None:
+        """Equations come after the signs that solving them needs; then all is read again."""
+        leaves = [leaf for fact in facts for leaf in _leaves(fact)]
+        leaves.sort(key=lambda fact: _urgency(fact.formula))
+        for fact in leaves:
+            self.learn(fact)
+        self._resolve_clauses()
+        if self.has_equations:
+            for fact in leaves:
+                self.learn(fact)
+            self._resolve_clauses()
+        self.context.forget()
+        self.contradictory |= any(
+            not self.context.signs(fact.poly) & fact.signs for fact in list(self.signed.values())
+        )
+
+    def _resolve_clauses(self) -> None:
+        for clause in list(self.clauses.values()):
+            self.context.forget()
+            open_parts = self.open_parts(clause.formula)
+            if open_parts is None or len(open_parts) <= 1:
+                del self.clauses[clause.formula]
+                self.contradictory |= open_parts == []
+                for leaf in _leaves(Fact(f.both(*open_parts or ()), clause.source)):
+                    self.learn(leaf)
+
+    def open_parts(self, clause: Term) -> list[Term] | None:
+        """The parts of a disjunction that may hold, or None if one plainly does."""
+        answers = [(part, self.context.decide(part)) for part in clause.args]
+        if any(answer for _, answer in answers):
+            return None
+        return [part for part, answer in answers if answer is None]
+
+    def learn(self, fact: Fact) -> None:
+        context, formula = self.context, fact.formula
+        context.forget()
+        match formula.op:
+            case "signed":
+                self._learn_sign(context.normal(formula.args[0]), f.allowed(formula), fact.source)
+            case "integer":
+                value = context.normal(formula.args[0])
+                self.contradictory |= signs.is_integer(context, value) == (not formula.data)
+                self._integers[_fraction_part(value)] = fact
+            case "or":
+                self.clauses[formula] = fact
+                self.has_finite_sets |= _finite_set(context, formula) is not None
+            case "all":
+                self._learn_universal(fact)
+            case _:
+                self.others[formula] = fact
+
+    def _learn_sign(self, poly: Poly, allowed: f.Signs, source: Hashable) -> None:
+        context, fact = self.context, self._sign_fact(poly, allowed, source)
+        if not fact.factored.powers:
+            self.contradictory |= not signs.of_number(fact.factored.coefficient) & allowed
+            return
+        if (poly.term, allowed) not in self.signed:
+            # Before filing it: the fact would settle the signs of its own factors.
+            simpler = list(equations.consequences(context, fact)) if poly.term.args else []
+            for other in (fact, *(self._sign_fact(*pair, source) for pair in simpler)):
+                self._file(other)
+        if allowed == f.NULL:
+            self.has_equations = True
+            equations.learn(context, fact)
+
+    def _sign_fact(self, poly: Poly, allowed: f.Signs, source: Hashable) -> SignFact:
+        return SignFact(poly, self.context.factored(poly), allowed, source)
+
+    def _file(self, fact: SignFact) -> None:
+        if self.signed.setdefault((fact.poly.term, fact.signs), fact) is fact:
+            for key in fact.keys:
+                self._filed.setdefault(key, []).append(fact)
+
+    def _learn_universal(self, fact: Fact) -> None:
+        universal = Universal.of(fact.formula, fact.source)
+        self.universals[fact.formula] = universal
+        for leaf in _leaves(Fact(universal.body)):
+            if leaf.formula.op == "or":
+                self.has_finite_sets |= _finite_set(self.context, leaf.formula) is not None
+            elif leaf.formula.op == "signed" and f.allowed(leaf.formula) == f.NULL:
+                self.has_equations = True
+                equations.learn_universal(self.context, universal, leaf.formula.args[0])
+
+    def instances(self, term: Term) -> list[Fact]:
+        """The facts about every index, at the subscripts in this term."""
+        if not self.universals or not term.free:
+            return []
+        return self.context.remember(("instances", term), lambda: list(self._instances(term)), [])
+
+    def _instances(self, term: Term) -> Iterator[Fact]:
+        for universal in list(self.universals.values()):
+            for values in universal.matches(self.context, term):
+                pending = list(_leaves(Fact(substitute(universal.body, values), universal.source)))
+                for leaf in pending:
+                    parts = self.open_parts(leaf.formula) if leaf.formula.op == "or" else None
+                    if parts and len(parts) == 1:
+                        pending.extend(_leaves(Fact(parts[0], leaf.source)))
+                    elif leaf.formula.op == "all":
+                        inner = Universal.of(leaf.formula, leaf.source)
+                        bodies = (
+                            substitute(inner.body, v) for v in inner.matches(self.context, term)
+                        )
+                        pending.extend(_leaves(Fact(f.both(*bodies), leaf.source)))
+                    else:
+                        yield leaf
+
+    def about(self, term: Term) -> list[SignFact]:
+        """The facts about signs that have this atom or factor."""
+        found = self._filed.get(term, [])
+        return found + [fact for fact in self.instance_signs(term) if term in fact.keys]
+
+    def instance_signs(self, term: Term) -> list[SignFact]:
+        def digest(leaf: Fact) -> list[SignFact]:
+            poly = self.context.normal(leaf.formula.args[0])
+            fact = self._sign_fact(poly, f.allowed(leaf.formula), leaf.source)
+            return [fact] if fact.factored.coefficient else []
+
+        return [
+            fact
+            for leaf in self.instances(term)
+            if leaf.formula.op == "signed"
+            for fact in self.context.remember(leaf, lambda leaf=leaf: digest(leaf), [])  # type: ignore[misc]
+        ]
+
+    def value_of(self, atom: Term) -> Term | None:
+        """What an assumed equation rewrites an atom to."""
+        if rewrite := self.rewrites.get(atom):
+            self.context.used(rewrite.source)
+            return rewrite.formula
+        return equations.pattern_value(self.context, atom) if self.pattern_rewrites else None
+
+    def values_of(self, atom: Term) -> tuple[Number, ...] | None:
+        """The numbers that an atom must be one of."""
+        if not self.has_finite_sets or atom.op in ("add", "exp", "log", "index"):
+            return None
+
+        def look_up() -> tuple[Number, ...] | None:
+            for fact in (*self.clauses.values(), *self.instances(atom)):
+                found = _finite_set(self.context, fact.formula) if fact.formula.op == "or" else None
+                if found and found[0] == atom:
+                    self.context.used(fact.source)
+                    return found[1]
+            return None
+
+        return self.context.remember(("values", atom), look_up, None)
+
+    def is_integer(self, poly: Poly) -> bool | None:
+        key = _fraction_part(poly)
+        fact = self._integers.get(key)
+        for leaf in self.instances(key) if fact is None else ():
+            if leaf.formula.op == "integer":
+                same = _fraction_part(self.context.normal(leaf.formula.args[0])) == key
+                fact = leaf if same else fact
+        if fact is not None:
+            self.context.used(fact.source)
+        return fact and bool(fact.formula.data)
+
+
+def _leaves(fact: Fact) -> Iterator[Fact]:
+    """Split conjunctions, also under a quantifier."""
+    formula = fact.formula
+    if formula.op == "and":
+        for part in formula.args:
+            yield from _leaves(Fact(part, fact.source))
+    elif formula.op == "all" and formula.args[0].op == "and":
+        for part in formula.args[0].args:
+            inner = Term("all", (part, formula.args[1]), formula.data)
+            whole = inner if part.op == "all" else f.for_all(part, formula.args[1])
+            yield from _leaves(Fact(whole, fact.source))
+    else:
+        yield fact
+
+
+def _urgency(formula: Term) -> tuple[int, int]:
+    """Small facts first, and equations last, except the small ones such as symmetry."""
+    body = formula
+    while body.op == "all":
+        body = body.args[0]
+    is_equation = body.op == "signed" and f.allowed(body) == f.NULL
+    heavy = body.height > 0 and body.op == "signed"
+    return (2 * heavy + is_equation, formula.weight)
+
+
+def _fraction_part(poly: Poly) -> Term:
+    return (poly - (poly.offset - poly.offset % 1)).term
+
+
+def _finite_set(context: Context, clause: Term) -> tuple[Term, tuple[Number, ...]] | None:
+    """Reads y = 0 or y = 1 as (y, (0, 1))."""
+    if not all(part.op == "signed" and f.allowed(part) == f.NULL for part in clause.args):
+        return None
+    polys = [context.normal(part.args[0]) for part in clause.args]
+    atoms = {(poly - poly.offset).term for poly in polys}
+    if len(atoms) != 1 or read(atom := atoms.pop()).atoms != [atom]:
+        return None
+    return atom, tuple(sorted({-poly.offset for poly in polys}))

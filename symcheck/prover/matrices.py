@@ -1,0 +1,254 @@
+"""Normal forms of entries, traces, inverses and determinants.
+
+Invariant: an `entry` or `trace` atom holds a word that no relation shortens and that passes
+through no dimension of size 1; of a word and its transpose, the lesser is kept. So wᵀXᵀy and yᵀXw
+are one atom, and (u·vᵀ)ᵢⱼ is uᵢ·vⱼ.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from symcheck.prover import binders
+from symcheck.prover.polynomial import NIL, UNIT, Monomial, Poly, atomic, read, single, summed
+from symcheck.prover.rules import rule
+from symcheck.prover.words import Combination, Word
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of
+
+if TYPE_CHECKING:
+    from symcheck.prover.context import Context
+    from symcheck.prover.patterns import Universal
+
+
+def normal(context: Context, term: Term) -> Poly:
+    from symcheck.prover import inverses
+
+    if term.op == "det":
+        return inverses.determinant(context, normal_matrix(context, term.args[0]))
+    if term.op == "adjugate":
+        return inverses.adjugate(context, term)
+    letters = term.args[0].args
+    if term.op == "trace" or len(letters) > 1:
+        return context.normal(spelled_out(term))
+    letter, (i, j) = letters[0], term.args[1:]
+    if letter.op == "transposed":
+        return context.normal(t.entry(letter.args[0], j, i))
+    if letter.op == "inverse":
+        return inverses.entry(context, normal_matrix(context, letter.args[0]), i, j)
+    if letter.op == "matrix":
+        if not context.mode.opaque_tables or t.ONE in dimensions(letter):
+            return context.normal(entry_of(letter, i, j))
+        letter = normal_matrix(context, letter)
+        if words_of(context, letter) is not None:
+            return context.normal(entry_of(letter, i, j))
+        if is_symmetric(context, letter):
+            context.relations.symmetric.setdefault(letter, None)
+    return entry(context, (letter,), context.normal(i), context.normal(j))
+
+
+def spelled_out(atom: Term, junction: int = 0) -> Term:
+    """An entry or trace as a sum over one of the dimensions that its word passes through."""
+    word = atom.args[0].args
+    k = t.fresh_index(dimensions(word[junction])[1], atom)
+    if atom.op == "trace":
+        return t.total(word_entry(word[junction + 1 :] + word[: junction + 1], k, k), k)
+    left, right = word[: junction + 1], word[junction + 1 :]
+    return t.total(t.mul(word_entry(left, atom.args[1], k), word_entry(right, k, atom.args[2])), k)
+
+
+def word_entry(word: Word, i: Term, j: Term) -> Term:
+    return call("entry", call("word", *word), i, j) if word else call("delta", t.sub(i, j))
+
+
+def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
+    relations = context.relations
+    if not word:
+        return context.normal(call("delta", (i - j).term))
+    if UNIT in (junctions := relations.junctions(word)):
+        cut = junctions.index(UNIT) + 1
+        return context.product(
+            entry(context, word[:cut], i, NIL), entry(context, word[cut:], NIL, j)
+        )
+    if (value := _by_relation(context, word, i, j)) is not None:
+        return value
+    if (
+        len(word) == 1
+        and word[0] in relations.diagonal
+        and i != j
+        and not context.mode.opaque_tables
+    ):
+        context.used(relations.diagonal[word[0]])
+        least = min(i, j, key=lambda subscript: subscript.term)
+        return context.product(entry(context, (), i, j), entry(context, word, least, least))
+    word, row, column = min((word, i.term, j.term), (relations.transposed(word), j.term, i.term))
+    return context.atom(word_entry(word, row, column))
+
+
+@rule("a relation between matrices")
+def _by_relation(context: Context, word: Word, i: Poly, j: Poly) -> Poly | None:
+    """U·W·V = U·C·V, where W = C follows from the facts and from M·M⁻¹ = M⁻¹·M = I."""
+    relations = context.relations
+    if not relations.rules:
+        return None
+    if relations.step(word) is None:
+        word, i, j = relations.transposed(word), j, i
+        if relations.step(word) is None:
+            return None
+    value = relations.reduced({word: UNIT})
+    return summed(context.product(scale, entry(context, w, i, j)) for w, scale in value.items())
+
+
+def trace(context: Context, word: Word, size: Poly) -> Poly:
+    """tr(A·B) = tr(B·A) = tr(Aᵀ·Bᵀ) ... of all these words, the least."""
+    relations = context.relations
+    if not word:
+        return size
+    turns = [w[k:] + w[:k] for w in (word, relations.transposed(word)) for k in range(len(word))]
+    for turn in turns:
+        rows = context.normal(dimensions(turn[0])[0])
+        if rows == UNIT:
+            return entry(context, turn, NIL, NIL)
+    for turn in sorted(turns):
+        if relations.rules and (value := relations.step(turn)) is not None:
+            rows = context.normal(dimensions(turn[0])[0])
+            return summed(context.product(s, trace(context, w, rows)) for w, s in value.items())
+    return context.atom(call("trace", call("word", *min(turns))))
+
+
+@rule("a sum over a shared index as a matrix product")
+def fused(context: Context, monomial: Monomial, k: Term) -> Poly | None:
+    """Σₖ Aᵢₖ·Bₖⱼ = (AB)ᵢⱼ and Σₖ Aₖₖ = tr A, where k runs over the whole dimension."""
+    if any(atom.op != "entry" or e not in (1, 2) or k in atom.args[0].free for atom, e in monomial):
+        return None
+    size = context.normal(k.args[0])
+    ends = [end for atom, e in monomial for end in [_ending_in(context, atom, k)] * int(e)]
+    if len(ends) > 2 or not all(
+        end and context.normal(dimensions(end[0][-1])[1]) == size for end in ends
+    ):
+        return None
+    (word, start), (other, finish) = (end for end in (ends[0], ends[-1]) if end)
+    if len(ends) == 1:
+        return trace(context, word, size) if start == k else None
+    if k in start.free | finish.free:
+        return None
+    return entry(context, word + context.relations.transposed(other), read(start), read(finish))
+
+
+def _ending_in(context: Context, atom: Term, k: Term) -> tuple[Word, Term] | None:
+    """(W, i) such that the atom is Wᵢₖ."""
+    word, i, j = atom.args[0].args, atom.args[1], atom.args[2]
+    return (word, i) if j == k else (context.relations.transposed(word), j) if i == k else None
+
+
+def normal_matrix(context: Context, table: Term) -> Term:
+    def compute() -> Term:
+        body, *indices = table.args
+        only = {k: ZERO for k in indices if context.normal(k.args[0]) == UNIT}
+        return binders.closed(context, "matrix", context.normal(t.substitute(body, only)), *indices)
+
+    return context.remember(("matrix", table), compute, table)
+
+
+def is_symmetric(context: Context, table: Term) -> bool:
+    body, i, j = table.args
+    square = context.normal(i.args[0]) == context.normal(j.args[0])
+    return square and context.is_zero(context.normal(t.sub(body, entry_of(table, j, i))))
+
+
+def words_of(context: Context, table: Term) -> Combination | None:
+    """A normal matrix as a combination of words, if it is one."""
+    return as_words(context, read(table.args[0]), *table.args[1:])
+
+
+def as_words(context: Context, poly: Poly, i: Term, j: Term | None) -> Combination | None:
+    terms = []
+    for monomial, scale in poly.by(i, j or i).items():
+        if (word := _as_word(context, monomial, i, j)) is None:
+            return None
+        terms.append((word, scale))
+    return context.relations.combined(terms)
+
+
+def _as_word(context: Context, monomial: Monomial, i: Term, j: Term | None) -> Word | None:
+    """The word whose (i, j) entry the monomial is. Without j, a column."""
+    sizes = [context.normal(k.args[0]) if k else UNIT for k in (i, j)]
+    wanted = [k if k and size != UNIT else ZERO for k, size in zip((i, j), sizes)]
+    if j and sizes[0] == sizes[1] and single(monomial) == context.normal(word_entry((), *wanted)):
+        return ()
+    for word in _readings(context, monomial, *wanted):
+        shape = dimensions(word[0])[0], dimensions(word[-1])[1]
+        if list(map(context.normal, shape)) == sizes and call("word", *word).free.isdisjoint(
+            wanted
+        ):
+            return word
+    return None
+
+
+def _readings(context: Context, monomial: Monomial, i: Term, j: Term) -> Iterator[Word]:
+    if any(atom.op != "entry" or exponent != 1 for atom, exponent in monomial):
+        return
+    ways = [
+        [
+            (a.args[0].args, *a.args[1:]),
+            (context.relations.transposed(a.args[0].args), *a.args[:0:-1]),
+        ]
+        for a, _ in monomial
+    ]
+    if len(ways) == 1:
+        yield from (word for word, *ends in ways[0] if ends == [i, j])
+    elif len(ways) == 2:
+        for first, second in (ways, ways[::-1]):
+            for left in (word for word, *ends in first if ends == [i, ZERO]):
+                for right in (word for word, *ends in second if ends == [ZERO, j]):
+                    if (
+                        context.normal(dimensions(left[-1])[1])
+                        == UNIT
+                        == context.normal(dimensions(right[0])[0])
+                    ):
+                        yield left + right
+
+
+def table_of(context: Context, combination: Combination, size: Term) -> Term:
+    """The square matrix that a combination of words stands for."""
+
+    def at(i: Term, j: Term) -> Term:
+        return t.add(*(t.mul(s.term, word_entry(w, i, j)) for w, s in combination.items()))
+
+    return t.matrix(at, size, size)
+
+
+def learn_equation(context: Context, universal: Universal, poly: Poly) -> bool:
+    """Make a relation between words of a matrix equation, if it is one."""
+    relations, variables = context.relations, universal.variables
+    if len(variables) > 2 or not all(k.args and k.args[0] != t.INFINITY for k in variables):
+        return False
+    i, j = variables[0], variables[1] if len(variables) == 2 else None
+    if j and i in j.args[0].free:
+        return False
+    if j and (letter := _off_diagonal(context, poly, i, j)):
+        relations.diagonal[letter] = universal.source
+        context.forget()
+        return True
+    if not (zero := as_words(context, poly, i, j)):
+        return False
+    letter = min(zero, key=lambda word: sum(part.weight for part in word))[:1]
+    if letter and set(zero) == {letter, relations.transposed(letter)} and not summed(zero.values()):
+        relations.symmetric[letter[0]] = universal.source
+        context.forget()
+        return True
+    learnt = relations.add(zero, [universal.source])
+    context.forget()
+    return learnt
+
+
+def _off_diagonal(context: Context, poly: Poly, i: Term, j: Term) -> Term | None:
+    """The letter A, if the polynomial is (1 − δᵢⱼ)·Aᵢⱼ."""
+    for atom in poly.atoms:
+        word = _as_word(context, ((atom, 1),), i, j)
+        delta = context.normal(word_entry((), i, j))
+        if word and len(word) == 1 and poly == atomic(atom) * (UNIT - delta):
+            return word[0] if word[0] in context.relations.symmetric else None
+    return None

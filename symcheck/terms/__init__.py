@@ -1,0 +1,1 @@
+"""Lines as small terms in index notation: their values, domains and derivatives."""

@@ -1,0 +1,225 @@
+"""Where a line is defined, read from the line as written, before anything cancels.
+
+log(a·b)/c requires a·b > 0 and c ≠ 0. Requirements come innermost first, so each is itself defined
+where those before it hold.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import sympy
+from sympy import Basic, Expr, Q, S
+from sympy.assumptions import AppliedPredicate
+from sympy.core.relational import Relational
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from symcheck.errors import Unsupported
+from symcheck.language import nodes
+from symcheck.language.notation import meaning
+from symcheck.language.shapes import shape_of
+from symcheck.language.tree import evaluated, free_symbols, is_variable, raw, substitute, walk
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.functions import FUNCTION_RULES, whole
+from symcheck.terms.lower import Scope
+from symcheck.terms.statements import formula
+from symcheck.terms.term import Term
+
+Moving = frozenset[Basic]  # the symbols that some derivative around this place is taken by
+
+
+@dataclass(frozen=True)
+class Requirement:
+    formula: Term
+    shown: Basic  # what the user would have to assume
+    necessary: bool = True  # if not, it is merely enough, and may never be assumed
+
+
+class Exists(sympy.logic.boolalg.Boolean):
+    """Exists(node): the integral or series converges, or the limit or extremum exists."""
+
+
+def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> list[Requirement]:
+    return list(dict.fromkeys(_of(scope, line, moving)))
+
+
+def asserted(scope: Scope, statement: Basic) -> Term:
+    """All that is known where a statement holds: it is defined there, and true."""
+    if isinstance(statement, sympy.And | sympy.Or):
+        join = f.both if isinstance(statement, sympy.And) else f.either
+        return join(*(asserted(scope, part) for part in statement.args))
+    needs = (need.formula for need in requirements(scope, statement) if need.necessary)
+    return f.both(*needs, formula(scope, statement))
+
+
+def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
+    if not node.args or is_variable(node) or isinstance(node, sympy.Set):
+        return
+    match node:
+        case nodes.Notation():
+            yield from _of(scope, meaning(node), moving)
+        case nodes.Diff():
+            variable = node.args[1]
+            yield from _of(scope, variable, moving)
+            owner = variable if is_variable(variable) else variable.args[0]
+            yield from _of(scope, node.args[0], moving | {owner})
+        case nodes.Expect():
+            yield from _of(scope.averaging(), node.args[0], moving)
+        case nodes.At():
+            yield from _at(scope, node, moving)
+        case nodes.Table():
+            inner, i, j = scope.tabulating(node)
+            yield from _wrapped(_of(inner, node.args[0], moving), lambda b: f.for_all(b, i, j))
+        case sympy.Sum() | sympy.Product():
+            yield from _ranged(scope, node, moving)
+        case sympy.Integral():
+            yield from _integral(scope, node, moving)
+        case sympy.Limit():
+            yield from _limit(scope, node, moving)
+        case nodes.Extremum():
+            yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
+        case sympy.Piecewise():
+            yield from _piecewise(scope, node, moving)
+        case sympy.Or():  # it may hold by one part alone
+            for part in node.args:
+                yield from (replace(need, necessary=False) for need in _of(scope, part, moving))
+        case _:
+            parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
+            for part in parts if not isinstance(node, sympy.MatrixBase) else node:
+                yield from _of(scope, part, moving)
+            yield from _stated(scope, _own(node, moving))
+
+
+def _stated(scope: Scope, statements: Iterable[Basic]) -> Iterator[Requirement]:
+    return (Requirement(formula(scope, statement), statement) for statement in statements)
+
+
+def _wrapped(found: Iterable[Requirement], wrap: Callable[[Term], Term]) -> Iterator[Requirement]:
+    return (replace(need, formula=wrap(need.formula)) for need in found)
+
+
+def _moves(node: Basic, moving: Moving) -> bool:
+    return bool(moving) and not moving.isdisjoint(free_symbols(node))
+
+
+def _own(node: Basic, moving: Moving) -> Iterable[Basic]:
+    """What a node needs of its arguments."""
+    if rule := FUNCTION_RULES.get(type(node)):
+        smooth = rule.smooth(*node.args) if _moves(node, moving) else ()
+        return chain(rule.domain(*node.args), smooth)
+    match node:
+        case sympy.Pow():
+            return _power(node.base, node.exp, moving)
+        case sympy.MatPow() if evaluated(node.exp).is_negative:
+            return [raw(AppliedPredicate, Q.invertible, node.base)]
+        case sympy.KroneckerDelta() if _moves(node, moving):
+            return [raw(sympy.Ne, *node.args)]
+        case sympy.Indexed():
+            return [whole(subscript) for subscript in node.indices if not subscript.is_Integer]
+        case MatrixElement():
+            return [
+                statement
+                for subscript, size in zip(node.args[1:], node.parent.shape)
+                if subscript != 0 or not S(size).is_positive
+                for statement in (
+                    whole(subscript),
+                    raw(sympy.Ge, subscript, S.Zero),
+                    raw(sympy.Lt, subscript, S(size)),
+                )
+            ]
+    return ()
+
+
+def _power(base: Expr, exponent: Expr, moving: Moving) -> Iterable[Basic]:
+    positive, nonnegative, nonzero = (raw(r, base, S.Zero) for r in (sympy.Gt, sympy.Ge, sympy.Ne))
+    if exponent.is_Number:
+        if exponent % 1 == 0 or (exponent % 1).is_zero:
+            return [nonzero] if exponent.is_negative else []
+        return [positive if exponent.is_negative or _moves(base, moving) else nonnegative]
+    if _moves(exponent, moving):
+        return [positive]
+    return [
+        raw(sympy.Or, positive if _moves(base, moving) else nonnegative, whole(exponent)),
+        raw(sympy.Or, nonzero, raw(sympy.Ge, exponent, S.Zero)),
+    ]
+
+
+def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
+    body, symbols, points = node.args
+    yield from _of(scope, points, moving)
+    inner, values = scope.values_at(node)
+    moved = {symbol for symbol, point in zip(symbols, points) if _moves(point, moving)}
+    for need in _of(inner, body, moving.difference(symbols) | moved):
+        shown = substitute(need.shown, dict(zip(symbols, points)))
+        yield Requirement(t.substitute(need.formula, values), shown, need.necessary)
+
+
+def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+    symbol, lower, upper = node.args[1]
+    inner, position = scope.ranging(node, symbol, lower, upper)
+    ends = [end for end in (lower, upper) if end is not S.Infinity]
+    for end in ends:
+        yield from _of(scope, end, moving)
+    yield from _stated(scope, [whole(end) for end in ends if not end.is_Integer])
+    if upper is not S.Infinity:
+        shown = raw(sympy.Ge, upper, evaluated(lower) - 1)
+        yield Requirement(f.signed(position.args[0], f.NONNEGATIVE), shown)
+    yield from _wrapped(
+        _of(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
+    )
+    if upper is S.Infinity:
+        if shape_of(node.args[0]):
+            raise Unsupported("an endless sum of matrices")
+        yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
+
+
+def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+    """An integrand may be undefined at a few points, so needs that mention x are only enough."""
+    symbol, *ends = node.args[1]
+    inner, point = scope.integrating(node)
+    for end in ends:
+        yield from _of(scope, end, moving)
+        if _moves(end, moving):
+            there = nodes.At(node.args[0], sympy.Tuple(symbol), sympy.Tuple(end))
+            yield from _of(scope, there, moving)
+    for need in _of(inner, node.args[0], moving - {symbol}):
+        necessary = need.necessary and point not in need.formula.free
+        yield Requirement(f.for_all(need.formula, point), need.shown, necessary)
+    yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
+
+
+def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+    yield from _of(scope, node.args[2], moving)
+    inner, (x,) = scope.standing_in(node, (node.args[1],))
+    far, paths = scope.approaches(node)
+    for need in _of(inner, node.args[0], moving - {node.args[1]}):
+        if x not in need.formula.free:
+            yield need
+            continue
+        for path in paths:
+            nearby = t.call("eventually", t.substitute(need.formula, {x: path}), far)
+            yield Requirement(nearby, need.shown, necessary=False)
+    yield Requirement(t.call("exists", *scope.limits(node)), Exists(node))
+
+
+def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+    reached = f.TRUE
+    for value, condition in (piece.args for piece in node.args):
+        # Nearby points must take the same branch.
+        steady = [
+            raw(sympy.Ne, *part.args)
+            for part in walk(condition)
+            if isinstance(part, Relational) and _moves(part, moving)
+        ]
+        if _moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
+            raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")
+        for need in chain(_of(scope, condition, moving), _stated(scope, steady)):
+            yield replace(need, formula=f.when(reached, need.formula))
+        holds = formula(scope, condition)
+        for need in _of(scope, value, moving):
+            yield replace(need, formula=f.when(f.both(reached, holds), need.formula))
+        reached = f.both(reached, f.negation(holds))
+    if reached != f.FALSE:
+        conditions = (piece.args[1] for piece in node.args)
+        yield Requirement(f.negation(reached), raw(sympy.Or, *conditions))

@@ -1,0 +1,387 @@
+"""The value of an admitted line as a term, and of a statement as a formula.
+
+A scalar becomes a real term and a matrix a `matrix` term. Nothing is simplified, derivatives are
+taken here, before any fact is known, and every range is moved to start at 0:
+Σ_{i=1}^{n} xᵢ becomes sum(element(x, k + 1), k) for an index k of size n.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import reduce
+from itertools import accumulate
+
+import sympy
+from sympy import Basic, Expr, S
+from sympy.core.function import AppliedUndef
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from symcheck.errors import Unsupported
+from symcheck.language import build, nodes
+from symcheck.language.notation import meaning
+from symcheck.language.shapes import shape_of
+from symcheck.language.tree import evaluated, free_symbols, raw
+from symcheck.terms import term as t
+from symcheck.terms.differentiate import differentiate
+from symcheck.terms.formulas import NONZERO, choice, less, signed
+from symcheck.terms.functions import FUNCTION_RULES
+from symcheck.terms.term import ONE, ZERO, Term, add, call, entry_of, matrix, mul, sub
+
+_CONSTANTS = {S.Pi: t.PI, S.EulerGamma: t.EULER, S.Exp1: call("exp", ONE)}
+_ENDS = {S.Infinity: t.INFINITY, S.NegativeInfinity: t.MINUS_INFINITY}
+_MAX_FLOAT_EXPONENT = 5000
+
+
+@dataclass
+class Names:
+    """Gives distinct things distinct names, and remembers what each variable stands for."""
+
+    taken: dict[Hashable, str] = field(default_factory=dict)
+    symbols: dict[Term, Basic] = field(default_factory=dict)
+    functions: dict[str, type] = field(default_factory=dict)
+
+    def of(self, thing: Hashable, stem: str) -> str:
+        return self.taken.setdefault(thing, f"{stem}#{len(self.taken)}")
+
+    def variable(self, symbol: Basic) -> Term:
+        variable = Term("var", (), self.of(symbol, "v"))
+        self.symbols[variable] = symbol
+        return variable
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Lowers lines, given the values of the bound variables."""
+
+    names: Names = field(default_factory=Names)
+    bound: dict[Basic, Term] = field(default_factory=dict)
+    outcome: Term = t.NOW
+    _values: dict[Basic, Term] = field(default_factory=dict, init=False)
+
+    def binding(self, values: dict[Basic, Term]) -> Scope:
+        return replace(self, bound=self.bound | values)
+
+    def averaging(self) -> Scope:
+        return replace(self, outcome=t.INSIDE)
+
+    def value(self, node: Expr) -> Term:
+        if node not in self._values:
+            self._values[node] = self._matrix(node) if shape_of(node) else self._either(node)
+        return self._values[node]
+
+    def scalar(self, node: Expr) -> Term:
+        value = self.value(node)
+        return entry_of(value, ZERO, ZERO) if value.op == "matrix" else value
+
+    def size(self, size: Expr) -> Term:
+        return self.scalar(sympy.expand(evaluated(S(size))))
+
+    def symbol(self, symbol: Basic) -> Term:
+        if symbol in self.bound:
+            return self.bound[symbol]
+        variable = self.names.variable(symbol)
+        return call("random", variable, self.outcome) if nodes.is_random(symbol) else variable
+
+    def ranging(self, node: Basic, symbol: Basic, lower: Expr, upper: Expr) -> tuple[Scope, Term]:
+        """The scope of a sum's body, and its index."""
+        if lower in _ENDS or upper is S.NegativeInfinity:
+            raise Unsupported("a sum or product that starts at infinity")
+        first = self.scalar(lower)
+        if upper is S.Infinity:
+            size = t.INFINITY
+        elif lower.is_Integer and evaluated(upper).is_polynomial():
+            size = self.size(evaluated(upper) - lower + 1)
+        else:
+            size = add(sub(self.scalar(upper), first), ONE)
+        position = t.index(self.names.of((node, symbol), "i"), size)
+        return self.binding({symbol: add(position, first)}), position
+
+    def tabulating(self, node: nodes.Table) -> tuple[Scope, Term, Term]:
+        i, j = (t.index(self.names.of((node, k), "i"), self.size(node.shape[k])) for k in (0, 1))
+        return self.binding({node.args[1]: i, node.args[2]: j}), i, j
+
+    def integrating(self, node: Expr) -> tuple[Scope, Term]:
+        """The scope of an integrand, and its point. The ends may lie either way round."""
+        symbol, *ends = node.args[1]
+        limits = tuple(_ENDS.get(evaluated(end)) or self.scalar(end) for end in ends)
+        point = Term("point", limits, self.names.of(node, "x"))
+        return self.binding({symbol: point}), point
+
+    def standing_in(self, node: Basic, symbols: tuple[Basic, ...]) -> tuple[Scope, list[Term]]:
+        """New variables for those that a node binds, so that no outer fact speaks of them."""
+        new = [Term("var", (), self.names.of((node, symbol), "b")) for symbol in symbols]
+        return self.binding(dict(zip(symbols, new))), new
+
+    def approaches(self, node: Expr) -> tuple[Term, list[Term]]:
+        """A point that goes to +∞, and the limit's variable in terms of it, for each side."""
+        _, _, target, sides = node.args
+        far = Term("point", (ZERO, t.INFINITY), self.names.of(node, "x"))
+        if (target := evaluated(target)) in _ENDS:
+            return far, [far if target is S.Infinity else t.neg(far)]
+        steps = {"+": t.power(far, -1), "-": t.neg(t.power(far, -1))}
+        return far, [add(self.scalar(node.args[2]), steps[side]) for side in str(sides)]
+
+    def limits(self, node: Expr) -> list[Term]:
+        inner, (x,) = self.standing_in(node, (node.args[1],))
+        body, (far, paths) = inner.scalar(node.args[0]), self.approaches(node)
+        return [call("limit", t.substitute(body, {x: path}), far) for path in paths]
+
+    def values_at(self, node: nodes.At) -> tuple[Scope, dict[Term, Term]]:
+        inner, new = self.standing_in(node, tuple(node.args[1]))
+        values = [
+            matrix(lambda i, j, v=value: self.scalar(v), ONE, ONE)  # type: ignore[misc]
+            if shape_of(symbol) == (1, 1)
+            else self.value(value)
+            for symbol, value in zip(node.args[1], node.args[2])
+        ]
+        return inner, dict(zip(new, values))
+
+    def _either(self, node: Expr) -> Term:
+        """Nodes that SymPy takes for scalars; those inside an AsMatrix give a matrix."""
+        args = node.args
+        if node.is_Rational:
+            return t.num(Fraction(node.p, node.q))
+        if node in _CONSTANTS:
+            return _CONSTANTS[node]
+        if type(node) in FUNCTION_RULES:
+            return FUNCTION_RULES[type(node)].value(*map(self.scalar, args))
+        match node:
+            case sympy.Float():
+                return t.num(_decimal(node))
+            case sympy.Symbol():
+                return self.symbol(node)
+            case sympy.Indexed():
+                return call("element", self.symbol(node.base), *map(self.scalar, node.indices))
+            case MatrixElement():
+                return entry_of(self.value(args[0]), self.scalar(args[1]), self.scalar(args[2]))
+            case sympy.Add():
+                return add(*map(self.scalar, args))
+            case sympy.Mul():
+                return mul(*map(self.scalar, args))
+            case sympy.Pow():
+                base, exponent = map(self.scalar, args)
+                if exponent.op == "num":
+                    return t.power(base, exponent.number)
+                return call("power", base, exponent)
+            case sympy.KroneckerDelta():
+                return call("delta", sub(*map(self.scalar, args)))
+            case sympy.Piecewise():
+                return self._piecewise(node)
+            case AppliedUndef():
+                name = self.names.of(node.func, "f")
+                self.names.functions[name] = node.func
+                return Term("apply", tuple(map(self.value, args)), (name, ()))
+            case sympy.Trace():
+                table = self.value(args[0])
+                places = self.places(cuts(args[0], 0), table)
+                return add(*(t.total(entry_of(table, k, k), *over) for k, over in places))
+            case sympy.Determinant():
+                return self.determinant(args[0])
+            case nodes.AsScalar():
+                return self.scalar(args[0])
+            case nodes.Notation():
+                return self.value(meaning(node))
+        return self._binder(node)
+
+    def _binder(self, node: Expr) -> Term:
+        match node:
+            case sympy.Sum() | sympy.Product():
+                inner, position = self.ranging(node, *node.args[1])
+                endless = position.args[0] == t.INFINITY
+                if endless and isinstance(node, sympy.Product):
+                    raise Unsupported("an endless product")
+                op = "prod" if isinstance(node, sympy.Product) else "series" if endless else "sum"
+                return _inside(op, inner.value(node.args[0]), position)
+            case nodes.Expect():
+                return _inside("mean", self.averaging().value(node.args[0]), t.INSIDE)
+            case sympy.Integral():
+                inner, point = self.integrating(node)
+                return call("integral", inner.scalar(node.args[0]), point)
+            case sympy.Limit():
+                return self.limits(node)[0]
+            case nodes.Diff():
+                return self._derivative(*node.args)
+            case nodes.At():
+                inner, values = self.values_at(node)
+                return t.substitute(inner.value(node.args[0]), values)
+            case nodes.Maximum() | nodes.Minimum():
+                # Known by its text alone: its body's domain is part of its meaning.
+                free = sorted(self.symbol(symbol) for symbol in free_symbols(node))
+                return Term("extremum", tuple(free), self.names.of(node, "m"))
+        if node in _ENDS:
+            raise Unsupported("arithmetic with infinity")
+        raise Unsupported(f"{type(node).__name__} in this place")
+
+    def _piecewise(self, node: Expr) -> Term:
+        from symcheck.terms.statements import formula
+
+        result = t.UNDEFINED
+        for value, condition in (piece.args for piece in reversed(node.args)):
+            taken = self.scalar(value)
+            result = (
+                taken if result == t.UNDEFINED else choice(formula(self, condition), taken, result)
+            )
+        return result
+
+    def _derivative(self, body: Expr, variable: Expr) -> Term:
+        outputs, by = self.value(body), self.value(variable)
+        if shape_of(variable) == (1, 1):
+            by = self.scalar(variable)
+        if by.op not in ("var", "point", "random", "element", "entry", "matrix"):
+            raise Unsupported("a derivative by the index of a sum")
+        if by.op != "matrix":
+            if outputs.op != "matrix":
+                return differentiate(outputs, by)
+            return call("matrix", differentiate(outputs.args[0], by), *outputs.args[1:])
+        if outputs.op != "matrix":
+            return matrix(
+                lambda i, j: differentiate(outputs, entry_of(by, i, j)), *t.dimensions(by)
+            )
+        return matrix(
+            lambda i, j: differentiate(entry_of(outputs, i, ZERO), entry_of(by, j, ZERO)),
+            t.dimensions(outputs)[0],
+            t.dimensions(by)[0],
+        )
+
+    def determinant(self, node: Expr) -> Term:
+        whole = call("det", self.value(node))
+        if not isinstance(node, sympy.BlockMatrix) or node.blockshape != (2, 2):
+            return whole
+        a, b, c, d = node.blocks
+        if not a.is_square:
+            return whole
+        if b.is_ZeroMatrix or c.is_ZeroMatrix:
+            return mul(self.determinant(a), self.determinant(d))
+        for pivot, left, right, other in ((d, b, c, a), (a, c, b, d)):
+            inverse = raw(sympy.Inverse, pivot, S.NegativeOne)
+            schur = raw(sympy.MatAdd, other, raw(sympy.MatMul, S.NegativeOne, left, inverse, right))
+            first = self.determinant(pivot)
+            whole = choice(signed(first, NONZERO), mul(first, self.determinant(schur)), whole)
+        return whole
+
+    def _matrix(self, node: Expr) -> Term:
+        shape = tuple(map(self.size, node.shape))
+        args = node.args
+        match node:
+            case sympy.MatrixSymbol():
+                letter = call("letter", self.symbol(node), *shape)
+            case sympy.Inverse():
+                letter = call("inverse", self.value(node.arg))
+            case nodes.Table():
+                inner, i, j = self.tabulating(node)
+                letter = call("matrix", inner.scalar(args[0]), i, j)
+            case sympy.OneMatrix():
+                letter = matrix(lambda i, j: ONE, *shape)
+            case nodes.AsMatrix():
+                letter = self.value(args[0])
+            case _:
+                return self._arithmetic(node, *shape)
+        return matrix(lambda i, j: t.entry(letter, i, j), *shape)
+
+    def _arithmetic(self, node: Expr, rows: Term, columns: Term) -> Term:
+        match node:
+            case sympy.Identity():
+                return matrix(lambda i, j: call("delta", sub(i, j)), rows, columns)
+            case sympy.ZeroMatrix():
+                return matrix(lambda i, j: ZERO, rows, columns)
+            case sympy.Transpose():
+                table = self.value(node.arg)
+                return matrix(lambda i, j: entry_of(table, j, i), rows, columns)
+            case sympy.MatAdd():
+                tables = [self.value(term) for term in node.args]
+                return matrix(lambda i, j: add(*(entry_of(m, i, j) for m in tables)), rows, columns)
+            case sympy.MatMul():
+                scale = [self.scalar(arg) for arg in node.args if not shape_of(arg)]
+                chain = self._chain([arg for arg in node.args if shape_of(arg)])
+                return matrix(lambda i, j: mul(*scale, entry_of(chain, i, j)), rows, columns)
+            case sympy.MatPow() if (count := evaluated(node.exp)).is_Integer and abs(count) <= 64:
+                factor = node.base if count >= 0 else build.inverse(node.base)
+                return self._chain([factor] * abs(count) or [sympy.Identity(node.shape[0])])
+            case sympy.BlockMatrix():
+                return matrix(lambda i, j: self._block(node, i, j), rows, columns)
+            case sympy.MatrixBase():
+
+                def pick(i: Term, j: Term) -> Term:
+                    at = (
+                        (call("delta", sub(i, t.num(r))), call("delta", sub(j, t.num(c))), value)
+                        for (r, c), value in node.todok().items()
+                    )
+                    return add(*(mul(row, column, self.scalar(value)) for row, column, value in at))
+
+                return matrix(pick, rows, columns)
+        raise Unsupported("a matrix power other than a small whole number")
+
+    def places(self, sizes: tuple[Expr, ...], *around: Term) -> list[tuple[Term, tuple[Term, ...]]]:
+        """A subscript that runs through each block of a dimension, with the index it needs."""
+        found: list[tuple[Term, tuple[Term, ...]]] = []
+        for start, size in zip(accumulate((0, *sizes)), map(self.size, sizes)):
+            k = t.fresh_index(size, *around)
+            found.append(
+                (self.size(start), ()) if size == ONE else (add(self.size(start), k), (k,))
+            )
+        return found
+
+    def _chain(self, factors: list[Expr]) -> Term:
+        product = self.value(factors[-1])
+        for place in reversed(range(len(factors) - 1)):
+            sizes = max(cuts(factors[place], 1), cuts(factors[place + 1], 0), key=len)
+            product = self.product(self.value(factors[place]), product, sizes)
+        return product
+
+    def product(self, a: Term, b: Term, sizes: tuple[Expr, ...]) -> Term:
+        places = self.places(sizes, a, b)
+
+        def at(i: Term, j: Term) -> Term:
+            terms = ((mul(entry_of(a, i, k), entry_of(b, k, j)), over) for k, over in places)
+            return add(*(t.total(term, *over) for term, over in terms))
+
+        return matrix(at, t.dimensions(a)[0], t.dimensions(b)[1])
+
+    def _block(self, node: sympy.BlockMatrix, i: Term, j: Term) -> Term:
+        def select(subscript: Term, starts: list[Term], options: list[Term]) -> Term:
+            pairs = zip(reversed(starts[1:]), reversed(options[:-1]))
+            return reduce(lambda r, p: choice(less(subscript, p[0]), p[1], r), pairs, options[-1])
+
+        tops, lefts = ([self.size(s) for s in accumulate((0, *cuts(node, a)[:-1]))] for a in (0, 1))
+        rows = [
+            [entry_of(self.value(b), sub(i, top), sub(j, left)) for b, left in zip(row, lefts)]
+            for row, top in zip(node.blocks.tolist(), tops)
+        ]
+        return select(i, tops, [select(j, lefts, row) for row in rows])
+
+
+def cuts(node: Expr, axis: int) -> tuple[Expr, ...]:
+    """The sizes of a matrix's blocks along an axis. Any split would do; this one helps."""
+    parts = [arg for arg in node.args if shape_of(arg)]
+    match node:
+        case sympy.BlockMatrix():
+            return tuple(map(S, node.colblocksizes if axis else node.rowblocksizes))
+        case sympy.MatrixBase():
+            return (S.One,) * node.shape[axis]
+        case sympy.Transpose() | sympy.Inverse():
+            return cuts(node.arg, 1 - axis)
+        case sympy.MatAdd() | sympy.MatPow():
+            return max((cuts(part, axis) for part in parts), key=len)
+        case sympy.MatMul():
+            return cuts(parts[-axis], axis)
+        case nodes.AsMatrix() if isinstance(node.args[0], nodes.Notation):
+            return cuts(meaning(node.args[0]), axis)
+    return (S(node.shape[axis]),)
+
+
+def _inside(op: str, body: Term, variable: Term) -> Term:
+    """A binder, applied entry by entry to a matrix."""
+    if body.op != "matrix":
+        return call(op, body, variable)
+    if any(variable in size.free for size in t.dimensions(body)):
+        raise Unsupported("a sum of matrices whose shape depends on the index")
+    return matrix(lambda i, j: call(op, entry_of(body, i, j), variable), *t.dimensions(body))
+
+
+def _decimal(value: sympy.Float) -> Fraction:
+    """0.1 is one tenth."""
+    if abs(value._mpf_[2]) > _MAX_FLOAT_EXPONENT:
+        raise Unsupported("a float this large or small")
+    return Fraction(repr(float(value)) if value._prec == 53 and float(value) else str(value))
