@@ -3,7 +3,7 @@
 P₀ and P₁ are the probabilities of the classes 0 and 1, given the features x.
 """
 
-from sympy import BlockMatrix, Matrix, Sum, exp, symbols
+from sympy import BlockMatrix, Sum, exp, symbols
 
 from symcheck import Derivation, define, dot, vector
 
@@ -33,8 +33,8 @@ probabilities_sum_to_one = (
 )
 
 # One more entry in each vector takes the place of the intercept.
-omega_long = define("omegatilde", BlockMatrix([[omega], [Matrix([b])]]))
-x_long = define("xtilde", BlockMatrix([[x], [Matrix([1])]]))
+omega_long = define("omegatilde", lambda: BlockMatrix([[omega], [b]]))
+x_long = define("xtilde", lambda: BlockMatrix([[x], [1]]))
 
 augmented_vectors = (
     Derivation("B6 Augmented vectors absorb the intercept")

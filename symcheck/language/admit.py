@@ -21,6 +21,7 @@ from symcheck.language.shapes import (
     collapse,
     require_scalar,
     require_square,
+    require_statement,
     same_size,
     shape_of,
     with_shape,
@@ -29,6 +30,7 @@ from symcheck.language.tree import raw, rebuild, substitute
 
 MAX_DEPTH = 100
 MAX_NODES = 50_000
+MAX_ORDER = 20
 
 _CONSTANTS = (S.Pi, S.Exp1, S.EulerGamma, S.Infinity, S.NegativeInfinity)
 _SIGNS = {
@@ -69,6 +71,15 @@ def as_sympy(value: Any) -> Basic:
         raise InputError(f"expected a SymPy expression, not a {type(value).__name__}") from None
 
 
+def derivative_order(count: Any) -> int:
+    count = as_sympy(count)
+    if not count.is_Integer or count > MAX_ORDER:
+        raise Unsupported(f"a derivative of symbolic order, or of order above {MAX_ORDER}")
+    if count < 1:
+        raise InputError(f"the order of a derivative must be 1 or more, not {count}")
+    return int(count)
+
+
 def _check_size(line: Basic) -> None:
     """Count level by level, so that neither depth nor sharing can make the count itself slow."""
     level, total = {id(line): (line, 1)}, 0
@@ -102,10 +113,10 @@ def _admit(node: Basic) -> Basic:
 
 def _real_symbol(symbol: Basic) -> Basic:
     flags = symbol.assumptions0
-    if not flags.get("real") and (flags.get("complex") or flags.get("real") is False):
-        raise Unsupported(f"the complex symbol {symbol}: values are real")
     if flags.get("commutative") is False:
         raise Unsupported(f"the noncommutative symbol {symbol}: use a MatrixSymbol")
+    if not flags.get("real") and (flags.get("complex") or flags.get("real") is False):
+        raise Unsupported(f"the complex symbol {symbol}: values are real")
     return symbol
 
 
@@ -143,8 +154,8 @@ def _scalar(node: Expr) -> Basic:
             body, variable, point, side = node.args
             return build.limit(_admit(body), variable, _admit(point), str(side))
         case sympy.Derivative():
-            if not all(count.is_Integer and count <= 20 for _, count in node.variable_count):
-                raise Unsupported("a derivative of symbolic order, or of order above 20")
+            for _, count in node.variable_count:
+                derivative_order(count)
             if any(isinstance(variable, AppliedUndef) for variable in node.variables):
                 raise Unsupported("a derivative by an undefined function")
             return reduce(build.derivative, map(_admit, node.variables), _admit(node.expr))
@@ -197,12 +208,8 @@ def _sum_of(node: Expr) -> Expr:
         terms = [term if shape_of(term) else sympy.ZeroMatrix(*shape) for term in terms]
         return raw(nodes.KeptMatAdd if kept else sympy.MatAdd, *terms)
     if node.is_Matrix:
-        return raw(type(node), *(_one_by_one(term) for term in terms))
+        return raw(type(node), *map(build.as_matrix, terms))
     return raw(type(node), *terms)
-
-
-def _one_by_one(value: Expr) -> Expr:
-    return value.args[0] if isinstance(value, AsScalar) else sympy.ImmutableMatrix([[value]])
 
 
 def _product_of(node: Expr) -> Expr:
@@ -248,6 +255,8 @@ def _ranged(node: Expr) -> Expr:
     make = {sympy.Sum: build.summation, sympy.Product: build.product}.get(node.func, build.integral)
     body = _admit(node.args[0])
     for limit in node.args[1:]:
+        if len(limit) != 3 and node.func is not sympy.Integral:
+            raise InputError("the range of a sum or product is (index, first, last)")
         if len(limit) != 3:
             raise Unsupported("an integral without both limits; differentiate the other side")
         body = make(body, *map(_admit, limit))
@@ -273,9 +282,7 @@ def _matrix(node: Expr) -> Expr:
         case sympy.Transpose() | sympy.Adjoint():
             return build.transpose(_admit(node.arg))
         case sympy.BlockMatrix():
-            rows = [[_admit(block) for block in row] for row in node.blocks.tolist()]
-            blocks = [[b if shape_of(b) else _one_by_one(b) for b in row] for row in rows]
-            return sympy.BlockMatrix(blocks)
+            return build.blocks([[_admit(block) for block in row] for row in node.blocks.tolist()])
         case sympy.MatrixBase():
             entries = [require_scalar(_admit(entry), "an entry") for entry in node]
             return sympy.ImmutableDenseMatrix(*node.shape, entries)
@@ -311,10 +318,12 @@ def _statement(node: Basic) -> Basic:
             return node
         case Relational():
             return build.relation(type(node), *map(_admit, node.args))
-        case Tuple() | sympy.And() | sympy.Or() | sympy.Not():
+        case Tuple():
             return rebuild(node, map(_admit, node.args))
+        case sympy.And() | sympy.Or() | sympy.Not():
+            return rebuild(node, (require_statement(_admit(arg)) for arg in node.args))
         case sympy.Implies():
-            return raw(sympy.Or, raw(sympy.Not, _admit(node.args[0])), _admit(node.args[1]))
+            return _admit(raw(sympy.Or, raw(sympy.Not, node.args[0]), node.args[1]))
         case sympy.Contains() if isinstance(node.args[1], (*_SETS, nodes.ArgExtremum)):
             return rebuild(node, (collapse(_admit(node.args[0])), node.args[1]))
         case AppliedPredicate():
@@ -336,4 +345,4 @@ def _predicate(node: AppliedPredicate) -> Basic:
         raise Unsupported(f"the predicate {predicate}")
     if predicate != Q.fullrank:
         require_square(args[0], predicate.name)
-    return raw(AppliedPredicate, predicate, args[0] if shape_of(args[0]) else _one_by_one(args[0]))
+    return raw(AppliedPredicate, predicate, build.as_matrix(args[0]))

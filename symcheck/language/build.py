@@ -29,9 +29,11 @@ from symcheck.language.shapes import (
     describe,
     require_scalar,
     require_square,
+    require_value,
     same_shape,
     same_size,
     shape_of,
+    shown,
     with_shape,
 )
 from symcheck.language.tree import evaluated, raw
@@ -39,7 +41,7 @@ from symcheck.language.tree import evaluated, raw
 
 def fit(a: Expr, b: Expr, action: str) -> tuple[Expr, Expr]:
     """Two values of one shape. A plain 0 takes the shape of the other."""
-    a, b = collapse(a), collapse(b)
+    a, b = collapse(require_value(a)), collapse(require_value(b))
     shape_a, shape_b = shape_of(a), shape_of(b)
     if shape_a and b is S.Zero:
         return a, ZeroMatrix(*shape_a)
@@ -47,8 +49,8 @@ def fit(a: Expr, b: Expr, action: str) -> tuple[Expr, Expr]:
         return ZeroMatrix(*shape_b), b
     if not same_shape(shape_a, shape_b):
         raise ShapeError(
-            f"cannot {action} {a}, which is {describe(shape_a)}, "
-            f"and {b}, which is {describe(shape_b)}"
+            f"cannot {action} {shown(a)}, which is {describe(shape_a)}, "
+            f"and {shown(b)}, which is {describe(shape_b)}"
         )
     return a, b
 
@@ -60,7 +62,7 @@ def plus(a: Expr, b: Expr) -> Expr:
 
 
 def negate(a: Expr) -> Expr:
-    if a.is_Number:
+    if require_value(a).is_Number:
         return -a
     return raw(MatMul if shape_of(a) else KeptMul, S.NegativeOne, a)
 
@@ -71,12 +73,12 @@ def minus(a: Expr, b: Expr) -> Expr:
 
 
 def times(a: Expr, b: Expr) -> Expr:
-    shape_a, shape_b = shape_of(a), shape_of(b)
+    shape_a, shape_b = shape_of(require_value(a)), shape_of(require_value(b))
     if shape_a and shape_b and not same_size(shape_a[1], shape_b[0]):
         if (1, 1) not in (shape_a, shape_b):
             raise ShapeError(
-                f"cannot multiply {a}, which is {describe(shape_a)}, "
-                f"by {b}, which is {describe(shape_b)}"
+                f"cannot multiply {shown(a)}, which is {describe(shape_a)}, "
+                f"by {shown(b)}, which is {describe(shape_b)}"
             )
         a, b = collapse(a), collapse(b)
     kind = MatMul if shape_of(a) or shape_of(b) else KeptMul
@@ -92,12 +94,12 @@ def divide(a: Expr, b: Expr) -> Expr:
     b = require_scalar(b, "a divisor")
     if a.is_Integer and b.is_Integer and b > 1 and sympy.igcd(a, b) == 1:
         return a / b
-    a, reciprocal = collapse(a), raw(Pow, b, S.NegativeOne)
+    a, reciprocal = collapse(require_value(a)), raw(Pow, b, S.NegativeOne)
     return reciprocal if a is S.One else raw(MatMul if shape_of(a) else KeptMul, a, reciprocal)
 
 
 def power(base: Expr, exponent: Expr) -> Expr:
-    base = collapse(base)
+    base = collapse(require_value(base))
     if base is S.Exp1:
         return apply(sympy.exp, exponent)
     exponent = require_scalar(exponent, "an exponent")
@@ -120,7 +122,7 @@ def inverse(a: Expr) -> Expr:
 
 def trace(a: Expr) -> Expr:
     require_square(a, "a trace")
-    return raw(sympy.Trace, _as_matrix(a)) if shape_of(_as_matrix(a)) else a
+    return raw(sympy.Trace, _uncollapsed(a)) if shape_of(_uncollapsed(a)) else a
 
 
 def determinant(a: Expr) -> Expr:
@@ -128,12 +130,27 @@ def determinant(a: Expr) -> Expr:
     return raw(sympy.Determinant, a) if shape_of(a) else a
 
 
-def _as_matrix(a: Expr) -> Expr:
+def _uncollapsed(a: Expr) -> Expr:
     return a.args[0] if isinstance(a, AsScalar) else a
 
 
+def as_matrix(a: Expr) -> Expr:
+    """A scalar as a 1×1 matrix; a matrix as it is."""
+    a = _uncollapsed(a)
+    return a if shape_of(a) else sympy.ImmutableMatrix([[require_value(a)]])
+
+
+def blocks(rows: list[list[Expr]]) -> Expr:
+    grid = [[as_matrix(block) for block in row] for row in rows]
+    try:
+        return sympy.BlockMatrix(grid)
+    except ValueError:
+        shapes = "; ".join(", ".join(describe(shape_of(block)) for block in row) for row in grid)
+        raise ShapeError(f"blocks of these shapes do not fit together: {shapes}") from None
+
+
 def element(matrix: Expr, row: Expr, column: Expr) -> Expr:
-    matrix = _as_matrix(matrix)
+    matrix = _uncollapsed(matrix)
     return raw(MatrixElement, matrix, row, column) if shape_of(matrix) else matrix
 
 
@@ -147,7 +164,7 @@ def subscript(matrix: Expr, key: Any) -> Expr:
             return subscript(matrix, (key, 0) if columns == 1 else (0, key))
         return with_shape(notation.Row(matrix, evaluated(S(key))), (columns, ONE))
     if len(key) != 2:
-        raise ShapeError(f"{matrix} takes one or two subscripts, not {len(key)}")
+        raise ShapeError(f"{shown(matrix)} takes one or two subscripts, not {len(key)}")
     if not any(isinstance(part, slice) for part in key):
         return element(matrix, *(evaluated(S(part)) for part in key))
     top, bottom, left, right = (*_ends(key[0], rows), *_ends(key[1], columns))
@@ -160,8 +177,11 @@ def _ends(part: Any, size: Expr) -> tuple[Expr, Expr]:
         return evaluated(S(part)), evaluated(S(part)) + 1
     if part.step not in (None, 1):
         raise Unsupported("a slice with a step")
-    start, stop = evaluated(S(part.start or 0)), size if part.stop is None else S(part.stop)
-    return start, evaluated(stop)
+    ends = (
+        evaluated(S(end)) for end in (part.start or 0, size if part.stop is None else part.stop)
+    )
+    start, stop = (end + size if end.is_negative else end for end in ends)
+    return start, stop
 
 
 def apply(function: type, *args: Expr) -> Expr:
@@ -197,7 +217,7 @@ def hadamard(a: Expr, b: Expr) -> Expr:
 
 
 def summation(body: Expr, index: Expr, lower: Expr, upper: Expr) -> Expr:
-    body = collapse(body)
+    body = collapse(require_value(body))
     return with_shape(raw(sympy.Sum, body, _limits(index, lower, upper)), shape_of(body))
 
 
@@ -219,6 +239,8 @@ def _limits(variable: Expr, lower: Expr, upper: Expr) -> Tuple:
 
 def limit(body: Expr, variable: Expr, point: Expr, side: str = "+-") -> Expr:
     """side is "+" (from above), "-" (from below) or "+-"."""
+    if side not in ("+", "-", "+-"):
+        raise InputError(f'the side of a limit is "+", "-" or "+-", not "{side}"')
     side = {S.Infinity: "-", S.NegativeInfinity: "+"}.get(point, side)
     body = require_scalar(body, "the body of a limit")
     return raw(sympy.Limit, body, variable, point, sympy.Symbol(side))
@@ -230,7 +252,7 @@ def derivative(body: Expr, variable: Expr) -> Expr:
     outputs, inputs = shape_of(body), shape_of(collapse(variable))
     owner = variable.parent if isinstance(variable, MatrixElement) else variable
     if not isinstance(owner, sympy.Symbol | sympy.Indexed | MatrixSymbol):
-        raise InputError(f"cannot differentiate by {variable}; use symcheck.grad")
+        raise InputError(f"cannot differentiate by {shown(variable)}; use symcheck.grad")
     if not (outputs and inputs):
         return with_shape(Diff(body, variable), outputs or inputs)
     if outputs[1] != 1 or inputs[1] != 1:

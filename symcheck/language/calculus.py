@@ -5,12 +5,13 @@ from typing import Any
 import sympy
 from sympy import Dummy, Expr, Indexed, IndexedBase, MatrixSymbol, S, Symbol, Tuple
 from sympy.matrices.expressions.matexpr import MatrixElement
+from sympy.utilities.iterables import has_dups
 
 from symcheck.errors import InputError
 from symcheck.language import build, nodes
-from symcheck.language.admit import admit, operand
+from symcheck.language.admit import admit, derivative_order, operand
 from symcheck.language.notation import DiffBy, Named, unwrapped
-from symcheck.language.shapes import require_scalar, shape_of, with_shape
+from symcheck.language.shapes import require_scalar, shape_of, shown, with_shape
 from symcheck.language.tree import free_symbols, fresh_like, is_variable, raw, substitute, walk
 
 
@@ -28,9 +29,11 @@ def grad(body: Any, *variables: Any) -> Expr:
     result, steps = admit(body), []
     for variable in variables:
         if isinstance(variable, tuple | Tuple):
-            steps += [variable[0]] * int(variable[1])
+            steps += [variable[0]] * derivative_order(variable[1])
+        elif isinstance(variable, int | sympy.Integer):
+            steps += steps[-1:] * (derivative_order(variable) - 1)
         else:
-            steps += steps[-1:] * (variable - 1) if isinstance(variable, int) else [variable]
+            steps.append(variable)
     if not steps:
         raise InputError("say which variable to differentiate by")
     for variable in map(operand, steps):
@@ -81,10 +84,14 @@ def _by_quantity(body: Expr, quantity: Expr) -> Expr:
         inner = unwrapped(inner).args[0]
     rewritten = substitute(body, {quantity: new, inner: new, **_solved(inner, new)})
     if new not in free_symbols(rewritten):
-        raise InputError(f"cannot differentiate by {quantity}: it does not occur; define() it")
+        raise InputError(
+            f"cannot differentiate by {shown(quantity)}: it does not occur; define() it"
+        )
     values = {s for s in free_symbols(inner) if not s.is_integer}
     if values and values <= free_symbols(rewritten):
-        raise InputError(f"cannot differentiate by {quantity}: its parts also occur on their own")
+        raise InputError(
+            f"cannot differentiate by {shown(quantity)}: its parts also occur on their own"
+        )
     return build.at(build.derivative(rewritten, new), {new: quantity})
 
 
@@ -112,8 +119,8 @@ def at(body: Any, values: dict[Any, Any]) -> Expr:
 
 
 def _extremum(kind: type, body: Any, variables: tuple) -> Expr:
-    if not variables or not all(map(is_variable, variables)):
-        raise InputError("name the symbols to optimise over")
+    if not variables or not all(map(is_variable, variables)) or has_dups(variables):
+        raise InputError("name the symbols to optimise over, each once")
     return kind(require_scalar(admit(body), "an objective"), Tuple(*variables))
 
 

@@ -1,8 +1,8 @@
 """The shape of a line: None for a scalar, else (rows, columns)."""
 
-from sympy import Basic, Expr, MatrixBase, MatrixExpr, S, expand
+from sympy import Basic, Expr, IndexedBase, MatrixBase, MatrixExpr, S, expand
 
-from symcheck.errors import ShapeError
+from symcheck.errors import InputError, ShapeError
 from symcheck.language.nodes import AsMatrix, AsScalar
 
 Shape = tuple[Expr, Expr] | None
@@ -28,6 +28,13 @@ def describe(shape: Shape) -> str:
     return "×".join(str(size) if size.is_Atom else f"({size})" for size in shape)
 
 
+def shown(value: Basic) -> str:
+    """A value as a message quotes it: in the user's notation, with definitions folded."""
+    from symcheck.printing import text
+
+    return text(value)
+
+
 def with_shape(node: Expr, shape: Shape) -> Expr:
     """A node that SymPy takes for a scalar, marked as a matrix if it is one."""
     return node if shape is None or shape == (1, 1) else AsMatrix(node, *shape)
@@ -38,10 +45,27 @@ def collapse(value: Expr) -> Expr:
     return AsScalar(value) if shape_of(value) == (1, 1) else value
 
 
+def require_value(value: Basic) -> Expr:
+    if isinstance(value, IndexedBase):
+        raise InputError(f"{value} needs a subscript; a whole vector is vector(...)")
+    if not isinstance(value, Expr):
+        raise InputError(
+            f"{shown(value)} is not a number or a matrix; "
+            "an indicator is Piecewise((1, condition), (0, True))"
+        )
+    return value
+
+
+def require_statement(value: Basic) -> Basic:
+    if isinstance(value, Expr):
+        raise InputError(f"{shown(value)} is not a statement; bracket each side of & and |")
+    return value
+
+
 def require_scalar(value: Expr, role: str) -> Expr:
-    value = collapse(value)
+    value = collapse(require_value(value))
     if shape := shape_of(value):
-        raise ShapeError(f"{role} must be a scalar, but {value} is {describe(shape)}")
+        raise ShapeError(f"{role} must be a scalar, but {shown(value)} is {describe(shape)}")
     return value
 
 
@@ -49,11 +73,11 @@ def require_vector(value: Expr, role: str) -> Expr:
     """The length of a column vector."""
     shape = shape_of(value)
     if shape is None or shape[1] != 1:
-        raise ShapeError(f"{role} must be a column vector, but {value} is {describe(shape)}")
+        raise ShapeError(f"{role} must be a column vector, but {shown(value)} is {describe(shape)}")
     return shape[0]
 
 
 def require_square(value: Expr, role: str) -> None:
     shape = shape_of(value)
     if shape and not same_size(*shape):
-        raise ShapeError(f"{role} needs a square matrix, but {value} is {describe(shape)}")
+        raise ShapeError(f"{role} needs a square matrix, but {shown(value)} is {describe(shape)}")

@@ -16,13 +16,15 @@ from sympy import Basic, S
 from sympy.core.function import UndefinedFunction
 from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
+from symcheck.errors import InputError
 from symcheck.language import build
 from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
 from symcheck.language.nodes import FUNCTIONS
-from symcheck.language.shapes import collapse
-from symcheck.language.tree import evaluated, raw
+from symcheck.language.shapes import collapse, shape_of, shown
+from symcheck.language.tree import evaluated, raw, substitute
 
 
 def as_written(line: Callable[..., Any], *args: Any) -> Any:
@@ -77,7 +79,9 @@ def _only_builds(function: Any) -> bool:
 
 
 def _is_ours(function: Any) -> bool:
-    return (getattr(function, "__module__", None) or "").startswith("symcheck.language")
+    """A lambda is always the author's, even in one of our doctests."""
+    named = getattr(function, "__name__", "") != "<lambda>"
+    return named and (getattr(function, "__module__", None) or "").startswith("symcheck.language")
 
 
 def _wrap(value: Any) -> Any:
@@ -156,9 +160,18 @@ class _Written:
         return hash(self.kept)
 
     def __bool__(self) -> bool:
-        if isinstance(self.kept, sympy.Eq | sympy.Ne):
-            return (self.kept.lhs == self.kept.rhs) == isinstance(self.kept, sympy.Eq)
-        return bool(evaluated(self.kept))
+        """Python asks this for `and`, `or`, `if`, `in` and a < b < c, and drops a part."""
+        truth = self.kept
+        if isinstance(truth, sympy.Eq | sympy.Ne) and truth.lhs == truth.rhs:
+            return isinstance(truth, sympy.Eq)
+        if not isinstance(truth, Relational) or not shape_of(truth.lhs):  # SymPy misjudges those
+            truth = evaluated(truth)
+        if isinstance(truth, Boolean) and not isinstance(truth, BooleanAtom | sympy.Symbol):
+            raise InputError(
+                f"Python cannot decide whether {shown(self.kept)}: join statements as "
+                "(a < b) & (b < c), or with |, and write cases with Piecewise"
+            )
+        return bool(truth)
 
     def __index__(self) -> int:
         return operator.index(evaluated(self.kept))
@@ -167,9 +180,15 @@ class _Written:
         return map(_wrap, self.kept)
 
     def __getattr__(self, name: str) -> Any:
-        if isinstance(self.kept, sympy.Expr) and name in _POSTFIX:
+        if isinstance(self.kept, sympy.Expr | sympy.MatrixBase) and name in _POSTFIX:
             result = _Written(_POSTFIX[name](operand(self.kept)))
             return result if name in ("T", "I") else lambda: result
+        if name == "applyfunc":
+            return lambda rule: _Written(
+                build.elementwise(
+                    lambda t: operand(as_written(_unwrap(rule), t)), operand(self.kept)
+                )
+            )
         if name.startswith("_"):
             raise AttributeError(name)  # or SymPy would take a stand-in for one of its own
         return _wrap(getattr(evaluated(self.kept), name))
@@ -186,6 +205,8 @@ class _Written:
             return _wrap(function(*_unwrap(args), **_unwrap(options)))
         if isinstance(function, FunctionType) and _package(function) != "sympy":
             return _wrap(_on_stand_ins(function)(*args, **options))
+        if function is sympy.Lambda:
+            return _Written(function(*_unwrap(args)))
         kept = (
             None if set(options) - {"evaluate", "dir"} else _call(function, _unwrap(args), options)
         )
@@ -205,13 +226,19 @@ _UNARY = {
     **dict.fromkeys((sympy.Trace, sympy.trace), build.trace),
     **dict.fromkeys((sympy.Determinant, sympy.det), build.determinant),
     sympy.Inverse: build.inverse,
+    sympy.digamma: lambda a: build.apply(sympy.polygamma, S.Zero, a),
+    sympy.trigamma: lambda a: build.apply(sympy.polygamma, S.One, a),
     sympy.sqrt: lambda a: build.elementwise(lambda t: build.power(t, S.Half), a),
 }
 
 
 def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
     """A SymPy constructor, unevaluated. None where SymPy's own call will do."""
-    if not isinstance(function, type | FunctionType):
+    if isinstance(function, sympy.Predicate):
+        return raw(sympy.AppliedPredicate, function, *map(as_sympy, args))
+    if isinstance(function, sympy.Lambda) and len(args) == len(function.variables):
+        return substitute(operand(function.expr), dict(zip(function.variables, map(operand, args))))
+    if type(function) is not FunctionType and not issubclass(type(function), type):
         return None
     if function in _UNARY and len(args) == 1:
         return _UNARY[function](operand(args[0]))
@@ -227,10 +254,17 @@ def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
         return build.limit(operand(args[0]), args[1], operand(args[2]), str(side))
     if function is sympy.Derivative:
         return grad(*args)
+    if function is sympy.Subs:
+        variables, values = (a if isinstance(a, tuple | list) else [a] for a in args[1:])
+        return build.at(operand(args[0]), dict(zip(variables, map(operand, values), strict=True)))
+    if function in (sympy.Matrix, sympy.ImmutableMatrix):
+        return function(*args)
+    if function is sympy.BlockMatrix and all(isinstance(row, list) for row in args[0]):
+        return build.blocks([[operand(block) for block in row] for row in args[0]])
     if function is sympy.Piecewise:
         pieces = (raw(ExprCondPair, operand(value), as_sympy(when)) for value, when in args)
         return raw(function, *pieces)
-    if function in (sympy.And, sympy.Or, sympy.Not, sympy.Contains):
+    if function in (sympy.And, sympy.Or, sympy.Not, sympy.Implies, sympy.Contains):
         return raw(function, *(collapse(as_sympy(arg)) for arg in args))
     if function is sympy.Pow:
         return build.power(*map(operand, args))
