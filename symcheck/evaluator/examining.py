@@ -1,0 +1,133 @@
+"""What one point, which meets the assumptions, shows about a claim."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import sympy
+from sympy import Basic
+
+from symcheck.claim import Claim, Relation
+from symcheck.evaluator import matrices
+from symcheck.evaluator.conditions import UNEXTENDED
+from symcheck.evaluator.inventory import inventory
+from symcheck.evaluator.matrices import Value
+from symcheck.evaluator.meeting import Sampler
+from symcheck.evaluator.reals import ONE, enclosure
+from symcheck.evaluator.scope import Scope
+from symcheck.evaluator.signals import Undecided, Undefined
+from symcheck.evaluator.statements import SIGNS, Unsettled, holds, related, side
+from symcheck.language import nodes
+from symcheck.language.tree import free_symbols
+
+SIGNS_OF = {
+    **{Relation.EQ: SIGNS["=="], Relation.LE: SIGNS["<="], Relation.LT: SIGNS["<"]},
+    **{Relation.GE: SIGNS[">="], Relation.GT: SIGNS[">"]},
+}
+BETWEEN_STATEMENTS = (Relation.IMPLIES, Relation.IFF)
+
+
+@dataclass
+class Finding:
+    sampler: Sampler
+    before_defined: bool = False
+    after_defined: bool = False
+    after_undefined: bool = False
+    premise_holds: bool = False
+    fails: bool = False
+    is_unsettled: bool = False  # closed forms might tell more
+    obstacle: str = ""
+    before: Any = None  # a value or a truth; None if it is unknown
+    after: Any = None
+    outcome: dict | None = None  # where random lines differ
+    second: "Finding | None" = None  # ∝ and "+ const" fail between two points
+
+    @property
+    def is_certain(self) -> bool:
+        return not self.sampler.point.assumed
+
+    @property
+    def refutes(self) -> bool:
+        return self.fails and self.is_certain
+
+
+def examine(claim: Claim, sampler: Sampler) -> Finding:
+    finding, point = Finding(sampler), sampler.point
+    scope = Scope(point)
+    try:
+        for line in claim.defined:
+            _read(scope, line)
+        before = _read(scope, claim.before)
+        finding.before_defined, finding.premise_holds = True, before is not False
+        finding.before = before
+        finding.after = _read(scope, claim.after)
+        finding.after_defined = True
+        _compare(claim, finding)
+    except Undefined:
+        finding.after_undefined = finding.premise_holds and finding.before is not None
+    except Undecided as error:
+        finding.obstacle, finding.is_unsettled = str(error), True
+    if not all(condition.extends(scope) for condition in sampler.problem.conditions):
+        point.assumed = point.assumed or UNEXTENDED
+    return finding
+
+
+Reading = list[tuple[dict | None, list[Value]]]  # in each outcome, the value for each sign of ±
+
+
+def _read(scope: Scope, line: Basic) -> Reading | bool | None:
+    """None stands for a line that is defined, or taken to be, and whose value is unknown."""
+    try:
+        if not isinstance(line, sympy.Expr | sympy.Tuple):
+            return holds(scope, line)
+        if isinstance(line, nodes.ArgExtremum):
+            scope.unknown("a set of maximisers or minimisers")
+            return None
+        return list(_values(scope, line))
+    except Unsettled:
+        return None
+    except Undecided:
+        if scope.point.assumed and inventory(line).unsampled:
+            return None
+        raise
+
+
+def _values(scope: Scope, line: Basic) -> Iterator[tuple[dict | None, list[Value]]]:
+    free = free_symbols(line)
+    is_random = any(map(nodes.is_random, free))
+    for inner in (inner for inner, _ in scope.outcomes()) if is_random else (scope,):
+        if nodes.PLUS_MINUS in free:
+            values = [side(inner.binding({nodes.PLUS_MINUS: s}), line) for s in (ONE, -ONE)]
+        else:
+            values = [side(inner, line)]
+        if not scope.point.assumed and not all(map(_is_known, values)):
+            raise Undecided("a value too large to compute")
+        yield inner.outcome, values
+
+
+def _is_known(value: Value) -> bool:
+    """A ball that is NaN may hide a pole."""
+    numbers = (enclosure(x) for x in matrices.entries(value) if type(x) is not float)
+    return all(number == number or number.is_finite() for number in numbers)
+
+
+def _compare(claim: Claim, finding: Finding) -> None:
+    before, after = finding.before, finding.after
+    if before is None or after is None:
+        finding.is_unsettled = True
+    elif claim.relation in BETWEEN_STATEMENTS:
+        finding.fails = before != after and (before or claim.relation == Relation.IFF)
+    elif claim.relation in SIGNS_OF:
+        for (here, left), (there, right) in product(before, after):
+            outcome = {**(here or {}), **(there or {})}
+            if any(outcome[factor] != k for factor, k in (here or {}).items()):
+                continue
+            finding.sampler.point.meter.spend(1)
+            try:
+                if not any(related(a, b, SIGNS_OF[claim.relation]) for a in left for b in right):
+                    finding.before, finding.after = [(here, left)], [(there, right)]
+                    finding.fails, finding.outcome = True, outcome
+                    return
+            except Unsettled:
+                finding.is_unsettled |= 0 not in SIGNS_OF[claim.relation]

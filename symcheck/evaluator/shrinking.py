@@ -1,0 +1,121 @@
+"""Makes a counterexample small: first its sizes, then its values."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from flint import fmpq
+
+from symcheck.claim import Claim, Relation
+from symcheck.evaluator.drawing import pool
+from symcheck.evaluator.examining import Finding
+from symcheck.evaluator.point import WEIGHT, Slot
+from symcheck.evaluator.problem import Problem
+from symcheck.evaluator.reals import HALF, Number, midpoint
+from symcheck.evaluator.schedule import SMALL
+from symcheck.evaluator.trials import Aim, Trial, run
+
+_WORK = 60_000
+_SIMPLEST = (*pool(0, 1, -1, 2), HALF)
+
+
+class _Shrinker:
+    def __init__(
+        self, claim: Claim, problem: Problem, trial: Trial, found: Finding, shows: Callable
+    ) -> None:
+        self.claim, self.problem, self.shows = claim, problem, shows
+        self.trial, self.best = trial, found
+        self.work = 0
+
+    def offer(self, trial: Trial, given: dict[Slot, fmpq] | None = None) -> bool:
+        if self.work > _WORK:
+            return False
+        work = min(trial.style.work, 4 * self.best.sampler.point.meter.used + 2000)
+        limited = replace(trial, style=replace(trial.style, work=work))
+        found = run(self.claim, self.problem, limited, given)
+        self.work += found.sampler.point.meter.used + 50
+        if not self.shows(found) or self.cost(found) >= self.cost(self.best):
+            return False
+        self.trial, self.best = trial, found
+        return True
+
+    def cost(self, found: Finding) -> tuple[int, int, int]:
+        point = found.sampler.point
+        sizes = sum(abs(int(point.values[size, ()]) - 1) for size in self.problem.sizes)
+        values = [
+            *point.values.values(),
+            *(found.second.sampler.point.values.values() if found.second else ()),
+        ]
+        return sizes, point.outcomes if self.problem.is_random else 0, sum(map(_ugliness, values))
+
+    def values(self) -> dict[Slot, fmpq]:
+        return {slot: midpoint(value) for slot, value in self.best.sampler.point.values.items()}
+
+    def lower_sizes(self) -> None:
+        """Afresh at smaller sizes, and with small integers."""
+        aim = self.trial.aim
+        for sizes in self._smaller():
+            for seed in range(5):
+                values = (pool(0, 1), SMALL, SMALL[1:], SMALL, self.trial.style.values)[seed]
+                outcomes = 2 if seed < 3 else self.trial.style.outcomes
+                style = replace(self.trial.style, sizes=sizes, values=values, outcomes=outcomes)
+                if self.offer(replace(self.trial, style=style, aim=aim, seed=seed)):
+                    return
+
+    def _smaller(self) -> Iterator[tuple[int, ...]]:
+        now = tuple(int(self.best.sampler.point.values[size, ()]) for size in self.problem.sizes)
+        if not now:
+            yield (1,)
+            return
+        found = {(1,) * len(now), now}
+        for place, size in enumerate(now):
+            for value in {*range(1, min(size, 8)), size // 2, size - 1} - {0, -1}:
+                for cap in (1, 2, 3):
+                    found.add(
+                        tuple(value if k == place else min(s, cap) for k, s in enumerate(now))
+                    )
+        yield from sorted(found, key=lambda sizes: (sum(sizes), sizes))[:12]
+        yield now
+
+    def simplify_values(self) -> None:
+        aim = self.trial.aim
+        if aim not in (Aim.PREMISE, Aim.CONCLUSION):
+            is_converse = self.claim.relation == Relation.IFF and self.best.before is False
+            aim = Aim.CONCLUSION if is_converse else Aim.PREMISE
+        trial = replace(self.trial, aim=aim)
+        for slot in list(self.values()):
+            about = self.problem.variables[slot[0]]
+            if slot[0] in self.problem.sizes:
+                continue
+            for candidate in _simpler(self.values().get(slot), slot[0] is WEIGHT):
+                if about.range.contains(candidate):
+                    given = {**self.values(), slot: candidate}
+                    if self.offer(trial, given):
+                        break
+
+
+def _ugliness(value: Number) -> int:
+    if type(value) is not fmpq:
+        return 1000
+    return min(
+        2 * abs(int(value.p)).bit_length() + (value < 0) + 4 * (int(value.q) - 1).bit_length(), 900
+    )
+
+
+def _simpler(value: fmpq | None, is_weight: bool) -> list[fmpq]:
+    if value is None:
+        return []
+    rounded = (fmpq(value.floor()), fmpq(value.ceil()), fmpq((10 * value).round(), 10))
+    candidates = dict.fromkeys((*_SIMPLEST, *rounded))
+    return [
+        c for c in candidates if _ugliness(c) < _ugliness(value) and (not is_weight or c.q == 1)
+    ]
+
+
+def shrunk(
+    claim: Claim, problem: Problem, trial: Trial, found: Finding, shows: Callable[[Finding], bool]
+) -> Finding:
+    """A finding that `shows` the same, at a point that is no larger."""
+    shrinker = _Shrinker(claim, problem, trial, found, shows)
+    shrinker.lower_sizes()
+    shrinker.simplify_values()
+    return shrinker.best

@@ -1,0 +1,109 @@
+"""One trial: draw a point in some style, steer it, and examine the claim there."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import sympy
+from flint import ctx, fmpq
+
+from symcheck.claim import Claim, Relation
+from symcheck.evaluator.closed import closed_forms
+from symcheck.evaluator.conditions import Condition
+from symcheck.evaluator.drawing import Style
+from symcheck.evaluator.examining import BETWEEN_STATEMENTS, Finding, examine
+from symcheck.evaluator.meeting import Sampler
+from symcheck.evaluator.point import Slot
+from symcheck.evaluator.problem import Problem
+from symcheck.evaluator.reals import HALF, ONE, ZERO
+from symcheck.evaluator.scope import Scope
+from symcheck.evaluator.signals import Exhausted, NoValue
+from symcheck.evaluator.two_points import UP_TO_A_CONSTANT, compare_with_second_point
+from symcheck.language.tree import raw
+
+_OPPOSITE = {
+    **{Relation.LE: sympy.Gt, Relation.GE: sympy.Lt},
+    **{Relation.LT: sympy.Eq, Relation.GT: sympy.Eq},
+}
+_EDGE_GOALS = (ZERO, ZERO, ZERO, ONE, -ONE, fmpq(1, 1000), fmpq(-1, 1000))
+
+
+class Aim(Enum):
+    """What to steer a point towards, once it meets the assumptions."""
+
+    NOTHING = auto()
+    PREMISE = auto()  # the statement above holds
+    CONCLUSION = auto()  # the new statement holds: the other half of ⇔
+    FAILURE = auto()  # the relation fails
+    EDGE = auto()  # a kink or a pole, or just beside one
+    DOMAIN = auto()  # the line above is defined
+
+
+@dataclass(frozen=True)
+class Trial:
+    style: Style
+    aim: Aim = Aim.PREMISE
+    seed: int = 0
+    uses_closed_forms: bool = False
+
+
+def run(
+    claim: Claim, problem: Problem, trial: Trial, given: Mapping[Slot, fmpq] | None = None
+) -> Finding:
+    """`given` values are where the point starts from; repairs may still change them."""
+    sampler = Sampler(problem, trial.style, trial.seed)
+    sampler.point.values.update(given or {})
+    with ctx.workprec(trial.style.precision):
+        try:
+            if not sampler.start() or not _steer(claim, sampler, trial.aim):
+                return Finding(sampler, obstacle=sampler.doubt)
+            finding = examine(claim, sampler)
+            if finding.is_unsettled and trial.uses_closed_forms and finding.is_certain:
+                sampler.point.meter.spend(20 * sampler.point.meter.used)
+                with closed_forms():
+                    finding = examine(claim, sampler)
+            if claim.relation in UP_TO_A_CONSTANT:
+                with suppress(NoValue, Exhausted):
+                    compare_with_second_point(claim, finding, trial.seed + 1_000_003)
+            return finding
+        except NoValue as error:
+            return Finding(sampler, obstacle=str(error))
+        except (Exhausted, RecursionError):
+            return Finding(sampler, obstacle="a line that takes too much work to evaluate")
+
+
+def _steer(claim: Claim, sampler: Sampler, aim: Aim) -> bool:
+    is_statement = claim.relation in BETWEEN_STATEMENTS
+    premise = [Condition(claim.before)] if is_statement else []
+    lines = (*claim.defined, claim.before)
+    match aim:
+        case Aim.PREMISE if is_statement:
+            return sampler.meet(*premise)
+        case Aim.CONCLUSION:
+            return sampler.meet(Condition(claim.after))
+        case Aim.FAILURE if is_statement:
+            pair = [claim.before, claim.after]
+            if claim.relation == Relation.IFF:
+                sampler.chance.shuffle(pair)
+            return sampler.meet(Condition(pair[0]), Condition(raw(sympy.Not, pair[1])))
+        case Aim.FAILURE if claim.relation in _OPPOSITE:
+            failure = raw(_OPPOSITE[claim.relation], claim.before, claim.after)
+            return sampler.meet(Condition(failure))
+        case Aim.EDGE:
+            both = (claim.before, claim.after)
+            if not (count := len(sampler.edges(both, Scope(sampler.point)))):
+                return False
+            place, goal = sampler.chance.randrange(count), sampler.chance.choice(_EDGE_GOALS)
+            if not sampler.move_edge(both, place, goal):
+                return False
+            return sampler.meet(*(premise if claim.relation == Relation.IMPLIES else ()))
+        case Aim.DOMAIN:
+            for _ in range(8):
+                if examine(claim, sampler).before_defined:
+                    break
+                last = len(sampler.edges(lines, Scope(sampler.point))) - 1
+                if last < 0 or not sampler.move_edge(lines, last, HALF):
+                    return False
+            return sampler.meet()
+    return True
