@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sympy import Basic
+from sympy import Basic, Eq, Ge, Gt, Le, Lt
 
 
 class Relation(StrEnum):
@@ -16,6 +16,9 @@ class Relation(StrEnum):
     IFF = "iff"
     PROPORTIONAL = "propto"  # before = c · after, for some c ≠ 0 that is free of the variables
     UP_TO_CONSTANT = "eq_up_to_constant"  # before = after + c, likewise
+
+
+COMPARISONS = {Relation.EQ: Eq, Relation.LE: Le, Relation.LT: Lt, Relation.GE: Ge, Relation.GT: Gt}
 
 
 @dataclass(frozen=True)

@@ -156,6 +156,13 @@ class Independent(Boolean):
     """
 
 
+class Exists(Boolean):
+    """Exists(node): an integral or series converges, or a limit or extremum exists.
+
+    It is reported as a condition, and is no part of a line.
+    """
+
+
 class KeptAdd(sympy.Add):
     """A sum in the author's order, with nothing collected."""
 

@@ -87,6 +87,9 @@ RULES: dict[type, Rule] = {
     sympy.Not: _negation,
     AppliedPredicate: _property,
     nodes.Independent: _independent,
+    nodes.Exists: lambda layout, node: Phrase(
+        row(layout(node.args[0]).box, words(" exists")), Binds.RELATION
+    ),
     sympy.Interval: _interval,
     sympy.FiniteSet: lambda layout, node: Phrase(Fence("{}", layout.listed(node.args))),
     sympy.Tuple: lambda layout, node: Phrase(Fence("()", layout.listed(node.args))),

@@ -12,7 +12,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import count
 from typing import Any, TypeVar
 
 from symcheck.prover import algebra, expectation, matrices, scalars, signs, sums
@@ -21,7 +20,7 @@ from symcheck.prover.facts import Fact, Knowledge
 from symcheck.prover.polynomial import UNIT, Factored, Poly, atomic, constant, summed
 from symcheck.prover.words import Relations
 from symcheck.terms import formulas as f
-from symcheck.terms.term import Term, index
+from symcheck.terms.term import Term
 
 T = TypeVar("T")
 
@@ -32,6 +31,7 @@ class Mode:
 
     opaque_tables: bool = False  # diag(w) and its like stay letters of words
     split_determinants: bool = False  # det(A + B) = det A · det(I + A⁻¹B)
+    completed: bool = False  # overlapping relations between matrices have been resolved
     unroll: int = 1  # sums of up to this many terms are written out
 
 
@@ -41,7 +41,8 @@ class Trace:
 
     rules: dict[str, None] = field(default_factory=dict)
     sources: dict[Hashable, None] = field(default_factory=dict)
-    names: count = field(default_factory=count)
+    obstacle: str = ""
+    doubts: dict[Term, None] = field(default_factory=dict)  # terms whose sign would have helped
 
 
 class Context:
@@ -56,24 +57,30 @@ class Context:
         self._provisional: dict[Hashable, Any] = {}
         self._pending: set[Hashable] = set()
         self._cycles = 0
-        self._modes: dict[Mode, Context] = {}
+        self._children: dict[Hashable, Context] = {}
+        self.settled: dict[Hashable, bool] = {}  # the search's own record of its goals
         self.known.load(self.facts)
 
     def assume(self, *formulas: Term) -> Context:
-        return Context((*self.facts, *map(Fact, formulas)), self.mode, self.trace)
+        return self.extended(*map(Fact, formulas))
+
+    def extended(self, *facts: Fact) -> Context:
+        if not (new := tuple(fact for fact in facts if fact.formula != f.TRUE)):
+            return self
+        if new not in self._children:
+            self._children[new] = Context((*self.facts, *new), self.mode, self.trace)
+        return self._children[new]
 
     def in_mode(self, **changes: Any) -> Context:
         mode = replace(self.mode, **changes)
-        if mode not in self._modes:
-            self._modes[mode] = self if mode == self.mode else Context(self.facts, mode, self.trace)
-        return self._modes[mode]
+        if mode != self.mode and mode not in self._children:
+            self._children[mode] = Context(self.facts, mode, self.trace)
+        return self._children.get(mode, self)
 
-    def fresh(self, like: Term) -> Term:
-        """A variable with the same range, of which no fact speaks yet."""
-        return Term(like.op, like.args, f"fresh{next(self.trace.names)}")
-
-    def fresh_index(self, size: Term) -> Term:
-        return self.fresh(index("", size))
+    def fresh(self, like: Term, *around: Term) -> Term:
+        """A variable with the same range, which neither a fact nor these terms mention."""
+        name = Term("name", (like, *around), len(self.facts))
+        return Term(like.op, like.args, f"fresh{name % 2**128:x}")
 
     def used(self, source: Hashable) -> None:
         if source is not None:
@@ -136,9 +143,7 @@ class Context:
     def atom(self, term: Term) -> Poly:
         """An atom whose parts are normal, or what an assumed equation makes of it."""
         value = self.known.value_of(term)
-        if value is None:
-            return self._memory.setdefault(term, atomic(term)) and atomic(term)
-        return self.normal(value)
+        return atomic(term) if value is None else self.normal(value)
 
     def product(self, *factors: Poly) -> Poly:
         result = UNIT

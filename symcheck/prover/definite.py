@@ -38,7 +38,7 @@ def signs(context: Context, atom: Term) -> Signs:
     elif atom.args[1] == atom.args[2]:
         result = _of_form(context, word, read(atom.args[1]))
     if result != POSITIVE and (len(word) > 1 or atom.op == "trace") and context.known.universals:
-        spelled = matrices.spelled_out(atom)
+        spelled = t.spelled_out(atom)
         summand = context.signs(context.normal(spelled.args[0]))
         result &= scalar.of_total(context, summand, spelled.args[1])
     return result
@@ -150,8 +150,8 @@ def _by_quadratic_form(context: Context, table: Term) -> Signs | None:
     if not matrices.is_symmetric(context, table):
         return None
     size = dimensions(table)[0]
-    v = call("letter", context.fresh(Term("var")), size, t.ONE)
-    i, j = context.fresh_index(size), context.fresh_index(size)
+    v = call("letter", context.fresh(Term("var"), table), size, t.ONE)
+    i, j = t.fresh_index(size, v), t.fresh_index(size, v, v)
     term = t.mul(t.entry(v, i, t.ZERO), entry_of(table, i, j), t.entry(v, j, t.ZERO))
     form = context.normal(t.total(term, i, j))
     length = matrices.entry(context, (call("transposed", v), v), NIL, NIL).term

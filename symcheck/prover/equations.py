@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # The atoms that may be solved for, the most welcome first.
 _SOLVABLE = (
-    *(("var", "random", "element", "index", "point"), ("apply", "extremum")),
+    *(("extremum",), ("var", "random", "element", "index", "point"), ("apply",)),
     *(("entry", "sum", "mean", "trace", "det", "prod", "integral", "series"), ("log", "erf")),
 )
 _RANK = {op: rank for rank, ops in enumerate(_SOLVABLE) for op in ops}
@@ -119,6 +119,25 @@ def solve(context: Context, poly: Poly, *needed: Term) -> tuple[Term, Term] | No
                 value = t.mul(t.num(direction), t.power(call("abs", value), 1 / Fraction(degree)))
             return atom, value
     return None
+
+
+def root(context: Context, zero: Term, variable: Term) -> Term | None:
+    """A guess at a value of the variable for which a normal form is 0."""
+    poly = read(zero)
+    for form in (poly, signs.equivalent(context, poly)):
+        if form is None:
+            continue
+        groups = algebra.numerator(context, form)[0].by(variable)
+        rest = groups.pop((), NIL)
+        if len(groups) == 1 and len(monomial := next(iter(groups))) == 1:
+            ((atom, degree),) = monomial
+            value = t.power(t.div((-rest).term, groups[monomial].term), 1 / Fraction(degree))
+            if atom == variable or (atom.op in _UNDOING and atom.args[0] == variable):
+                return value if atom == variable else call(_UNDOING[atom.op], value)
+    return None
+
+
+_UNDOING = {"exp": "log", "log": "exp", "abs": "abs"}
 
 
 def _direction(possible: f.Signs) -> int:

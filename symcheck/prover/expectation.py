@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symcheck.prover import matrices
 from symcheck.prover.polynomial import UNIT, Monomial, Poly, as_term, single, summed, times
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
@@ -30,8 +29,7 @@ def _of_monomial(context: Context, monomial: Monomial) -> Poly:
     if not monomial:
         return UNIT
     for atom, exponent in monomial:
-        is_product = atom.op == "trace" or (atom.op == "entry" and len(atom.args[0].args) > 1)
-        whole = matrices.spelled_out(atom) if is_product else atom
+        whole = t.spelled_out(atom) if t.is_product(atom) else atom
         if whole.op == "sum" and exponent > 0 and all(INSIDE not in k.free for k in whole.args[1:]):
             rest = as_term(times(monomial, ((atom, -1),)))
             names = {k: t.fresh_index(k.args[0], as_term(monomial), k) for k in whole.args[1:]}

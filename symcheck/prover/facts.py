@@ -8,9 +8,11 @@ the subscripts of whatever is asked about. A disjunction waits until all but one
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from symcheck.errors import Unsupported
 from symcheck.prover import equations, signs
 from symcheck.prover.patterns import Universal
 from symcheck.prover.polynomial import Factored, Poly, read
@@ -55,7 +57,7 @@ class Knowledge:
 
     def load(self, facts: Iterable[Fact]) -> None:
         """Equations come after the signs that solving them needs; then all is read again."""
-        leaves = [leaf for fact in facts for leaf in _leaves(fact)]
+        leaves = [leaf for fact in facts for leaf in leaves_of(fact)]
         leaves.sort(key=lambda fact: _urgency(fact.formula))
         for fact in leaves:
             self.learn(fact)
@@ -76,7 +78,7 @@ class Knowledge:
             if open_parts is None or len(open_parts) <= 1:
                 del self.clauses[clause.formula]
                 self.contradictory |= open_parts == []
-                for leaf in _leaves(Fact(f.both(*open_parts or ()), clause.source)):
+                for leaf in leaves_of(Fact(f.both(*open_parts or ()), clause.source)):
                     self.learn(leaf)
 
     def open_parts(self, clause: Term) -> list[Term] | None:
@@ -87,6 +89,10 @@ class Knowledge:
         return [part for part, answer in answers if answer is None]
 
     def learn(self, fact: Fact) -> None:
+        with suppress(Unsupported):  # a fact that cannot be read is merely not used
+            self._learn(fact)
+
+    def _learn(self, fact: Fact) -> None:
         context, formula = self.context, fact.formula
         context.forget()
         match formula.op:
@@ -129,7 +135,7 @@ class Knowledge:
     def _learn_universal(self, fact: Fact) -> None:
         universal = Universal.of(fact.formula, fact.source)
         self.universals[fact.formula] = universal
-        for leaf in _leaves(Fact(universal.body)):
+        for leaf in leaves_of(Fact(universal.body)):
             if leaf.formula.op == "or":
                 self.has_finite_sets |= _finite_set(self.context, leaf.formula) is not None
             elif leaf.formula.op == "signed" and f.allowed(leaf.formula) == f.NULL:
@@ -145,17 +151,19 @@ class Knowledge:
     def _instances(self, term: Term) -> Iterator[Fact]:
         for universal in list(self.universals.values()):
             for values in universal.matches(self.context, term):
-                pending = list(_leaves(Fact(substitute(universal.body, values), universal.source)))
+                pending = list(
+                    leaves_of(Fact(substitute(universal.body, values), universal.source))
+                )
                 for leaf in pending:
                     parts = self.open_parts(leaf.formula) if leaf.formula.op == "or" else None
                     if parts and len(parts) == 1:
-                        pending.extend(_leaves(Fact(parts[0], leaf.source)))
+                        pending.extend(leaves_of(Fact(parts[0], leaf.source)))
                     elif leaf.formula.op == "all":
                         inner = Universal.of(leaf.formula, leaf.source)
                         bodies = (
                             substitute(inner.body, v) for v in inner.matches(self.context, term)
                         )
-                        pending.extend(_leaves(Fact(f.both(*bodies), leaf.source)))
+                        pending.extend(leaves_of(Fact(f.both(*bodies), leaf.source)))
                     else:
                         yield leaf
 
@@ -211,17 +219,17 @@ class Knowledge:
         return fact and bool(fact.formula.data)
 
 
-def _leaves(fact: Fact) -> Iterator[Fact]:
+def leaves_of(fact: Fact) -> Iterator[Fact]:
     """Split conjunctions, also under a quantifier."""
     formula = fact.formula
     if formula.op == "and":
         for part in formula.args:
-            yield from _leaves(Fact(part, fact.source))
+            yield from leaves_of(Fact(part, fact.source))
     elif formula.op == "all" and formula.args[0].op == "and":
         for part in formula.args[0].args:
             inner = Term("all", (part, formula.args[1]), formula.data)
             whole = inner if part.op == "all" else f.for_all(part, formula.args[1])
-            yield from _leaves(Fact(whole, fact.source))
+            yield from leaves_of(Fact(whole, fact.source))
     else:
         yield fact
 

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from symcheck.prover import algebra, matrices
 from symcheck.prover.budget import spend
-from symcheck.prover.matrices import normal_matrix, table_of, word_entry, words_of
+from symcheck.prover.matrices import normal_matrix, table_of, words_of
 from symcheck.prover.polynomial import UNIT, Factored, Poly, atomic, read, summed
 from symcheck.prover.rules import rule
 from symcheck.prover.words import Combination, Word
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of
+from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of, word_entry
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context

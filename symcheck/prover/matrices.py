@@ -16,7 +16,7 @@ from symcheck.prover.rules import rule
 from symcheck.prover.words import Combination, Word
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of
+from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of, spelled_out, word_entry
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -47,20 +47,6 @@ def normal(context: Context, term: Term) -> Poly:
         if is_symmetric(context, letter):
             context.relations.symmetric.setdefault(letter, None)
     return entry(context, (letter,), context.normal(i), context.normal(j))
-
-
-def spelled_out(atom: Term, junction: int = 0) -> Term:
-    """An entry or trace as a sum over one of the dimensions that its word passes through."""
-    word = atom.args[0].args
-    k = t.fresh_index(dimensions(word[junction])[1], atom)
-    if atom.op == "trace":
-        return t.total(word_entry(word[junction + 1 :] + word[: junction + 1], k, k), k)
-    left, right = word[: junction + 1], word[junction + 1 :]
-    return t.total(t.mul(word_entry(left, atom.args[1], k), word_entry(right, k, atom.args[2])), k)
-
-
-def word_entry(word: Word, i: Term, j: Term) -> Term:
-    return call("entry", call("word", *word), i, j) if word else call("delta", t.sub(i, j))
 
 
 def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import flint
 
-from symcheck.prover import algebra
-from symcheck.prover.polynomial import NIL, Monomial, Poly, as_term, read, single
+from symcheck.prover import algebra, signs
+from symcheck.prover.polynomial import NIL, UNIT, Monomial, Poly, as_term, read, single
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
@@ -133,17 +133,63 @@ def _log_factorial(context: Context, summand: _Summand, k: Term) -> Poly | None:
     return context.normal(t.add(t.sub(*ends), t.mul(size, call("log", t.num(slope)))))
 
 
-@rule("an endless geometric or exponential series", notable=True)
-def endless_sum(context: Context, body: Poly, k: Term) -> Poly | None:
-    """Σ rᵏ = 1/(1 − r) where |r| < 1, and Σ rᵏ/k! = eʳ. Each term's series converges."""
-    result = NIL
-    for monomial, rest in (algebra.divided_out(context, body, k) or body).by(k).items():
-        summand = _Summand.of(monomial, k)
-        if not summand.weight and context.has_signs(summand.rate, f.NEGATIVE):
-            generating = t.power(t.sub(t.ONE, summand.ratio), -1)
-        elif _has_weight(context, summand, t.add(k, t.ONE)):
-            generating = call("exp", summand.ratio)
+def endless_sum(context: Context, body: Poly, k: Term) -> tuple[Poly, Poly]:
+    """(v, r) such that the series is v + Σ r, and converges just if that of r does."""
+    value, rest = NIL, NIL
+    for monomial, scale in (algebra.divided_out(context, body, k) or body).by(k).items():
+        if (own := _endless(context, monomial, k)) is None:
+            rest += single(monomial) * scale
         else:
-            return None
-        result += context.product(rest, summand.value(context, generating))
-    return result
+            value += context.product(scale, own)
+    if rest and (own := _telescoped(context, rest, k)) is not None:
+        return value + own, NIL
+    return value, rest
+
+
+@rule("an endless geometric or exponential series", notable=True)
+def _endless(context: Context, monomial: Monomial, k: Term) -> Poly | None:
+    """Σ rᵏ = 1/(1 − r) where |r| < 1, Σ rᵏ/k! = eʳ, and Σ δ(k − j)·f(k) = f(j) for a whole j ≥ 0."""
+    for atom, _ in monomial:
+        line = read(atom.args[0]).linear_in(k) if atom.op == "delta" else None
+        if line and line[0] == UNIT and signs.is_subscript(context, -line[1], t.INFINITY):
+            return context.normal(t.substitute(as_term(monomial), {k: (-line[1]).term}))
+    summand = _Summand.of(monomial, k)
+    if not summand.weight:
+        if context.has_signs(summand.rate, f.NEGATIVE):
+            return summand.value(context, t.power(t.sub(t.ONE, summand.ratio), -1))
+        context.trace.doubts[summand.rate.term] = None
+    if _has_weight(context, summand, t.add(k, t.ONE)):
+        return summand.value(context, call("exp", summand.ratio))
+    return _shifted_back(context, summand, k)
+
+
+def _shifted_back(context: Context, summand: _Summand, k: Term) -> Poly | None:
+    """Σ rᵏ/(k + 1)! = (eʳ − 1)/r, and Σ rᵏ/(k + 1) = −log(1 − r)/r where |r| < 1."""
+    ratio = summand.ratio
+    if single(summand.weight) == context.normal(t.power(call("gamma", t.add(k, t.num(2))), -1)):
+        return summand.value(context, t.div(t.sub(call("exp", ratio), t.ONE), ratio))
+    harmonic = single(summand.weight) == context.normal(t.power(t.add(k, t.ONE), -1))
+    if harmonic and context.has_signs(summand.rate, f.NEGATIVE):
+        return summand.value(context, t.neg(t.div(call("log", t.sub(t.ONE, ratio)), ratio)))
+    return None
+
+
+@rule("sums of reciprocals", notable=True)
+def _telescoped(context: Context, body: Poly, k: Term) -> Poly | None:
+    """Σ 1/(k + a)² = ψ′(a), and Σ 1/((k + a)(k + b)) = (ψ(a) − ψ(b))/(a − b), for a ≠ b > 0."""
+    value = context.factored(body)
+    lines = [(read(base).linear_in(k), -e) for base, e in value.powers if k in base.free]
+    poles = [line for line, count in lines for _ in range(int(count)) if line and line[0].constant]
+    if len(poles) != 2 or sum(abs(count) for _, count in lines) != 2:
+        return None
+    a, b = (offset * (1 / Fraction(slope.offset)) for slope, offset in poles)
+    if not all(context.has_signs(start, f.POSITIVE) for start in (a, b)):
+        return None
+    scale = t.mul(body.term, t.add(k, a.term), t.add(k, b.term))
+    scale = algebra.simplest(context, context.normal(scale)).term
+    if a == b:
+        return context.normal(t.mul(scale, Term("polygamma", (a.term,), 1)))
+    if not context.has_signs(a - b, f.NONZERO):
+        return None
+    gap = t.sub(*(Term("polygamma", (start.term,), 0) for start in (a, b)))
+    return context.normal(t.div(t.mul(scale, gap), (a - b).term))

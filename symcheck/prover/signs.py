@@ -34,7 +34,7 @@ from symcheck.terms.term import Number, Term, call
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
-_SETTLED = (0, NEGATIVE, NULL, POSITIVE)
+SETTLED = (0, NEGATIVE, NULL, POSITIVE)
 _CHAIN_LENGTH = 3
 
 
@@ -66,7 +66,7 @@ def of(context: Context, poly: Poly) -> Signs:
 
 def _of_sum(context: Context, poly: Poly) -> Signs:
     signs = termwise(context, poly)
-    return signs if signs in _SETTLED else signs & of_product(context, context.factored(poly))
+    return signs if signs in SETTLED else signs & of_product(context, context.factored(poly))
 
 
 def termwise(context: Context, poly: Poly) -> Signs:
@@ -84,9 +84,9 @@ def _of_monomial(context: Context, monomial: Monomial, coefficient: Number) -> S
 
 def of_product(context: Context, value: Factored) -> Signs:
     signs = _of_monomial(context, value.powers, value.coefficient)
-    if signs in _SETTLED or len(value.powers) < 2:
+    if signs in SETTLED or len(value.powers) < 2:
         return signs
-    undecided = [base for base, _ in value.powers if of_base(context, base) not in _SETTLED]
+    undecided = [base for base, _ in value.powers if of_base(context, base) not in SETTLED]
     return signs & _from_facts(context, value, undecided[0]) if len(undecided) > 1 else signs
 
 
@@ -141,7 +141,7 @@ def _of_base(context: Context, base: Term) -> Signs:
         lambda: f.flipped(_at_least_zero(context, -poly, _CHAIN_LENGTH) or ANY),
         lambda: of(context, same) if (same := equivalent(context, poly)) is not None else ANY,
     ):
-        if (signs := signs & method()) in _SETTLED:
+        if (signs := signs & method()) in SETTLED:
             break
     return signs
 
@@ -162,6 +162,8 @@ def _by_kind(context: Context, atom: Term) -> Signs:
             return NONNEGATIVE
         case "parity":
             return NONZERO
+        case "apply" if isinstance(atom.data, tuple):
+            return atom.data[2]
         case "gamma":
             return POSITIVE if inner() == POSITIVE else NONZERO
         case "polygamma" if atom.number and inner() == POSITIVE:
@@ -278,7 +280,7 @@ def _at_least_zero(context: Context, poly: Poly, depth: int) -> Signs | None:
                         continue
                     context.used(source)
                     best = added(multiplied(scale, strict), rest) & (best or ANY)
-                    if best in _SETTLED:
+                    if best in SETTLED:
                         return best
     return best
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from symcheck.errors import Unsupported
-from symcheck.terms.formulas import NONZERO, POSITIVE, choice, either, equal, for_all, signed
+from symcheck.terms.formulas import ANY, NONZERO, POSITIVE, choice, either, equal, for_all, signed
 from symcheck.terms.term import (
     ONE,
     PI,
@@ -21,6 +21,8 @@ from symcheck.terms.term import (
     entry,
     entry_of,
     fresh_index,
+    is_product,
+    spelled_out,
     mul,
     neg,
     num,
@@ -76,6 +78,8 @@ class _Derivative:
             return ONE
         if term.op in DERIVATIVES:
             return mul(DERIVATIVES[term.op](term, args[0]), self(args[0]))
+        if is_product(term):
+            return self(spelled_out(term))
         match term.op:
             case "add":
                 return add(*map(self, args))
@@ -125,6 +129,8 @@ class _Derivative:
         if (term.op, owner, len(term.args)) == (self.by.op, *self.by.args[:1], len(self.by.args)):
             return mul(*(call("delta", sub(a, b)) for a, b in zip(subscripts, self.by.args[1:])))
         letter = owner.args[0] if term.op == "entry" and len(owner.args) == 1 else owner
+        if letter.op == "transposed":
+            return self(entry(letter.args[0], *reversed(subscripts)))
         if letter.op == "matrix":
             return self(entry_of(letter, *subscripts))
         if letter.op != "inverse":
@@ -148,12 +154,12 @@ class _Derivative:
 
     def _applied(self, term: Term) -> Term:
         assert isinstance(term.data, tuple)
-        name, taken = term.data
+        name, taken, _ = term.data
         slopes = []
         for place, arg in enumerate(term.args):
             if arg.op == "matrix" and self.owner in arg.free:
                 raise Unsupported("a derivative of an undefined function of a matrix")
-            partial = Term("apply", term.args, (name, tuple(sorted((*taken, place)))))
+            partial = Term("apply", term.args, (name, tuple(sorted((*taken, place))), ANY))
             slopes.append(mul(partial, self(arg)))
         return add(*slopes)
 

@@ -16,10 +16,12 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import Unsupported
 from symcheck.language import nodes
+from symcheck.language.nodes import Exists
 from symcheck.language.notation import meaning
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, free_symbols, is_variable, raw, substitute, walk
 from symcheck.terms import formulas as f
+from symcheck.terms import optima
 from symcheck.terms import term as t
 from symcheck.terms.functions import FUNCTION_RULES, whole
 from symcheck.terms.lower import Scope
@@ -36,10 +38,6 @@ class Requirement:
     necessary: bool = True  # if not, it is merely enough, and may never be assumed
 
 
-class Exists(sympy.logic.boolalg.Boolean):
-    """Exists(node): the integral or series converges, or the limit or extremum exists."""
-
-
 def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> list[Requirement]:
     return list(dict.fromkeys(_of(scope, line, moving)))
 
@@ -50,7 +48,7 @@ def asserted(scope: Scope, statement: Basic) -> Term:
         join = f.both if isinstance(statement, sympy.And) else f.either
         return join(*(asserted(scope, part) for part in statement.args))
     needs = (need.formula for need in requirements(scope, statement) if need.necessary)
-    return f.both(*needs, formula(scope, statement))
+    return f.both(*needs, formula(scope, statement), optima.consequences(scope, statement))
 
 
 def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
@@ -77,13 +75,18 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             yield from _integral(scope, node, moving)
         case sympy.Limit():
             yield from _limit(scope, node, moving)
+        case nodes.Extremum() if _moves(node, moving):
+            raise Unsupported("a derivative of an extremum")
+        case nodes.ArgExtremum():
+            return
         case nodes.Extremum():
-            yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
+            yield Requirement(optima.attained(scope, node), Exists(node))
         case sympy.Piecewise():
             yield from _piecewise(scope, node, moving)
         case sympy.Or():  # it may hold by one part alone
-            for part in node.args:
-                yield from (replace(need, necessary=False) for need in _of(scope, part, moving))
+            needs = [requirements(scope, part, moving) for part in node.args]
+            for need in chain(*needs):
+                yield need if all(need in own for own in needs) else replace(need, necessary=False)
         case _:
             parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
             for part in parts if not isinstance(node, sympy.MatrixBase) else node:
@@ -197,6 +200,8 @@ def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
         if x not in need.formula.free:
             yield need
             continue
+        if node.args[1].is_integer and need.shown == whole(node.args[1]):
+            continue  # a limit of a sequence
         for path in paths:
             nearby = t.call("eventually", t.substitute(need.formula, {x: path}), far)
             yield Requirement(nearby, need.shown, necessary=False)

@@ -25,6 +25,7 @@ from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, free_symbols, raw
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
+from symcheck.terms.flags import signs_of
 from symcheck.terms.formulas import NONZERO, choice, less, signed
 from symcheck.terms.functions import FUNCTION_RULES
 from symcheck.terms.term import ONE, ZERO, Term, add, call, entry_of, matrix, mul, sub
@@ -172,7 +173,7 @@ class Scope:
             case AppliedUndef():
                 name = self.names.of(node.func, "f")
                 self.names.functions[name] = node.func
-                return Term("apply", tuple(map(self.value, args)), (name, ()))
+                return Term("apply", tuple(map(self.value, args)), (name, (), signs_of(node)))
             case sympy.Trace():
                 table = self.value(args[0])
                 places = self.places(cuts(args[0], 0), table)

@@ -7,6 +7,7 @@ from sympy.core.relational import Relational
 
 from symcheck.errors import Unsupported
 from symcheck.language import build, nodes
+from symcheck.language.admit import admit
 from symcheck.language.notation import SquaredNorm
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, raw
@@ -43,6 +44,11 @@ def formula(scope: Scope, statement: Basic) -> Term:
 
 
 def _relation(scope: Scope, a: Expr, b: Expr, signs: f.Signs) -> Term:
+    from symcheck.terms import optima
+
+    for one, other in ((a, b), (b, a)):
+        if (best := optima.as_set(one)) and signs == f.NULL:
+            return optima.equality(scope, best, other)
     if not shape_of(a):
         return _comparison(scope, a, b, signs)
     if signs == f.NONZERO:
@@ -84,8 +90,10 @@ def _is_infinite(value: Expr) -> bool:
 
 
 def _membership(scope: Scope, member: Expr, collection: Basic) -> Term:
-    from symcheck.language.admit import admit
+    from symcheck.terms import optima
 
+    if best := optima.as_set(collection):
+        return optima.membership(scope, member, best)
     if shape_of(member) or not isinstance(collection, sympy.Set):
         raise Unsupported("membership in this set")
     if isinstance(collection, sympy.FiniteSet):

@@ -8,7 +8,8 @@ variables   var; index(size), an integer in [0, size), or any integer if it has 
 data        element(base, *subscripts), entry(word, i, j), random(var, outcome), apply(*arguments)
 arithmetic  num, add, mul, pow (by a rational), and the functions of `differentiate.DERIVATIVES`
 binders     sum, prod, series (an endless sum), mean, integral, limit (as its point goes to +∞),
-            matrix(entry, i, j), and the formulas all and eventually. The body comes first.
+            matrix(entry, i, j), and the formulas all, eventually and attained.
+            The body comes first.
 letters     letter(var, rows, columns), inverse(matrix), transposed(letter), matrix
 """
 
@@ -23,7 +24,18 @@ Number = int | Fraction
 
 VARIABLES = frozenset({"var", "index", "point", "outcome"})
 BINDERS = frozenset(
-    {"sum", "prod", "series", "mean", "integral", "limit", "matrix", "all", "eventually"}
+    {
+        "sum",
+        "prod",
+        "series",
+        "mean",
+        "integral",
+        "limit",
+        "matrix",
+        "all",
+        "eventually",
+        "attained",
+    }
 )
 _UNORDERED = frozenset({"add", "mul", "entry"})
 _NOTHING: frozenset[Term] = frozenset()
@@ -89,8 +101,9 @@ PI, EULER = Term("pi"), Term("euler")
 INFINITY, MINUS_INFINITY = Term("infinity", (), 1), Term("infinity", (), -1)
 UNDEFINED = Term("undefined")
 
-# The outcome at which a line is read, the one that `mean` binds, and an arbitrary one.
-NOW, INSIDE, ARBITRARY = (Term("outcome", (), name) for name in ("now", "inside", "arbitrary"))
+# The outcome at which a line is read, and the one that `mean` binds. A fact about the second
+# holds in every outcome.
+NOW, INSIDE = (Term("outcome", (), name) for name in ("now", "inside"))
 
 
 def add(*terms: Term) -> Term:
@@ -158,6 +171,25 @@ def dimensions(letter: Term) -> tuple[Term, Term]:
             return letter.args[1].args[0], letter.args[2].args[0]
     rows, columns = dimensions(letter.args[0])
     return columns, rows
+
+
+def word_entry(word: tuple[Term, ...], i: Term, j: Term) -> Term:
+    return call("entry", call("word", *word), i, j) if word else call("delta", sub(i, j))
+
+
+def spelled_out(atom: Term, junction: int = 0) -> Term:
+    """An entry or trace as a sum over one of the dimensions that its word passes through."""
+    word = atom.args[0].args
+    k = fresh_index(dimensions(word[junction])[1], atom)
+    if atom.op == "trace":
+        return total(word_entry(word[junction + 1 :] + word[: junction + 1], k, k), k)
+    left, right = word[: junction + 1], word[junction + 1 :]
+    return total(mul(word_entry(left, atom.args[1], k), word_entry(right, k, atom.args[2])), k)
+
+
+def is_product(atom: Term) -> bool:
+    """Whether an atom hides a sum that `spelled_out` can show."""
+    return atom.op == "trace" or (atom.op == "entry" and len(atom.args[0].args) > 1)
 
 
 def fresh_index(size: Term, *around: Term) -> Term:

@@ -1,0 +1,243 @@
+"""From a claim to a verdict: what may be assumed, what must be shown, and what was used.
+
+The line above is defined by hypothesis. Each need of the new line is either shown, or becomes a
+condition. Then the relation is shown, with all of these as facts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import sympy
+from sympy import Basic, S
+
+from symcheck.claim import COMPARISONS, Claim, Relation
+from symcheck.errors import InputError, Unsupported
+from symcheck.language import build, nodes
+from symcheck.language.admit import admit
+from symcheck.language.tree import free_symbols, raw, substitute, walk
+from symcheck.prover import algebra, search
+from symcheck.prover.budget import OutOfBudget, allowance, attempt
+from symcheck.prover.context import Context
+from symcheck.prover.facts import Fact, leaves_of
+from symcheck.prover.rules import RULES
+from symcheck.prover.up_to import up_to_constant
+from symcheck.report import Verdict
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.domain import Requirement, asserted, requirements
+from symcheck.terms.lift import Lifter
+from symcheck.terms.lower import Scope
+from symcheck.terms.premises import Premises
+from symcheck.terms.statements import formula
+from symcheck.terms.term import Term
+
+BUDGET = 150_000
+_BUDGET_PER_NODE = 300
+_NEED_BUDGET = 25_000
+_MAX_LEFTOVER = 400
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """A proved statement, which holds where its assumptions do and its first line is defined."""
+
+    name: str
+    statement: Basic
+    assumptions: tuple[Basic, ...]
+    first: Basic
+
+
+@dataclass(frozen=True)
+class Proof:
+    verdict: Verdict  # proved, conditional or unknown
+    conditions: tuple[Basic, ...] = ()
+    facts: tuple[Basic | str, ...] = ()  # assumptions, lemmas and notable rules
+    rules: tuple[str, ...] = ()
+    reason: str = ""
+    leftover: Basic | None = None
+    contradictory: bool = False  # no point meets the assumptions with the line above defined
+
+
+def prove(claim: Claim, lemmas: Sequence[Lemma] = (), budget: float = BUDGET) -> Proof:
+    size = sum(1 for line in (claim.before, claim.after) for _ in walk(line))
+    with allowance(budget * (1 + size * _BUDGET_PER_NODE / BUDGET)) as account:
+        try:
+            proof = _Attempt(claim, lemmas).run()
+        except Unsupported as obstacle:
+            return Proof(Verdict.UNKNOWN, reason=f"symcheck cannot yet reason about {obstacle}")
+        except (OutOfBudget, RecursionError):
+            return Proof(Verdict.UNKNOWN, reason=_OUT_OF_BUDGET)
+    if proof.verdict == Verdict.UNKNOWN and not proof.reason:
+        return replace(proof, reason=_OUT_OF_BUDGET if account.left < 50 else "no proof was found")
+    return proof
+
+
+_OUT_OF_BUDGET = "no proof was found within the work allowed for one step"
+
+
+def everywhere(statement: Term) -> Term:
+    """What is assumed of a random symbol holds in every outcome."""
+    return f.both(statement, t.substitute(statement, {t.NOW: t.INSIDE}))
+
+
+def background(premises: Premises, defined: Iterable[Basic]) -> list[Fact]:
+    """The facts that flags, assumptions and defined lines give."""
+    facts = [Fact(everywhere(known)) for known in premises.of_symbols()]
+    for assumption in premises.assumptions:
+        with suppress(Unsupported):
+            facts.append(Fact(everywhere(premises.assumed(assumption)), assumption))
+    for line in defined:
+        with suppress(Unsupported):
+            needs = requirements(premises.scope, line)
+            facts += [Fact(need.formula) for need in needs if need.necessary]
+    return [fact for fact in facts if fact.formula != f.TRUE]
+
+
+def _with_signs_chosen(statement: Basic) -> Basic:
+    if isinstance(statement, sympy.Expr) or nodes.PLUS_MINUS not in free_symbols(statement):
+        return statement
+    options = (substitute(statement, {nodes.PLUS_MINUS: S(sign)}) for sign in (1, -1))
+    return raw(sympy.Or, *options)
+
+
+class _Attempt:
+    def __init__(self, claim: Claim, lemmas: Sequence[Lemma]) -> None:
+        self.before, self.after = map(_with_signs_chosen, (claim.before, claim.after))
+        self.claim, self.lemmas, self.scope = claim, lemmas, Scope()
+        assumptions = tuple(map(_with_signs_chosen, claim.assumptions))
+        self.defined = (*map(_with_signs_chosen, claim.defined), self.before)
+        self.premises = Premises(self.scope, (*self.defined, self.after), assumptions)
+        self.conditions: dict[Basic, None] = {}
+
+    def run(self) -> Proof:
+        requirements(self.scope, self.before)  # the line above must be one that we can read
+        context = Context(background(self.premises, self.defined))
+        if context.known.contradictory:
+            return Proof(Verdict.UNKNOWN, contradictory=True)
+        context = self._with_lemmas(context)
+        if self.claim.relation == Relation.IMPLIES:
+            context = context.assume(asserted(self.scope, self.before))
+        needs = requirements(self.scope, self.after)
+        context, missing = self._with_needs(context, needs)
+        if missing:
+            reason = "it could not be shown that the new line is defined throughout"
+            return Proof(Verdict.UNKNOWN, reason=reason)
+        if not self._relation(context):
+            obstacle = context.trace.obstacle
+            reason = obstacle and f"symcheck cannot yet reason about {obstacle}"
+            return Proof(Verdict.UNKNOWN, reason=reason, leftover=self._leftover(context))
+        used, rules = context.trace.sources, tuple(context.trace.rules)
+        stated = zip(self.claim.assumptions, self.premises.assumptions)
+        facts = (
+            *dict.fromkeys(own for own, read in stated if read in used),
+            *(lemma.name for lemma in self.lemmas if lemma in used),
+            *(name for name in rules if RULES[name].notable),
+        )
+        verdict = Verdict.CONDITIONAL if self.conditions else Verdict.PROVED
+        return Proof(verdict, tuple(self.conditions), facts, rules)
+
+    def _with_lemmas(self, context: Context) -> Context:
+        for lemma in self.lemmas:
+            with suppress(Unsupported):
+                own = Premises(self.scope, (lemma.statement,), lemma.assumptions)
+                flags = f.both(*own.of_symbols(), *map(own.assumed, lemma.assumptions))
+                needs = (need.formula for need in requirements(self.scope, lemma.first))
+                hypotheses = f.both(everywhere(flags), *needs)
+                if attempt(lambda: search.proves(context, hypotheses, 5), 0.2):  # noqa: B023
+                    statement = asserted(self.scope, _with_signs_chosen(lemma.statement))
+                    context = context.extended(Fact(statement, lemma))
+        return context
+
+    def _with_needs(self, context: Context, needs: list[Requirement]) -> tuple[Context, bool]:
+        """The context with every need as a fact, and whether one can be neither shown nor asked."""
+        known = {leaf.formula for fact in context.facts for leaf in (fact, *leaves_of(fact))}
+        for need in needs:
+            if need.formula in known:
+                for fact in context.facts:
+                    if fact.source is not None and any(
+                        leaf.formula == need.formula for leaf in leaves_of(fact)
+                    ):
+                        context.used(fact.source)
+                continue
+            known.add(need.formula)
+            if search.proves(context, need.formula, 0):
+                if need.formula.op not in ("exists", "attained"):
+                    continue
+            elif not self._shows_need(context, need):
+                if not need.necessary:
+                    return context, True
+                self.conditions[need.shown] = None
+            context = context.assume(need.formula)
+        return context, False
+
+    def _shows_need(self, context: Context, need: Requirement) -> bool:
+        with allowance(_NEED_BUDGET * 2):
+            if attempt(lambda: search.proves(context, need.formula)):
+                return True
+            # A matrix is invertible if the line above is an inverse of it.
+            product = self._undone(self.after, self.before)
+            whole = product is not None and need.shown.args[-1:] == (self.after.arg,)
+            return whole and bool(attempt(lambda: search.proves(context, product), 1))
+
+    def _undone(self, inverse: Basic, other: Basic) -> Term | None:
+        """M·X = I, if the step says that M⁻¹ = X."""
+        if not isinstance(inverse, sympy.Inverse) or self.claim.relation != Relation.EQ:
+            return None
+        identity = sympy.Identity(inverse.shape[0])
+        return formula(
+            self.scope, build.relation(sympy.Eq, build.times(inverse.arg, other), identity)
+        )
+
+    def _relation(self, context: Context) -> bool:
+        scope, before, after = self.scope, self.before, self.after
+        match self.claim.relation:
+            case Relation.IMPLIES:
+                return search.proves(context, formula(scope, after))
+            case Relation.IFF:
+                unsure = (n.formula for n in requirements(scope, before) if not n.necessary)
+                back = f.both(*unsure, formula(scope, before))
+                forth = formula(scope, after)
+                return search.proves(context.assume(asserted(scope, before)), forth) and (
+                    search.proves(context.assume(asserted(scope, after)), back)
+                )
+            case Relation.PROPORTIONAL | Relation.UP_TO_CONSTANT:
+                return search.proves(*up_to_constant(context, scope, self.claim))
+        goal = formula(scope, raw(COMPARISONS[self.claim.relation], before, after))
+        if search.proves(context, goal, 2):
+            return True
+        for product in filter(None, (self._undone(before, after), self._undone(after, before))):
+            if attempt(lambda: search.proves(context, product, 5)):  # noqa: B023
+                return True
+        return search.proves(context, goal)
+
+    def _leftover(self, context: Context) -> Basic | None:
+        """The difference of the two sides, after they cancel."""
+        sides: tuple[Basic, ...] = (self.before, self.after)
+        if self.claim.relation in (Relation.IMPLIES, Relation.IFF):
+            sides = self.after.args if isinstance(self.after, sympy.Rel) else ()
+        with suppress(Unsupported, InputError, OutOfBudget, TypeError, ValueError):
+            a, b = map(self.scope.value, sides)
+            if a.op == "matrix":
+                gap = t.matrix(
+                    lambda i, j: t.sub(*(t.entry_of(m, i, j) for m in (a, b))), *t.dimensions(a)
+                )
+            else:
+                gap = t.sub(a, b)
+            return shown(context, self.scope, gap, _MAX_LEFTOVER)
+        return None
+
+
+def shown(context: Context, scope: Scope, term: Term, heaviest: float) -> Basic | None:
+    """The normal form of a term as a line, unless it is too long to read."""
+    from symcheck.prover.matrices import normal_matrix
+
+    if term.op == "matrix":
+        normal = normal_matrix(context, term)
+    else:
+        normal = algebra.simplest(context, context.normal(term)).term
+    if normal.weight > heaviest:
+        return None
+    return admit(Lifter(scope.names, lambda part: context.signs(context.normal(part)))(normal))

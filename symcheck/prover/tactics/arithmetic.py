@@ -1,0 +1,129 @@
+"""Hands a goal to the solver, with the facts and lemmas that bear on it."""
+
+from collections.abc import Hashable, Iterator
+
+from symcheck.prover import signs
+from symcheck.prover.budget import attempt
+from symcheck.prover.context import Context
+from symcheck.prover.facts import Fact, leaves_of
+from symcheck.prover.polynomial import Poly
+from symcheck.prover.rules import rule
+from symcheck.prover.tactics import lemmas
+from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.term import Term
+
+_MAX_FACTS = 30
+_MAX_TERMS = 150
+
+
+@rule("real arithmetic", notable=True)
+def by_solver(context: Context, goal: Goal) -> bool:
+    """A goal holds if z3 finds that no real values of the atoms meet the facts and fail it."""
+    key = ("solver", goal.formula)
+    if key not in context.settled:
+        context.settled[key] = False
+        context.settled[key] = _solve(context, goal)
+    return context.settled[key]
+
+
+def _solve(context: Context, goal: Goal) -> bool:
+    term = goal.term if goal.formula.op == "signed" else t.ZERO
+    if len(context.normal(term)) > _MAX_TERMS:
+        return False
+    known = [leaf.formula for fact in context.facts for leaf in leaves_of(fact)]
+    written = [formula.args[0] for formula in known if formula.op == "signed"]
+    written = [part for part in written if part.free & term.free or term == t.ZERO]
+    if _follows(context, goal.formula, term, [], written):
+        return True
+    rules, gathered = context.trace.rules, []
+    before = dict(rules)
+    for more in lemmas.about(context, term, written):
+        tries = [more, *([gathered + more] if gathered else [])]
+        if any(
+            attempt(lambda: _follows(context, goal.formula, term, own, written)) for own in tries
+        ):  # noqa: B023
+            return True
+        gathered += more
+    context.trace.rules = before
+    return False
+
+
+def _follows(
+    context: Context, formula: Term, term: Term, extra: list[Term], written: list[Term]
+) -> bool:
+    from symcheck.prover.solver import Problem
+
+    polys = [context.normal(part) for part in (term, *(lemma.args[0] for lemma in extra))]
+    facts = _related(context, polys)
+    wanted = context.normal(term)
+    if formula.op == "signed" and not extra and _is_hopeless(context, wanted, formula, facts):
+        return False
+    problem = Problem(context)
+    for known in (*extra, *(fact.formula for fact in facts)):
+        problem.assume(known)
+    problem.notice(term, *written)
+    if not problem.shows(formula):
+        return False
+    for fact in facts:
+        context.used(fact.source)
+    return True
+
+
+def _is_hopeless(context: Context, poly: Poly, formula: Term, facts: list[Fact]) -> bool:
+    """Saves loading the solver: an identity in free atoms would have cancelled already."""
+    if f.allowed(formula) != f.NULL or t.mentions(poly.term, "abs", "sign", "delta", "floor"):
+        return False
+    tight = (fact.formula.op == "or" or f.allowed(fact.formula) & f.NULL for fact in facts)
+    return not any(tight)
+
+
+def _related(context: Context, polys: list[Poly]) -> list[Fact]:
+    """The facts that share an atom with these polynomials, or with such a fact."""
+    waiting = dict(_readable(context))
+    reached: set[Term] = set()
+    found: dict[Term, Hashable] = {}
+    new = {atom for poly in polys for atom in _atoms(poly.term)}
+    everything = not new
+    while (new or everything) and len(found) < _MAX_FACTS:
+        reached |= new
+        for atom in sorted(new):
+            for fact in context.known.instance_signs(atom):
+                waiting.setdefault(f.signed(fact.poly.term, fact.signs), fact.source)
+        joining = [
+            formula
+            for formula in waiting
+            if formula not in found and (everything or not reached.isdisjoint(_atoms(formula)))
+        ]
+        found.update((formula, waiting[formula]) for formula in joining[: _MAX_FACTS - len(found)])
+        new, everything = {atom for formula in joining for atom in _atoms(formula)} - reached, False
+    return [Fact(*pair) for pair in found.items()]
+
+
+def _atoms(term: Term) -> set[Term]:
+    found = set(defined_parts(term))
+    return {part for part in found if part.free and part.op not in ("add", "mul", "pow", "signed")}
+
+
+def _readable(context: Context) -> Iterator[tuple[Term, Hashable]]:
+    """Facts in normal form. A disjunction counts only if all its parts are defined."""
+    for fact in list(context.known.signed.values()):
+        if len(poly := context.normal(fact.poly.term)) <= _MAX_TERMS and poly.term.free:
+            yield f.signed(poly.term, fact.signs), fact.source
+    for clause in list(context.known.clauses.values()):
+        if (normal := _in_normal_form(context, clause.formula)) is not None and normal.op == "or":
+            yield normal, clause.source
+
+
+def _in_normal_form(context: Context, formula: Term) -> Term | None:
+    if formula.op == "signed":
+        poly = context.normal(formula.args[0])
+        return f.signed(poly.term, f.allowed(formula)) if signs.is_defined(context, poly) else None
+    if formula.op not in ("and", "or"):
+        return None
+    parts = [_in_normal_form(context, part) for part in formula.args]
+    readable = [part for part in parts if part is not None]
+    if formula.op == "and":
+        return f.both(*readable)
+    return f.either(*readable) if len(readable) == len(parts) else None

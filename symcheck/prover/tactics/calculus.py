@@ -1,0 +1,116 @@
+"""Goals in one variable: from a point and the sign of the derivative, or by induction."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from symcheck.prover import signs
+from symcheck.prover.context import Context
+from symcheck.prover.polynomial import read
+from symcheck.prover.rules import rule
+from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.differentiate import differentiate
+from symcheck.terms.regularity import Level, regular
+from symcheck.terms.term import ONE, ZERO, Term, substitute, subterms
+
+_TRANSCENDENTAL = ("exp", "log", "sin", "cos", "atan", "erf", "gamma", "polygamma")
+_MAX_ANCHORS = 4
+
+
+@rule("the mean value theorem", notable=True)
+def by_mean_value(context: Context, goal: Goal) -> bool:
+    """h(x) − h(a) = (x − a)·h′(ξ) for a ξ between a and x, where h is smooth between them."""
+    if goal.allowed == f.NONZERO or goal.poly.term.weight > 120:
+        return False
+    whole = goal.poly.term
+    between = context.fresh(Term("var"), whole)
+    for x, anchor in islice(_anchors(context, whole, goal.allowed), _MAX_ANCHORS):
+        h = t.replace(whole, {x: between})
+        if goal.shows(*(_on_one_side(goal, h, between, x, anchor, side) for side in (1, -1, 0))):
+            return True
+    return False
+
+
+def _on_one_side(goal: Goal, h: Term, between: Term, x: Term, anchor: Term, side: int) -> Term:
+    if not side:
+        return f.when(f.equal(x, anchor), f.signed(substitute(h, {between: anchor}), goal.allowed))
+    low, high = (anchor, x) if side > 0 else (x, anchor)
+    closed = f.both(f.at_most(low, between), f.at_most(between, high))
+    inside = f.both(f.less(low, between), f.less(between, high))
+    start = f.signed(substitute(h, {between: anchor}), goal.allowed | f.NULL)
+    slope = f.signed(t.mul(t.num(side), differentiate(h, between)), goal.allowed)
+    strict_start = goal.context.decide(f.signed(start.args[0], f.POSITIVE))
+    if strict_start and goal.allowed == f.POSITIVE:
+        start, slope = f.signed(start.args[0], f.POSITIVE), f.signed(slope.args[0], f.NONNEGATIVE)
+    continuous = f.when(closed, regular(h, between, Level.CONTINUOUS))
+    steady = f.when(inside, f.both(regular(h, between, Level.SMOOTH), slope))
+    needs = f.for_all(continuous, between), start, f.for_all(steady, between)
+    return f.when(f.less(low, high), f.both(*needs))
+
+
+def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[Term, Term]]:
+    """(x, a): a plain atom inside a transcendental one, and a value of it that meets the goal."""
+    parts = list(defined_parts(whole))
+    plain = [p for p in parts if p.op in ("var", "element", "entry", "random", "point", "sum")]
+    hard = [part for part in parts if part.op in _TRANSCENDENTAL]
+    plain = [p for p in plain if not signs.is_integer(context, read(p)) or p.op == "var"]
+    plain = [p for p in plain if p.op != "var" or _is_scalar(p, whole)]
+    moving = [x for x in plain if any(x in defined_parts(atom) for atom in hard)]
+    found = []
+    for x in moving:
+        for anchor in (
+            *(
+                other
+                for other in plain
+                if other.free.isdisjoint(x.free - other.free) and other != x
+            ),
+            ZERO,
+            ONE,
+        ):
+            if x in subterms(anchor):
+                continue
+            value = context.normal(t.replace(whole, {x: anchor}))
+            if t.mentions(value.term, "undefined"):
+                continue
+            if not value or context.has_signs(value, allowed | f.NULL):
+                found.append((bool(value), x, anchor))
+    return ((x, anchor) for _, x, anchor in sorted(found, key=lambda option: option[0]))
+
+
+def _is_scalar(variable: Term, whole: Term) -> bool:
+    """Not a matrix or a sequence, nor part of a size."""
+    return not any(
+        variable in (part.args[:1] if part.op in ("element", "random") else part.free)
+        for part in subterms(whole)
+        if part.op in ("element", "letter", "random", "index", "point")
+    )
+
+
+@rule("induction", notable=True)
+def by_induction(context: Context, goal: Goal) -> bool:
+    """P(n) for an integer n ≥ n₀, from P(n₀) and from P(m) ⇒ P(m + 1) for every m ≥ n₀."""
+    whole = goal.poly.term
+    places = (
+        part.args[-1] if part.op in ("sum", "prod") else part.args[-1 if part.op == "power" else 0]
+        for part in subterms(whole)
+        if part.op in ("sum", "prod", "exp", "power", "gamma")
+    )
+    counted = sorted({n for place in places for n in place.free & whole.free if n.op == "var"})
+    for n in (n for n in counted if signs.is_integer(context, read(n))):
+        first = next((k for k in range(6, -1, -1) if context.decide(f.at_most(t.num(k), n))), None)
+        sized = any(n in other.free for other in whole.free - {n})
+        if first is None or sized or "induction" in context.settled:
+            continue
+        m = context.fresh(n, whole)
+        inner = context.assume(f.integer(m), f.at_most(t.num(first), m))
+
+        def at(value: Term) -> Term:
+            return f.signed(substitute(whole, {n: value}), goal.allowed)  # noqa: B023
+
+        if goal.shows(regular(at(m).args[0], m, Level.DEFINED), context=inner):
+            step = inner.assume(at(m))
+            step.settled["induction"] = True
+            if goal.shows(at(t.num(first))) and goal.shows(at(t.add(m, ONE)), context=step):
+                return True
+    return False

@@ -1,0 +1,108 @@
+"""Splitting a goal into cases that together cover everything."""
+
+from collections.abc import Iterator
+
+from symcheck.prover import signs
+from symcheck.prover.context import Context
+from symcheck.prover.facts import Fact
+from symcheck.prover.polynomial import read
+from symcheck.prover.rules import rule
+from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.term import Term
+
+Cases = tuple[Fact, ...]
+
+_MAX_VALUES = 8
+_EACH_SIGN = (f.POSITIVE, f.NEGATIVE, f.NULL)
+_SPLITS = {
+    "abs": (f.NONNEGATIVE, f.NEGATIVE),
+    "delta": (f.NULL, f.NONZERO),
+    **dict.fromkeys(("sign", "power"), _EACH_SIGN),
+}
+
+
+@rule("cases", notable=True)
+def by_cases(context: Context, goal: Goal) -> bool:
+    """A goal holds if it does in each of some cases, one of which always applies."""
+    cases = next(_splits(context, goal), None)
+    return cases is not None and _each(context, goal, cases)
+
+
+@rule("cases of an assumption")
+def by_assumed_cases(context: Context, goal: Goal) -> bool:
+    """A goal holds if it does under each part of a disjunction that is known."""
+    clauses = [*context.known.clauses.values(), *context.known.instances(goal.formula)]
+    related = [
+        fact
+        for fact in clauses
+        if fact.formula.op == "or" and len(context.known.open_parts(fact.formula) or ()) > 1
+    ]
+    related.sort(key=lambda fact: -len(fact.formula.free & goal.formula.free))
+    for clause in related[:1]:
+        if _each(context, goal, tuple(map(Fact, clause.formula.args))):
+            context.used(clause.source)
+            return True
+    return False
+
+
+@rule("cases on a parameter")
+def by_doubts(context: Context, goal: Goal) -> bool:
+    """A goal holds if it does for each sign of a term that is known to be defined."""
+    cases = next(_doubts(context, goal.formula), None)
+    return cases is not None and _each(context, goal, cases)
+
+
+def _doubts(context: Context, around: Term) -> Iterator[Cases]:
+    for doubt in list(context.trace.doubts):
+        if doubt.free <= around.free and signs.is_defined(context, context.normal(doubt)):
+            yield from _by_sign(context, context.normal(doubt).term, _EACH_SIGN)
+
+
+def _each(context: Context, goal: Goal, cases: Cases) -> bool:
+    return all(goal.shows(goal.formula, context=context.extended(case)) for case in cases)
+
+
+def _splits(context: Context, goal: Goal) -> Iterator[Cases]:
+    parts = sorted(defined_parts(goal.poly.term), key=lambda part: (part.weight, part))
+    for part in parts:
+        if part.op in ("var", "element", "entry", "random") and part.free:
+            if values := context.known.values_of(part):
+                yield tuple(Fact(f.equal(part, t.num(value))) for value in values)
+    for part in parts:
+        if part.op == "index" and part.args and part.args[0] != t.INFINITY:
+            count = context.normal(part.args[0]).constant
+            if isinstance(count, int) and count <= _MAX_VALUES:
+                yield tuple(Fact(f.equal(part, t.num(value))) for value in range(count))
+        elif part.op == "if":
+            yield Fact(part.args[0]), Fact(f.negation(part.args[0]))
+        elif part.op in _SPLITS:
+            yield from _by_sign(context, part.args[0], _SPLITS[part.op])
+    yield from _doubts(context, goal.poly.term)
+    for part in parts:  # an integer between two numbers
+        if part.op == "var" and signs.is_integer(context, read(part)):
+            yield from _between(context, part)
+
+
+def _by_sign(context: Context, term: Term, options: tuple[f.Signs, ...]) -> Iterator[Cases]:
+    possible = context.signs(read(term))
+    if len(cases := [option & possible for option in options if option & possible]) > 1:
+        if options[0] != f.NONNEGATIVE or possible & f.POSITIVE:
+            yield tuple(Fact(f.signed(term, case)) for case in cases)
+
+
+def _between(context: Context, variable: Term) -> Iterator[Cases]:
+    ends = [
+        -line[1].offset / line[0].offset
+        for fact in context.known.about(variable)
+        if (line := fact.poly.linear_in(variable)) and None not in (p.constant for p in line)
+        if line[0].constant
+    ]
+    if len(ends) > 1 and max(ends) - min(ends) < _MAX_VALUES:
+        low, high = int(min(ends)) - 1, int(max(ends)) + 1
+        if context.decide(
+            f.both(f.at_most(t.num(low), variable), f.at_most(variable, t.num(high)))
+        ):
+            cases = (f.equal(variable, t.num(value)) for value in range(low, high + 1))
+            yield tuple(Fact(case) for case in cases if context.decide(case) is not False)

@@ -1,0 +1,145 @@
+"""Tactics for matrices: other normal forms, cancelling an invertible factor, definiteness."""
+
+from collections.abc import Iterator
+
+from symcheck.prover import definite, inverses, matrices
+from symcheck.prover.context import Context
+from symcheck.prover.patterns import Universal
+from symcheck.prover.rules import rule
+from symcheck.prover.tactics.goal import Goal
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.term import ONE, ZERO, Term, call, dimensions, entry_of, subterms
+
+_UNROLLED = 8
+_MAX_MULTIPLIERS = 4
+
+
+def invertible_matrices(context: Context, *terms: Term) -> list[Term]:
+    """Those that the facts or these terms mention, and that are known to be invertible."""
+    tables = {
+        matrices.normal_matrix(context, part.args[0]): None
+        for term in (*terms, *(fact.formula for fact in context.facts if fact.formula.op != "or"))
+        for part in subterms(term)
+        if part.op in ("det", "inverse", "definite")
+        and all(variable.op == "var" for variable in part.free)
+    }
+    return [table for table in tables if inverses.is_invertible(context, table)]
+
+
+@rule("consequences of the relations between matrices")
+def by_completion(context: Context, goal: Goal) -> bool:
+    """Where two relations rewrite one product in two ways, the two results are equal."""
+    if not t.mentions(goal.poly.term, "word") or not context.relations.rules:
+        return False
+    completed = context.in_mode(completed=True)
+    completed.normal(goal.term)
+    for table in invertible_matrices(completed, goal.term):
+        inverses.entry(completed, table, *table.args[1:])
+    if completed.relations.complete():
+        completed.known.load(completed.facts)
+        completed.settled.clear()
+    elif completed is context:
+        return False
+    return goal.shows(goal.formula, context=completed)
+
+
+def by_other_form(context: Context, goal: Goal) -> bool:
+    for changes in _other_modes(context, goal):
+        other = context.in_mode(**changes)
+        if other is not context and goal.shows(goal.formula, context=other):
+            return True
+    return False
+
+
+def _other_modes(context: Context, goal: Goal) -> Iterator[dict[str, int]]:
+    parts = [*subterms(goal.term), *subterms(goal.poly.term)]
+    known = [part for fact in context.facts for part in subterms(fact.formula)]
+    sizes = (k.args[0] for p in parts + known if p.op in t.BINDERS for k in p.args[1:] if k.args)
+    if any(size.op == "num" and 1 < size.number <= _UNROLLED for size in sizes):
+        yield {"unroll": _UNROLLED}
+    if any(part.op in ("det", "inverse") for part in parts):
+        yield {"split_determinants": True}
+    letters = (part.args[0] for part in parts + known if part.op == "word")
+    if any(letter.op == "matrix" and ONE not in dimensions(letter) for letter in letters):
+        yield {"opaque_tables": True}
+
+
+def _matrix_equation(formula: Term) -> tuple[Term, tuple[Term, ...]] | None:
+    """(G, indices), if the formula says that G is 0 at all indices of fixed ranges."""
+    every = Universal.of(formula, None)
+    if every.body.op != "signed" or f.allowed(every.body) != f.NULL:
+        return None
+    plain = (k.args and k.args[0].free.isdisjoint(every.variables) for k in every.variables)
+    if not all(plain) or any(k.args[0] == t.INFINITY for k in every.variables):
+        return None
+    return every.body.args[0], every.variables
+
+
+@rule("cancelling an invertible matrix", notable=True)
+def by_multiplying(context: Context, goal: Goal) -> bool:
+    """G = 0 if M·G = 0 or G·M = 0, for an invertible M."""
+    if not (equation := _matrix_equation(goal.formula)):
+        return False
+    body, indices = equation
+    tables = invertible_matrices(context, context.normal(body).term)
+    for table in sorted(tables, key=lambda table: -table.weight)[:_MAX_MULTIPLIERS]:
+        for i in indices:
+            if context.normal(i.args[0]) != context.normal(dimensions(table)[0]):
+                continue
+            k = t.fresh_index(i.args[0], body, table, i)
+            factor = entry_of(table, i, k) if i == indices[0] else entry_of(table, k, i)
+            product = t.total(t.mul(factor, t.substitute(body, {i: k})), k)
+            if goal.shows(f.for_all(f.signed(product, f.NULL), *indices)):
+                return True
+    return False
+
+
+@rule("a matrix of length 0")
+def by_length(context: Context, goal: Goal) -> bool:
+    """G = 0 if the sum of its squared entries is not positive."""
+    if not (equation := _matrix_equation(goal.formula)) or not context.known.has_equations:
+        return False
+    return goal.shows(f.signed(t.total(t.power(equation[0], 2), *equation[1]), f.NONPOSITIVE))
+
+
+def _column(context: Context, table: Term) -> tuple[Term, Term, Term]:
+    """An arbitrary column that the matrix can multiply, and two indices for it."""
+    size = dimensions(table)[0]
+    v = call("letter", context.fresh(Term("var"), table), size, ONE)
+    return v, t.fresh_index(size, v), t.fresh_index(size, v, v)
+
+
+@rule("a matrix that sends only 0 to 0")
+def by_kernel(context: Context, goal: Goal) -> bool:
+    """det M ≠ 0 if M·v = 0, or vᵀM = 0, implies v = 0; det M > 0 if M is positive definite."""
+    if (atom := goal.poly.term).op != "det" or goal.allowed == f.NULL:
+        return False
+    table = atom.args[0]
+    if matrices.is_symmetric(context, table):
+        if goal.shows(Term("definite", (table,), not goal.allowed & f.NULL)):
+            return True
+    if goal.allowed != f.NONZERO:
+        return False
+    v, i, j = _column(context, table)
+    for factor in (entry_of(table, i, j), entry_of(table, j, i)):
+        image = t.total(t.mul(factor, t.entry(v, j, ZERO)), j)
+        inner = context.assume(f.for_all(f.signed(image, f.NULL), i))
+        if goal.shows(f.for_all(f.signed(t.entry(v, i, ZERO), f.NULL), i), context=inner):
+            return True
+    return False
+
+
+@rule("the definition of a definite matrix")
+def by_quadratic_form(context: Context, goal: Goal) -> bool:
+    """A symmetric M is semidefinite if vᵀMv ≥ 0 for all v, and definite if > 0 for all v ≠ 0."""
+    table, wanted = goal.formula.args[0], f.POSITIVE if goal.formula.data else f.NONNEGATIVE
+    if f.within(definite.of_matrix(context, table), wanted):
+        return True
+    v, i, j = _column(context, table)
+    form = t.total(t.mul(t.entry(v, i, ZERO), entry_of(table, i, j), t.entry(v, j, ZERO)), i, j)
+    length = f.signed(t.total(t.power(t.entry(v, i, ZERO), 2), i), wanted)
+    symmetric = f.for_all(f.equal(entry_of(table, i, j), entry_of(table, j, i)), i, j)
+    return goal.shows(symmetric) and goal.shows(
+        f.signed(form, wanted), context=context.assume(length)
+    )

@@ -1,0 +1,100 @@
+"""Goals about the largest value of an objective, through a point at which it is attained."""
+
+from collections.abc import Callable, Iterator
+
+from symcheck.prover import signs
+from symcheck.prover.context import Context
+from symcheck.prover.facts import Fact
+from symcheck.prover.matrices import normal_matrix
+from symcheck.prover.polynomial import read
+from symcheck.prover.rules import rule
+from symcheck.prover.tactics.goal import Goal
+from symcheck.prover.tactics.squares import stationary_point
+from symcheck.terms import formulas as f
+from symcheck.terms.optima import Objective
+from symcheck.terms.term import Term, mentions
+
+
+def _read(attained: Term) -> tuple[Term, Objective, list[Term]]:
+    """The best value, the objective, and the values that its symbols have outside it."""
+    best, value, domain, *own = attained.args[0].args
+    return best, Objective(value, domain, attained.args[1:]), own
+
+
+def _best_point(attained: Term) -> list[Term]:
+    return [Term("var", (), f"{v.data} at {attained % 2**128:x}") for v in attained.args[1:]]
+
+
+def _known(context: Context) -> list[Fact]:
+    return [fact for fact in context.known.others.values() if fact.formula.op == "attained"]
+
+
+def _points(context: Context, attained: Term) -> Iterator[list[Term]]:
+    """Where the objective might be best: where a like one is, or where its gradient is 0."""
+    _, objective, _ = _read(attained)
+    for fact in _known(context):
+        if fact.formula != attained and fact.formula.args[1:] == objective.variables:
+            yield _best_point(fact.formula)
+    yield from _stationary(context, objective)
+
+
+def _stationary(context: Context, objective: Objective) -> Iterator[list[Term]]:
+    guess = stationary_point(context.assume(objective.domain), objective.value, objective.variables)
+    point = [
+        normal_matrix(context, value) if value.op == "matrix" else context.normal(value).term
+        for value in guess or ()
+    ]
+    entries = (value.args[0] if value.op == "matrix" else value for value in point)
+    if point and all(signs.is_defined(context, read(entry)) for entry in entries):
+        yield point
+
+
+def _with_best_points(context: Context) -> Context:
+    """A maximum that exists is the value at some point, which no other point beats."""
+    added = []
+    for fact in _known(context):
+        best, objective, own = _read(fact.formula)
+        point = _best_point(fact.formula)
+        value = objective.at(point)[1]
+        added += [objective.best_at(point), f.equal(best, value)]
+        for other in (own, *_points(context, fact.formula)):
+            inside, rival = objective.at(other)
+            added.append(f.when(inside, f.at_most(rival, value)))
+    inner = context.assume(*added)
+    inner.settled["best points"] = True
+    return inner
+
+
+@rule("a maximum is a value that none exceeds", notable=True)
+def by_best_points(context: Context, goal: Goal) -> bool:
+    """max f = f(p) for some p in the domain, and f(u) ≤ f(p) for every u in it."""
+    if "best points" in context.settled or not _known(context):
+        return False
+    if not mentions(goal.formula, "extremum"):
+        return False
+    if goal.shows(goal.formula, context=_with_best_points(context)):
+        return True
+    pinned = with_best_values(context, goal.search)
+    return pinned is not context and goal.shows(goal.formula, context=pinned)
+
+
+def with_best_values(context: Context, shows: Callable[[Context, Term], bool]) -> Context:
+    """Knows each maximum that can be shown to lie at a point that can be written down."""
+    values = []
+    for fact in _known(context):
+        best, objective, _ = _read(fact.formula)
+        for point in _stationary(context, objective):
+            if shows(context, objective.best_at(point)):
+                values.append(f.equal(best, objective.at(point)[1]))
+    if values:
+        context = context.assume(*values)
+        context.settled["best points"] = True
+    return context
+
+
+@rule("a maximum is attained")
+def by_exhibiting(context: Context, goal: Goal) -> bool:
+    """max f exists if f(u) ≤ f(p) for some p in the domain, and every u in it."""
+    objective, inner = _read(goal.formula)[1], _with_best_points(context)
+    points = _points(context, goal.formula)
+    return any(goal.shows(objective.best_at(point), context=inner) for point in points)

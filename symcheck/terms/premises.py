@@ -1,0 +1,150 @@
+"""What is known before a step is looked at: flags, the kinds of symbols, and assumptions.
+
+p[i] > 0 becomes all(element(p, i) > 0, i). Where a reading is in doubt the weaker one is taken:
+with i ≠ j assumed, an assumption about x[i] and x[j] holds only where i ≠ j.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import sympy
+from sympy import Basic, Expr, Indexed, IndexedBase, MatrixSymbol, Symbol
+from sympy.matrices.expressions.matexpr import MatrixElement
+
+from symcheck.language import nodes, notation
+from symcheck.language.tree import bound_by, free_symbols
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.domain import asserted, requirements
+from symcheck.terms.flags import flagged, flags
+from symcheck.terms.lower import Scope
+from symcheck.terms.term import Term
+
+
+class Premises:
+    """Reads the symbols of some lines, which are all the lines of one claim."""
+
+    def __init__(self, scope: Scope, lines: Sequence[Basic], assumptions: Sequence[Basic]) -> None:
+        self.scope, self.lines, self.assumptions = scope, (*lines, *assumptions), assumptions
+        self.symbols = sorted(set().union(*map(free_symbols, self.lines)), key=str)
+        self.parts = [pair for line in self.lines for pair in _with_free_symbols(line)]
+        self.sizes = {size for part, _ in self.parts for size in _sizes(part)}
+        self.counts = {s for size in self.sizes for s in free_symbols(size)}
+        for line in lines:
+            for part, free in _with_free_symbols(line):
+                self.counts.update(*(free_symbols(end) & free for end in _ends(part)))
+
+    def of_symbols(self) -> Iterator[Term]:
+        """Flags; and a size is a positive integer, a subscript or a sum's limit an integer."""
+        for symbol in self.symbols:
+            if symbol == nodes.PLUS_MINUS:
+                value = self.scope.symbol(symbol)
+                yield f.either(f.equal(value, t.ONE), f.equal(value, t.MINUS_ONE))
+            else:
+                yield flags(symbol, self.scope.symbol(symbol), *self.lines)
+        for size in sorted(self.sizes, key=str):
+            if not size.is_Number and free_symbols(size) <= set(self.symbols):
+                yield f.both(f.integer(value := self.scope.size(size)), f.less(t.ZERO, value))
+        for part, free in self.parts:
+            for place in (*_subscripts(part), *_ends(part)):
+                if isinstance(place, Symbol) and place in free and not place.is_integer:
+                    yield f.integer(self.scope.symbol(place))
+
+    def indices(self, statement: Basic) -> list[Symbol]:
+        """The symbols that an assumption holds at every value of."""
+        found = {
+            symbol: None
+            for part, free in _with_free_symbols(statement)
+            for place in _subscripts(part)
+            for symbol in sorted(free_symbols(place) & free, key=str)
+        }
+        plain = (s for s in found if isinstance(s, Symbol) and not nodes.is_random(s))
+        return [symbol for symbol in plain if symbol not in self.counts]
+
+    def assumed(self, statement: Basic) -> Term:
+        """The formula of an assumption, at the outcome NOW."""
+        if isinstance(statement, sympy.And):
+            return f.both(*map(self.assumed, statement.args))
+        if not (indices := self.indices(statement)):
+            return asserted(self.scope, statement)
+        variables = {symbol: self._variable(symbol, statement) for symbol in indices}
+        inner = self.scope.binding(dict(variables))
+        return f.for_all(
+            f.when(f.both(*self._guards(statement, inner)), asserted(inner, statement)),
+            *variables.values(),
+        )
+
+    def _variable(self, symbol: Symbol, statement: Basic) -> Term:
+        name = self.scope.names.of((statement, symbol), "i")
+        for part, free in _with_free_symbols(statement):
+            if isinstance(part, MatrixElement) and symbol in free:
+                for place, size in zip(part.args[1:], part.parent.shape):
+                    if place == symbol and free_symbols(sympy.S(size)) <= free:
+                        return t.index(name, self.scope.size(size))
+        return Term("index", (), name)
+
+    def _guards(self, statement: Basic, inner: Scope) -> Iterator[Term]:
+        """The indices at which an assumption about elements is meant."""
+        indices = set(inner.bound)
+        foreign = {i for other in self.assumptions for i in self.indices(other)} - indices
+        for symbol in inner.bound:
+            if _occurs_bare(symbol, statement):
+                yield flagged(symbol, inner.symbol(symbol))
+        for other in (part for whole in self.assumptions for part in _conjuncts(whole)):
+            used = free_symbols(other)
+            stray = {
+                s for s in used - indices - self.counts if s in foreign or self._is_subscript(s)
+            }
+            if used & indices and not stray and not self.indices(other):
+                yield asserted(inner, other)
+        for need in requirements(inner, statement):
+            if need.necessary and free_symbols(need.shown) <= indices | self.counts:
+                trivial = t.mentions(need.formula, "integer") and _is_plainly_whole(need.shown)
+                if not trivial and not free_symbols(need.shown).isdisjoint(indices):
+                    yield need.formula
+
+    def _is_subscript(self, symbol: Basic) -> bool:
+        return any(symbol in _subscripts(part) for part, _ in self.parts)
+
+
+def _is_plainly_whole(statement: Basic) -> bool:
+    return isinstance(statement, sympy.Contains) and isinstance(statement.args[0], Symbol)
+
+
+def _conjuncts(statement: Basic) -> Iterable[Basic]:
+    if isinstance(statement, sympy.And):
+        return [leaf for part in statement.args for leaf in _conjuncts(part)]
+    return [statement]
+
+
+def _with_free_symbols(line: Basic) -> Iterator[tuple[Basic, frozenset[Basic]]]:
+    """Each subexpression, with the line's free symbols that no binder around it hides."""
+    pending, seen = [(line, free_symbols(line))], set()
+    while pending:
+        if (pair := pending.pop()) not in seen:
+            seen.add(pair)
+            part, free = pair
+            yield pair
+            if not isinstance(part, MatrixSymbol | IndexedBase):
+                inside = free.difference(bound_by(part))
+                pending += [(arg, free if k else inside) for k, arg in enumerate(part.args)]
+
+
+def _sizes(node: Basic) -> Iterable[Expr]:
+    typed = MatrixSymbol | sympy.Identity | sympy.ZeroMatrix | sympy.OneMatrix
+    return map(sympy.S, node.shape) if isinstance(node, typed) else ()
+
+
+def _ends(node: Basic) -> Iterable[Basic]:
+    return node.args[1][1:] if isinstance(node, sympy.Sum | sympy.Product) else ()
+
+
+def _subscripts(node: Basic) -> Iterable[Basic]:
+    return node.args[1:] if isinstance(node, Indexed | MatrixElement | notation.Row) else ()
+
+
+def _occurs_bare(symbol: Basic, node: Basic) -> bool:
+    if isinstance(node, Indexed):
+        return False
+    if isinstance(node, MatrixElement | notation.Row | notation.Named):
+        return _occurs_bare(symbol, node.args[0])
+    return node == symbol or any(_occurs_bare(symbol, arg) for arg in node.args)
