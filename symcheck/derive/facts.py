@@ -55,7 +55,7 @@ class Facts:
         )
 
     def is_nonnegative(self, value: Expr, depth: int = 2) -> bool:
-        """Whether a linear form in integers is a sum of margins and of plainly nonnegative parts."""
+        """Whether a linear form in integers is a sum of margins and plainly nonnegative parts."""
         least, form = value.as_coeff_Add()
         doubtful = set()
         for part, weight in form.as_coefficients_dict().items():

@@ -6,7 +6,7 @@ cannot be summed out in this way keeps its Σ, and a term with no matrix form be
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
@@ -56,9 +56,8 @@ def formula(terms: Sequence[Term], facts: Facts, rows: Range | None, columns: Ra
     sides = tuple(filter(None, (rows, columns)))
     forms = (form for term in terms for form in _forms(term, sides))
     parts = _like_added(facts.oriented(transposed(f) if columns and not rows else f) for f in forms)
-    parts.sort(key=lambda part: is_negated(part) and all(map(_is_leaf, part.args)))  # Au − v
     if not sides:
-        return sum_of(parts)
+        return sum_of(_in_reading_order(parts))
     shape = (side.size if side else ONE for side in (rows, columns))
     return _added(parts) if parts else sympy.ZeroMatrix(*shape)
 
@@ -71,28 +70,38 @@ def _like_added(parts: Iterable[Expr]) -> list[Expr]:
     for group in groups.values():
         scalars, chain = split(group[0])
         if number := sum(map(coefficient, group)):
-            added.append(_scaled([number, *(s for s in scalars if not s.is_Rational)], chain))
+            added.append(multiple([number, *(s for s in scalars if not s.is_Rational)], chain))
     return added
 
 
 def _pattern(product: Expr) -> tuple:
     """A product apart from its coefficient, however its parts are nested and its sums ordered."""
     scalars, chain = split(product)
-    sums = (
-        frozenset(Counter((coefficient(term), _pattern(term)) for term in matrix.args).items())
-        if isinstance(matrix, sympy.MatAdd)
-        else matrix
-        for matrix in chain
-    )
-    return (*(scalar for scalar in scalars if not scalar.is_Rational), *sums)
+    return (*(scalar for scalar in scalars if not scalar.is_Rational), *map(_unordered, chain))
 
 
-def _is_leaf(value: Expr) -> bool:
-    return value == -1 or isinstance(value, sympy.MatrixSymbol)
+def _unordered(matrix: Expr) -> Hashable:
+    match node := notation.unwrapped(matrix):
+        case sympy.MatAdd():
+            return frozenset(Counter((coefficient(t), _pattern(t)) for t in node.args).items())
+        case sympy.Sum(args=(body, limits)):
+            return coefficient(body), _pattern(body), limits
+    return matrix
+
+
+def _in_reading_order(parts: Sequence[Expr]) -> list[Expr]:
+    """y − Xw − b𝟏: what is subtracted comes last, and an intercept or a ridge after its peers."""
+
+    def place(part: Expr) -> tuple[bool, bool]:
+        scalars, chain = split(part)
+        is_constant = any(isinstance(matrix, OneMatrix | sympy.Identity) for matrix in chain)
+        return is_negated(part), is_constant and not all(s.is_Number for s in scalars)
+
+    return sorted(parts, key=place)
 
 
 def _added(parts: Sequence[Expr]) -> Expr:
-    return raw(KeptMatAdd, *parts) if len(parts) > 1 else parts[0]
+    return raw(KeptMatAdd, *_in_reading_order(parts)) if len(parts) > 1 else parts[0]
 
 
 def _forms(term: Term, sides: tuple[Range, ...]) -> list[Expr]:
@@ -110,16 +119,25 @@ def _forms(term: Term, sides: tuple[Range, ...]) -> list[Expr]:
             with suppress(_Stuck):
                 scalars, chain = _contract(Term(term.factors, hidden), sides)
                 return [_under_sums(scalars, chain, [r for r in term.sums if r not in hidden])]
+            is_implied = not any(over.written for over in term.sums)
+            if is_implied and (pieces := _multiplied_out(term, (*sides, *term.sums), 3)):
+                return [form for piece in pieces for form in _forms(piece, sides)]
     value = _under_sums(term.factors, [], term.sums)
     if not sides:
         return [value]
-    for place, factor in enumerate(term.factors):
-        if isinstance(factor, sympy.Add) and len(_ends(factor, sides)) == 2:
-            others = term.factors[:place] + term.factors[place + 1 :]
-            pieces = (Term((*others, *factors_of(part)), term.sums) for part in factor.args)
-            return [form for piece in pieces for form in _forms(piece, sides)]
+    if pieces := _multiplied_out(term, sides, 2):
+        return [form for piece in pieces for form in _forms(piece, sides)]
     row, column = (*sides, Range(Dummy(), S.Zero, S.Zero))[:2]
     return [Table(value, row.index, column.index, row.size, column.size)]
+
+
+def _multiplied_out(term: Term, ranges: Sequence[Range], least: int) -> list[Term]:
+    """The term without its first bracket that holds so many of these indices, if it has one."""
+    for place, factor in enumerate(term.factors):
+        if isinstance(factor, sympy.Add) and len(_ends(factor, ranges)) >= least:
+            others = term.factors[:place] + term.factors[place + 1 :]
+            return [Term((*others, *factors_of(part)), term.sums) for part in factor.args]
+    return []
 
 
 def _ends(value: Expr, ranges: Sequence[Range]) -> tuple[Range, ...]:
@@ -133,14 +151,14 @@ def _under_sums(scalars: Sequence[Expr], chain: Sequence[Expr], sums: Sequence[R
         scalars = [scalar for scalar in scalars if scalar not in inside]
         places = [at for at, matrix in enumerate(chain) if over.index in free_symbols(matrix)]
         start, stop = (places[0], places[-1] + 1) if places else (0, 0)
-        body = _scaled(inside, chain[start:stop])
+        body = multiple(inside, chain[start:stop])
         index = _readable(over.index, body)
         total = build.summation(reindex(body, {over.index: index}), index, over.lower, over.upper)
         if shape_of(total):
             chain = [*chain[:start], total, *chain[stop:]]
         else:
             scalars, chain = [*scalars, total], [*chain[:start], *chain[stop:]]
-    return _scaled(scalars, chain)
+    return multiple(scalars, chain)
 
 
 def _readable(index: Expr, body: Expr) -> Expr:
@@ -149,7 +167,8 @@ def _readable(index: Expr, body: Expr) -> Expr:
     return next((Symbol(name, integer=True) for name in names), index)
 
 
-def _scaled(scalars: Sequence[Expr], chain: Sequence[Expr]) -> Expr:
+def multiple(scalars: Sequence[Expr], chain: Sequence[Expr]) -> Expr:
+    """The product as it is printed: a sign, one fraction, then the matrices."""
     if not chain:
         return fraction(scalars)
     sign = [-ONE] if is_negated(fraction(scalars)) else []
@@ -222,7 +241,17 @@ def _weights(links: Sequence[_Link], side: Range) -> list[Sequence[Expr]]:
 
 
 def _entrywise(chains: Sequence[Sequence[Expr]]) -> Sequence[Expr]:
-    return chains[0] if len(chains) == 1 else [reduce(build.hadamard, map(chained, chains))]
+    if len(chains) == 1:
+        return chains[0]
+    factors = sorted(map(chained, chains), key=lambda m: (_divides(m), not is_variable(m)))
+    return [reduce(build.hadamard, factors)]
+
+
+def _divides(matrix: Expr) -> bool:
+    match notation.unwrapped(matrix):
+        case notation.Elementwise(args=(Table(args=(sympy.Pow() as rule, *_)), _)):
+            return bool(rule.exp.is_negative)
+    return False
 
 
 def _diag(weights: Sequence[Sequence[Expr]]) -> list[Expr]:
@@ -279,13 +308,13 @@ def _spread(value: Expr, ends: tuple[Range, ...]) -> Expr:
     if len(ends) > 2 or 0 < len(used) < len(ends):
         raise _Stuck
     if not used:
-        return _scaled([value], [OneMatrix(*(*(side.size for side in ends), 1)[:2])])
+        return multiple([value], [OneMatrix(*(*(side.size for side in ends), 1)[:2])])
     match value:
         case MatrixElement(args=(matrix, row, column)) if used.isdisjoint(free_symbols(matrix)):
             return _subscripted(matrix, row, column, ends)
         case KroneckerDelta(args=(a, b)) if {a, b} >= used:
             if len(ends) == 2:
-                return _scaled(*_contract(Term((value,)), ends))
+                return multiple(*_contract(Term((value,)), ends))
             if used.isdisjoint(free_symbols(label := b if a in used else a)):
                 return with_shape(notation.OneHot(label, ends[0].size), (ends[0].size, ONE))
         case sympy.Add():
@@ -293,7 +322,7 @@ def _spread(value: Expr, ends: tuple[Range, ...]) -> Expr:
         case Expect():
             return build.expectation(_spread(value.args[0], ends))
     if term := opened(value):
-        return _scaled(*_contract(term, ends))
+        return multiple(*_contract(term, ends))
     return _applied(value, ends, used)
 
 

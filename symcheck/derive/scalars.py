@@ -59,7 +59,7 @@ class Simplifier:
                 return self._bracket(total, value if len(total.args) >= len(value.args) else None)
             case Pow() if (exponent := self._lift(value.exp)).is_Rational and abs(exponent) < 100:
                 base = self._lift(value.base)
-                if exponent.is_Integer or not base.is_Number:
+                if exponent.is_Integer or not base.is_Number or base > 0:
                     return base**exponent
             case sympy.exp():
                 exponent = self._lift(value.args[0])

@@ -2,22 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import sympy
 from sympy import Basic, Expr, MatMul, S
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from symcheck.derive.entries import coefficient
+from symcheck.derive.matrices import multiple
+from symcheck.derive.scalars import fraction
 from symcheck.diagnosis.sites import Site, sites
+from symcheck.diagnosis.wording import Edit
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build, notation
 from symcheck.language.admit import admit
 from symcheck.language.nodes import PLUS_MINUS, KeptAdd, KeptMul
 from symcheck.language.shapes import collapse, same_shape, same_size, shape_of
-from symcheck.language.tree import evaluated, free_symbols, is_variable, raw, rebuild, substitute
-from symcheck.printing import text
+from symcheck.language.tree import (
+    evaluated,
+    free_symbols,
+    is_variable,
+    raw,
+    rebuild,
+    substitute,
+    walk,
+)
 
 SCALED = ("line", "side", "term", "argument", "exponent")  # the roles that take a sign or a factor
 REVERSED = {sympy.Lt: sympy.Gt, sympy.Gt: sympy.Lt, sympy.Le: sympy.Ge, sympy.Ge: sympy.Le}
@@ -28,31 +38,6 @@ _PAIRS = (
     *((sympy.gamma, sympy.factorial), (sympy.erf, sympy.erfc), (sympy.And, sympy.Or)),
 )
 _CONFUSED = dict(_PAIRS) | {b: a for a, b in _PAIRS}
-
-
-@dataclass(frozen=True)
-class Edit:
-    """`new` in the place of `site`. The wording is filled in only when it is asked for."""
-
-    site: Site
-    new: Basic
-    wording: str  # may hold {old}, {new}, {place}, and {0}, {1}, … for the parts
-    parts: tuple[Basic, ...] = ()
-
-    @property
-    def line(self) -> Basic:
-        return self.site.put(self.new)
-
-    @property
-    def description(self) -> str:
-        old, parent = text(self.site.node), self.site.parent
-        place = {
-            "line": "the whole line",
-            "side": f"the side {old}",
-            "term": f"the term {old}",
-            "exponent": f"the exponent {old}",
-        }.get(self.site.role) or (f"{old} in {text(parent.node)}" if parent else old)
-        return self.wording.format(*map(text, self.parts), old=old, new=text(self.new), place=place)
 
 
 Rule = Callable[[Site, Sequence[Basic]], Iterable[Edit]]
@@ -67,7 +52,7 @@ def edits(line: Basic) -> Iterator[tuple[str, Basic]]:
     """
     line = admit(line)
     seen = {line}
-    for edit in candidates(line, (*RULES, _factors)):
+    for edit in candidates(line, (*FIRST_RULES, *LATER_RULES, usual_factors)):
         with suppress(InputError, Unsupported):
             if (edited := admit(edit.line)) not in seen:
                 seen.add(edited)
@@ -94,20 +79,15 @@ def _is_size(symbol: Basic) -> bool:
 
 
 def scaled(value: Expr, factor: Expr) -> Expr:
-    """factor · value, merged with the value's own coefficient."""
-    is_matrix = shape_of(value) is not None
-    parts = [*sympy.Mul.make_args(factor), *_flat(value)]
-    number = sympy.Mul(*(part for part in parts if part.is_Rational))
-    rest: list[Expr] = []
-    for part in (part for part in parts if not part.is_Rational):
-        if part.is_Pow and part.exp == -1 and part.base in rest:
-            rest.remove(part.base)
-        elif not shape_of(part) and raw(sympy.Pow, part, S.NegativeOne) in rest:
-            rest.remove(raw(sympy.Pow, part, S.NegativeOne))
-        else:
-            rest.append(part)
-    kept = rest if number == 1 and rest else [number, *rest]
-    return raw(MatMul if is_matrix else KeptMul, *kept) if len(kept) > 1 else kept[0]
+    """factor · value, with numbers and powers of the same base merged."""
+    powers: dict[Expr, Expr] = {}
+    parts = [*_flat(factor), *_flat(value)]
+    for part in (part for part in parts if not shape_of(part) and not part.is_Rational):
+        base, exponent = part.args if part.is_Pow and part.exp.is_Rational else (part, S.One)
+        powers[base] = powers.get(base, S.Zero) + exponent
+    scalars = [part for part in parts if part.is_Rational]
+    scalars += [b if e == 1 else raw(sympy.Pow, b, e) for b, e in powers.items() if e != 0]
+    return multiple(scalars, [part for part in parts if shape_of(part)])
 
 
 def _flat(value: Expr) -> list[Expr]:
@@ -134,7 +114,7 @@ def _signs(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         yield Edit(site, scaled(site.node, S.NegativeOne), "the sign of {place}")
 
 
-def _factors(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+def usual_factors(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     if takes_a_factor(site):
         scalars = [s for s in symbols if s.is_Symbol and (site.role == "line" or _is_size(s))]
         for factor in (S(2), *scalars):
@@ -142,11 +122,22 @@ def _factors(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
             yield with_factor(site, 1 / factor)
 
 
-def with_factor(site: Site, factor: Expr) -> Edit:
-    new = scaled(site.node, factor)
-    if len(_flat(new)) < len(_flat(site.node)):
-        return Edit(site, new, "an extra factor {0} in {place}", (1 / factor,))
-    return Edit(site, new, "a missing factor {0} in {place}", (factor,))
+def with_factor(site: Site, *parts: Expr) -> Edit:
+    """The site times the product of the parts."""
+    shown = fraction(piece for part in parts for piece in sympy.Mul.make_args(part))
+    old, new = site.node, scaled(site.node, raw(KeptMul, *parts))
+    if all(part.is_Rational for part in parts) and 1 not in (
+        abs(coefficient(v)) for v in (old, new)
+    ):
+        numbers = coefficient(new), coefficient(old)
+        return Edit(site, new, "the coefficient of {place}: {0}, not {1}", numbers)
+    if _weight(new) < _weight(old):
+        return Edit(site, new, "an extra factor {0} in {place}", (1 / evaluated(shown),))
+    return Edit(site, new, "a missing factor {0} in {place}", (shown,))
+
+
+def _weight(product: Expr) -> int:
+    return sum(part not in (1, -1) for part in _flat(product))
 
 
 def _extras(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
@@ -156,9 +147,9 @@ def _extras(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         kind = "term" if isinstance(node, sympy.Add) else "factor"
         for place, part in enumerate(node.args):
             rest = _without(node, place)
-            if (shape_of(part) is None or kind == "term" or _is_square(part)) and part != -1:
-                if not node.is_Matrix or any(map(shape_of, _flat(rest))):
-                    yield Edit(site, rest, f"an extra {kind} {{0}}", (part,))
+            keeps_shape = not shape_of(part) or _is_square(part) and any(map(shape_of, _flat(rest)))
+            if kind == "term" or keeps_shape and part != -1:
+                yield Edit(site, rest, f"an extra {kind} {{0}}{{within}}", (part,))
     elif isinstance(node, sympy.Function) and len(node.args) == 1:
         yield Edit(site, node.args[0], "{old} where {new} belongs")
 
@@ -233,10 +224,10 @@ def _off_by_one(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         return
     counts = node.is_Integer and site.role == "term" or node.is_Symbol and node.is_integer
     if counts or site.role in ("subscript", "limit", "exponent", "argument"):
-        kind = f"the {site.role} " if site.role in ("subscript", "limit") else ""
         for step in (1, -1):
             new = evaluated(node) + step if site.role != "argument" else build.plus(node, S(step))
-            yield Edit(site, new, kind + "{place} is off by one")
+            if new != 0 or site.role != "term":
+                yield Edit(site, new, "{place} is off by one: it should be {new}")
 
 
 def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
@@ -245,7 +236,8 @@ def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         for other in dict.fromkeys((*site.bound, *symbols)):
             if is_variable(other) and _kind(other) == _kind(node):
                 kind = "index" if site.role == "subscript" else "symbol"
-                yield Edit(site, other, f"the wrong {kind}: {{place}} should be {{new}}")
+                place = "{place}" if site.parent else "{old}"
+                yield Edit(site, other, f"the wrong {kind}: {place} should be {{new}}")
     elif (
         isinstance(node, sympy.Transpose)
         and not _is_square(node)
@@ -253,6 +245,15 @@ def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     ):
         for other in filter(shape_of, symbols):
             yield Edit(site, other, "the wrong symbol: {place} should be {new}")
+
+
+def _symbols_throughout(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    own = () if site.parent else [s for s in symbols_of(site.node) if not _is_size(s)]
+    for old, new in product(own, symbols):
+        if old != new and _kind(old) == _kind(new) and same_shape(shape_of(old), shape_of(new)):
+            twins = old.name == new.name
+            wording = "two different symbols are named {0}" if twins else "{0} where {1} belongs"
+            yield Edit(site, substitute(site.node, {old: new}), wording, (old, new))
 
 
 def _kind(variable: Basic) -> tuple:
@@ -284,7 +285,40 @@ def _relations(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
             yield Edit(site, raw(table[type(node)], *node.args), f"the {name} of the inequality")
 
 
-RULES: tuple[Rule, ...] = (
-    *(_signs, _relations, _transposes, _orders, _extras),
-    *(_exponents, _symbols, _off_by_one, _operations),
+def _branches(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    """What is lost in taking a root."""
+    node = site.node
+    whole = site.parent and site.parent.node
+    is_solution = isinstance(whole, sympy.Eq) and node is whole.args[1] and takes_a_factor(site)
+    if is_solution and PLUS_MINUS not in free_symbols(node):
+        yield Edit(site, build.times(PLUS_MINUS, node), "a lost root: {old} should be {new}")
+    is_value = site.role in (*SCALED, "factor") and isinstance(node, Expr) and not shape_of(node)
+    if is_value and not all(s.is_positive for s in free_symbols(node)):
+        yield Edit(site, raw(sympy.Abs, node), "a missing absolute value on {place}")
+
+
+def restoring(source: Basic) -> Rule:
+    """The rule that puts a sum of the source back where one of its terms was dropped."""
+    wholes: dict[frozenset, tuple[Expr, Expr]] = {}
+    for total in (node for node in walk(source) if isinstance(node, sympy.Add)):
+        for place, term in enumerate(total.args):
+            wholes.setdefault(_summands(_without(total, place)), (total, term))
+
+    def rule(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+        if isinstance(site.node, Expr) and (found := wholes.get(_summands(site.node))):
+            yield Edit(site, found[0], "a dropped term {0}: {old} should be {new}", found[1:])
+
+    return rule
+
+
+def _summands(value: Expr) -> frozenset:
+    terms = value.args if isinstance(value, sympy.Add) else (value,)
+    return frozenset(tuple(_flat(term)) for term in terms)
+
+
+# The likeliest first. A factor comes between the two, if it can be read off the values.
+FIRST_RULES: tuple[Rule, ...] = (_signs, _relations, _transposes, _orders)
+LATER_RULES: tuple[Rule, ...] = (
+    *(_extras, _exponents, _symbols, _off_by_one),
+    *(_branches, _operations, _symbols_throughout),
 )

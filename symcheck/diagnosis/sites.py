@@ -84,6 +84,8 @@ def _parts(node: Basic) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], 
         yield argument(0, "part", bound_by(node))
         if isinstance(node, sympy.Pow | sympy.MatPow) and node.exp != -1:
             yield argument(1, "exponent")
+    elif isinstance(node, Relational):  # the right side is the one that was worked out
+        yield from (argument(place, _role(node, node.args[place])) for place in (1, 0))
     elif isinstance(node, sympy.AppliedPredicate):
         yield argument(1, "part")
     else:

@@ -26,9 +26,8 @@ def likely_slip(parameters: Parameters, gradient: Vector, probes: Sequence[Probe
     for name, span in scopes:
         if fitted := _fitted(measured, _only(gradient, span)):
             factor, error = 1 + fitted[0], fitted[1]
-            exact = _simple(factor, error)
-            if exact is not None or gradient[span].size > 1:
-                return _factor_slip(name, factor, exact)
+            if _simple(factor, error) is not None or gradient[span].size > 1:
+                return factor_slip(name, factor, error)
     for one in parameters.inputs:
         for description, repaired in _rearranged(one, gradient[one.span]):
             if _repairs(measured, gradient, one, repaired):
@@ -80,8 +79,7 @@ def _among(
 ) -> str | None:
     """A slip that only the components that differ share: a sign, a factor, or their order."""
     if fitted := _fitted(probes, _only(gradient, places)):
-        factor = 1 + fitted[0]
-        return _factor_slip("each of these components", factor, _simple(factor, fitted[1]))
+        return factor_slip("each of these components", 1 + fitted[0], fitted[1])
     singles = (probe for probe in probes if probe.direction.is_single)
     slopes = {p.direction.start: p.measured / p.direction.weights[0] for p in singles}
     shift = np.zeros_like(gradient)
@@ -128,16 +126,17 @@ def _simple(factor: float, error: float) -> Fraction | None:
     return next(fitting, None)
 
 
-def _factor_slip(name: str, factor: float, exact: Fraction | None) -> str:
+def factor_slip(name: str, factor: float, error: float) -> str:
+    exact = _simple(factor, error)
     if exact == -1:
         return f"the sign of {name}"
     if exact == 0:
         return f"{name} should be 0: f does not depend on it"
     slip = f"a factor: {name} should be multiplied by {f'{factor:.9g}' if exact is None else exact}"
     if exact is not None and exact.denominator == 1 and abs(exact) > 2:
-        return f"{slip} (a mean in grad for a sum in f?)"
+        return f"{slip} (a mean where a sum belongs?)"
     if exact is not None and abs(exact.numerator) == 1 and exact.denominator > 2:
-        return f"{slip} (a sum in grad for a mean in f?)"
+        return f"{slip} (a sum where a mean belongs?)"
     return slip
 
 

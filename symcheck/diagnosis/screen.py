@@ -1,0 +1,187 @@
+"""A few points of a claim, at which an edited line is tried before any proof is."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import isfinite
+from typing import TypeVar
+
+import sympy
+from flint import ctx
+from sympy import Basic, Expr
+
+from symcheck.claim import Claim, Relation
+from symcheck.evaluator import schedule
+from symcheck.evaluator.examining import BETWEEN_STATEMENTS, SIGNS_OF, Finding
+from symcheck.evaluator.matrices import entries
+from symcheck.evaluator.problem import pose
+from symcheck.evaluator.reals import Number, enclosure
+from symcheck.evaluator.scope import Scope
+from symcheck.evaluator.signals import Exhausted, NoValue
+from symcheck.evaluator.statements import Unsettled, holds, related
+from symcheck.evaluator.trials import Aim, run
+from symcheck.evaluator.two_points import UP_TO_A_CONSTANT
+from symcheck.language import build
+from symcheck.language.nodes import PLUS_MINUS
+from symcheck.language.tree import free_symbols, raw
+
+Profile = list[list[float]]  # the entries of a value, at each point
+T = TypeVar("T")
+
+_SIZES = ((2, 3, 2), (3, 2, 3), (4, 3, 2))  # each varies in its own way, so factors tell them apart
+_TRIALS = 14
+_WORK = 60_000  # at one point, for all the edits together
+_PRECISION = 192
+
+
+@dataclass(frozen=True)
+class _Point:
+    """A step up to a constant is judged between two scopes, any other in one."""
+
+    scopes: tuple[Scope, ...]
+    before: tuple[list[Number], ...] = ()
+
+
+class Screen:
+    """Whatever it says is a guess. It only spares the prover."""
+
+    def __init__(self, claim: Claim) -> None:
+        self._claim = claim
+        self._is_statement = claim.relation in BETWEEN_STATEMENTS
+        self._source = self._drawn(claim)
+        self._found: list[_Point] = []
+
+    @property
+    def can_see(self) -> bool:
+        return any(self._points())
+
+    def allows(self, line: Basic, relation: Relation | None = None) -> bool:
+        """Whether no point speaks against this line in the place of the new one."""
+        relation = relation or self._claim.relation
+        if not all(_tried(self._allows, point, line, relation) for point in self._points()):
+            return False
+        return relation != Relation.IFF or not any(self._truths_without_premise(line))
+
+    def is_empty(self, statement: Basic) -> bool:
+        """Whether a statement seems to hold even where the premise does not."""
+        truths = list(self._truths_without_premise(statement))
+        return all(truths) if truths else len(set(statement.args)) == 1
+
+    def values(self, value: Expr) -> Profile | None:
+        return self._profile(lambda point: _entries(point.scopes[0], value))
+
+    def effect(self, value: Expr) -> Profile | None:
+        """By how much the gap shrinks if the value is added to the new line."""
+        return self._profile(lambda point: self._effect(point, _read(point, value)))
+
+    def gap(self, line: Basic) -> Profile | None:
+        """What a value lacks, or what the right side of an equation does."""
+        if isinstance(line, sympy.Eq) and PLUS_MINUS not in free_symbols(line):
+            is_plain = all(isinstance(side, Expr) for side in line.args)
+            return self.values(build.minus(*line.args)) if is_plain else None
+        if self._claim.relation not in (Relation.EQ, *UP_TO_A_CONSTANT):
+            return None
+        return self._profile(lambda point: self._gap(point, line))
+
+    def slack(self, bound: Expr) -> float:
+        """From 0, for a bound that is always attained, to 1, for one that holds by its sign."""
+        profiles = zip(self.values(self._claim.before) or [[1.0]], self.values(bound) or [[-1.0]])
+        shares = [abs(a[0] - b[0]) / (abs(a[0]) + abs(b[0]) or 1) for a, b in profiles]
+        return sum(shares) / len(shares)
+
+    def is_constant(self, value: Expr) -> bool:
+        found = self.values(value) or []
+        return len(found) > 1 and all(entries == found[0] for entries in found)
+
+    def vanishes(self, value: Expr) -> bool:
+        return (found := self.values(value)) is not None and not any(map(any, found))
+
+    def _points(self) -> Iterator[_Point]:
+        """Drawn when first needed: most edits fail at the first."""
+        yield from self._found
+        for point in self._source:
+            self._found.append(point)
+            yield point
+
+    def _drawn(self, claim: Claim) -> Iterator[_Point]:
+        problem = pose((*claim.defined, claim.before, claim.after), claim.assumptions)
+        count = 0
+        for trial, _ in zip(schedule.ordinary(), range(_TRIALS)):
+            sizes = _SIZES[count] if trial.seed < _TRIALS // 2 else trial.style.sizes
+            style = replace(trial.style, sizes=sizes, work=_WORK, precision=_PRECISION)
+            finding = run(claim, problem, replace(trial, style=style, aim=Aim.PREMISE))
+            if point := self._point(finding):
+                yield point
+                if (count := count + 1) == len(_SIZES):
+                    return
+
+    def _point(self, finding: Finding) -> _Point | None:
+        if not (finding.premise_holds and finding.is_certain):
+            return None
+        pair = [finding, finding.second] if self._claim.relation in UP_TO_A_CONSTANT else [finding]
+        scopes = tuple(Scope(one.sampler.point) for one in pair if one)
+        if self._is_statement:
+            return _Point(scopes)
+        before = _tried(_read, _Point(scopes), self._claim.before)
+        return _Point(scopes, before) if before and len(scopes) == len(pair) else None
+
+    @cached_property
+    def _without_premise(self) -> list[_Point]:
+        return list(self._drawn(replace(self._claim, before=raw(sympy.Not, self._claim.before))))
+
+    def _truths_without_premise(self, statement: Basic) -> Iterator[bool]:
+        for point in self._without_premise:
+            yield bool(_tried(self._allows, point, statement, Relation.IMPLIES))
+
+    def _allows(self, point: _Point, line: Basic, relation: Relation) -> bool:
+        try:
+            if self._is_statement:
+                return holds(point.scopes[0], line)
+            gap = self._gap(point, line)
+            return related([gap], [[0 * gap[0]] * len(gap)], SIGNS_OF.get(relation, (0,)))
+        except Unsettled:
+            return relation not in (Relation.LT, Relation.GT)
+
+    def _gap(self, point: _Point, line: Expr) -> list[Number]:
+        wanted, found = (self._effect(point, value) for value in (point.before, _read(point, line)))
+        return [a - b for a, b in zip(wanted, found)]
+
+    def _effect(self, point: _Point, value: tuple[list[Number], ...]) -> list[Number]:
+        """Linear in the value, and blind to just the constant that the relation allows."""
+        match self._claim.relation:
+            case Relation.UP_TO_CONSTANT:
+                return [here - there for here, there in zip(*value)]
+            case Relation.PROPORTIONAL:
+                (here, *_), (there, *_) = point.before
+                return [a * there - b * here for a, b in zip(*value)]
+        return value[0]
+
+    def _profile(self, numbers: Callable[[_Point], list[Number]]) -> Profile | None:
+        profile = []
+        for point in self._points():
+            floats = _tried(lambda p: list(map(_rounded, numbers(p))), point)
+            if not floats or not all(map(isfinite, floats)):
+                return None
+            profile.append(floats)
+        return profile or None
+
+
+def _entries(scope: Scope, value: Expr) -> list[Number]:
+    return list(entries(scope.value(value)))
+
+
+def _read(point: _Point, value: Expr) -> tuple[list[Number], ...]:
+    return tuple(_entries(scope, value) for scope in point.scopes)
+
+
+def _rounded(number: Number) -> float:
+    ball = enclosure(number)
+    return float(ball) if ball > 0 or ball < 0 else 0.0
+
+
+def _tried(work: Callable[..., T], *args: object) -> T | None:
+    try:
+        with ctx.workprec(_PRECISION):
+            return work(*args)
+    except (NoValue, Exhausted, OverflowError):
+        return None

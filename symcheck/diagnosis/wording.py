@@ -1,0 +1,45 @@
+"""An edit of a line, and how to tell its author what the slip was."""
+
+from dataclasses import dataclass
+
+from sympy import Basic
+
+from symcheck.diagnosis.sites import Site
+from symcheck.printing import text
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`new` in the place of `site`. The wording is filled in only when it is asked for."""
+
+    site: Site
+    new: Basic
+    wording: str  # may hold {old}, {new}, {place}, {within}, and {0}, {1}, … for the parts
+    parts: tuple[Basic, ...] = ()
+
+    @property
+    def line(self) -> Basic:
+        return self.site.put(self.new)
+
+    @property
+    def description(self) -> str:
+        site, parts = self.site, map(text, self.parts)
+        old, new = text(site.node), text(self.new)
+        within = f" in {old}" if site.parent and site.role != "side" else ""
+        return self.wording.format(*parts, old=old, new=new, place=_place(site), within=within)
+
+
+def _place(site: Site) -> str:
+    if not site.parent:
+        return "the whole line"
+    old, around = text(site.node), site.parent
+    if site.role == "side":
+        return f"the {'left' if site.node is around.node.args[0] else 'right'} side"
+    if site.role == "argument" and len(around.node.args) == 1:
+        return f"the argument of {text(around.node)}"
+    if site.role == "term" and not around.parent:
+        return f"the term {old}"
+    while around.parent and text(around.node) in (old, f"−{old}", f"1/{old}"):
+        around = around.parent
+    kind = f"the {site.role} " if site.role in ("term", "exponent", "subscript", "limit") else ""
+    return f"{kind}{old} in {text(around.node)}"
