@@ -152,6 +152,12 @@ class Derivation:
 
         return check_chain(self)
 
+    def _repr_html_(self) -> str:
+        return self.check()._repr_html_()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        self.check()._repr_pretty_(printer, cycle)
+
     def _step(
         self,
         relation: Relation,

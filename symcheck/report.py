@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from symcheck.errors import Location
 
@@ -121,3 +121,13 @@ class Report:
     @property
     def conditions(self) -> tuple[Basic, ...]:
         return tuple(dict.fromkeys(c for step in self.results for c in step.conditions))
+
+    def _repr_html_(self) -> str:
+        from symcheck.printing import notebook
+
+        return notebook.html(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        from symcheck.printing import notebook
+
+        printer.text(notebook.plain(self))

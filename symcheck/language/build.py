@@ -15,6 +15,7 @@ from symcheck.errors import InputError, ShapeError, Unsupported
 from symcheck.language import notation
 from symcheck.language.nodes import (
     ONE,
+    ArgExtremum,
     AsScalar,
     At,
     Diff,
@@ -275,7 +276,7 @@ def expectation(body: Expr) -> Expr:
 
 def relation(kind: type, a: Expr, b: Expr) -> Basic:
     """Eq, Ne, Lt, Le, Gt or Ge, never turned into True or False."""
-    if isinstance(a, Tuple) or isinstance(b, Tuple):
+    if any(isinstance(side, Tuple | ArgExtremum) for side in (a, b)):
         return raw(kind, a, b)
     if kind not in (sympy.Eq, sympy.Ne):
         a, b = (require_scalar(side, "each side of an inequality") for side in (a, b))

@@ -35,8 +35,7 @@ from symcheck.terms.statements import formula
 from symcheck.terms.term import Term
 
 BUDGET = 150_000
-_BUDGET_PER_NODE = 300
-_NEED_BUDGET = 25_000
+_USUAL_NODES = 60
 _MAX_LEFTOVER = 400
 
 
@@ -58,24 +57,29 @@ class Proof:
     rules: tuple[str, ...] = ()
     reason: str = ""
     leftover: Basic | None = None
+    ran_out: bool = False  # a larger budget might help
     contradictory: bool = False  # no point meets the assumptions with the line above defined
 
 
-def prove(claim: Claim, lemmas: Sequence[Lemma] = (), budget: float = BUDGET) -> Proof:
+def prove(
+    claim: Claim, lemmas: Sequence[Lemma] = (), budget: float = BUDGET, patient: bool = True
+) -> Proof:
+    """The budget is for a small step, and grows with the lines.
+
+    Unless it is `patient`, a need that is hard to show soon becomes a condition.
+    """
     size = sum(1 for line in (claim.before, claim.after) for _ in walk(line))
-    with allowance(budget * (1 + size * _BUDGET_PER_NODE / BUDGET)) as account:
+    with allowance(budget * max(1, size / _USUAL_NODES)) as account:
         try:
-            proof = _Attempt(claim, lemmas).run()
+            proof = _Attempt(claim, lemmas, patient).run()
         except Unsupported as obstacle:
             return Proof(Verdict.UNKNOWN, reason=f"symcheck cannot yet reason about {obstacle}")
         except (OutOfBudget, RecursionError):
-            return Proof(Verdict.UNKNOWN, reason=_OUT_OF_BUDGET)
+            proof, account.ran_out = Proof(Verdict.UNKNOWN), True
     if proof.verdict == Verdict.UNKNOWN and not proof.reason:
-        return replace(proof, reason=_OUT_OF_BUDGET if account.left < 50 else "no proof was found")
-    return proof
-
-
-_OUT_OF_BUDGET = "no proof was found within the work allowed for one step"
+        within = " within the work allowed for one step" * account.ran_out
+        proof = replace(proof, reason=f"no proof was found{within}")
+    return replace(proof, ran_out=account.ran_out)
 
 
 def everywhere(statement: Term) -> Term:
@@ -96,7 +100,7 @@ def background(premises: Premises, defined: Iterable[Basic]) -> list[Fact]:
     return [fact for fact in facts if fact.formula != f.TRUE]
 
 
-def _with_signs_chosen(statement: Basic) -> Basic:
+def with_signs_chosen(statement: Basic) -> Basic:
     if isinstance(statement, sympy.Expr) or nodes.PLUS_MINUS not in free_symbols(statement):
         return statement
     options = (substitute(statement, {nodes.PLUS_MINUS: S(sign)}) for sign in (1, -1))
@@ -104,11 +108,12 @@ def _with_signs_chosen(statement: Basic) -> Basic:
 
 
 class _Attempt:
-    def __init__(self, claim: Claim, lemmas: Sequence[Lemma]) -> None:
-        self.before, self.after = map(_with_signs_chosen, (claim.before, claim.after))
+    def __init__(self, claim: Claim, lemmas: Sequence[Lemma], patient: bool) -> None:
+        self.patient = patient
+        self.before, self.after = map(with_signs_chosen, (claim.before, claim.after))
         self.claim, self.lemmas, self.scope = claim, lemmas, Scope()
-        assumptions = tuple(map(_with_signs_chosen, claim.assumptions))
-        self.defined = (*map(_with_signs_chosen, claim.defined), self.before)
+        assumptions = tuple(map(with_signs_chosen, claim.assumptions))
+        self.defined = (*map(with_signs_chosen, claim.defined), self.before)
         self.premises = Premises(self.scope, (*self.defined, self.after), assumptions)
         self.conditions: dict[Basic, None] = {}
 
@@ -147,7 +152,7 @@ class _Attempt:
                 needs = (need.formula for need in requirements(self.scope, lemma.first))
                 hypotheses = f.both(everywhere(flags), *needs)
                 if attempt(lambda: search.proves(context, hypotheses, 5), 0.2):  # noqa: B023
-                    statement = asserted(self.scope, _with_signs_chosen(lemma.statement))
+                    statement = asserted(self.scope, with_signs_chosen(lemma.statement))
                     context = context.extended(Fact(statement, lemma))
         return context
 
@@ -174,13 +179,14 @@ class _Attempt:
         return context, False
 
     def _shows_need(self, context: Context, need: Requirement) -> bool:
-        with allowance(_NEED_BUDGET * 2):
-            if attempt(lambda: search.proves(context, need.formula)):
-                return True
-            # A matrix is invertible if the line above is an inverse of it.
-            product = self._undone(self.after, self.before)
-            whole = product is not None and need.shown.args[-1:] == (self.after.arg,)
-            return whole and bool(attempt(lambda: search.proves(context, product), 1))
+        depth = search.DEPTHS[-1] if self.patient else 2
+        if attempt(lambda: search.proves(context, need.formula, depth), 0.4):
+            return True
+        # A matrix is invertible if the line above is an inverse of it.
+        product = self._undone(self.after, self.before)
+        if product is None or need != requirements(self.scope, self.after)[-1]:
+            return False
+        return bool(attempt(lambda: search.proves(context, product, 5)))
 
     def _undone(self, inverse: Basic, other: Basic) -> Term | None:
         """M·X = I, if the step says that M⁻¹ = X."""

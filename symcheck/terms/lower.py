@@ -150,7 +150,7 @@ class Scope:
             return FUNCTION_RULES[type(node)].value(*map(self.scalar, args))
         match node:
             case sympy.Float():
-                return t.num(_decimal(node))
+                return self._float(node)
             case sympy.Symbol():
                 return self.symbol(node)
             case sympy.Indexed():
@@ -185,6 +185,14 @@ class Scope:
             case nodes.Notation():
                 return self.value(meaning(node))
         return self._binder(node)
+
+    def _float(self, node: sympy.Float) -> Term:
+        """0.1 is one tenth, but Python's 1/3 is only known to lie near its digits."""
+        value = _decimal(node)
+        if not is_rounded(node):
+            return t.num(value)
+        wobble = call("sin", Term("var", (), self.names.of(node, "e")))
+        return add(t.num(value), mul(t.num(value / 10**13), wobble))
 
     def _binder(self, node: Expr) -> Term:
         match node:
@@ -381,8 +389,12 @@ def _inside(op: str, body: Term, variable: Term) -> Term:
     return matrix(lambda i, j: call(op, entry_of(body, i, j), variable), *t.dimensions(body))
 
 
+def is_rounded(value: sympy.Float) -> bool:
+    """Whether a float has more digits than people type."""
+    return value._prec <= 53 and float(f"{float(value):.14g}") != float(value)
+
+
 def _decimal(value: sympy.Float) -> Fraction:
-    """0.1 is one tenth."""
     if abs(value._mpf_[2]) > _MAX_FLOAT_EXPONENT:
         raise Unsupported("a float this large or small")
     return Fraction(repr(float(value)) if value._prec == 53 and float(value) else str(value))

@@ -1,0 +1,235 @@
+"""Checks a derivation: each step, its errata, its goal, and the results that it leans on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
+
+import sympy
+from sympy import Basic, Expr, S
+
+from symcheck.checking.conclusion import composed, statement
+from symcheck.checking.step import EmptyClaim, judge
+from symcheck.claim import COMPARISONS, Claim, Relation
+from symcheck.derivation import Derivation, Given, Line, Step
+from symcheck.errors import InputError, Location
+from symcheck.language import build, nodes
+from symcheck.language.tree import raw
+from symcheck.prover.proof import Lemma
+from symcheck.report import Report, StepResult, Verdict
+from symcheck.terms.optima import as_set
+
+_reports: WeakKeyDictionary[Derivation, tuple[tuple[Step, ...], Report]] = WeakKeyDictionary()
+_underway: set[Derivation] = set()
+
+
+def check_chain(derivation: Derivation) -> Report:
+    if derivation in _underway:
+        raise InputError(f'"{derivation.name}" is used in its own proof', derivation.location)
+    _underway.add(derivation)
+    try:
+        report = _Chain(derivation).report()
+    finally:
+        _underway.discard(derivation)
+    _reports[derivation] = derivation.steps, report
+    return report
+
+
+def _earlier(derivation: Derivation) -> Report:
+    steps, report = _reports.get(derivation, (None, None))
+    return report if report and steps is derivation.steps else check_chain(derivation)
+
+
+@dataclass
+class _Sources:
+    """What a step may lean on, besides the assumptions."""
+
+    lemmas: list[Lemma] = field(default_factory=list)
+    trusted: dict[str, tuple[str, ...]] = field(default_factory=dict)  # lemma → its own givens
+    givens: dict[Basic, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, source: Derivation | Given) -> None:
+        if isinstance(source, Given):
+            if source.statement.value is None:
+                self.notes.append(f'"{source.name}" is not used: {source.statement.obstacle}')
+            else:
+                self.givens[source.statement.value] = source.name
+            return
+        report = _earlier(source)
+        verdicts = {step.verdict for step in report.steps}
+        if not verdicts <= {Verdict.PROVED, Verdict.GIVEN} or report.conclusion is None:
+            self.notes.append(f'"{source.name}" is not used, because it proves no conclusion')
+            return
+        assert source.first is not None and source.first.value is not None
+        self.lemmas.append(
+            Lemma(source.name, report.conclusion, report.assumptions, source.first.value)
+        )
+        leaning = [name for step in report.steps for name in step.leans_on]
+        self.trusted[source.name] = (*leaning, *[source.name] * (Verdict.GIVEN in verdicts))
+
+
+class _Chain:
+    def __init__(self, derivation: Derivation) -> None:
+        self.derivation = derivation
+        if derivation.first is None or not derivation.steps:
+            raise InputError(f'"{derivation.name}" has no step to check', derivation.location)
+        self.first = derivation.first
+        self.assumptions = tuple(_statements(derivation.assumptions, "an assumption"))
+        self.sources = _Sources()
+        for source in derivation.using:
+            self.sources.add(source)
+        self.cited = tuple((name, said) for said, name in self.sources.givens.items())
+
+    def report(self) -> Report:
+        derivation, results, above = self.derivation, [], self.first
+        for number, step in enumerate(derivation.steps, 1):
+            results.append(result := self._step(above, step))
+            if step.given and result.before is not None and result.after is not None:
+                if step.relation in COMPARISONS:
+                    said = statement(result.before, step.relation, result.after)
+                    self.sources.givens[said] = step.why or f"step {number}"
+            above = step.line
+        relation = composed([step.relation for step in derivation.steps])
+        conclusion = None
+        if relation and self.first.value is not None and above.value is not None:
+            ends = _fitted(self.first.value, relation, above.value, above.location)
+            conclusion = statement(ends[0], relation, ends[1])
+        report = Report(
+            derivation.name, tuple(results), derivation.location, self.assumptions, self.cited
+        )
+        report = replace(report, conclusion=conclusion)
+        return (
+            replace(report, goal=self._goal(report, derivation.goal)) if derivation.goal else report
+        )
+
+    def _step(self, above: Line, step: Step) -> StepResult:
+        line = step.line
+        result = StepResult(Verdict.UNKNOWN, step.relation, above.value, line.value, step.variables)
+        unread = (part.obstacle for part in (above, line, *self.derivation.assumptions))
+        if obstacle := next(filter(None, unread), ""):
+            result = replace(result, reason=f"symcheck cannot handle {obstacle}")
+        else:
+            assert above.value is not None and line.value is not None
+            before, after = _fitted(above.value, step.relation, line.value, line.location)
+            if step.given:
+                result = replace(result, verdict=Verdict.GIVEN, before=before, after=after)
+            else:
+                defined = (
+                    () if above is self.first or self.first.value is None else (self.first.value,)
+                )
+                claim = Claim(
+                    before, step.relation, after, self.assumptions, defined, step.variables
+                )
+                result = self._judged(claim, is_first=above is self.first)
+        correction = step.correction and self._correction(above, step)
+        return replace(
+            result,
+            location=line.location,
+            why=step.why,
+            expected=step.expected,
+            correction=correction,
+        )
+
+    def _judged(self, claim: Claim, is_first: bool = False) -> StepResult:
+        """Givens are brought in only if the step cannot be proved without them."""
+        sources = self.sources
+        try:
+            lemmas = [lemma for lemma in sources.lemmas if not sources.trusted[lemma.name]]
+            leaning = bool(sources.givens) or len(lemmas) < len(sources.lemmas)
+            result = judge(claim, diagnose=not leaning, lemmas=lemmas)
+            if leaning and result.verdict != Verdict.PROVED:
+                wider = replace(claim, assumptions=(*claim.assumptions, *sources.givens))
+                result = self._naming_givens(judge(wider, lemmas=sources.lemmas))
+        except EmptyClaim as error:
+            places = (
+                line.location for line in self.derivation.assumptions if line.value == error.blamed
+            )
+            place = next(places, self.first.location if is_first else None)
+            if place is not None:
+                raise InputError(error.cause, place) from None
+            result = StepResult(
+                Verdict.UNKNOWN, claim.relation, claim.before, claim.after, reason=error.cause
+            )
+        notes = sources.notes if result.verdict != Verdict.PROVED else []
+        if claim.before == claim.after and result.verdict == Verdict.PROVED:
+            notes = ["both lines are the same; if SymPy has simplified one, write it as a lambda"]
+        return replace(result, notes=(*result.notes, *notes))
+
+    def _naming_givens(self, result: StepResult) -> StepResult:
+        givens, trusted = self.sources.givens, self.sources.trusted
+        if result.verdict not in (Verdict.PROVED, Verdict.CONDITIONAL):
+            return result
+        names = [givens[fact] for fact in result.facts if fact in givens]
+        names += [
+            name for fact in result.facts if isinstance(fact, str) for name in trusted.get(fact, ())
+        ]
+        every = [*givens.values(), *(name for own in trusted.values() for name in own)]
+        own = tuple(fact for fact in result.facts if fact not in givens)
+        return replace(result, facts=own, leans_on=tuple(dict.fromkeys(names or every)))
+
+    def _correction(self, above: Line, step: Step) -> Report:
+        if isinstance(step.correction, Derivation):
+            return _earlier(step.correction)
+        assert step.correction is not None
+        fixed = self._step(above, Step(step.relation, step.correction, variables=step.variables))
+        return Report(self.derivation.name, (fixed,), step.correction.location, self.assumptions)
+
+    def _goal(self, report: Report, goal: Line) -> StepResult:
+        """Whether what the chain concludes implies the goal."""
+        reached, last = report.conclusion, report.steps[-1].after
+        result = StepResult(
+            Verdict.UNKNOWN, Relation.IMPLIES, reached, goal.value, location=goal.location
+        )
+        if goal.value is None:
+            return replace(result, reason=f"symcheck cannot handle {goal.obstacle}")
+        (wanted,) = _statements([goal], "a goal")
+        if reached is None or last is None or self.first.value is None:
+            return replace(
+                result, reason="the chain concludes nothing: its relations do not compose"
+            )
+        if any(step.verdict in (Verdict.UNKNOWN, Verdict.REFUTED) for step in report.steps):
+            return replace(result, reason="the chain does not reach it: a step is not proved")
+        if not isinstance(last, Expr) and not _is_implication(wanted):
+            reached = last if last == wanted else raw(sympy.And, self.first.value, last)
+        assumptions = (*self.assumptions, *report.conditions)
+        usable = tuple(a for a in assumptions if not isinstance(a, nodes.Exists))
+        judged = self._judged(Claim(reached, Relation.IMPLIES, wanted, usable, (self.first.value,)))
+        return replace(judged, location=goal.location, notes=judged.notes * (reached != wanted))
+
+
+def _is_implication(goal: Basic) -> bool:
+    return isinstance(goal, sympy.Or) and isinstance(goal.args[0], sympy.Not)
+
+
+def _statements(lines: Iterable[Line], role: str) -> Iterable[Basic]:
+    for line in lines:
+        if isinstance(line.value, Expr):
+            raise InputError(
+                f"{role} must be a statement, such as x > 0, not a value", line.location
+            )
+        if line.value is not None:
+            yield line.value
+
+
+def _fitted(
+    before: Basic, relation: Relation, after: Basic, where: Location
+) -> tuple[Basic, Basic]:
+    """Two statements, or two values of one shape."""
+    logical = relation in (Relation.IMPLIES, Relation.IFF)
+    values = [isinstance(line, Expr | sympy.Tuple) for line in (before, after)]
+    if logical and any(values):
+        raise InputError(f".{relation} joins statements; between values use .eq or .le", where)
+    if not logical and not all(values) and not {before, after} & {S.true, S.false}:
+        raise InputError(
+            f".{relation} joins values; between statements use .implies or .iff", where
+        )
+    if not all(values) or as_set(before) or as_set(after):
+        return before, after
+    try:
+        if relation in COMPARISONS:
+            return build.relation(COMPARISONS[relation], before, after).args
+        return build.fit(before, after, "compare")
+    except InputError as error:
+        raise type(error)(error.cause, where) from None

@@ -1,0 +1,133 @@
+"""The verdict on one step. The prover and the evaluator each check the other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sympy import Basic
+
+from symcheck.checking import hints
+from symcheck.checking.evidence import Sampling
+from symcheck.claim import Claim
+from symcheck.errors import InputError, InternalError, Unsupported
+from symcheck.evaluator import Effort, Evidence
+from symcheck.prover import Proof, prove
+from symcheck.prover.emptiness import impossible
+from symcheck.prover.proof import BUDGET, Lemma
+from symcheck.report import StepResult, Verdict
+from symcheck.running.watchdog import guard
+
+_CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
+_FIRST_TRY = 15_000  # before a longer search for a counterexample
+_SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
+
+
+class EmptyClaim(InputError):
+    """No point meets the assumptions and the line above."""
+
+    blamed: Basic | None = None
+
+
+def judge(
+    claim: Claim, diagnose: bool = True, lemmas: Sequence[Lemma] = (), budget: float = BUDGET
+) -> StepResult:
+    """Raises InputError if it can be shown that the step is about no point at all."""
+    step = StepResult(Verdict.UNKNOWN, claim.relation, claim.before, claim.after, claim.variables)
+    if reason := hints.collapsed(claim):
+        return replace(step, reason=reason)
+    try:
+        with guard():
+            step = _Trial(claim, step, diagnose, lemmas, budget).verdict()
+    except Unsupported as obstacle:
+        step = replace(step, reason=str(obstacle))
+    return replace(step, notes=(*step.notes, *hints.notes(claim, step.verdict)))
+
+
+def proves(claim: Claim) -> bool:
+    """Whether a quick attempt proves a claim, with no condition."""
+    try:
+        return judge(claim, diagnose=False, budget=_FIRST_TRY).verdict == Verdict.PROVED
+    except InputError:
+        return False
+
+
+class _Trial:
+    def __init__(
+        self, claim: Claim, step: StepResult, diagnose: bool, lemmas: Sequence[Lemma], budget: float
+    ) -> None:
+        self.claim, self.step, self.diagnose = claim, step, diagnose
+        self.lemmas, self.budget = lemmas, budget
+        self.sampling = Sampling(claim, shrink=diagnose)
+
+    def verdict(self) -> StepResult:
+        evidence = self.sampling.explore(Effort.RECHECK)
+        if evidence.counterexample:
+            return self._refuted(evidence, prove(self.claim, budget=_CROSS_CHECK, patient=False))
+        # Where the new line is seen to be undefined, not all of its needs can be shown.
+        patient = evidence.undefined is None
+        proof = prove(self.claim, budget=min(self.budget, _FIRST_TRY), patient=patient)
+        if proof.verdict not in _SETTLED or not self._is_witnessed(evidence):
+            evidence = self.sampling.explore(Effort.SEARCH)
+            if evidence.counterexample:
+                return self._refuted(evidence, proof)
+        if proof.contradictory or not self._is_witnessed(evidence):
+            self._refuse_if_empty()
+        unfinished = proof.verdict == Verdict.UNKNOWN or (
+            proof.conditions and evidence.undefined is None
+        )
+        if unfinished and (self.lemmas or (proof.ran_out and self.budget > _FIRST_TRY)):
+            second = prove(self.claim, self.lemmas, self.budget, patient)
+            proof = second if second.verdict in _SETTLED or proof.verdict not in _SETTLED else proof
+        if proof.verdict not in _SETTLED:
+            agree = True if evidence.agreeing else None
+            reason = self._no_witness(evidence) if not evidence.witness else proof.reason
+            return replace(self.step, reason=reason, leftover=proof.leftover, samples_agree=agree)
+        if not self._is_witnessed(evidence):
+            return replace(self.step, reason=self._no_witness(evidence, proof))
+        if proof.verdict == Verdict.PROVED and evidence.undefined is not None:
+            raise InternalError(f"proved, yet the new line is undefined at {evidence.undefined}")
+        return replace(
+            self.step, verdict=proof.verdict, conditions=proof.conditions, facts=proof.facts
+        )
+
+    def _is_witnessed(self, evidence: Evidence) -> bool:
+        return evidence.witness and evidence.premise_holds and not evidence.assumed_defined
+
+    def _refuted(self, evidence: Evidence, proof: Proof) -> StepResult:
+        example = evidence.counterexample
+        if proof.verdict in _SETTLED or proof.contradictory:
+            raise InternalError(f"a step was both proved and refuted, at {example}")
+        step = replace(self.step, verdict=Verdict.REFUTED, counterexample=example)
+        if not self.diagnose:
+            return step
+        from symcheck.diagnosis import find_assumption, find_slip
+
+        sampled = self.sampling.refuted
+        plain = replace(self.claim, before=sampled.before)
+        if sampled.assumptions != self.claim.assumptions:
+            plain = self.claim
+        slip = find_slip(plain, proves, example)
+        return replace(step, slip=slip, missing_assumption=find_assumption(plain, proves, example))
+
+    def _refuse_if_empty(self) -> None:
+        claim = self.claim
+        lines = (*claim.defined, claim.before)
+        if (blamed := impossible(claim.assumptions, lines, holding=True)) is not None:
+            error = EmptyClaim(hints.emptiness(claim, blamed))
+            error.blamed = blamed
+            raise error
+
+    def _no_witness(self, evidence: Evidence, proof: Proof | None = None) -> str:
+        claim = self.claim
+        if evidence.satisfiable and not evidence.witness:
+            lines = (*claim.defined, claim.before, claim.after)
+            if (blamed := impossible(claim.assumptions, lines, holding=False)) is not None:
+                return f"the new line is defined nowhere: {hints.unmet(blamed)}"
+        if not evidence.satisfiable:
+            missing = "the assumptions hold and the line above is defined"
+        elif not evidence.witness or evidence.assumed_defined:
+            missing = "both lines are defined"
+        else:
+            missing = "the line above holds"
+        obstacle = f" ({evidence.obstacle})" if evidence.obstacle else ""
+        lead = "a proof was found, but it may be about nothing: " if proof else ""
+        return f"{lead}no point was found at which {missing}{obstacle}"
