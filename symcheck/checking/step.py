@@ -105,8 +105,8 @@ class _Trial:
         plain = replace(self.claim, before=sampled.before)
         if sampled.assumptions != self.claim.assumptions:
             plain = self.claim
-        slip = find_slip(plain, proves, example)
-        return replace(step, slip=slip, missing_assumption=find_assumption(plain, proves, example))
+        slip = find_slip(plain, proves)
+        return replace(step, slip=slip, missing_assumption=find_assumption(plain, proves))
 
     def _refuse_if_empty(self) -> None:
         claim = self.claim
