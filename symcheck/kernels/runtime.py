@@ -1,0 +1,268 @@
+"""What generated code calls. Each module gets its own copy of the functions that it uses.
+
+So they depend on NumPy alone, import SciPy where they need it, and share no constants.
+"""
+
+import numpy as np
+
+
+def as_floats(name: str, given: object) -> np.ndarray:
+    """The argument as float64, without a copy if it is that already."""
+    if np.ma.isMaskedArray(given) and np.ma.is_masked(given):
+        raise ValueError(f"{name} has masked entries")
+    try:
+        array = np.asarray(given)
+        if array.dtype.kind not in "biufO" or array.dtype.kind == "O" and holds_text(array):
+            raise TypeError(f"its entries are of type {array.dtype}")
+        return array.astype(float, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers, none missing: {error}") from None
+
+
+def holds_text(array: np.ndarray) -> bool:
+    return any(isinstance(entry, str | bytes) for entry in array.flat)
+
+
+def as_array(name: str, given: object, axes: int, flat: tuple = ()) -> np.ndarray:
+    """A scalar, a vector (1-D, or one column or row), or an array with more axes."""
+    array = as_floats(name, given)
+    if flat and array.ndim == 1 and array.size % np.prod(flat) == 0:
+        array = array.reshape(-1, *flat[1:]) if flat[0] < 0 else array.reshape(flat[0], -1)
+    elif (
+        axes < 2
+        and array.ndim != axes
+        and array.size == max(array.shape[:2] if axes else (), default=1)
+    ):
+        array = array.reshape((-1,) * axes) if array.ndim else array
+    if array.ndim != axes:
+        kind = ("a number", "a vector", "a matrix", f"an array with {axes} axes")[min(axes, 3)]
+        raise ValueError(f"{name} must be {kind}, but has shape {array.shape}")
+    if axes < 2:
+        require_finite(name, array, array)
+    return array
+
+
+def as_entries(**arguments: object) -> list[np.ndarray]:
+    """Numbers, or arrays that broadcast against each other."""
+    arrays = {name: as_floats(name, given) for name, given in arguments.items()}
+    for name, array in arrays.items():
+        require_finite(name, array, array)
+    try:
+        return list(np.broadcast_arrays(*arrays.values()))
+    except ValueError:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
+        raise ValueError(f"these shapes do not broadcast: {shapes}") from None
+
+
+def require(condition: np.ndarray, complaint: str) -> None:
+    if not np.all(condition):
+        raise ValueError(complaint)
+
+
+def require_shape(name: str, array: np.ndarray, wanted: tuple, words: str) -> None:
+    if array.shape != wanted:
+        raise ValueError(f"{name} must have shape {words} = {wanted}, but has {array.shape}")
+
+
+def require_finite(name: str, array: np.ndarray, witness: np.ndarray) -> None:
+    """The witness is cheaper to search than the array, and is finite only if the array is."""
+    if not np.isfinite(witness).all() and not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or an infinity")
+
+
+def result(value: np.ndarray, column: bool = False) -> np.ndarray | float:
+    """A float or a new array. An infinity stands for a value too large for a float."""
+    array = np.array(
+        value, dtype=float, copy=None if np.ndim(value) and value.base is None else True
+    )
+    if np.isnan(array).any():
+        raise ValueError("the formula is undefined here, or a part of it overflows")
+    return float(array) if not array.ndim else array[:, None] if column else array
+
+
+def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray | float:
+    """Shaped as its variable was given."""
+    if not np.isfinite(slope).all() and np.isfinite(value).all():
+        raise ValueError("the gradient is undefined here, or a part of it overflows")
+    array = np.array(slope, dtype=float)
+    if array.size != np.prod(shape):
+        raise ValueError(f"the gradient has shape {array.shape}, but its variable has {shape}")
+    return array.reshape(shape) if shape else array.item()
+
+
+def row_blocks(count: int, width: int) -> list[slice]:
+    """Blocks of rows that stay in the processor's cache from their first use to their last."""
+    step = max(2**18 // (width + 8), 256)
+    return [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
+
+
+def near(a: np.ndarray, b: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Equal but for rounding, even if the data was once in single precision."""
+    return np.abs(a - b) <= 1e-6 * scale
+
+
+def finite_or_zero(x: np.ndarray) -> np.ndarray:
+    return x if np.isfinite(x).all() else np.where(np.isfinite(x), x, 0.0)
+
+
+def times_or_zero(weight: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """weight · x, which is 0 where the weight is, even if x is infinite."""
+    product = weight * x
+    return np.where(weight == 0, 0.0, product) if np.isnan(product).any() else product
+
+
+def log_abs_1p(x: np.ndarray) -> np.ndarray:
+    return np.log1p(np.where(x < -1, -2 - x, x))
+
+
+def log_abs_expm1(x: np.ndarray) -> np.ndarray:
+    size = np.abs(x)
+    tail = np.where(size < 0.7, np.log(-np.expm1(-size)), np.log1p(-np.exp(-size)))
+    return np.maximum(x, 0) + tail
+
+
+def log_cosh(x: np.ndarray) -> np.ndarray:
+    size = np.abs(x)
+    far = size - np.log(2) + np.log1p(np.exp(-2 * size))
+    return np.where(size < 1, np.log1p(2 * np.sinh(size / 2) ** 2), far)
+
+
+def log_erfc(x: np.ndarray) -> np.ndarray:
+    from scipy import special
+
+    return np.where(x < 0.5, np.log1p(-special.erf(x)), np.log(special.erfcx(x)) - np.square(x))
+
+
+def binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    from scipy import special
+
+    whole = np.mod(k, 1) == 0
+    reflected = (1 - 2 * np.mod(k, 2)) * special.binom(k - n - 1, k)
+    return np.where(whole & (k < 0), 0.0, np.where(whole & (n < 0), reflected, special.binom(n, k)))
+
+
+def log_abs_binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+    from scipy import special
+
+    direct = np.log(np.abs(binomial(n, k)))
+    return np.where(direct < np.inf, direct, -np.log(n + 1) - special.betaln(n - k + 1, k + 1))
+
+
+def product_of_others(x: np.ndarray) -> np.ndarray:
+    """Along the last axis, and without dividing, since an entry may be 0."""
+    before, after = np.ones(x.shape), np.ones(x.shape)
+    np.cumprod(x[..., :-1], axis=-1, out=before[..., 1:])
+    np.cumprod(
+        x[..., :0:-1], axis=-1, out=after[..., -2::-1] if x.shape[-1] > 1 else after[..., :0]
+    )
+    return before * after
+
+
+def as_subscripts(places: np.ndarray, size: int) -> np.ndarray:
+    """A place is out of range only where the formula does not use it; `require` sees to that."""
+    return np.clip(np.nan_to_num(places), 0, max(size - 1, 0)).astype(np.intp)
+
+
+def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    return values[as_subscripts(places, len(values))]
+
+
+def take_each(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """From each row, along the last axis, the entry at that row's own place."""
+    subscripts = as_subscripts(places, values.shape[-1])[..., None]
+    return np.take_along_axis(values, subscripts, axis=-1)[..., 0]
+
+
+def scatter(values: np.ndarray, places: np.ndarray, shape: tuple, summed: int = 0) -> np.ndarray:
+    """Zeros, with each value added at its place on the last axis; its own last axes are summed."""
+    if 0 in shape:
+        return np.zeros(shape)
+    starts = np.arange(0, np.prod(shape), shape[-1]).reshape(shape[:-1] + (1,) * summed)
+    targets, values = np.broadcast_arrays(starts + as_subscripts(places, shape[-1]), values)
+    return np.bincount(targets.ravel(), values.ravel(), np.prod(shape)).reshape(shape)
+
+
+def solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """A⁻¹B. One more column, which no direction is orthogonal to, reveals a singular A."""
+    size = matrix.shape[-1]
+    if not size:
+        return np.zeros(np.shape(right))
+    across = 2.0 ** -np.frexp(np.abs(matrix).max(axis=-1, keepdims=True))[1]
+    down = 2.0 ** -np.frexp(np.abs(matrix * across).max(axis=-2, keepdims=True))[1]
+    columns = across * right.reshape(size, -1)
+    probe = np.broadcast_to(np.cos(np.arange(size) ** 2)[:, None], (*columns.shape[:-1], 1))
+    try:
+        found = np.linalg.solve(matrix * across * down, np.concatenate([columns, probe], axis=-1))
+    except np.linalg.LinAlgError:
+        found = np.array([np.inf])
+    require(np.abs(found[..., -1]) < 1e14 / size, "a matrix that must be invertible is singular")
+    return (found[..., :-1] * down.mT).reshape(matrix.shape[:-2] + right.shape)
+
+
+def inverse(matrix: np.ndarray) -> np.ndarray:
+    return solve(matrix, np.eye(matrix.shape[-1]))
+
+
+def matrix_power(matrix: np.ndarray, exponent: np.ndarray) -> np.ndarray:
+    powers = np.broadcast_to(exponent, matrix.shape[:-2])
+    found = np.empty(matrix.shape)
+    for place, power in np.ndenumerate(powers):
+        base = matrix[place] if power >= 0 else inverse(matrix[place])
+        found[place] = np.linalg.matrix_power(base, abs(int(power)))
+    return found
+
+
+def least_squares(
+    X: np.ndarray, Y: np.ndarray, weights: np.ndarray | float = 1.0, ridge: float = 0.0
+) -> np.ndarray:
+    """(XᵀCX + λI)⁻¹XᵀCY, by a QR factorisation of [X Y] that takes in a block of rows at a time."""
+    count, size = X.shape
+    targets = Y.reshape(count, np.prod(Y.shape[1:], dtype=int))
+    weights = np.broadcast_to(weights, count)[:, None]
+    if ridge < 0 or weights.min(initial=0) < 0:
+        gram = X.T @ (weights * X) + ridge * np.eye(size)
+        return solve(gram, X.T @ (weights * targets)).reshape(size, *Y.shape[1:])
+    R = np.sqrt(ridge) * np.eye(size, size + targets.shape[1])
+    step = max(2048, 4 * R.shape[1])
+    for rows in (slice(start, start + step) for start in range(0, count, step)):
+        block = np.sqrt(weights[rows]) * np.hstack([X[rows], targets[rows]])
+        R = np.linalg.qr(np.vstack([block, R]), mode="r")[:size]
+    require(has_full_rank(R[:, :size]), "XᵀX is not invertible: the columns of X are dependent")
+    return np.linalg.solve(R[:, :size], R[:, size:]).reshape(size, *Y.shape[1:])
+
+
+def has_full_rank(matrix: np.ndarray) -> np.ndarray:
+    """Whatever the units of its columns, or of its rows if it is wide."""
+    tall = matrix if matrix.shape[-2] >= matrix.shape[-1] else matrix.mT
+    scaled = np.nan_to_num(tall / np.abs(tall).max(axis=-2, keepdims=True, initial=0))
+    return np.linalg.matrix_rank(scaled, rtol=1e-14) == tall.shape[-1]
+
+
+def is_invertible(matrix: np.ndarray) -> np.ndarray:
+    return has_full_rank(np.nan_to_num(matrix / np.abs(matrix).max(axis=-1, keepdims=True)))
+
+
+def is_symmetric(matrix: np.ndarray) -> np.ndarray:
+    largest = np.sqrt(np.abs(matrix).max(axis=-1, keepdims=True, initial=0))
+    return near(matrix, matrix.mT, largest * largest.mT)
+
+
+def is_diagonal(matrix: np.ndarray) -> np.ndarray:
+    return (matrix == 0) | np.eye(matrix.shape[-1], dtype=bool)
+
+
+def is_orthogonal(matrix: np.ndarray) -> np.ndarray:
+    return near(matrix.mT @ matrix, np.eye(matrix.shape[-1]), np.float64(1))
+
+
+def is_positive_definite(matrix: np.ndarray) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    return bool(is_symmetric(matrix).all())
+
+
+def is_positive_semidefinite(matrix: np.ndarray) -> bool:
+    values = np.linalg.eigvalsh(matrix)
+    return bool(is_symmetric(matrix).all() and (values[..., 0] >= -1e-6 * values[..., -1]).all())

@@ -1,0 +1,275 @@
+"""A line as Python functions, and such functions as a standalone module."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from sympy import Basic, IndexedBase
+
+from symcheck import printing
+from symcheck.errors import InputError, Unsupported
+from symcheck.kernels import runtime
+from symcheck.kernels.assumptions import flags_of, require_assumptions, require_flags
+from symcheck.kernels.differentiate import derivatives
+from symcheck.kernels.lower import Complaint, Scope
+from symcheck.kernels.names import Names, docstring
+from symcheck.kernels.planner import sample_size
+from symcheck.kernels.signature import Argument, Measurement, require_values, signature
+from symcheck.kernels.statements import Body, Output
+from symcheck.kernels.tensors import upward
+from symcheck.language.tree import free_symbols
+
+_INDENT = "    "
+_WIDTH = 92
+
+
+@dataclass(frozen=True)
+class Formula:
+    """All that a kernel is made from. The expressions are admitted."""
+
+    line: Basic
+    symbols: tuple[Basic, ...]
+    wrt: tuple[Basic, ...] = ()
+    assumptions: tuple[Basic, ...] = ()
+    several: bool = False  # whether the gradients come as a tuple
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FunctionNames:
+    value: str = "value"
+    value_and_grad: str = "value_and_grad"
+    arguments: str = "checked_arguments"
+
+
+def functions(formula: Formula, called: FunctionNames) -> list[str]:
+    try:
+        return _Writer(formula, called).functions()
+    except RecursionError:
+        raise Unsupported("a line that is nested too deep for a kernel") from None
+
+
+def module(summary: list[str], definitions: Sequence[str]) -> str:
+    """The definitions, with the imports and the parts of `runtime` that they need."""
+    code = re.sub(r'(?s)""".*?(?<!\\)(?:\\\\)*"""', "", "\n".join(definitions))
+    imports = ["import numpy as np", *["from scipy import special"] * ("special." in code)]
+    head = "\n".join([*docstring(summary, ""), "", *imports])
+    return "\n\n\n".join([head, *definitions, *map(_support_source, _support(code))]) + "\n"
+
+
+def _support(code: str) -> list[str]:
+    needed = [code]
+    found: set[str] = set()
+    while needed:
+        new = {*re.findall(r"(?<![\w.])(\w+)\(", needed.pop())} & _SUPPORT.keys() - found
+        found |= new
+        needed += map(_support_source, new)
+    return [name for name in _SUPPORT if name in found]
+
+
+_SUPPORT = {name: value for name, value in vars(runtime).items() if inspect.isfunction(value)}
+
+
+@cache
+def _support_source(name: str) -> str:
+    return inspect.getsource(_SUPPORT[name]).rstrip()
+
+
+def _brief(line: Basic, longest: int) -> str:
+    return textwrap.shorten(printing.text(line), longest, placeholder=" …")
+
+
+def _wording(complaint: Complaint) -> str:
+    return complaint.sentence.replace("{}", _brief(complaint.subject, 120))
+
+
+class _Writer:
+    def __init__(self, formula: Formula, called: FunctionNames) -> None:
+        self.formula, self.called = formula, called
+        self.layout = signature([formula.line], formula.symbols, formula.wrt)
+        require_values(formula.line, self.layout)
+        self.scope = Scope(self.layout)
+        require_flags(self.scope)
+        flags = dict(self.scope.requirements)
+        self.grid = self.scope.grid(formula.line).fresh()
+        domain = dict(self.scope.requirements)
+        self.scope.requirements.clear()
+        self.checked = require_assumptions(self.scope, formula.assumptions, [self.grid.term.tensor])
+        self.requirements = flags | self.scope.requirements | domain | flags
+        if formula.wrt and self.grid.indices:
+            raise InputError(
+                "wrt= needs a scalar line; for a vector, take the kernel of jacobian()"
+            )
+
+        self.names = Names(frozenset(vars(called).values()))
+        self.parameters = [self.names.of(symbol) for symbol in formula.symbols]
+        self.sizes = [self.names.of(each.size) for each in self.layout.measurements]
+        self.names.whole_numbers = {each.size for each in self.layout.measurements}
+        tensors = list(upward([self.grid.term.tensor, *self.requirements]))
+        self.entrywise = not (
+            self.grid.indices
+            or any(tensor.sizes for tensor in tensors)
+            or any(argument.shape for argument in self.layout.arguments.values())
+        )
+
+    def functions(self) -> list[str]:
+        made = [self._function(self.called.value, ())]
+        if self.formula.wrt:
+            made.append(self._function(self.called.value_and_grad, self.formula.wrt))
+        if self.parameters and not self.entrywise:
+            made.append(self._arguments_function())
+        return made
+
+    def _function(self, name: str, wrt: Sequence[Basic]) -> str:
+        names = self.names.copy()
+        variables = [self.scope.array(symbol).term for symbol in wrt]
+        outputs: list[Output] = [("line", self.grid.term, self.grid.indices)]
+        for symbol, variable, slope in zip(wrt, variables, derivatives(self.grid.term, variables)):
+            outputs.append((f"grad_{symbol.name}", slope, variable.indices))
+        rows = sample_size(self.layout, self.formula.wrt)
+        shapes = [names.new(f"{symbol.name}_shape") for symbol in wrt]
+        lines = [f"{shape} = np.shape({names.of(symbol)})" for shape, symbol in zip(shapes, wrt)]
+        column = self._column_test(names, lines)
+        body = Body(outputs, self.requirements, names, rows, self.scope.names, _wording)
+
+        given = ", ".join(self.parameters)
+        if self.entrywise and given:
+            keywords = ", ".join(f"{each}={each}" for each in self.parameters)
+            lines.append(f"[{given}] = as_entries({keywords})")
+        elif given:
+            lines.append(
+                f"{', '.join(self.parameters + self.sizes)} = {self.called.arguments}({given})"
+            )
+        for symbol, argument in self.layout.arguments.items():
+            if len(argument.axes) > 1 and symbol not in body.seen_finite:
+                lines.append("require_finite({0!r}, {0}, {0}.sum())".format(names.of(symbol)))
+        lines += body.lines
+        value, *slopes = body.results
+        if self.entrywise and given:
+            value, *slopes = (
+                self._to_every_entry(text, out) for text, out in zip(body.results, outputs)
+            )
+        elif self.grid.row is None and self.grid.column is not None:
+            value = f"({value})[None, :]"
+        returned = f"result({value}{column})"
+        if wrt:
+            slopes = [
+                f"gradient({slope}, {shape}, {body.results[0]})"
+                for slope, shape in zip(slopes, shapes)
+            ]
+            returned += f", ({', '.join(slopes)},)" if self.formula.several else f", {slopes[0]}"
+        header = ['@np.errstate(all="ignore")', f"def {name}({given}):"]
+        lines = [_INDENT + line for line in [*lines, f"return {returned}"]]
+        return "\n".join([*header, *docstring(self._description(wrt), _INDENT), *lines])
+
+    def _to_every_entry(self, text: str, output: Output) -> str:
+        if any(
+            tensor.detail in self.layout.arguments
+            for tensor in upward([output[1].tensor])
+            if not tensor.operands
+        ):
+            return text
+        return f"np.full({self.parameters[0]}.shape, {text})"
+
+    def _column_test(self, names: Names, lines: list[str]) -> str:
+        """A vector comes back as a column if the vectors came in as columns."""
+        vectors = [names.of(s) for s, each in self.layout.arguments.items() if len(each.axes) == 1]
+        if not vectors or self.grid.row is None or self.grid.column is not None:
+            return ""
+        name = names.new("column")
+        lines.append(f"{name} = " + " and ".join(f"np.ndim({vector}) == 2" for vector in vectors))
+        return f", {name}"
+
+    def _arguments_function(self) -> str:
+        names, lines, measured = self.names, [], set(self.formula.symbols)
+        arguments = list(self.layout.arguments.values())
+        late = [
+            each for each in arguments if each.symbol in self.formula.wrt and len(each.axes) == 2
+        ]
+        pending = list(self.layout.measurements)
+        for group in ([each for each in arguments if each not in late], late):
+            for argument in group:
+                name = names.of(argument.symbol)
+                flat = self._flat(argument, measured) if group is late else ""
+                lines.append(
+                    f"{name} = as_array({name!r}, {name}, axes={len(argument.axes)}{flat})"
+                )
+            while pending and (group is late or pending[0].argument not in late):
+                measured.add(pending[0].size)
+                lines += self._measure(pending.pop(0))
+        in_sizes = set().union(*(free_symbols(size) for each in arguments for size in each.axes))
+        for argument in arguments:
+            name = names.of(argument.symbol)
+            if argument.symbol in in_sizes:
+                lines.append(f"require({name} % 1 == 0, '{name} must be a whole number')")
+        for argument in arguments:
+            if argument.axes:
+                name = names.of(argument.symbol)
+                wanted, words = (self._shape(argument, code) for code in (True, False))
+                lines.append(f"require_shape({name!r}, {name}, {wanted}, {words!r})")
+        lines.append(f"return {', '.join(self.parameters + self.sizes)}")
+        header = f"def {self.called.arguments}({', '.join(self.parameters)}):"
+        about = ["The arguments as arrays of floats, and the sizes that they show."]
+        return "\n".join([header, *docstring(about, _INDENT), *(_INDENT + line for line in lines)])
+
+    def _flat(self, argument: Argument, measured: set[Basic]) -> str:
+        """Optimisers pass a matrix of parameters as one vector."""
+        known = [free_symbols(size) <= measured for size in argument.axes]
+        sizes = (self.names.size(size) if ok else "-1" for size, ok in zip(argument.axes, known))
+        return f", flat=({', '.join(sizes)})" if any(known) else ""
+
+    def _measure(self, found: Measurement) -> Iterator[str]:
+        name, size = self.names.of(found.argument.symbol), self.names.of(found.size)
+        text = f"{name}.shape[{found.axis}]"
+        if found.offset:
+            text = f"{text} + {self.names.size(-found.offset)}".replace("+ -", "- ")
+        yield (
+            f"{size} = {text}"
+            if found.step == 1
+            else f"{size} = int(({text}) // ({self.names.size(found.step)}))"
+        )
+        if found.size.is_positive:
+            yield f"require({size} > 0, '{name} is too short: {size} must be positive')"
+
+    def _shape(self, argument: Argument, code: bool = False) -> str:
+        sizes = [self.names.size(size, code) for size in argument.axes]
+        return f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
+
+    def _description(self, wrt: Sequence[Basic]) -> list[str]:
+        formula = self.formula
+        if wrt:
+            by = ", ".join(map(self.names.of, wrt))
+            return [f"`{self.called.value}` and its gradient by {by}, shaped as {by} was given."]
+        lines = textwrap.wrap(_brief(formula.line, 600), _WIDTH) or [""]
+        for remark in formula.remarks:
+            lines += ["", *textwrap.wrap(remark, _WIDTH)]
+        if self.parameters:
+            lines += ["", *map(self._describe, self.layout.arguments.values())]
+        for assumption in formula.assumptions:
+            verb = "Assumes, and checks:" if assumption in self.checked else "Assumes, unchecked:"
+            lines += [""] * (assumption is formula.assumptions[0]) + [
+                f"{verb} {_brief(assumption, 200)}"
+            ]
+        sizes = [self.names.size(size, False) for size in self.grid.shape]
+        returns = "a float, or an array if an argument is one" if self.entrywise else "a float"
+        if self.grid.indices:
+            returns = (
+                f"shape ({sizes[0]},)"
+                if self.grid.column is None
+                else f"shape ({', '.join(sizes)})"
+            )
+        return [*lines, "", f"Returns {returns}."]
+
+    def _describe(self, argument: Argument) -> str:
+        symbol = argument.symbol
+        facts = [
+            f"shape {self._shape(argument)}" if argument.axes else "a number",
+            *flags_of(symbol),
+        ]
+        if isinstance(symbol, IndexedBase):
+            starts = ", ".join(self.names.size(start, False) for start in argument.starts)
+            facts.append(f"its first entry is {self.names.of(symbol)}[{starts}]")
+        return f"{self.names.of(symbol)}: {', '.join(facts)}"

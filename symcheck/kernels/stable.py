@@ -1,0 +1,345 @@
+"""Arithmetic on terms that neither overflows nor cancels where the textbook formula would.
+
+A term is *wide* if moderate inputs can take it out of the range of floats: an exponential, a
+sigmoid, a factorial, a long product. Wide factors meet through their logarithms, and a wide sum
+gives up its largest exponent first. `identities` states each rewrite, and the prover proves it.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from symcheck.kernels import functions as f
+from symcheck.kernels.algebra import (
+    ONE,
+    ZERO,
+    Number,
+    add,
+    as_number,
+    combination,
+    div,
+    factors,
+    linear,
+    monomial,
+    mul,
+    neg,
+    number,
+    raised,
+    reduced,
+    scale,
+    size_term,
+    split,
+    sub,
+    total,
+)
+from symcheck.kernels.functions import calls
+from symcheck.kernels.signs import is_nonnegative, is_positive
+from symcheck.kernels.tensors import Index, Op, Tensor, Term, node
+
+_FACTORIALS = (f.GAMMA, f.FACTORIAL, f.BINOMIAL, f.BETA)
+_NARROW, _UNDERFLOWS, _OVERFLOWS = range(3)
+_LARGEST_EXACT_POWER = 1024
+
+
+def _width(tensor: Tensor) -> int:
+    if "width" not in tensor.known:
+        below = [_width(operand) for operand, _ in tensor.operands]
+        width = _NARROW
+        if tensor.op is Op.CALL and tensor.detail.log_abs and tensor.detail is not f.POWER:
+            width = _UNDERFLOWS if tensor.detail in (f.SIGMOID, f.ERFC) else _OVERFLOWS
+        elif tensor.op is Op.PRODUCT or tensor.detail is f.DETERMINANT:
+            width = _OVERFLOWS
+        elif tensor.op is Op.MUL:
+            widths = [_OVERFLOWS if w and e < 0 else w for w, e in zip(below, tensor.detail)]
+            width = max(widths, default=_NARROW)
+        elif tensor.op in (Op.ADD, Op.SUM):
+            width = max(below, default=_NARROW)
+        tensor.known["width"] = width
+    return tensor.known["width"]
+
+
+def plus(*terms: Term) -> Term:
+    """1 − σ(u) = σ(−u), eᵘ − 1 = expm1(u), 1 − erf u = erfc u and 1 − tanh u = 2σ(−2u)."""
+    result = add(*terms)
+    if result.op is not Op.ADD or not (constant := (opened := linear(result)).get(ONE)):
+        return result
+    for term, coefficient in opened.items():
+        if term.op is Op.CALL and abs(coefficient) == abs(constant):
+            complement = _one_plus(1 if coefficient == constant else -1, term)
+            if complement is not None:
+                rest = combination({**opened, ONE: 0, term: 0})
+                return add(rest, scale(constant, complement))
+    return result
+
+
+def _one_plus(sign: int, term: Term) -> Term | None:
+    if calls(term, f.ERF):
+        return f.ERFC(scale(-sign, *term.operands))
+    if calls(term, f.TANH):
+        return scale(2, f.SIGMOID(scale(2 * sign, *term.operands)))
+    if sign < 0 and calls(term, f.SIGMOID):
+        return f.SIGMOID(neg(*term.operands))
+    return neg(f.EXPM1(*term.operands)) if sign < 0 and calls(term, f.EXP) else None
+
+
+def times(*terms: Term) -> Term:
+    product = mul(*terms)
+    if _width(product.tensor):
+        product = _merge_wide(product)
+    return _vanishing_with_its_weight(product)
+
+
+def _vanishing_with_its_weight(product: Term) -> Term:
+    """x · log y is 0 where x is, even at y = 0."""
+    coefficient, powers = factors(product)
+    for log, exponent in powers.items():
+        if exponent == 1 and calls(log, f.LOG, f.LOG1P) and log.tensor.operands:
+            (argument,) = log.operands
+            weights = {
+                base: power
+                for base, power in powers.items()
+                if power > 0 and base != log and not is_positive(base) and _nested(base, log)
+            }
+            if weights and not is_positive(argument) and as_number(argument) is None:
+                weight = monomial(weights)
+                term = (
+                    f.XLOGY(weight, argument) if calls(log, f.LOG) else f.TIMES_OR_ZERO(weight, log)
+                )
+                return mul(div(product, mul(weight, log)), term)
+    return product
+
+
+def _nested(a: Term, b: Term) -> bool:
+    """Whether their product is no larger than one of them."""
+    return len({*a.indices, *b.indices}) == max(len(a.indices), len(b.indices))
+
+
+def _merge_wide(product: Term) -> Term:
+    coefficient, powers = factors(product)
+    wide = [base for base in powers if _width(base.tensor) or calls(base, f.POWER)]
+    if len(wide) < 2:
+        return product
+    if sum(bool(_width(base.tensor)) for base in wide) > 1:
+        opened = (
+            raised(_factored(base) if _width(base.tensor) == _OVERFLOWS else base, power)
+            for base, power in powers.items()
+        )
+        product = mul(number(coefficient), *opened)
+    coefficient, powers = factors(_with_sigmoids_balanced(product))
+    wide = [base for base in powers if _is_wide_atom(base) or calls(base, f.POWER)]
+    risky = any(
+        calls(base, *_FACTORIALS) or powers[base] < 0 and not calls(base, f.EXP, f.POWER)
+        for base in wide
+    )
+    if not risky:
+        wide = [base for base in wide if calls(base, f.EXP, f.SIGMOID)]
+    if wide:
+        largest = set(max((base.indices for base in wide), key=len))
+        wide = [base for base in wide if largest.issuperset(base.indices)]
+    if len(wide) < 2 or all(calls(base, f.SIGMOID) for base in wide) and not risky:
+        return monomial(powers, coefficient)
+    merged = monomial({base: powers.pop(base) for base in wide})
+    return mul(monomial(powers, coefficient), sign(merged), exp(log_abs(merged)))
+
+
+def _is_wide_atom(term: Term) -> bool:
+    return bool(_width(term.tensor)) and term.op not in (Op.ADD, Op.MUL, Op.SUM)
+
+
+def _with_sigmoids_balanced(product: Term) -> Term:
+    """eᵘ σ(−u) = σ(u), read in whichever direction leaves no large factor against a small one."""
+    for sigmoid in [base for base in factors(product)[1] if calls(base, f.SIGMOID)]:
+        coefficient, powers = factors(product)
+        (u,) = sigmoid.operands
+        mirror = f.SIGMOID(neg(u))
+        up, down = powers.pop(sigmoid, 0), powers.pop(mirror, 0)
+        for base in [base for base in powers if calls(base, f.EXP)]:
+            exponent = scale(powers[base], *base.operands)
+            if count := _multiple(exponent, u):
+                del powers[base]
+                rest = f.EXP(sub(exponent, scale(count, u)))
+                if rest != ONE:
+                    powers[rest] = powers.get(rest, 0) + 1
+                up, down = up + count, down - count
+        count = 0 if up * down >= 0 else min(up, -down) if up > 0 else max(up, -down)
+        powers |= {sigmoid: up - count, mirror: down + count}
+        product = mul(monomial(powers, coefficient), f.EXP(scale(count, u)))
+    return product
+
+
+def _multiple(whole: Term, part: Term) -> int:
+    """The whole number of times that a sum holds all the terms of another, or 0."""
+    present = linear(whole)
+    ratios = {Fraction(present.get(term, 0)) / c for term, c in linear(part).items() if c}
+    return int(ratio) if len(ratios) == 1 and (ratio := ratios.pop()).denominator == 1 else 0
+
+
+def exp(exponent: Term) -> Term:
+    coefficient, rest = split(exponent)
+    if calls(rest, f.SOFTPLUS) and coefficient.denominator == 1:
+        return raised(f.SIGMOID(neg(*rest.operands)), -int(coefficient))
+    return f.EXP(exponent)
+
+
+def power(base: Term, exponent: Term) -> Term:
+    value = as_number(exponent)
+    if value is not None and value.denominator == 1 and abs(value) <= _LARGEST_EXACT_POWER:
+        if value < 0 and _width(base.tensor):
+            return times(raised(_factored(base), int(value)))
+        return raised(base, int(value))
+    if _width(base.tensor) and is_positive(base):
+        return exp(times(exponent, log(base)))
+    if value in (f.HALF, -f.HALF):
+        return raised(f.SQRT(base), int(2 * value))
+    return f.POWER(base, exponent)
+
+
+def product(term: Term, over: Sequence[Index]) -> Term:
+    """Π eᵃ = exp Σ a."""
+    if over and _width(term.tensor) and is_positive(term):
+        return exp(total(log(term), over))
+    if len(over) == 1 and over[0] not in term.indices:
+        return power(term, size_term(over[0].size))
+    return reduced(Op.PRODUCT, term, over)
+
+
+def log(term: Term) -> Term:
+    """For a term that is not negative."""
+    return _log(term, nonnegative=True)
+
+
+def log_abs(term: Term) -> Term:
+    return _log(term, is_nonnegative(term))
+
+
+def _log(term: Term, nonnegative: bool) -> Term:
+    coefficient, powers = factors(_factored(term))
+    logs = []
+    for base, exponent in list(powers.items()):
+        if (part := _log_of_factor(base, exponent)) is not None:
+            logs.append(scale(powers.pop(base), part))
+            nonnegative &= is_nonnegative(raised(base, exponent))
+    rest = monomial(powers, coefficient)
+    nonnegative |= is_nonnegative(rest)
+    if rest.op is Op.ADD and (opened := linear(rest)).get(ONE) == 1:
+        small = combination({**opened, ONE: 0})
+        return add(*logs, (f.LOG1P if nonnegative else f.LOG_ABS_1P)(small))
+    return add(*logs, f.LOG(rest if nonnegative else f.absolute(rest)))
+
+
+def _log_of_factor(base: Term, exponent: int) -> Term | None:
+    if base.op is Op.CALL and base.detail.log_abs:
+        if calls(base, f.POWER):
+            return times(base.operands[1], log_abs(base.operands[0]))
+        return base.detail.log_abs(*base.operands)
+    if calls(base, f.SQRT):
+        return scale(f.HALF, log(*base.operands))
+    if calls(base, f.ABS) and _width(base.operands[0].tensor):
+        return log_abs(*base.operands)
+    if base.op is Op.PRODUCT:
+        (body,), _, bound = base.parts()
+        return total(log_abs(body), bound)
+    if base.detail is f.DETERMINANT:
+        return _of_matrix(f.LOG_ABS_DETERMINANT, base)
+    return log_abs(base) if abs(exponent) > 2 else None
+
+
+def _of_matrix(function: f.MatrixFunction, determinant: Term) -> Term:
+    operands, _, bound = determinant.parts()
+    return node(Op.MATRIX, operands, function, bound=bound)
+
+
+def sign(term: Term) -> Term:
+    """−1, 0 or 1, even where the term itself would underflow."""
+    if is_positive(term):
+        return ONE
+    coefficient, powers = factors(_factored(term))
+    signs = (raised(_sign_of_factor(base), 2 - power % 2) for base, power in powers.items())
+    return mul(number((coefficient > 0) - (coefficient < 0)), *signs)
+
+
+def _sign_of_factor(base: Term) -> Term:
+    if is_positive(base):
+        return ONE
+    if calls(base, f.POWER):
+        return f.POWER(sign(base.operands[0]), base.operands[1])
+    if base.op is Op.CALL and base.detail.signum:
+        return base.detail.signum(*base.operands)
+    if base.op is Op.PRODUCT:
+        (body,), _, bound = base.parts()
+        return reduced(Op.PRODUCT, sign(body), bound)
+    return _of_matrix(f.DETERMINANT_SIGN, base) if base.detail is f.DETERMINANT else f.SIGN(base)
+
+
+def like_in_sign(term: Term) -> Term:
+    """The cheaper of the term and its sign that is safe to compare with 0."""
+    simple = not _width(term.tensor) and split(term)[1].op is not Op.MUL
+    return term if simple and not calls(term, f.POWER) else sign(term)
+
+
+def _factored(term: Term) -> Term:
+    """The term as a product in which no sum is wide."""
+    if not _width(term.tensor):
+        return term
+    coefficient, rest = split(term)
+    if rest.op is Op.MUL:
+        return scale(coefficient, mul(*map(raised, map(_factored, rest.operands), rest.detail)))
+    if rest.op is Op.SUM:
+        (body,), _, bound = rest.parts()
+        weight, exponent = _as_exponential(body)
+        shift = f.SHIFT(reduced(Op.LARGEST, _where_it_counts(weight, exponent), bound))
+        return _settled(coefficient, shift, total(_shifted(weight, exponent, shift), bound))
+    return scale(coefficient, _factored_sum(rest)) if rest.op is Op.ADD else term
+
+
+def _factored_sum(term: Term) -> Term:
+    weights: dict[Term, Term] = {}
+    for part, coefficient in linear(term).items():
+        pieces = [f.EXP(*part.operands), neg(ONE)] if calls(part, f.EXPM1) else [part]
+        for weight, exponent in map(_as_exponential, pieces):
+            weights[exponent] = add(weights.get(exponent, ZERO), scale(coefficient, weight))
+    if _width(term.tensor) == _UNDERFLOWS and as_number(weights.get(ZERO, ZERO)):
+        return node(Op.HOLD, [term])
+    ordered = sorted(weights.items(), key=lambda item: item[0] != ZERO)
+    if len(ordered) == 2:
+        (a, p), (b, q) = ordered
+        if is_positive(ratio := div(q, p)) and (is_positive(p) or is_positive(neg(p))):
+            return mul(p, exp(a), raised(f.SIGMOID(sub(a, add(b, log(ratio)))), -1))
+        if as_number(ratio) == -1:
+            return mul(q, exp(a), f.EXPM1(sub(b, a)))
+    largest, *others = (_where_it_counts(weight, exponent) for exponent, weight in ordered)
+    for other in others:
+        largest = f.MAX(largest, other)
+    shift = f.SHIFT(largest)
+    return _settled(1, shift, add(*(_shifted(weight, a, shift) for a, weight in ordered)))
+
+
+def _as_exponential(term: Term) -> tuple[Term, Term]:
+    """(c, a) with term = c · eᵃ, where c is not wide."""
+    coefficient, powers = factors(_factored(term))
+    # A factor that can be 0 keeps its derivative there only if it stays out of the exponent.
+    wide = {
+        base: powers.pop(base)
+        for base in list(powers)
+        if _is_wide_atom(base) and (powers[base] < 0 or not calls(base, f.EXPM1, f.SINH))
+    }
+    return mul(monomial(powers, coefficient), sign(monomial(wide))), log_abs(monomial(wide))
+
+
+def _never_zero(weight: Term) -> bool:
+    return is_positive(weight) or is_positive(neg(weight))
+
+
+def _where_it_counts(weight: Term, exponent: Term) -> Term:
+    if _never_zero(weight):
+        return exponent
+    return f.WHERE(f.EQUAL(weight, ZERO), neg(f.INFINITY()), exponent)
+
+
+def _shifted(weight: Term, exponent: Term, shift: Term) -> Term:
+    if _never_zero(weight):
+        return mul(weight, f.EXP(sub(exponent, shift)))
+    return f.WEIGHTED_EXP(weight, sub(exponent, shift))
+
+
+def _settled(coefficient: Number, shift: Term, rest: Term) -> Term:
+    return scale(coefficient, mul(f.EXP(shift), node(Op.HOLD, [rest])))
