@@ -1,0 +1,11 @@
+"""Reads the derivations in LaTeX, Markdown and notebooks, and checks them. Nothing is ever run.
+
+text:       files → markdown, tex, macros → tokens → spelling → statements → grammar → outline
+context:    naming, prose, comments → page → kinds, sizes, randomness → vocabulary
+meaning:    facts, customs → meaning (functions, binders, conditions) → setting
+verdicts:   selection → proving, doubt → steps → questions, roles → chains
+"""
+
+from symcheck.documents.checks import check_document, check_formula
+
+__all__ = ["check_document", "check_formula"]

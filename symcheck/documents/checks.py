@@ -1,0 +1,56 @@
+"""Checks a whole document, or one formula."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from symcheck.documents.chains import Walk
+from symcheck.documents.files import passages_of
+from symcheck.documents.macros import Macros
+from symcheck.documents.outline import parts_of
+from symcheck.documents.page import Page
+from symcheck.documents.tokens import Comment, Formula, Passage, Prose, tokenize
+from symcheck.errors import InputError, Location
+from symcheck.report import Report, Verdict
+
+_BARE_LATEX = re.compile(r"\\(?:frac|sum|prod|int|sqrt|partial|cdot|mathbf)\b|[_^]\{")
+
+
+def check_document(path: str | Path) -> list[Report]:
+    """One report for each formula that holds a step. Raises InputError for a file it refuses."""
+    passages = passages_of(Path(path))
+    reports = _reports(passages)
+    bare = sum(len(_BARE_LATEX.findall(p.text)) for p in passages if isinstance(p, Prose))
+    if bare >= 3 and all(report.verdict == Verdict.UNREAD for report in reports):
+        raise InputError(
+            "nothing was checked: the text holds LaTeX with no maths delimiters around it; "
+            r"put each formula between $…$, $$…$$ or \[…\]",
+            Location(str(path)),
+        )
+    return reports
+
+
+def check_formula(latex: str, assume: Sequence[str] = ()) -> Report:
+    r"""Checks a step or chain whose symbols are all free. `assume` holds clauses of a comment.
+
+    >>> print(check_formula(r"\log(ab) = \log a + \log b", ["a, b > 0"]).verdict)
+    proved
+    >>> print(check_formula(r"(a + b)^2 = a^2 + b^2").verdict)
+    refuted
+    """
+    place = Location()
+    tokens = Macros().expand(tokenize(re.sub(r"^\s*\\\[|\\\]\s*$|\$", " ", latex)))
+    formula = Formula(tuple(token._replace(place=place) for token in tokens), place, display=True)
+    comments = [Comment(clause, place) for clause in ("exact", *assume)]
+    reports = _reports([*comments, formula])
+    if not reports:
+        raise InputError("no step to check: write a relation, such as '(a+b)^2 = a^2 + 2ab + b^2'")
+    steps = reports[0].steps
+    if unread := next((step for step in steps if step.verdict == Verdict.UNREAD), None):
+        raise InputError(unread.reason)
+    return replace(reports[0], name="Formula", from_document=False)
+
+
+def _reports(passages: Sequence[Passage]) -> list[Report]:
+    return [report for part in parts_of(passages) for report in Walk(Page(part)).reports()]

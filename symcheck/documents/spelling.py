@@ -1,0 +1,310 @@
+r"""Reduces the many ways of typing a formula to one vocabulary.
+
+Spacing, sizes, colours and labels go; `\left[`, `\lbrack` and `［` all become `[`. What remains is a
+list of words: a name (`x`, `beta`, `RSS`), a digit, a sign, a command, or prose in quotes.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from symcheck.documents.tokens import PARAGRAPH, Token, argument, tokenize, written
+
+GREEK = frozenset(
+    """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi
+    pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda
+    Xi Pi Sigma Upsilon Phi Psi Omega ell""".split()
+)
+FUNCTIONS = frozenset(
+    """exp log ln lg sin cos tan cot sec csc arctan sinh cosh tanh arsinh arcosh artanh erf erfc sign
+    tr det diag""".split()
+)
+OPERATORS = frozenset("max min argmax argmin sup inf lim arg Var Cov".split())
+_SYNONYMS = {
+    **dict.fromkeys(["Tr", "trace", "Trace"], "tr"),
+    **{"var": "Var", "cov": "Cov", "sgn": "sign", "Diag": "diag", "atan": "arctan"},
+    **{"asinh": "arsinh", "acosh": "arcosh", "atanh": "artanh", "arctanh": "artanh"},
+    **{"constant": "const", "cst": "const", "Const": "const"},
+}
+# Typed without a backslash, these are still one name and not a product of letters.
+_BARE_WORDS = re.compile(
+    r"(?:arg)?m(?:ax|in)|exp|log|ln|(?:sin|cos|tan)h?|det|diag|[Ss]igmoid|[Ss]oftmax|const|logit"
+    r"|ReLU|ELBO|R?MSE|[RTE]SS|SS[ERT]|[AB]IC|[Ll]oss|[Bb]ias|[Cc]ost|(?:[Vv]ar|[Cc]ov|[Tt]r|KL|Pr)$"
+)
+_CONNECTIVES = frozenset(
+    """and or where with for if iff when then otherwise else so thus hence since because as to by
+    all is are s.t. i.e. e.g. while but that implies given let""".split()
+)
+_TEXT = {r"\text", r"\textrm", r"\textit", r"\textsf", r"\texttt", r"\mbox", r"\textnormal"}
+_TEXT |= {r"\textbf", r"\textup", r"\textsc", r"\intertext", r"\shortintertext", r"\hbox"}
+_UPRIGHT = {r"\mathrm", r"\operatorname", r"\mathit", r"\mathsf", r"\mathtt", r"\mathop"}
+_SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
+_SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
+_IGNORED = {
+    *r"""\, \; \: \! \> ~ \limits \nolimits \displaystyle \textstyle \scriptstyle \nonumber \notag
+    \allowbreak \displaybreak \thinspace \enspace \medspace \thickspace \space \hfill \mathstrut
+    \strut \qedhere \small \large \Large \hline \mathrel \mathbin \mathord \nobreak \it \smash
+    \ensuremath \xspace \protect \relax \boxed \lefteqn \mathclap \substack $ \( \)""".split(),
+    *("\\ ", "\\", "\\\t", PARAGRAPH, ""),
+}
+_DROPS_ARGUMENT = {r"\hphantom", r"\vphantom", r"\phantom", r"\hspace", r"\vspace", r"\color"}
+_DROPS_ARGUMENT |= {r"\textcolor", r"\mspace", r"\require"}
+_LAYOUTS = {"equation", "align", "aligned", "alignat", "alignedat", "flalign", "eqnarray", "split"}
+_LAYOUTS |= {"gather", "gathered", "multline", "multlined", "displaymath", "subequations", "dmath"}
+_SAME = {
+    spelling: word
+    for word, *spellings in map(
+        str.split,
+        r"""\frac \dfrac \tfrac \cfrac \nicefrac
+        \binom \dbinom \tbinom
+        \le \leq \leqslant \leqq ≤ ⩽ ≦
+        \ge \geq \geqslant \geqq ≥ ⩾ ≧
+        \ne \neq ≠
+        < \lt
+        > \gt
+        := \coloneqq \triangleq \doteq \defeq ≔ ≜ ≝
+        \implies \Rightarrow \Longrightarrow \therefore ⇒ ⟹ ∴
+        \iff \Leftrightarrow \Longleftrightarrow ⇔ ⟺
+        \to \rightarrow \longrightarrow →
+        \gets \leftarrow ←
+        \approx \simeq \cong ≈ ≃
+        \dots \ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots \hdots … ⋯ ⋮ ⋱
+        \cdot \cdotp \bullet · ⋅ ∙
+        \times ×
+        / \div ÷ ∕ ⁄
+        * \ast \star ∗ ⋆
+        - − – —
+        ' ′ ’
+        , 、
+        . 。
+        \top \intercal ⊤ ᵀ
+        \odot ⊙
+        \sim ∼ ～
+        \quad \qquad
+        \\ \cr \newline
+        \{ \lbrace
+        \} \rbrace
+        [ \lbrack 【
+        ] \rbrack 】
+        \langle ⟨ 〈
+        \rangle ⟩ 〉
+        | \vert ∣
+        \| \Vert \parallel ‖ ∥
+        : \colon
+        \land \wedge ∧
+        \lor \vee ∨
+        \sum ∑
+        \prod ∏
+        \int ∫
+        \partial ∂
+        \nabla ∇
+        \infty ∞
+        \propto ∝
+        \in ∈
+        \notin ∉
+        \forall ∀
+        \pm ±
+        \mp ∓
+        \sqrt √
+        \hat \widehat
+        \bar \overline
+        \tilde \widetilde
+        \vec \overrightarrow
+        \mathbf \boldsymbol \bm \pmb \mathbfit \bold
+        \mathcal \mathscr
+        \mathbb \mathds \mathbbm \Bbb
+        \overset \stackrel
+        \ell ℓ
+        \epsilon ϵ \varepsilon ε
+        \phi ϕ \varphi φ
+        \lambda λ""".splitlines(),
+    )
+    for spelling in spellings
+}
+_SIDED = {
+    **{("l", "|"): r"\lvert", ("r", "|"): r"\rvert", ("m", "|"): r"\mid"},
+    **{("l", r"\|"): r"\lVert", ("r", r"\|"): r"\rVert"},
+    **{("l", "<"): r"\langle", ("r", ">"): r"\rangle"},
+}
+_PAIRS = {(":", "="): ":=", ("=", ":"): ":=", ("<", "="): r"\le", (">", "="): r"\ge"}
+_PAIRS |= {(r"\not", "="): r"\ne", (r"\not", r"\in"): r"\notin", ("=", "="): "="}
+_PAIRS |= {(r"\arg", r"\max"): r"\argmax", (r"\arg", r"\min"): r"\argmin", (".", "."): r"\dots"}
+_PAIRS |= {(r"\dots", "."): r"\dots", ("=", ">"): r"\implies"}
+_PAIRS |= {(r"\lvert", r"\lvert"): r"\lVert", (r"\rvert", r"\rvert"): r"\rVert"}
+_COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303": r"\tilde"}
+_COMBINING |= {"\u20d7": r"\vec"}
+
+
+@dataclass
+class Spelled:
+    words: list[Token] = field(default_factory=list)
+    origins: list[int] = field(default_factory=list)  # where each word begins among the tokens
+    labels: list[str] = field(default_factory=list)
+
+
+def is_name(word: str) -> bool:
+    return word[:1].isalpha()
+
+
+def spell(tokens: Sequence[Token]) -> Spelled:
+    r"""
+    >>> [word.text for word in spell(tokenize(r"\left[ \mathrm{RSS} \, ≤ σ² \right]")).words]
+    ['[', 'RSS', '\\le', 'sigma', '^', '{', '2', '}', ']']
+    """
+    plain = list(_without_unicode(tokens))
+    tokens, origins = [token for token, _ in plain], [origin for _, origin in plain]
+    spelled, position = Spelled(), 0
+    while position < len(tokens):
+        token = tokens[position]
+        texts, end = _next_words(tokens, position, spelled.labels)
+        for text in texts:
+            last = spelled.words[-1] if spelled.words else token
+            if spelled.words and (last.text, text) in _PAIRS:
+                spelled.words[-1] = last._replace(text=_PAIRS[last.text, text])
+            else:
+                spelled.words.append(token._replace(text=text))
+                spelled.origins.append(origins[position])
+        position = end
+    return spelled
+
+
+def _without_unicode(tokens: Sequence[Token]) -> Iterator[tuple[Token, int]]:
+    letter, script = 0, ""
+    out: list[tuple[Token, int]] = []
+    for origin, token in enumerate(tokens):
+        texts = (token.text,) if token.text.isascii() else _ascii(token.text)
+        if token.text in _COMBINING:
+            out.insert(letter, (token._replace(text=_COMBINING[token.text]), origin))
+            continue
+        letter, continues = len(out), len(texts) > 1 and texts[0] == script
+        script = texts[0] if len(texts) > 1 and texts[0] in "^_" else ""
+        if continues:  # x⁻¹ has one exponent
+            out.pop()
+        out += [
+            (token._replace(text=_SAME.get(text, text)), origin) for text in texts[2 * continues :]
+        ]
+    yield from out
+
+
+@cache
+def _ascii(character: str) -> tuple[str, ...]:
+    if character == "ᵀ":
+        return ("^", "{", "T", "}")
+    if character in _SAME or len(character) > 1:
+        return (character,)
+    name, plain = unicodedata.name(character, ""), unicodedata.normalize("NFKD", character)
+    if unicodedata.category(character) in ("Cf", "Zs"):
+        return ("",)
+    if len(plain) == 2 and plain[1] in _COMBINING:
+        return (_COMBINING[plain[1]], *_ascii(plain[0]))
+    if plain != character:
+        inner = tuple(text for part in plain for text in _ascii(part))
+        style = unicodedata.decomposition(character).partition(" ")[0]
+        wrapper = {"<super>": "^", "<sub>": "_", "<fraction>": r"\mathord"}.get(style)
+        fonts = {"BOLD": r"\mathbf", "DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal"}
+        wrapper = wrapper or next((font for key, font in fonts.items() if key in name), None)
+        return (wrapper, "{", *inner, "}") if wrapper else inner
+    letter = name.rpartition(" ")[2].lower()
+    if name.startswith("GREEK") and character != "λ":
+        return ("\\" + (letter.title() if "CAPITAL" in name else letter),)
+    return (r"\Lambda",) if character == "Λ" else (character,)
+
+
+def latex_of(name: str) -> str:
+    r"""A name as LaTeX again.
+
+    >>> latex_of("beta hat_1")
+    '\\hat{\\beta}_{1}'
+    """
+    stem, *scripts = re.split(r"([_^'])", name)
+    letter, *marks = stem.split() or [""]
+    if letter in GREEK:
+        text = "\\" + letter
+    else:
+        text = letter if len(letter) == 1 else rf"\mathrm{{{letter}}}"
+    for mark in marks:
+        font = {"bm": "boldsymbol" if letter in GREEK else "mathbf", "cal": "mathcal"}
+        text = rf"\{(font | {'bb': 'mathbb', 'frak': 'mathfrak'}).get(mark, mark)}{{{text}}}"
+    for sign, script in zip(scripts[::2], scripts[1::2]):
+        text += sign + (f"{{{script}}}" if script else "")
+    return text
+
+
+def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple[list[str], int]:
+    text, after = tokens[start].text, start + 1
+    following = tokens[after].text if after < len(tokens) else ""
+    if text in _IGNORED or text.startswith("%"):
+        return [], after
+    if _SIZES.fullmatch(text):
+        side = text[1] if text in (r"\left", r"\right", r"\middle") else text[-1]
+        if (side, following) in _SIDED:
+            return [_SIDED[side, following]], after + 1
+        return [], after + (following == ".")
+    if text == "\\\\":
+        gap = re.match(r"\*?\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", written(tokens[after : after + 12]))
+        return [text], after + (len(gap[0].replace(" ", "")) if gap else 0)
+    if text in (r"\label", r"\tag", r"\eqref", r"\ref", r"\begin", r"\end", *_DROPS_ARGUMENT):
+        inner, end = argument(tokens, after + (following == "*"))
+        name = written(inner).strip()
+        if text in (r"\begin", r"\end"):
+            return _environment(text, name.rstrip("*"), tokens, end)
+        labels += [name] * (text in (r"\label", r"\tag"))
+        return [f'"\\ref{{{name}}}"'] * text.endswith("ref"), end
+    if text == r"\resizebox":
+        return [], argument(tokens, argument(tokens, after)[1])[1]
+    if text == "s" and written(tokens[start : start + 4]).strip() == "s.t.":
+        return ['"s.t."'], start + 4
+    if text in _TEXT or text in _UPRIGHT:
+        inner, end = argument(tokens, after + (following == "*"))
+        words = _named(written([t for t in inner if t.text not in _IGNORED - {"$"}]), text in _TEXT)
+        return (words, end) if words is not None else ([], after + (following == "*"))
+    if text == "{" and following in _SWITCHES:
+        inner, end = argument(tokens, start)
+        inner = [*tokenize(_SWITCHES[following] + "{"), *inner[1:], *tokenize("}")]
+        return [word.text for word in spell(inner).words], end
+    if text[1:] in GREEK or text == r"\Pr":
+        return [text[1:]], after
+    if text.isalpha():
+        return _letters(tokens, start)
+    return ["\\" + _SYNONYMS[text[1:]] if text[1:] in _SYNONYMS else text], after
+
+
+def _environment(edge: str, name: str, tokens: Sequence[Token], end: int) -> tuple[list[str], int]:
+    if edge == r"\begin" and name in ("array", "alignat", "alignedat", "subarray"):
+        end = argument(tokens, end)[1]
+    return [] if name in _LAYOUTS else [f"{edge}:{name}"], end
+
+
+def _named(text: str, prose: bool) -> list[str] | None:
+    """The words for upright text: an operator, a name or prose. None if it is a formula."""
+    text = text.strip()
+    joined = re.sub(r" |\\(?=arg|max|min)", "", text)
+    if joined.rstrip(".") in _SYNONYMS or joined == "const.":
+        joined = text = _SYNONYMS.get(joined.rstrip("."), "const")
+    if joined in FUNCTIONS | OPERATORS or joined in ("d", "E"):
+        return ["\\" + joined]
+    if joined == "T":
+        return [r"\top"]
+    if text.lower() not in _CONNECTIVES and re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*", text):
+        return [text.replace("-", "")]
+    if not any(character.isalpha() for character in text):
+        return None
+    if prose or re.fullmatch(r"[\w .]+", text) and "_" not in text:
+        return [f'"{text}"']
+    return None
+
+
+def _letters(tokens: Sequence[Token], start: int) -> tuple[list[str], int]:
+    end = start + 1
+    while end < len(tokens) and end < start + 12 and tokens[end].text.isalpha():
+        if tokens[end].spaced and tokens[end].text.isascii():
+            break
+        end += 1
+    run = "".join(token.text for token in tokens[start:end])
+    if not tokens[start].text.isascii():
+        return [f'"{run}"'], end
+    if word := _BARE_WORDS.match(run):
+        return _named(word[0], prose=False) or [], start + len(word[0])
+    return [tokens[start].text], start + 1

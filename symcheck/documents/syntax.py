@@ -1,0 +1,177 @@
+"""The syntax tree of an expression.
+
+kind        text                parts
+number      its digits
+name        `beta hat_1`        (a letter or word, its marks, and any label after `_` or `^`)
+sum         a sign per term     the terms
+product     a sign per factor   the factors; a sign is ` ` (side by side), `·` or `⊙`
+fraction, power, binomial       two
+transpose, prime, factorial     one
+sub                             base, subscript; until `naming` makes it a name or an element
+apply                           head, group; until `naming` makes it a call or a product
+element     a name              the subscripts
+call        a name              the arguments; the name ends in their separators, as in `p(|,)`
+primed      the primes          a call
+function    `log`, `tr`, …      the argument
+moment      `E`, `Var`, `Cov`   a group (after `naming`, its items), and any subscript
+group       bracket, separators the items, such as `(|,` for (y | a, b)
+bars        `|`, `‖`, `⌊`, `⌈`  the content, and any subscript
+big         `sum`, `max`, …     body, what is below, what is above
+integral                        body, variable, below, above
+derivative                      body, then the variables
+at                              body, below, above
+relation    `=`, `\\le`, …       two
+matrix      its bracket         rows, each a `row` of entries
+cases                           rows of a value and its condition
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Tree(NamedTuple):
+    kind: str
+    text: str = ""
+    parts: tuple[Tree, ...] = ()
+
+
+NOTHING = Tree("nothing")
+DOTS = Tree("dots")
+INFINITY = Tree("infinity")
+ZERO, ONE, TWO = (Tree("number", digit) for digit in "012")
+MINUS_ONE = Tree("sum", "-", (ONE,))
+
+
+def node(kind: str, *parts: Tree) -> Tree:
+    return Tree(kind, "", parts)
+
+
+def name(text: str) -> Tree:
+    return Tree("name", text)
+
+
+def product(factors: list[Tree], signs: str = "") -> Tree:
+    if len(factors) == 1:
+        return factors[0]
+    return Tree("product", " " + (signs or " " * len(factors))[1:], tuple(factors))
+
+
+def walk(tree: Tree) -> Iterator[Tree]:
+    pending = [tree]
+    while pending:
+        yield (tree := pending.pop())
+        pending += reversed(tree.parts)
+
+
+def rewritten(tree: Tree, change: Callable[[Tree], Tree | None]) -> Tree:
+    """The tree with each outermost part replaced for which `change` gives a replacement."""
+    return change(tree) or tree._replace(parts=tuple(rewritten(p, change) for p in tree.parts))
+
+
+def bare(tree: Tree) -> Tree:
+    """Without the brackets around it."""
+    while tree.kind == "group" and tree.text in ("(", "[", "{"):
+        tree = tree.parts[0]
+    return tree
+
+
+def items(tree: Tree) -> tuple[Tree, ...]:
+    """The items of a list without brackets, or the tree alone."""
+    if tree.kind == "group" and tree.text[0] == " ":
+        return tree.parts
+    return () if tree == NOTHING else (tree,)
+
+
+def key_of(tree: Tree) -> str:
+    """What a name, element or call has in common with its other uses: `x`, `x[1]`, `f(,)`."""
+    return f"{tree.text}[{len(tree.parts)}]" if tree.kind == "element" else tree.text
+
+
+def stem_of(key: str) -> str:
+    """The name in a key."""
+    return re.sub(r"\[\d+\]$|\([^()]*\)$", "", key)
+
+
+def letter_of(text: str) -> str:
+    """
+    >>> letter_of("beta hat_1")
+    'beta'
+    """
+    return re.split(r"[_^ '(\[]", text)[0]
+
+
+def marks_of(text: str) -> list[str]:
+    return re.split(r"[_^'(\[]", text)[0].split()[1:]
+
+
+def unmarked(text: str) -> str:
+    """The name without accents or a star: what β̂ estimates."""
+    return re.sub(r" (?:hat|tilde|check)|\^(?:\*|new|old|opt|ML|MAP|MLE|OLS|ridge|true)", "", text)
+
+
+def binding(tree: Tree) -> list[Tree]:
+    """The variables that a sum, extremum, limit or integral binds."""
+    if tree.kind == "integral":
+        return [tree.parts[1]]
+    found = []
+    for item in items(tree.parts[1]) if tree.kind == "big" else ():
+        while item.kind == "relation":
+            left, right = item.parts
+            item = right if left.kind == "number" else left
+        found += [item] if item.kind in ("name", "element", "power") else []
+    return found
+
+
+@lru_cache(maxsize=1 << 15)
+def free_names(tree: Tree) -> frozenset[str]:
+    """The names and families that a value depends on, but not the heads of its calls."""
+    inside = frozenset().union(*map(free_names, tree.parts))
+    if tree.kind in ("name", "element"):
+        return inside | {tree.text}
+    if tree.kind == "moment":
+        return frozenset().union(*map(free_names, tree.parts[:-1]))
+    return inside.difference(variable.text for variable in binding(tree))
+
+
+def label(tree: Tree) -> str:
+    """A short plain spelling, for a subscript that is part of a name and for messages."""
+    inner = [label(part) for part in tree.parts]
+    tight = [
+        f"({text})" if part.kind in ("sum", "fraction", "big", "derivative") else text
+        for text, part in zip(inner, tree.parts)
+    ]
+    match tree.kind:
+        case "name" | "number":
+            return tree.text.replace(" ", "")
+        case "nothing":
+            return ""
+        case "sum":
+            terms = (f"({t})" if p.kind == "sum" else t for t, p in zip(inner, tree.parts))
+            return "".join(map("".join, zip(tree.text, terms))).removeprefix("+")
+        case "product":
+            return "".join(tight)
+        case "group":
+            opener = tree.text[0].strip()
+            listed = "".join(map("".join, zip(["", *tree.text[1:].rstrip("]")], inner)))
+            return opener + listed + {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "": ""}[opener]
+        case "element":
+            return f"{tree.text.replace(' ', '')}_{{{','.join(inner)}}}"
+        case "call":
+            separators = [*re.sub(r"[^,;|‖:]", "", tree.text[len(stem_of(tree.text)) :]), *"," * 9]
+            listed = "".join(map("".join, zip(["", *separators], inner)))
+            return f"{stem_of(tree.text).replace(' ', '')}({listed})"
+        case "moment":
+            measure = f"_{{{inner[-1]}}}" * bool(inner[-1])
+            return f"{tree.text}{measure}[{','.join(inner[:-1])}]"
+        case "relation":
+            return tree.text.lstrip("\\").join(inner)
+        case "power" | "fraction" | "sub":
+            a, b = (t if not p.parts else f"({t})" for t, p in zip(inner, tree.parts))
+            return a + {"power": "^", "fraction": "/", "sub": "_"}[tree.kind] + b
+        case "derivative":
+            return f"d{tight[0]}/" + " ".join(f"d{variable}" for variable in tight[1:])
+    return f"{tree.text or tree.kind}({','.join(inner)})" if inner else tree.text or tree.kind
