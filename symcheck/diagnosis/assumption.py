@@ -1,6 +1,6 @@
 """Finds the assumption that a refuted step takes for granted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
@@ -10,14 +10,16 @@ from sympy.core.relational import Relational
 
 from symcheck.claim import Claim
 from symcheck.diagnosis.hypotheses import Family, Hypotheses
-from symcheck.diagnosis.screen import Screen
+from symcheck.diagnosis.screen import Screen, survives
 from symcheck.diagnosis.sites import sites
 from symcheck.evaluator import differs
 from symcheck.language.tree import free_symbols, raw
 
 MAX_LADDERS = 12  # of one family
 MAX_TESTS = 60
-MAX_PROOFS = 10
+MAX_FAILED_PROOFS = 4
+
+Facts = tuple[Basic, ...]
 
 
 def find_assumption(claim: Claim, proves: Callable[[Claim], bool]) -> Basic | None:
@@ -35,73 +37,78 @@ def find_assumption(claim: Claim, proves: Callable[[Claim], bool]) -> Basic | No
     # A step that holds at most points is not about labels or rotations, even if it holds for them.
     structure = hypotheses.structure() if differs(claim) else ()
     for family in chain(hypotheses.regularity(), structure):
-        if 0 < len(family) <= MAX_LADDERS:
-            for facts in search.sufficient(family):
-                if not _empties(claim, facts):
-                    return raw(sympy.And, *facts) if len(facts) > 1 else facts[0]
+        if 0 < len(family) <= MAX_LADDERS and (facts := search.sufficient(family)):
+            return raw(sympy.And, *facts) if len(facts) > 1 else facts[0]
     return None
 
 
-def _assuming(claim: Claim, facts: Sequence[Basic]) -> Claim:
+def _assuming(claim: Claim, facts: Facts) -> Claim:
     return replace(claim, assumptions=(*claim.assumptions, *facts))
 
 
 class _Search:
     def __init__(self, claim: Claim, proves: Callable[[Claim], bool]) -> None:
         self._claim, self._proves = claim, proves
-        self._tests = self._proofs = 0
+        self._survived: dict[Facts, bool] = {}
+        self._proved: dict[Facts, bool] = {}
 
-    def sufficient(self, family: Family) -> Iterator[list[Basic]]:
-        strongest = [ladder[-1] for ladder in family]
-        if self._fails(strongest):
-            return
-        if self._is_proved(strongest):
-            yield self._weakened(family)
-        elif len(family) > 1 and not Screen(_assuming(self._claim, strongest)).can_see:
-            # Together they contradict what was assumed.
-            for ladder in family:
-                if self._suffices([ladder[-1]]):
-                    yield self._weakened([ladder])
+    def sufficient(self, family: Family) -> Facts | None:
+        strongest = tuple(ladder[-1] for ladder in family)
+        if not self._survives(strongest):
+            # Together they may contradict what was assumed.
+            if len(family) > 1 and self._claim.assumptions and not self._can_hold(strongest):
+                return next(filter(None, (self.sufficient([ladder]) for ladder in family)), None)
+            return None
+        likely = _weakened(family, self._survives)
+        if _empties(self._claim, likely):
+            return None
+        if self._is_proved(likely):
+            return likely
+        # Samples miss a failure at one point, so let the prover say what is needed.
+        needed = _weakened(family, self._is_proved) if self._is_proved(strongest) else None
+        return None if not needed or _empties(self._claim, needed) else needed
 
-    def _weakened(self, family: Family) -> list[Basic]:
-        """With each fact dropped, or else made as weak as it can be."""
-        kept = {ladder: ladder[-1] for ladder in family}
-        for ladder in reversed(family):
-            others = [fact for key, fact in kept.items() if key is not ladder]
-            if others and self._suffices(others):
-                del kept[ladder]
-        for ladder in kept:
-            for fact in ladder[:-1]:
-                if self._suffices([*(kept | {ladder: fact}).values()]):
-                    kept[ladder] = fact
-                    break
-        return list(kept.values())
+    def _can_hold(self, facts: Facts) -> bool:
+        return Screen(_assuming(self._claim, facts)).can_see
 
-    def _suffices(self, facts: Sequence[Basic]) -> bool:
-        return not self._fails(facts) and self._is_proved(facts)
+    def _survives(self, facts: Facts) -> bool:
+        if facts not in self._survived and len(self._survived) < MAX_TESTS:
+            self._survived[facts] = survives(_assuming(self._claim, facts))
+        return self._survived.get(facts, False)
 
-    def _fails(self, facts: Sequence[Basic]) -> bool:
-        self._tests += 1
-        spent = self._tests > MAX_TESTS or self._proofs >= MAX_PROOFS
-        return spent or differs(_assuming(self._claim, facts))
-
-    def _is_proved(self, facts: Sequence[Basic]) -> bool:
-        self._proofs += 1
-        return self._proves(_assuming(self._claim, facts))
+    def _is_proved(self, facts: Facts) -> bool:
+        failures = sum(not proved for proved in self._proved.values())
+        if facts not in self._proved and failures < MAX_FAILED_PROOFS and self._survives(facts):
+            self._proved[facts] = self._proves(_assuming(self._claim, facts))
+        return self._proved.get(facts, False)
 
 
-def _empties(claim: Claim, facts: Sequence[Basic]) -> bool:
+def _weakened(family: Family, suffices: Callable[[Facts], bool]) -> Facts:
+    """The strongest fact of each ladder, dropped or else made as weak as it can be."""
+    kept = {ladder: ladder[-1] for ladder in family}
+    for ladder in reversed(family):
+        others = tuple(fact for key, fact in kept.items() if key is not ladder)
+        if others and suffices(others):
+            del kept[ladder]
+    for ladder in kept:
+        weaker = (fact for fact in ladder[:-1] if suffices((*(kept | {ladder: fact}).values(),)))
+        kept[ladder] = next(weaker, ladder[-1])
+    return tuple(kept.values())
+
+
+def _empties(claim: Claim, facts: Facts) -> bool:
     """Whether the facts restate the step, rule its premise out, or wipe out a part of it."""
     if any(isinstance(f, Relational) and {*f.args} == {claim.before, claim.after} for f in facts):
         return True
     screen = Screen(_assuming(claim, facts))
     if not screen.can_see:
         return True
+    sides = claim.after.args if isinstance(claim.after, Relational) else (claim.before, claim.after)
+    may_pin = any(isinstance(fact, sympy.Eq) for fact in facts) and all(map(_has_data, sides))
+    if may_pin and any(screen.is_constant(side) for side in sides if isinstance(side, Expr)):
+        return True
     if not isinstance(claim.after, Expr):
         return screen.is_empty(claim.after)
-    may_pin = any(isinstance(fact, sympy.Eq) for fact in facts) and _has_data(claim.after)
-    if may_pin and any(map(screen.is_constant, (claim.before, claim.after))):
-        return True
     parts = (site for site in sites(claim.after) if site.role in ("line", "term", "factor"))
     closed = (site.node for site in parts if not site.bound and free_symbols(site.node))
     return any(map(screen.vanishes, closed))

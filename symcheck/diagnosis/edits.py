@@ -9,15 +9,16 @@ from sympy import Basic, Expr, MatMul, S
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symcheck.derive.entries import coefficient
+from symcheck.derive.entries import is_negated
 from symcheck.derive.matrices import multiple
 from symcheck.derive.scalars import fraction
+from symcheck.derive.terms import product_of, sum_of
 from symcheck.diagnosis.sites import Site, sites
 from symcheck.diagnosis.wording import Edit
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build, notation
 from symcheck.language.admit import admit
-from symcheck.language.nodes import PLUS_MINUS, KeptAdd, KeptMul
+from symcheck.language.nodes import ONE, PLUS_MINUS
 from symcheck.language.shapes import collapse, same_shape, same_size, shape_of
 from symcheck.language.tree import (
     evaluated,
@@ -29,7 +30,8 @@ from symcheck.language.tree import (
     walk,
 )
 
-SCALED = ("line", "side", "term", "argument", "exponent")  # the roles that take a sign or a factor
+# The roles that take a sign or a factor.
+SCALED = ("line", "side", "term", "summand", "argument", "exponent")
 REVERSED = {sympy.Lt: sympy.Gt, sympy.Gt: sympy.Lt, sympy.Le: sympy.Ge, sympy.Ge: sympy.Le}
 STRICTNESS = {sympy.Lt: sympy.Le, sympy.Le: sympy.Lt, sympy.Gt: sympy.Ge, sympy.Ge: sympy.Gt}
 _PAIRS = (
@@ -80,20 +82,34 @@ def _is_size(symbol: Basic) -> bool:
 
 def scaled(value: Expr, factor: Expr) -> Expr:
     """factor · value, with numbers and powers of the same base merged."""
-    powers: dict[Expr, Expr] = {}
     parts = [*_flat(factor), *_flat(value)]
-    for part in (part for part in parts if not shape_of(part) and not part.is_Rational):
+    numbers = [part for part in parts if part.is_Rational]
+    if type(value) is sympy.Mul and factor.is_Rational:  # it still prints in SymPy's order
+        return sympy.Mul._from_args(
+            [*{sympy.Mul(*numbers)} - {1}, *(part for part in parts if not part.is_Rational)], True
+        )
+    powers = [b if e == 1 else raw(sympy.Pow, b, e) for b, e in _powers(parts).items() if e != 0]
+    return multiple([*numbers, *powers], [part for part in parts if shape_of(part)])
+
+
+def _powers(factors: Iterable[Expr]) -> dict[Expr, Expr]:
+    """The exponent of each scalar base that is not a number."""
+    powers: dict[Expr, Expr] = {}
+    for part in (part for part in factors if not shape_of(part) and not part.is_Rational):
         base, exponent = part.args if part.is_Pow and part.exp.is_Rational else (part, S.One)
         powers[base] = powers.get(base, S.Zero) + exponent
-    scalars = [part for part in parts if part.is_Rational]
-    scalars += [b if e == 1 else raw(sympy.Pow, b, e) for b, e in powers.items() if e != 0]
-    return multiple(scalars, [part for part in parts if shape_of(part)])
+    return powers
 
 
 def _flat(value: Expr) -> list[Expr]:
     if isinstance(value, sympy.Mul):
         return [part for factor in value.args for part in _flat(factor)]
-    return [value]
+    is_divisor = value.is_Pow and value.exp == -1 and value.base.is_Rational and value.base != 0
+    return [1 / value.base if is_divisor else value]
+
+
+def coefficient(value: Expr) -> Expr:
+    return sympy.Mul(*(part for part in _flat(value) if part.is_Rational))
 
 
 def _without(node: Basic, place: int) -> Basic:
@@ -110,7 +126,7 @@ def _is_zero(value: Expr) -> bool:
 
 
 def _signs(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
-    if takes_a_factor(site):
+    if takes_a_factor(site) and site.role != "summand":
         yield Edit(site, scaled(site.node, S.NegativeOne), "the sign of {place}")
 
 
@@ -124,20 +140,20 @@ def usual_factors(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
 
 def with_factor(site: Site, *parts: Expr) -> Edit:
     """The site times the product of the parts."""
-    shown = fraction(piece for part in parts for piece in sympy.Mul.make_args(part))
-    old, new = site.node, scaled(site.node, raw(KeptMul, *parts))
-    if all(part.is_Rational for part in parts) and 1 not in (
-        abs(coefficient(v)) for v in (old, new)
-    ):
-        numbers = coefficient(new), coefficient(old)
-        return Edit(site, new, "the coefficient of {place}: {0}, not {1}", numbers)
-    if _weight(new) < _weight(old):
-        return Edit(site, new, "an extra factor {0} in {place}", (1 / evaluated(shown),))
-    return Edit(site, new, "a missing factor {0} in {place}", (shown,))
-
-
-def _weight(product: Expr) -> int:
-    return sum(part not in (1, -1) for part in _flat(product))
+    pieces = [piece for part in parts for piece in sympy.Mul.make_args(part) if piece != 1]
+    factor = fraction(pieces) if len(pieces) != 1 or pieces[0].is_Pow else pieces[0]
+    old, new = site.node, scaled(site.node, product_of(pieces))
+    had, has, added = coefficient(old), coefficient(new), _powers(pieces)
+    if old.is_Number and new.is_Number or not free_symbols(new):
+        return Edit(
+            site, new, "{place} should be {new}" if site.parent else "{old} should be {new}"
+        )
+    if not added and 1 not in (abs(had), abs(has)):
+        return Edit(site, new, "the coefficient of {place}: {0}, not {1}", (has, had))
+    own = _powers(_flat(old))
+    if all(own.get(base) == -power for base, power in added.items()) and abs(has) in (1, abs(had)):
+        return Edit(site, new, "an extra factor {0} in {place}", (1 / evaluated(factor),))
+    return Edit(site, new, "a missing factor {0} in {place}", (factor,))
 
 
 def _extras(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
@@ -269,9 +285,12 @@ def _operations(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         and not node.is_Matrix
         and site.role not in ("subscript", "limit")
     ):
-        yield Edit(site, raw(KeptMul, *node.args), "a sum where a product belongs: {old}")
+        terms = sorted(node.args, key=is_negated)
+        new = product_of(build.inverse(scaled(t, -ONE)) if is_negated(t) else t for t in terms)
+        yield Edit(site, new, wording)
     if isinstance(node, sympy.Mul) and not node.is_Matrix and not node.args[0].is_Number:
-        yield Edit(site, raw(KeptAdd, *node.args), "a product where a sum belongs: {old}")
+        terms = [build.negate(f.base) if f.is_Pow and f.exp == -1 else f for f in _flat(node)]
+        yield Edit(site, sum_of(sorted(terms, key=is_negated)), wording)
     if isinstance(total := notation.unwrapped(node), sympy.Sum):
         body, (index, _, _) = total.args
         for other in (s for s in symbols if s.is_Symbol and s.is_integer and not _is_size(s)):
@@ -293,7 +312,7 @@ def _branches(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     if is_solution and PLUS_MINUS not in free_symbols(node):
         yield Edit(site, build.times(PLUS_MINUS, node), "a lost root: {old} should be {new}")
     is_value = site.role in (*SCALED, "factor") and isinstance(node, Expr) and not shape_of(node)
-    if is_value and not all(s.is_positive for s in free_symbols(node)):
+    if is_value and not node.is_Mul and not all(s.is_positive for s in free_symbols(node)):
         yield Edit(site, raw(sympy.Abs, node), "a missing absolute value on {place}")
 
 
@@ -305,7 +324,8 @@ def restoring(source: Basic) -> Rule:
             wholes.setdefault(_summands(_without(total, place)), (total, term))
 
     def rule(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
-        if isinstance(site.node, Expr) and (found := wholes.get(_summands(site.node))):
+        found = wholes.get(_summands(site.node)) if isinstance(site.node, Expr) else None
+        if found and free_symbols(found[0]) <= {*symbols, *site.bound}:
             yield Edit(site, found[0], "a dropped term {0}: {old} should be {new}", found[1:])
 
     return rule

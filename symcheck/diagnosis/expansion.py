@@ -1,17 +1,17 @@
 """The terms and the quantities that a line is made of, which a wrong line may have lost."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import combinations_with_replacement, islice, product
 
 import sympy
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
 from symcheck.derive.entries import chained, flipped, split
-from symcheck.derive.terms import product_of
+from symcheck.derive.terms import factors_of, product_of
 from symcheck.diagnosis.sites import sites
 from symcheck.language import build, notation
-from symcheck.language.nodes import AsScalar, Diff, Expect
+from symcheck.language.nodes import AsScalar, Diff, Expect, is_random
 from symcheck.language.shapes import collapse, shape_of
 from symcheck.language.tree import free_symbols
 
@@ -22,7 +22,7 @@ def terms_of(line: Basic) -> list[Expr]:
     """The terms of a value, or of both sides of a relation, with brackets multiplied out."""
     parts = line.args if isinstance(line, Relational) else (line,)
     found = (term for part in parts if isinstance(part, Expr) for term in _terms(part))
-    return list(dict.fromkeys(map(collapse, islice(found, MAX_TERMS))))
+    return list(dict.fromkeys(islice(found, MAX_TERMS)))
 
 
 def _terms(value: Expr) -> Iterator[Expr]:
@@ -31,13 +31,20 @@ def _terms(value: Expr) -> Iterator[Expr]:
             yield from (term for part in node.args for term in _terms(part))
         case sympy.Mul():
             yield from _products(node.args)
-        case sympy.Pow(args=(base, S.One | 2 | 3)) | sympy.MatPow(args=(base, 2 | 3)):
+        case sympy.Pow(args=(base, 2 | 3)) | sympy.MatPow(args=(base, 2 | 3)):
             yield from _products([base] * int(node.exp))
         case sympy.Transpose():
             for scalars, chain in map(split, _terms(node.arg)):
                 yield chained([*scalars, *flipped(chain)])
         case AsScalar():
-            yield from map(collapse, _terms(node.args[0]))
+            for scalars, chain in map(split, _terms(node.args[0])):
+                yield product_of([*scalars, *([collapse(chained(chain))] if chain else [])])
+        case notation.Var(args=(x,)) if not shape_of(x):
+            for (a, first), (b, second) in combinations_with_replacement(
+                map(_randoms, _terms(x)), 2
+            ):
+                moment = notation.Var(first) if first == second else notation.Cov(first, second)
+                yield product_of([a, b, moment])
         case notation.Dot() | notation.SquaredNorm():
             yield from _terms(notation.meaning(node))
         case sympy.Trace():
@@ -50,6 +57,13 @@ def _terms(value: Expr) -> Iterator[Expr]:
                 yield build.summation(term, index, lower, upper) if varies else term
         case _:
             yield value
+
+
+def _randoms(term: Expr) -> tuple[Expr, Expr]:
+    """The constant factors of a term, and the random ones."""
+    factors = factors_of(term)
+    varying = [factor for factor in factors if any(map(is_random, free_symbols(factor)))]
+    return product_of(f for f in factors if f not in varying), product_of(varying)
 
 
 def _products(factors: Sequence[Expr]) -> Iterator[Expr]:

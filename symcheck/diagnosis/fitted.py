@@ -7,7 +7,7 @@ from itertools import combinations
 import sympy
 from sympy import Basic, Expr, S
 
-from symcheck.diagnosis.edits import scaled, takes_a_factor, with_factor
+from symcheck.diagnosis.edits import coefficient, scaled, takes_a_factor, with_factor
 from symcheck.diagnosis.expansion import quantities, terms_of
 from symcheck.diagnosis.multiples import TOLERANCE, Monomials, constant
 from symcheck.diagnosis.screen import Profile, Screen
@@ -34,7 +34,7 @@ class Fitter:
     def factors(self) -> Iterator[Edit]:
         """Where the line is linear in a part, the multiple of that part that makes it right.
 
-        Those that hold more than a number and a size are kept for `other_factors`.
+        The less plain ones are kept for `other_factors`.
         """
         for site in filter(takes_a_factor, sites(self._line)):
             doubled = self._screen.gap(site.put(scaled(site.node, S(2))))
@@ -45,7 +45,7 @@ class Fitter:
             number = constant(ratios)
             if parts := (number,) if number else self._monomials.named(ratios):
                 edit = with_factor(site, *parts)
-                if len(parts) < 3 and all(s.is_integer for s in free_symbols(parts[-1])):
+                if _is_plain(site, parts):
                     yield edit
                 else:
                     self._doubtful.append(edit)
@@ -85,6 +85,12 @@ class Fitter:
                 if (most < 2 or term == 1) and (parts := self._monomials.named(found, most)):
                     yield scaled(term, raw(KeptMul, *parts))
                     return
+
+
+def _is_plain(site: Site, parts: Sequence[Expr]) -> bool:
+    """A number and at most a size; and a ratio such as 33/35 only where it mends a coefficient."""
+    is_ratio = min(map(abs, parts[0].as_numer_denom())) > 1 and abs(coefficient(site.node)) == 1
+    return len(parts) < 3 and not is_ratio and all(s.is_integer for s in free_symbols(parts[-1]))
 
 
 def _combined(a: Profile, weight: float, b: Profile) -> Profile:

@@ -25,6 +25,12 @@ Ladder = tuple[Basic, ...]
 Family = list[Ladder]
 
 MAX_SIDES = 4
+_INEQUALITIES = (Relation.LE, Relation.LT, Relation.GE, Relation.GT)
+_ORDERINGS = (sympy.Le, sympy.Lt, Ge, Gt)
+_ENTRY_BY_ENTRY = (
+    *(MatrixElement, sympy.OneMatrix, notation.Norm),
+    *(notation.Elementwise, notation.Hadamard, notation.Diag),
+)
 _LABELS = ("y", "t", "z", "s", "label")  # the names of scalars that may stand for a class
 
 
@@ -42,7 +48,7 @@ class Hypotheses:
         """Signs, ranges and ranks: these can also mend a step that fails only at odd points."""
         yield [*self._signs, *self._definiteness(), *self._ranges()]
         yield from ([ladder] for ladder in islice(self._sides(), MAX_SIDES))
-        if self._claim.relation not in (Relation.EQ, Relation.PROPORTIONAL):
+        if self._claim.relation in _INEQUALITIES or isinstance(self._claim.after, _ORDERINGS):
             values = self._values.values()
             yield [_fractional(value) for value in values]
             yield [(raw(Ge, value, S.One), raw(Gt, value, S.One)) for value in values]
@@ -54,7 +60,8 @@ class Hypotheses:
             yield [*((build.relation(Eq, total, S.One),) for total in totals), *self._signs]
         for classes in (sympy.FiniteSet(0, 1), sympy.FiniteSet(-1, 1)):
             yield [(raw(sympy.Contains, label, classes),) for label in self._labels()]
-        yield [(_orthonormal(matrix),) for matrix in (*self._matrices, *self._columns)]
+        units = self._columns if isinstance(self._claim.before, Expr) else []
+        yield [(_orthonormal(matrix),) for matrix in (*self._matrices, *units)]
         yield from self._random()
         yield [(build.relation(Eq, total, S.Zero),) for total in totals]
         yield [(_commute(a, b),) for a, b in combinations(self._squares, 2)]
@@ -73,7 +80,8 @@ class Hypotheses:
         ranged = symbols_of(*(f for f in facts if all(s.is_Symbol for s in free_symbols(f))))
         i, j = [name for name in names if name not in ranged][:2]
         values = {s: s for s in self._symbols if s.is_Symbol and not s.is_integer}
-        values |= {column: build.element(column, i, S.Zero) for column in self._columns}
+        if any(isinstance(node, _ENTRY_BY_ENTRY) for node in self._nodes):
+            values |= {column: build.element(column, i, S.Zero) for column in self._columns}
         for node in self._nodes:
             if isinstance(node, sympy.Indexed) and node.base in self._symbols and node.rank < 3:
                 values[node.base] = node.base[(i, j)[: node.rank]]
@@ -98,7 +106,9 @@ class Hypotheses:
     def _definiteness(self) -> Iterator[Ladder]:
         kinds = (Q.symmetric, Q.invertible, positive_semidefinite, Q.positive_definite)
         for matrix in self._squares:
-            yield tuple(raw(AppliedPredicate, kind, matrix) for kind in kinds)
+            ladder = (raw(AppliedPredicate, kind, matrix) for kind in kinds)
+            if new := tuple(fact for fact in ladder if fact not in self._claim.assumptions):
+                yield new
         if isinstance(self._claim.before, Eq):  # only a statement can cancel a tall matrix
             for matrix in (matrix for matrix in self._matrices if matrix not in self._squares):
                 yield (raw(AppliedPredicate, Q.invertible, _gram(matrix)),)

@@ -17,11 +17,12 @@ _POWERS = (S.One, S.NegativeOne, S(2), S(-2), S.Half, -S.Half)
 _UNITS = (
     *((S.One, 1.0), (sympy.pi, math.pi), (1 / sympy.pi, 1 / math.pi)),
     *((sympy.log(2), math.log(2)), (1 / sympy.log(2), 1 / math.log(2))),
+    (sympy.log(2 * sympy.pi), math.log(2 * math.pi)),
 )
 
 
 def constant(values: Values) -> Expr | None:
-    """The value, if it is everywhere the same simple multiple of 1, π or log 2, or a root."""
+    """The value, if it is everywhere the same simple multiple of 1, π or a log, or a root."""
     first = values[0]
     if not 1e-9 < abs(first) < 1e9 or not all(is_close(first, value) for value in values):
         return None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 from math import isfinite
 from typing import TypeVar
 
@@ -32,6 +33,29 @@ _SIZES = ((2, 3, 2), (3, 2, 3), (4, 3, 2))  # each varies in its own way, so fac
 _TRIALS = 14
 _WORK = 60_000  # at one point, for all the edits together
 _PRECISION = 192
+_GENERIC = 3
+_CORNERS = (3, 0, 4, 1, 13, 10, 14, 11)  # towards failure, at small integers, near constants
+_SEARCH_WORK = 5000
+
+
+def survives(claim: Claim) -> bool:
+    """Whether a short search finds points that bear the claim out, and none that refutes it.
+
+    That is far cheaper than a proof that fails.
+    """
+    problem = pose((*claim.defined, claim.before, claim.after), claim.assumptions)
+    corners = (schedule.corner(claim, problem, seed) for seed in _CORNERS)
+    work, is_witnessed = 0, False
+    for count, trial in enumerate(chain(islice(schedule.ordinary(), _GENERIC), corners)):
+        if work > _SEARCH_WORK or count >= _GENERIC and not is_witnessed:
+            break
+        style = replace(trial.style, work=min(trial.style.work, _WORK // 2))
+        finding = run(claim, problem, replace(trial, style=style))
+        if finding.refutes:
+            return False
+        work += finding.sampler.point.meter.used
+        is_witnessed |= finding.after_defined and finding.premise_holds and finding.is_certain
+    return is_witnessed
 
 
 @dataclass(frozen=True)
@@ -106,9 +130,10 @@ class Screen:
     def _drawn(self, claim: Claim) -> Iterator[_Point]:
         problem = pose((*claim.defined, claim.before, claim.after), claim.assumptions)
         count = 0
-        for trial, _ in zip(schedule.ordinary(), range(_TRIALS)):
+        for trial in islice(schedule.ordinary(), _TRIALS):
             sizes = _SIZES[count] if trial.seed < _TRIALS // 2 else trial.style.sizes
             style = replace(trial.style, sizes=sizes, work=_WORK, precision=_PRECISION)
+            style = replace(style, is_iid=style.is_iid and trial.seed > 2)  # it hides covariances
             finding = run(claim, problem, replace(trial, style=style, aim=Aim.PREMISE))
             if point := self._point(finding):
                 yield point

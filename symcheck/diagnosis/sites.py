@@ -26,7 +26,7 @@ _CLOSED = (notation.DiffBy, nodes.Independent, sympy.BlockMatrix, sympy.Identity
 @dataclass(frozen=True)
 class Site:
     node: Basic
-    role: str  # line, side, term, factor, argument, exponent, subscript, limit or part
+    role: str  # line, side, term, factor, summand, argument, exponent, subscript, limit, part
     put: Callable[[Basic], Basic]  # the whole line, with something else in this place
     parent: Site | None = None
     bound: tuple[Basic, ...] = ()  # the variables that are bound here
@@ -70,7 +70,7 @@ def _parts(node: Basic) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], 
         for place, value in enumerate(node.args[2]):
             yield value, "term", partial(_with_inner, node, 2, place), ()
     elif isinstance(node, _RANGED):
-        yield argument(0, "part", bound_by(node))
+        yield argument(0, "summand", bound_by(node))
         for place in (1, 2):
             yield node.args[1][place], "limit", partial(_with_inner, node, 1, place), ()
     elif isinstance(node, sympy.Indexed | MatrixElement | notation.Row | notation.Slice):
@@ -84,6 +84,10 @@ def _parts(node: Basic) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], 
         yield argument(0, "part", bound_by(node))
         if isinstance(node, sympy.Pow | sympy.MatPow) and node.exp != -1:
             yield argument(1, "exponent")
+    elif isinstance(node, notation.Elementwise):
+        yield argument(1, "argument")
+        rule = node.args[0]
+        yield rule.args[0], "part", partial(_with_inner, node, 0, 0), bound_by(rule)[:1]
     elif isinstance(node, Relational):  # the right side is the one that was worked out
         yield from (argument(place, _role(node, node.args[place])) for place in (1, 0))
     elif isinstance(node, sympy.AppliedPredicate):
@@ -95,7 +99,7 @@ def _parts(node: Basic) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], 
 
 
 def _role(parent: Basic, part: Basic) -> str:
-    if not isinstance(part, Expr) or isinstance(part, nodes.Table):
+    if not isinstance(part, Expr):
         return "part"
     roles = {
         Relational: "side",
@@ -104,7 +108,6 @@ def _role(parent: Basic, part: Basic) -> str:
         sympy.Mul: "factor",
         sympy.KroneckerDelta: "subscript",
         sympy.Function: "argument",
-        notation.Elementwise: "argument",
     }
     return next((role for kind, role in roles.items() if isinstance(parent, kind)), "part")
 

@@ -19,10 +19,9 @@ from symcheck.diagnosis.edits import (
     usual_factors,
 )
 from symcheck.diagnosis.fitted import Fitter
-from symcheck.diagnosis.screen import Screen
+from symcheck.diagnosis.screen import Screen, survives
 from symcheck.diagnosis.wording import Edit
 from symcheck.errors import InputError, Unsupported
-from symcheck.evaluator import differs
 from symcheck.language import build
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Diff
@@ -56,7 +55,8 @@ def find_slip(claim: Claim, proves: Proves) -> Slip | None:
     """
     source = _without_derivatives(claim)
     proposals = islice(_proposals(claim, source), MAX_RECHECKS)
-    plausible = ((edited, slip) for edited, slip in proposals if not differs(edited))
+    is_screened = claim.relation == Relation.EQ  # a few generic points all but settle an equation
+    plausible = (pair for pair in proposals if is_screened or survives(pair[0]))
     for edited, slip in islice(plausible, MAX_PROOFS):
         if proves(edited):
             return slip()
@@ -86,8 +86,8 @@ def _name_of_derivative(line: Basic) -> str:
 def _proposals(claim: Claim, source: Basic) -> Iterator[tuple[Claim, Callable[[], Slip]]]:
     """Claims that hold at a few points. A slip is worded only once its claim is proved."""
     screen = Screen(claim)
-    if not screen.can_see:
-        return
+    if not screen.can_see or claim.relation == Relation.EQ and screen.allows(claim.after):
+        return  # every edit that changes a value would break what holds at most points
     if claim.relation in _INEQUALITIES:
         _, opposite, weaker = _INEQUALITIES[claim.relation]
         loose = _INEQUALITIES[opposite][2]
@@ -127,7 +127,7 @@ def _edits(claim: Claim, source: Basic, screen: Screen) -> Iterator[Edit]:
 
 
 def _passing(screen: Screen, edits: Iterable[Edit], claim: Claim) -> Iterator[tuple[Edit, Basic]]:
-    seen = {claim.before, claim.after}
+    seen = {claim.after, claim.before} if claim.relation in _INEQUALITIES else {claim.after}
     for edit in edits:
         with suppress(InputError, Unsupported):
             if screen.allows(line := edit.line) and (line := admit(line)) not in seen:

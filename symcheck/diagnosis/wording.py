@@ -35,7 +35,7 @@ def _place(site: Site) -> str:
     old, around = text(site.node), site.parent
     if site.role == "side":
         return f"the {'left' if site.node is around.node.args[0] else 'right'} side"
-    if site.role == "argument" and len(around.node.args) == 1:
+    if site.role == "argument" and (len(around.node.args) == 1 or around.node.is_Matrix):
         return f"the argument of {text(around.node)}"
     if site.role == "term" and not around.parent:
         return f"the term {old}"

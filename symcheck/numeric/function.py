@@ -17,6 +17,8 @@ from symcheck.numeric.reference import Reference
 from symcheck.numeric.slips import factor_slip
 from symcheck.numeric.trials import Batch, Inputs, Trial
 
+ORDINARY, EXTREME = 0.6, 0.4  # the share of its type's digits that a result must get right
+
 
 @dataclass(frozen=True, repr=False)
 class FunctionCheck(Outcome):
@@ -64,7 +66,7 @@ def check_function(
     >>> print(check_function(lambda z: np.logaddexp(0, z), softplus).verdict)
     agrees
     >>> check_function(lambda z: np.log(1 + np.exp(z)), softplus).summary
-    'the function is right on ordinary inputs, but not for very large inputs'
+    'the function is right on ordinary inputs, but not for huge inputs'
     """
     if not callable(function) or isinstance(function, Basic):
         raise InputError(f"the function comes first, and a {type(function).__name__} is not one")
@@ -93,7 +95,7 @@ class _Comparison:
             summary = "found no input that meets the assumptions and gives the formula a value"
             return FunctionCheck(Agreement.INCONCLUSIVE, summary)
         if trial := self._failure(ordinary, ordinary):
-            slip = self._slip(ordinary.trials)
+            slip = self._slip([one for one in ordinary.trials if one.expected.any()] or [trial])
             return self._differs("the function is not the formula", trial, slip)
         others = 0
         for batch in self.inputs.extreme(ordinary) if extreme else ():
@@ -124,9 +126,10 @@ class _Comparison:
         """The smallest input on which the function is wrong."""
         typical = max(_size(trial.expected) for trial in (*batch.trials, *ordinary.trials))
         trials = sorted(batch.trials, key=lambda t: sum(map(np.size, t.sample.values.values())))
-        return next((t for t in trials if not self._fits(t, max(typical, batch.magnitude))), None)
+        typical, share = max(typical, batch.magnitude), ORDINARY if batch is ordinary else EXTREME
+        return next((trial for trial in trials if not self._fits(trial, typical, share)), None)
 
-    def _fits(self, trial: Trial, typical: float) -> bool:
+    def _fits(self, trial: Trial, typical: float, share: float) -> bool:
         result = self._result(trial)
         if (
             isinstance(result, Exception)
@@ -135,7 +138,7 @@ class _Comparison:
             return False
         eps = max(precision(result), float(np.finfo(self.inputs.dtype).eps))
         error = _size(result.squeeze() - trial.expected.squeeze())
-        allowed = (eps**0.6 if self.rtol is None else self.rtol) * _size(trial.expected)
+        allowed = (eps**share if self.rtol is None else self.rtol) * _size(trial.expected)
         allowed += 256 * eps * typical if self.atol is None else self.atol
         return error <= allowed or error <= allowed + self.inputs.sensitivity(trial, eps)
 
@@ -157,21 +160,22 @@ class _Comparison:
         for result, expected in pairs:
             if result.shape != expected.shape:
                 return f"the result has shape {result.shape}, not {expected.shape}"
-        factors = [
-            np.vdot(expected, expected) / np.vdot(result, expected) for result, expected in pairs
-        ]
-        if all(
-            _matches(factor * result, expected)
-            for factor, (result, expected) in zip(factors, pairs)
-        ):
-            if _matches(np.full(len(factors), factors[0]), np.array(factors)):
-                return factor_slip("the result", float(factors[0]), 0.0)
-            for symbol in sorted(trials[0].sample.values, key=str):
-                values = [trial.sample.values[symbol] for trial in trials]
-                for verb, power in (("multiplied", 1), ("divided", -1)):
-                    if symbol.is_Symbol and _matches(np.array(factors) ** power, np.array(values)):
-                        return f"a factor: the result should be {verb} by {symbol.name}"
+        factors = np.array([np.vdot(want, want) / np.vdot(got, want) for got, want in pairs])
+        if all(_matches(factor * got, want) for factor, (got, want) in zip(factors, pairs)):
+            return _named_factor(factors, trials)
         return ""
+
+
+def _named_factor(factors: NDArray[np.floating], trials: Sequence[Trial]) -> str:
+    if _matches(np.full_like(factors, factors[0]), factors):
+        return factor_slip("the result", float(factors[0]), 0.0)
+    for symbol in sorted((s for s in trials[0].sample.values if s.is_Symbol), key=str):
+        name, values = symbol.name, np.array([trial.sample.values[symbol] for trial in trials])
+        for wording, size in ((name, values), (f"{name}/({name} − 1)", values / (values - 1))):
+            for verb, power in (("multiplied", 1), ("divided", -1)):
+                if _matches(size, factors**power):
+                    return f"a factor: the result should be {verb} by {wording}"
+    return ""
 
 
 def _size(values: NDArray[np.floating]) -> float:
@@ -183,7 +187,8 @@ def _matches(found: NDArray[np.floating], expected: NDArray[np.floating]) -> boo
 
 
 def _instability(result: NDArray[np.floating] | Exception) -> str:
-    cause = "rounding, clipping or an added epsilon changes the result"
-    if isinstance(result, Exception) or not np.isfinite(result).all():
-        cause = "an intermediate value overflows, or underflows to 0"
-    return f"{cause}; symcheck.kernel(formula, args).source gives stable code"
+    if isinstance(result, Exception):
+        return ""
+    if np.isfinite(result).all():
+        return "cancellation, clipping or an added epsilon"
+    return "an intermediate value overflows or underflows; symcheck.kernel writes stable code"
