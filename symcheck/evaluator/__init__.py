@@ -8,13 +8,20 @@ one fault cannot fool both.
     a search:  examining, two_points → trials → schedule → search → shrinking, showing
 """
 
-from symcheck.evaluator import extrema as extrema
 from symcheck.evaluator.functions import FUNCTION_RULES
 from symcheck.evaluator.samples import Sample, evaluate, sample_points
 from symcheck.evaluator.search import Effort, Evidence, differs, explore
 from symcheck.evaluator.signals import Undecided, Undefined
 
 __all__ = [
-    *("FUNCTION_RULES", "Effort", "Evidence", "Sample", "Undecided", "Undefined"),
-    *("differs", "evaluate", "explore", "sample_points"),
+    "FUNCTION_RULES",
+    "Effort",
+    "Evidence",
+    "Sample",
+    "Undecided",
+    "Undefined",
+    "differs",
+    "evaluate",
+    "explore",
+    "sample_points",
 ]

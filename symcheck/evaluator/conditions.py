@@ -57,6 +57,7 @@ class Condition:
     margin: int = 0  # how far beyond the window instances can differ
     recurrence: Recurrence | None = None
     is_certain: bool = True
+    is_exchangeable: bool = False  # if random elements are alike, only the indices' order matters
 
     @property
     def bases(self) -> list[Basic]:
@@ -74,7 +75,10 @@ class Condition:
             yield scope.binding(dict(zip(self.indices, values)))
 
     def _span(self, scope: Scope, index: Basic) -> list[fmpq]:
-        if places := self.uses.in_matrices.get(index):
+        is_defined = any(scope.point.variables[base].definition for base in self.uses.in_bases)
+        if self.is_exchangeable and scope.point.shares_values and not is_defined:
+            first, stop = 1, 1 + len(self.indices)
+        elif places := self.uses.in_matrices.get(index):
             first = max(-shift for shift, _ in places)
             stop = min(scope.integer(size, "a size") - shift for shift, size in places)
         else:
@@ -138,6 +142,10 @@ def _shifted(subscript: Basic, indices: frozenset[Basic]) -> tuple[Basic, int] |
     return (index, int(shift)) if index in indices and shift.is_Integer else None
 
 
+def _is_threshold(node: Basic) -> bool:
+    return node.is_Rational or (isinstance(node, sympy.Symbol) and not nodes.is_random(node))
+
+
 def _collect(node: Basic, indices: frozenset[Basic], uses: Uses) -> None:
     if indices.isdisjoint(free_symbols(node)):
         return
@@ -155,7 +163,7 @@ def _collect(node: Basic, indices: frozenset[Basic], uses: Uses) -> None:
                 size = sympy.S(node.args[0].shape[axis])
                 uses.in_matrices.setdefault(use[0], []).append((use[1], size))
     elif isinstance(node, Relational | sympy.KroneckerDelta) and all(
-        arg in indices or (arg.is_Atom and not nodes.is_random(arg)) for arg in node.args
+        arg in indices or _is_threshold(arg) for arg in node.args
     ):
         uses.compared.update(dict.fromkeys(node.args))
         return
@@ -191,13 +199,22 @@ def _condition(statement: Basic, indices: tuple[Basic, ...]) -> Condition:
     if not indices:
         return Condition(statement)
     _collect(statement, frozenset(indices), uses := Uses())
+    if any(variable in uses.compared for part in parts(statement) for variable in bound_by(part)):
+        uses.elsewhere.update(indices)
+        uses.compared.clear()
     margin = max((abs(shift) for found in uses.in_bases.values() for _, shift in found), default=0)
     is_random = any(map(nodes.is_random, free_symbols(statement)))
     is_one_element = len(indices) == 1 and set(inventory(statement).ends) <= {*indices}
     if uses.compared or (is_random and not is_one_element):
         # Elements beyond the window are alike but distinct: leave room for each index to differ.
         margin += len(indices) * (2 * margin + 1) + any(c not in indices for c in uses.compared)
-    return Condition(statement, indices, uses, margin)
+    is_exchangeable = (
+        is_random
+        and {*inventory(statement).ends, *uses.compared} <= {*indices}
+        and all(map(nodes.is_random, uses.in_bases))
+        and not (uses.in_matrices or uses.elsewhere)
+    )
+    return Condition(statement, indices, uses, margin, is_exchangeable=is_exchangeable)
 
 
 def _recurrence(condition: Condition, base: Basic) -> Recurrence | None:
@@ -239,6 +256,6 @@ def _is_total(node: Basic, base: Basic, index: Basic) -> bool:
     if isinstance(node, sympy.Pow):
         if node.exp.is_Integer and node.exp >= 0:
             return _is_total(node.base, base, index)
-        is_positive = node.base.is_Atom and node.base != index and node.base.is_positive
+        is_positive = _is_threshold(node.base) and node.base != index and node.base.is_positive
         return bool(is_positive) and _is_total(node.exp, base, index)
     return isinstance(node, _TOTAL) and all(_is_total(arg, base, index) for arg in node.args)

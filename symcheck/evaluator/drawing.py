@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal
 
-import sympy
 from flint import fmpq
 
-from symcheck.evaluator import matrices
-from symcheck.evaluator.matrices import Matrix, table
+from symcheck.evaluator.matrices import Matrix
 from symcheck.evaluator.point import WEIGHT, Owner, Point, Slot, Variable
-from symcheck.evaluator.reals import ONE, ZERO
+from symcheck.evaluator.reals import ZERO
 from symcheck.evaluator.signals import Undecided
+from symcheck.evaluator.structure import Builder
 
 Pool = tuple[fmpq, ...]
 
@@ -32,7 +31,8 @@ def scaled(values: Pool, factor: int | fmpq) -> Pool:
 POSITIVE = tuple(fmpq(p, q) for q in (3, 4, 5, 7) for p in range(1, 3 * q) if p % q)
 GENERIC = signed(POSITIVE)
 UNIT = tuple(value for value in POSITIVE if value < 1)
-SQUARES = (*pool(1, 4, 9), fmpq(1, 4), fmpq(4, 9), fmpq(9, 4), fmpq(1, 9), fmpq(16, 25))
+_SLIVERS = tuple(fmpq(1, 10**digits) for digits in (1, 3, 9, 40))
+_SQUARES = (*pool(1, 4, 9), fmpq(1, 4), fmpq(4, 9), fmpq(9, 4), fmpq(1, 9), fmpq(16, 25))
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,13 @@ class Style:
     values: Pool = GENERIC
     matrices: Literal["any", "definite", "singular"] = "any"
     at_bounds: bool = False  # prefer the ends of ranges, and equality in ≤
+    is_balanced: bool = False  # labels from a finite set are taken in turn
     outcomes: int = 3
     is_iid: bool = False
+    are_alike: bool = False  # as iid, but dependent unless independence is assumed
     precision: int = 256
     work: int = 400_000
+    optimising_work: int = 2_500
 
 
 class Drawer:
@@ -89,15 +92,20 @@ class Drawer:
         if slot[0] in self.sizes:
             size = style.sizes[self.sizes.index(slot[0]) % len(style.sizes)]
             return fmpq(max(size, 1) if about.is_dimension else size)
+        if style.is_balanced and allowed.choices:
+            return allowed.choices[sum(slot[1]) % len(allowed.choices)]
         if style.at_bounds and chance.random() < 0.5:
             ends = [end for end in (allowed.lower, allowed.upper) if end is not None]
             if ends:
-                return chance.choice(ends)
+                end = chance.choice(ends)
+                if end in allowed.excluded and not allowed.is_discrete:
+                    return end + chance.choice(_SLIVERS) * (1 if end == allowed.lower else -1)
+                return end
         if about.is_index or about.is_size:
             return fmpq(self._index(point, about))
         wish = chance.choice(style.values)
-        if point.is_iid and allowed.lower == 0 and allowed.upper is None:
-            wish = chance.choice(SQUARES)  # it may be a variance
+        if point.shares_values and allowed.lower == 0 and allowed.upper is None:
+            wish = chance.choice(_SQUARES)  # it may be a variance
         if allowed.integer and wish.q != 1:
             return fmpq((2 * wish).round())
         return -wish if allowed.lower == 0 and wish < 0 else wish
@@ -111,67 +119,18 @@ class Drawer:
 
     def _fill(self, point: Point, owner: Owner, about: Variable) -> None:
         """Draw a whole matrix at once, if its entries must fit together."""
-        assert isinstance(owner, sympy.MatrixSymbol)
-        rows, columns = point.shapes[owner]
-        kind, properties = self.style.matrices, about.properties
-        if not properties - {"symmetric"} and (kind == "any" or min(rows, columns) == 1):
+        (rows, columns), kind = point.shapes[owner], self.style.matrices
+        properties = about.properties
+        if kind == "definite" and rows == columns > 1 and properties <= {"symmetric"}:
+            properties = {"symmetric", "semidefinite"}
+        elif properties <= {"symmetric"} and (kind != "singular" or min(rows, columns) == 1):
             return
-        point.meter.spend(3 * max(rows, columns) ** 3)
-        if "orthonormal" in properties:
-            square = self._orthogonal(max(rows, columns), about)
-            matrix = [row[:columns] for row in square[:rows]]
-        elif "idempotent" in properties:
-            matrix = self._projection(rows, about)
-        elif "definite" in properties or (kind != "singular" and rows == columns):
-            if "semidefinite" not in properties and kind == "any":
-                return
-            matrix = self._gram(rows)
-        elif kind == "singular":
-            rank = self.chance.randint(min(rows, columns) > 1, min(rows, columns) - 1)
-            left = self._any(rows, max(rank, 1))
-            right = (
-                matrices.transpose(left) if about.is_symmetric else self._any(len(left[0]), columns)
-            )
-            matrix = matrices.times(matrices.times(left, right), ONE if rank else ZERO)
-        else:
-            return
-        for i, row in enumerate(matrix):
+        for i, row in enumerate(self.matrix(point, properties, rows, columns)):
             for j, entry in enumerate(row):
-                kept = i == j or "diagonal" not in properties
-                if kept and about.range.contains(entry):
+                if about.range.contains(entry):
                     point.values.setdefault((owner, point.stored_key(about, (i, j))), entry)
 
-    def _any(self, rows: int, columns: int) -> Matrix:
-        return table(rows, columns, lambda i, j: self.chance.choice(self.style.values))
-
-    def _gram(self, size: int) -> Matrix:
-        lower = self._any(size, size)
-        for i, row in enumerate(lower):
-            row[i:] = [ONE if row[i] == 0 else row[i]] + [ZERO] * (size - i - 1)
-        return matrices.times(lower, matrices.transpose(lower))
-
-    def _signs(self, size: int, values: tuple[int, int]) -> Matrix:
-        return table(size, size, lambda i, j: fmpq(self.chance.choice(values) if i == j else 0))
-
-    def _rotation(self, size: int) -> Matrix:
-        """The Cayley transform of a skew matrix."""
-        seed, unit = self._any(size, size), matrices.identity(size)
-        skew = table(size, size, lambda i, j: seed[min(i, j)][max(i, j)] * ((i > j) - (i < j)))
-        backward = matrices.plus(unit, matrices.times(skew, -ONE))
-        return matrices.times(backward, matrices.inverse(matrices.plus(unit, skew)))
-
-    def _conjugate(self, middle: Matrix, about: Variable) -> Matrix:
-        if "diagonal" in about.properties:
-            return middle
-        size = len(middle)
-        basis = self._rotation(size) if about.is_symmetric else self._gram(size)
-        return matrices.times(matrices.times(basis, middle), matrices.inverse(basis))
-
-    def _orthogonal(self, size: int, about: Variable) -> Matrix:
-        signs = self._signs(size, (1, 1) if "semidefinite" in about.properties else (1, -1))
-        if about.is_symmetric:
-            return self._conjugate(signs, about)
-        return matrices.times(self._rotation(size), signs)
-
-    def _projection(self, size: int, about: Variable) -> Matrix:
-        return self._conjugate(self._signs(size, (0, 1)), about)
+    def matrix(self, point: Point, properties: set[str], rows: int, columns: int) -> Matrix:
+        point.meter.spend(3 * max(rows, columns) ** 3)
+        builder = Builder(self.chance, self.style.values)
+        return builder.having(properties, rows, columns, self.style.matrices == "singular")

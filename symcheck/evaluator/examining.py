@@ -11,15 +11,16 @@ from sympy import Basic
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator import matrices
 from symcheck.evaluator.conditions import UNEXTENDED
+from symcheck.evaluator.extrema import optimiser
 from symcheck.evaluator.inventory import inventory
 from symcheck.evaluator.matrices import Value
 from symcheck.evaluator.meeting import Sampler
 from symcheck.evaluator.reals import ONE, enclosure
 from symcheck.evaluator.scope import Scope
-from symcheck.evaluator.signals import Undecided, Undefined
-from symcheck.evaluator.statements import SIGNS, Unsettled, holds, related, side
+from symcheck.evaluator.signals import Undecided, Undefined, Unsettled
+from symcheck.evaluator.statements import SIGNS, holds, related, side
 from symcheck.language import nodes
-from symcheck.language.tree import free_symbols
+from symcheck.language.tree import free_symbols, raw
 
 SIGNS_OF = {
     **{Relation.EQ: SIGNS["=="], Relation.LE: SIGNS["<="], Relation.LT: SIGNS["<"]},
@@ -58,12 +59,12 @@ def examine(claim: Claim, sampler: Sampler) -> Finding:
     try:
         for line in claim.defined:
             _read(scope, line)
-        before = _read(scope, claim.before)
-        finding.before_defined, finding.premise_holds = True, before is not False
-        finding.before = before
-        finding.after = _read(scope, claim.after)
-        finding.after_defined = True
-        _compare(claim, finding)
+        if isinstance(claim.before, nodes.ArgExtremum) or isinstance(
+            claim.after, nodes.ArgExtremum
+        ):
+            _compare_sets(claim, scope, finding)
+        else:
+            _compare_lines(claim, scope, finding)
     except Undefined:
         finding.after_undefined = finding.premise_holds and finding.before is not None
     except Undecided as error:
@@ -82,7 +83,7 @@ def _read(scope: Scope, line: Basic) -> Reading | bool | None:
         if not isinstance(line, sympy.Expr | sympy.Tuple):
             return holds(scope, line)
         if isinstance(line, nodes.ArgExtremum):
-            scope.unknown("a set of maximisers or minimisers")
+            optimiser(scope, line)
             return None
         return list(_values(scope, line))
     except Unsettled:
@@ -96,7 +97,7 @@ def _read(scope: Scope, line: Basic) -> Reading | bool | None:
 def _values(scope: Scope, line: Basic) -> Iterator[tuple[dict | None, list[Value]]]:
     free = free_symbols(line)
     is_random = any(map(nodes.is_random, free))
-    for inner in (inner for inner, _ in scope.outcomes()) if is_random else (scope,):
+    for inner in scope.outcomes() if is_random else (scope,):
         if nodes.PLUS_MINUS in free:
             values = [side(inner.binding({nodes.PLUS_MINUS: s}), line) for s in (ONE, -ONE)]
         else:
@@ -112,8 +113,21 @@ def _is_known(value: Value) -> bool:
     return all(number == number or number.is_finite() for number in numbers)
 
 
-def _compare(claim: Claim, finding: Finding) -> None:
-    before, after = finding.before, finding.after
+def _compare_sets(claim: Claim, scope: Scope, finding: Finding) -> None:
+    lines = claim.before, claim.after
+    are_same = _read(scope, raw(sympy.Eq, *lines))
+    finding.before_defined = finding.after_defined = finding.premise_holds = True
+    if are_same is False and claim.relation == Relation.EQ and not scope.point.assumed:
+        finding.fails = True
+        finding.before, finding.after = ([(None, [optimiser(scope, line)])] for line in lines)
+        scope.point.notes["one point of each set is shown"] = None
+
+
+def _compare_lines(claim: Claim, scope: Scope, finding: Finding) -> None:
+    before = finding.before = _read(scope, claim.before)
+    finding.before_defined, finding.premise_holds = True, before is not False
+    after = finding.after = _read(scope, claim.after)
+    finding.after_defined = True
     if before is None or after is None:
         finding.is_unsettled = True
     elif claim.relation in BETWEEN_STATEMENTS:

@@ -20,6 +20,7 @@ from symcheck.evaluator.reals import (
     compare,
     enclosure,
     midpoint,
+    nearest_fraction,
     sign,
     tamed,
     whole,
@@ -234,6 +235,21 @@ def _binomial(n: Number, k: Number) -> Number:
     if not _no_pole(k + 1) or not _no_pole(n - k + 1):
         return ZERO
     return gamma(n + 1) * reciprocal(gamma(k + 1) * gamma(n - k + 1))
+
+
+def closed_form_near(x: fmpq) -> Number:
+    """A guess at the simple constant that x approximates."""
+    ball, side = arb(x), 1 if x > 0 else -1
+    inverses = (
+        (ball * ball, lambda r: side * power(r, HALF)),
+        (ball / arb.pi(), lambda r: r * pi()),
+        (abs(ball).log(), lambda r: side * exp(r)),
+        (ball.exp(), log),
+    )
+    for image, inverse in inverses:
+        if abs(image) < 1000 and abs(image - (r := nearest_fraction(midpoint(image), 100))) < 1e-12:
+            return inverse(r)
+    raise Undecided("no simple closed form")
 
 
 def _nowhere(*args: Number) -> Sequence[Number]:

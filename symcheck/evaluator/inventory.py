@@ -23,6 +23,7 @@ _SHAPED = (sympy.MatrixSymbol, sympy.Identity, sympy.ZeroMatrix, sympy.OneMatrix
 class Inventory:
     owners: dict[Owner, None] = field(default_factory=dict)  # in order of appearance
     dimensions: set[Basic] = field(default_factory=set)
+    widths: set[Basic] = field(default_factory=set)  # numbers of columns
     limits: set[Basic] = field(default_factory=set)
     indices: set[Basic] = field(default_factory=set)
     matrix_indices: set[Basic] = field(default_factory=set)
@@ -69,6 +70,8 @@ def inventory(line: Basic) -> Inventory:
             found.unsampled.append(node)
         elif isinstance(node, (*_SHAPED, nodes.Table)):
             found.dimensions.update(*map(free_symbols, node.shape))
+            if node.shape[0] != node.shape[1]:
+                found.widths.add(node.shape[1])
         elif isinstance(node, sympy.Sum | sympy.Product):
             found.limits.update(*map(free_symbols, node.args[1][1:]))
             found.ends.update(dict.fromkeys(node.args[1][1:]))

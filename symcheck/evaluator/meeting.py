@@ -13,15 +13,17 @@ from sympy.core.relational import Relational
 from symcheck.evaluator import matrices
 from symcheck.evaluator.conditions import Condition
 from symcheck.evaluator.drawing import Drawer, Style
+from symcheck.evaluator.extrema import optimiser
 from symcheck.evaluator.inventory import inventory
 from symcheck.evaluator.jets import Jet
 from symcheck.evaluator.point import Point, Slot
 from symcheck.evaluator.problem import Problem
-from symcheck.evaluator.reals import HALF, ONE, Number
+from symcheck.evaluator.reals import HALF, ONE, Number, midpoint
 from symcheck.evaluator.roots import Equation, Solver
 from symcheck.evaluator.scope import Scope
 from symcheck.evaluator.signals import Meter, NoValue, Undecided
 from symcheck.evaluator.statements import SIGNS, holds, instance, side, spelled_out, truth
+from symcheck.evaluator.structure import stated_properties
 from symcheck.language import build, nodes
 from symcheck.language.tree import free_symbols, raw
 
@@ -38,13 +40,8 @@ class Demand:
     outcome: dict | None
 
     def place(self, scope: Scope) -> Scope:
-        if not self.bindings and self.outcome is None:
-            return scope
-        inner = scope.binding(self.bindings)
-        if self.outcome is not None:
-            inner.outcome = dict(self.outcome)
-            inner.changed |= {owner for owner, v in scope.point.variables.items() if v.is_random}
-        return inner
+        inner = scope.binding(self.bindings) if self.bindings else scope
+        return inner if self.outcome is None else inner.in_outcome(dict(self.outcome))
 
     def is_met(self, scope: Scope) -> bool:
         try:
@@ -70,7 +67,10 @@ class Sampler:
         self.chance = Random(seed)
         self.drawer = Drawer(style, self.chance, problem.sizes)
         self.point = Point(problem.variables, self.drawer, Meter(style.work))
-        self.point.outcomes, self.point.is_iid = style.outcomes, style.is_iid and problem.is_random
+        self.point.outcomes = style.outcomes
+        self.point.is_iid = style.is_iid and problem.is_random
+        self.point.shares_values = (style.is_iid or style.are_alike) and problem.is_random
+        self.point.optimising_work = style.optimising_work
         self.solver = Solver(self.point, self.chance)
         self.doubt = ""  # the latest reason why a condition could not be evaluated
 
@@ -147,7 +147,7 @@ class Sampler:
             for sign in [self.chance.choice((ONE, -ONE))] if wanted else (ONE, -ONE):
                 yield from self._demands(scope.binding({nodes.PLUS_MINUS: sign}), statement, wanted)
         elif scope.outcome is None and any(map(nodes.is_random, free)):
-            for inner, _ in scope.outcomes():
+            for inner in scope.outcomes():
                 yield from self._demands(inner, statement, wanted)
         elif isinstance(statement, sympy.Not):
             yield from self._demands(scope, statement.args[0], not wanted)
@@ -177,7 +177,19 @@ class Sampler:
 
     def _repair(self, demands: list[Demand]) -> bool:
         """Try to meet the demands. False means that another try is pointless."""
+        if any(map(self._move_to_optimum, demands)):
+            return True
+        if shaped := list(filter(None, map(self._with_properties, demands))):
+            return self.solver.solve(shaped)
         exact = [demand for demand in demands if demand.signs == (0,)]
+        # Among a few small values, luck finds solutions that no smooth path leads to.
+        if (
+            len(self.style.values) < 7
+            and len(exact) == 1
+            and self.chance.random() < 0.5
+            and self._redraw(exact[0])
+        ):
+            return True
         if exact and self.solver.solve([self._equation(demand) for demand in exact]):
             return True
         if exact and not any(map(self._is_discrete, self._inputs(exact[0]))):
@@ -191,6 +203,38 @@ class Sampler:
                 else:
                     return bool(self._inputs(demand))
         return True
+
+    def _with_properties(self, demand: Demand) -> Equation | None:
+        """For a property such as positive definite: an equation with a matrix that has it."""
+        if not demand.wanted or not (stated := stated_properties(demand.statement)):
+            return None
+        matrix, properties = stated
+        if matrix in self.point.variables:
+            properties = properties | self.point.variables[matrix].properties
+        now = demand.place(Scope(self.point)).matrix(matrix)
+        goal = self.drawer.matrix(self.point, properties, len(now), len(now[0]))
+
+        def residuals(scope: Scope) -> list[Number]:
+            return [a - b for a, b in matrices.paired(demand.place(scope).matrix(matrix), goal)]
+
+        return Equation(residuals, (demand.statement, "by an example"))
+
+    def _move_to_optimum(self, demand: Demand) -> bool:
+        """For w ∈ argmin or w = argmin: give w that value."""
+        sides = sorted(demand.statement.args, key=lambda arg: isinstance(arg, nodes.ArgExtremum))
+        if not demand.wanted or not sides or not isinstance(sides[-1], nodes.ArgExtremum):
+            return False
+        point = self.point
+        point.forget_roots()
+        point.read.clear()
+        optimiser(demand.place(Scope(point)), sides[0])
+        owners = sides[0].args if isinstance(sides[0], sympy.Tuple) else sides[:1]
+        slots = [slot for slot in point.read if slot[0] in owners and point.is_movable(slot)]
+        (place,) = optimiser(demand.place(Scope(point)), sides[-1])
+        for slot, value in zip(slots, map(midpoint, place)):
+            if point.variables[slot[0]].range.contains(value):
+                point.values[slot] = value
+        return bool(slots)
 
     def _is_discrete(self, slot: Slot) -> bool:
         return self.point.variables[slot[0]].range.is_discrete
@@ -228,7 +272,7 @@ class Sampler:
         newest = max((v.tag for v in self.point.values.values() if type(v) is Jet), default=-1)
         self.point.edges = found
         try:
-            inner = next(scope.outcomes())[0] if self.problem.is_random else scope
+            inner = next(scope.outcomes()) if self.problem.is_random else scope
             for line in lines:
                 if isinstance(line, sympy.Expr):
                     side(inner, line)
@@ -263,10 +307,12 @@ def _plainer(statement: Basic, wanted: bool) -> Basic | None:
         if isinstance(statement.args[1], nodes.ArgExtremum):
             return None
         return spelled_out(statement)
-    if isinstance(statement, AppliedPredicate):
-        matrix = statement.arguments[0]
-        if statement.function == Q.invertible and not wanted:
-            return raw(sympy.Ne, build.determinant(matrix), sympy.S.Zero)
-        if statement.function == Q.symmetric:
-            return raw(sympy.Eq, matrix, build.transpose(matrix))
+    if (
+        isinstance(statement, AppliedPredicate)
+        and statement.function == Q.invertible
+        and not wanted
+    ):
+        return raw(sympy.Ne, build.determinant(statement.arguments[0]), sympy.S.Zero)
+    if isinstance(statement, AppliedPredicate) and statement.function == Q.symmetric:
+        return raw(sympy.Eq, statement.arguments[0], build.transpose(statement.arguments[0]))
     return None

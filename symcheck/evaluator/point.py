@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import sympy
-from flint import arb
+from flint import fmpq
 from sympy import Basic
 
 from symcheck.evaluator.ranges import Range
@@ -51,9 +52,11 @@ class Point:
     window: tuple[int, int] = (1, 1)
     has_window: bool = False
     beyond: set[Slot] = field(default_factory=set)  # elements that were read outside the window
+    optimising_work: int = 0  # what may be spent on certifying one maximum
     rounds_floats: bool = True  # a Float is a ball around its decimal
     outcomes: int = 2  # of each factor
-    is_iid: bool = False  # all elements of a random owner are independent and alike
+    shares_values: bool = False  # all elements of a random owner have one distribution
+    is_iid: bool = False  # and all random symbols and elements are independent
 
     fixed: set[Slot] = field(default_factory=set)  # these may no longer change
     # Equations that hold at a root inside the balls among the values, and the slots that they read.
@@ -63,6 +66,10 @@ class Point:
 
     read: dict[Slot, None] = field(default_factory=dict)  # in order, since it was last cleared
     edges: list[Number] | None = None  # if a list, it collects what vanishes at kinks and poles
+
+    @cached_property
+    def randoms(self) -> frozenset[Owner]:
+        return frozenset(owner for owner, about in self.variables.items() if about.is_random)
 
     def at(self, slot: Slot) -> Number:
         self.read[slot] = None
@@ -74,7 +81,7 @@ class Point:
     def is_movable(self, slot: Slot) -> bool:
         """Whether an equation may be solved for this slot."""
         about = self.variables[slot[0]]
-        if slot in self.fixed or about.range.choices is not None:
+        if slot in self.fixed or about.range.choices is not None or about.is_index:
             return False
         if "diagonal" in about.properties and slot[1][0] != slot[1][1]:
             return False
@@ -84,12 +91,12 @@ class Point:
         """Call this before changing any value: a root is certified for these values only."""
         self.granted = {name: read for name, read in self.granted.items() if read <= self.fixed}
         for slot, value in self.values.items():
-            if type(value) is arb and slot not in self.fixed:
+            if type(value) is not fmpq and slot not in self.fixed:
                 self.values[slot] = midpoint(value)
 
     def stored_key(self, variable: Variable, key: Key) -> Key:
         """Where an element's value is kept: some elements share one."""
-        if variable.is_random and self.is_iid:
+        if variable.is_random and self.shares_values:
             return ()
         if variable.is_windowed:
             low, high = self.window

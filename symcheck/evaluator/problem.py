@@ -6,8 +6,7 @@ from itertools import count
 
 import sympy
 from flint import fmpq
-from sympy import Basic, Q, S
-from sympy.assumptions import AppliedPredicate
+from sympy import Basic, S
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -17,16 +16,9 @@ from symcheck.evaluator.point import WEIGHT, Owner, Variable
 from symcheck.evaluator.ranges import Range, range_of_flags
 from symcheck.evaluator.reals import ONE, ZERO
 from symcheck.evaluator.statements import SIGNS, infinite_sign, spelled_out
-from symcheck.language import nodes, notation
+from symcheck.evaluator.structure import stated_properties
+from symcheck.language import nodes
 from symcheck.language.tree import free_symbols
-
-_PROPERTIES = {
-    Q.symmetric: {"symmetric"},
-    Q.diagonal: {"symmetric", "diagonal"},
-    Q.orthogonal: {"orthonormal"},
-    Q.positive_definite: {"symmetric", "semidefinite", "definite"},
-    nodes.positive_semidefinite: {"symmetric", "semidefinite"},
-}
 
 
 @dataclass(frozen=True)
@@ -34,10 +26,11 @@ class Problem:
     variables: dict[Owner, Variable]
     on_integers: tuple[Condition, ...]  # met first, because sizes must not change later
     conditions: tuple[Condition, ...]
-    sizes: tuple[Basic, ...]
+    sizes: tuple[Basic, ...]  # numbers of rows before numbers of columns
     ends: tuple[Basic, ...]  # the window should reach these
     constants: tuple[fmpq, ...]
     is_random: bool
+    has_extremum: bool
 
 
 def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
@@ -63,8 +56,9 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
     variables[WEIGHT] = Variable(range_of_flags(WEIGHT))
 
     rest = [fact for fact in facts if not _absorb(fact, variables)]
-    for fact in rest:
-        _note_structure(fact, variables)
+    for matrix, properties in filter(None, map(stated_properties, rest)):
+        if matrix in variables:
+            variables[matrix].properties |= properties  # this guides the draw; it is still checked
     if randoms:
         _separate(rest, variables)
         for fact in rest:
@@ -83,20 +77,24 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         return all(isinstance(o, sympy.Symbol) and variables[o].range.integer for o in owners)
 
     in_use = frozenset().union(*map(free_symbols, (*lines, *facts)))
+    sizes = (
+        owner
+        for owner, about in variables.items()
+        if about.is_size and owner in in_use and isinstance(owner, sympy.Symbol)
+        if not about.is_random
+    )
     is_windowed = any(condition.bases for condition in general)
     return Problem(
         variables,
         on_integers=tuple(filter(is_on_integers, general)),
         conditions=tuple(condition for condition in general if not is_on_integers(condition)),
-        sizes=tuple(
-            owner
-            for owner, about in variables.items()
-            if about.is_size and owner in in_use and isinstance(owner, sympy.Symbol)
-            if not about.is_random
-        ),
+        sizes=tuple(sorted(sizes, key=lambda size: any(size in listed.widths for listed in found))),
         ends=tuple({end: None for listed in found for end in listed.ends}) if is_windowed else (),
         constants=tuple(constant for listed in found for constant in listed.constants),
         is_random=bool(randoms),
+        has_extremum=any(
+            isinstance(node, nodes.Extremum) for listed in found for node in listed.unsampled
+        ),
     )
 
 
@@ -155,38 +153,6 @@ def _absorb(fact: Basic, variables: dict[Owner, Variable]) -> bool:
     else:
         return False
     return True
-
-
-def _note_structure(fact: Basic, variables: dict[Owner, Variable]) -> None:
-    """Properties that are best met by the way in which a matrix is drawn. They are still checked."""
-    if isinstance(fact, AppliedPredicate) and fact.arguments[0] in variables:
-        variables[fact.arguments[0]].properties |= _PROPERTIES.get(fact.function, set())
-    if not isinstance(fact, sympy.Eq):
-        return
-    for left, right in (fact.args, fact.args[::-1]):
-        factors = _factors(left)
-        owner = factors[0].args[0] if isinstance(factors[0], sympy.Transpose) else factors[0]
-        if not isinstance(owner, sympy.MatrixSymbol):
-            continue
-        flipped = sympy.Transpose(owner)
-        if factors == (flipped,) and right == owner:
-            variables[owner].properties.add("symmetric")
-        elif factors in ((flipped, owner), (owner, flipped)) and (
-            right == 1 or isinstance(right, sympy.Identity)
-        ):
-            variables[owner].properties.add("orthonormal")
-        elif factors == (owner, owner) and right == owner:
-            variables[owner].properties.add("idempotent")
-
-
-def _factors(node: Basic) -> tuple[Basic, ...]:
-    if isinstance(node, notation.Norm):
-        node = notation.SquaredNorm(node.args[0])
-    while isinstance(node, notation.Notation | nodes.AsScalar):
-        node = notation.meaning(node) if isinstance(node, notation.Notation) else node.args[0]
-    if isinstance(node, sympy.MatPow) and node.args[1] == 2:
-        return node.args[0], node.args[0]
-    return node.args if isinstance(node, sympy.MatMul) else (node,)
 
 
 def _separate(facts: list[Basic], variables: dict[Owner, Variable]) -> None:

@@ -9,7 +9,7 @@ import sympy
 from flint import fmpq
 from sympy import Basic
 
-from symcheck.evaluator.reals import ONE, ZERO, Number, to_sympy
+from symcheck.evaluator.reals import ONE, ZERO, Number, enclosure, to_sympy
 
 # For each flag, the signs at which it is true.
 _SIGNS = {
@@ -55,6 +55,7 @@ class Range:
 
     def contains(self, value: Number) -> bool:
         """Whether the rational, or all of the ball, certainly lies in the range."""
+        value = enclosure(value)
         if self.lower is not None and not value >= self.lower:
             return False
         if self.upper is not None and not value <= self.upper:

@@ -5,11 +5,14 @@ which is either recognised as rational or enclosed in balls by Krawczyk's test.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
+from symcheck.evaluator.closed import closed_forms
+from symcheck.evaluator.functions import closed_form_near, reciprocal
 from symcheck.evaluator.jets import Jet, new_tag, split
 from symcheck.evaluator.point import WEIGHT, Owner, Point, Slot
 from symcheck.evaluator.ranges import Range
@@ -28,6 +31,7 @@ from symcheck.evaluator.signals import NoValue
 Row = tuple[Number, dict[Slot, Number]]  # a residual and its slopes
 _CONVERGED = fmpq(1, 2**140)
 _GRID = 2**200
+_SHARES = (ONE, fmpq(1, 2), fmpq(1, 8), fmpq(1, 64))
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,9 @@ class Solver:
         self.point = point
         self.chance = chance
         self.equations: list[Equation] = []
+        self.uses_closed_forms = False
         self._pivots: list[Slot] = []
+        self._latest: list[Number] = []  # the residuals after the latest step
 
     def solve(self, new: Sequence[Equation]) -> bool:
         point, before = self.point, self.equations
@@ -63,6 +69,17 @@ class Solver:
         self.equations = before
         return False
 
+    def solve_for_all(self, equation: Equation) -> bool:
+        """Solve one system for all the slots that it reads."""
+        self.equations = [equation]
+        slots = self._slots_of(self.equations)
+        start = dict(self.point.values)
+        step = self._step(self._linearised(slots), slots)
+        if step and self._move(step) and self._finish(list(step)):
+            return True
+        self.point.values.update(start)
+        return self._newton(slots)
+
     def _slots_of(self, equations: Sequence[Equation]) -> list[Slot]:
         """The slots that the equations read, and that may take other values."""
         point, scope = self.point, Scope(self.point)
@@ -77,16 +94,32 @@ class Solver:
         choices = [(c, self._step(rows, c)) for c in self._choices(slots, everything, taken)]
         start = {slot: self.point.values[slot] for slot in everything}
         for columns, step in choices:
-            for attempt in (step, self._stretch(rows, columns)):
+            for attempt in self._shortcuts(rows, columns, step):
                 if attempt is not None and self._move(attempt) and self._finish(list(attempt)):
                     return True
                 self.point.values.update(start)
-        curved = [columns for columns, step in choices if step is not None][:2] or [everything]
-        for columns in curved:
+        curved = sorted((columns for columns, step in choices[:3] if step is not None), key=len)
+        for columns in curved[:2] or [everything]:
             if self._newton([slot for slot in columns if not self._range(slot).integer]):
                 return True
             self.point.values.update(start)
         return False
+
+    def _shortcuts(
+        self, rows: list[Row], columns: list[Slot], step: dict[Slot, fmpq] | None
+    ) -> Iterator[dict[Slot, fmpq] | None]:
+        """Steps that are exact if the equations are linear, or quadratic along the Newton step."""
+        self._latest = []
+        yield step
+        if step:
+            for (here, _), there in zip(rows, self._latest):
+                if type(here) is type(there) is fmpq and here != 0 and there != 0:
+                    for share in self.chance.sample(
+                        roots := _roots(there, -here, here), len(roots)
+                    ):
+                        yield {slot: change * share for slot, change in step.items()}
+                    break
+        yield self._stretch(rows, columns)
 
     def _range(self, slot: Slot) -> Range:
         return self.point.variables[slot[0]].range
@@ -185,7 +218,7 @@ class Solver:
 
     def _descend(self, columns: list[Slot], goal: fmpq) -> bool:
         """Damped Gauss–Newton steps of least length."""
-        values, slow = self.point.values, 0
+        values, slow, shares = self.point.values, 0, _SHARES
         for _ in range(40 if columns else 0):
             rows = self._linearised(columns)
             if (error := _size([value for value, _ in rows])) <= goal:
@@ -201,14 +234,17 @@ class Solver:
             self.point.meter.spend(len(columns) ** 3)
             step = normal.solve(slopes.transpose() * gaps).entries()
             start = {slot: values[slot] for slot in columns}
-            for share in (ONE, fmpq(1, 2), fmpq(1, 8), fmpq(1, 64), ZERO):
+            for share in shares:
                 values.update(start)
                 moved = self._move({slot: change * share for slot, change in zip(columns, step)})
                 if moved and (new := self._error()) is not None and new < error:
                     break
             else:
                 return False
-            slow += new is None or new * 8 > error
+            slow += new * 8 > error
+            # At a double root each step leaves a quarter of the error, and twice the step is right.
+            is_double = share == 2 or abs(new * 4 - error) * 20 < error
+            shares = (fmpq(2), *_SHARES) if is_double else _SHARES
             if slow > (12 if goal > _CONVERGED else 4):
                 return self._snap(columns, 100)  # a multiple root is approached slowly
         return False
@@ -228,7 +264,7 @@ class Solver:
 
     def _finish(self, pivots: list[Slot]) -> bool:
         try:
-            residuals = self._residuals()
+            residuals = self._latest = self._residuals()
             solved = all(map(is_zero, residuals)) or (
                 _size(residuals) <= _CONVERGED * 2**40 and self._certify(pivots)
             )
@@ -242,15 +278,51 @@ class Solver:
         values, irrational = self.point.values, []
         start = {slot: values[slot] for slot in pivots}
         for slot in pivots:
-            near = nearest_fraction(values[slot], 10**9)
-            if abs(near - values[slot]) < _CONVERGED * 2**50 and self._range(slot).contains(near):
+            near = nearest_fraction(values[slot], 10**6)
+            if abs(near - values[slot]) < _CONVERGED * 2**80 and self._range(slot).contains(near):
                 values[slot] = near
             else:
                 irrational.append(slot)
-        if all(map(is_zero, self._residuals())) or (irrational and self._enclose(irrational)):
+        if all(map(is_zero, self._residuals())):
+            return True
+        if irrational and (self._recognise(irrational) or self._enclose(irrational)):
             return True
         values.update(start)
         return len(irrational) < len(pivots) and self._enclose(pivots)
+
+    def _recognise(self, pivots: list[Slot]) -> bool:
+        """Whether closed forms, such as √2 or 1/e, solve the equations exactly."""
+        values = self.point.values
+        if not self.uses_closed_forms:
+            return False
+        start = {slot: values[slot] for slot in pivots}
+        with closed_forms():
+            for guess in (self._guessed, self._isolated):
+                with suppress(NoValue):
+                    values.update(guess(pivots))
+                    self.point.read.clear()
+                    self.point.meter.spend(500)
+                    is_allowed = all(self._range(slot).contains(values[slot]) for slot in pivots)
+                    if is_allowed and all(map(is_zero, self._residuals())):
+                        self._grant()
+                        return True
+                values.update(start)
+        return False
+
+    def _guessed(self, pivots: list[Slot]) -> dict[Slot, Number]:
+        return {slot: closed_form_near(self.point.values[slot]) for slot in pivots}
+
+    def _isolated(self, pivots: list[Slot]) -> dict[Slot, Number]:
+        """Right if each pivot has an equation that is linear in it, as in y = exp(x)."""
+        self.point.values.update(dict.fromkeys(pivots, ONE))
+        rows = (row for row in self._linearised(pivots) if len(row[1]) == 1)
+        return {
+            s: 1 - value * reciprocal(rate) for value, slopes in rows for s, rate in slopes.items()
+        }
+
+    def _grant(self) -> None:
+        inputs = frozenset(self.point.read)
+        self.point.granted.update({e.name: inputs for e in self.equations if e.name is not None})
 
     def _enclose(self, pivots: list[Slot]) -> bool:
         """Krawczyk's test: if m − C·f(m) + (I − C·f′(X))·(X − m) lies inside X, X holds a root."""
@@ -290,9 +362,16 @@ class Solver:
         if not all(self._range(slot).contains(ball) for slot, ball in zip(pivots, box)):
             return False
         values.update(zip(pivots, box))
-        inputs = frozenset(self.point.read)
-        self.point.granted.update({e.name: inputs for e in self.equations if e.name is not None})
+        self._grant()
         return True
+
+
+def _roots(a: fmpq, b: fmpq, c: fmpq) -> list[fmpq]:
+    """Those of at² + bt + c, if they are rational."""
+    square = b * b - 4 * a * c
+    if square < 0 or (root := fmpq(square.p.isqrt(), square.q.isqrt())) ** 2 != square:
+        return []
+    return [(side * root - b) / (2 * a) for side in (1, -1)]
 
 
 def _size(residuals: Sequence[Number]) -> fmpq:

@@ -102,7 +102,7 @@ def _rounded(number: Number) -> float:
             return int(number.p) / int(number.q)
         except OverflowError:
             return inf if number > 0 else -inf
-    return number if type(number) is float else float(number.mid())
+    return number if type(number) is float else float(enclosure(number).mid())
 
 
 def _rational(value: Any) -> fmpq:
@@ -174,7 +174,7 @@ def _settled(scope: Scope, expression: Basic) -> Any:
     if scope.point.assumed:
         raise Undecided(scope.point.assumed)
     for number in matrices.entries(value):
-        if type(number) is not float and type(ball := enclosure(number)) is arb:
-            if ball.rel_accuracy_bits() < 60 and not ball.rad() < arb(2) ** -1100:
-                raise Undecided("a value that cancels beyond our precision")
+        ball = number if type(number) is float else enclosure(number)
+        if type(ball) is arb and ball.rel_accuracy_bits() < 60 and not ball.rad() < arb(2) ** -1100:
+            raise Undecided("a value that cancels beyond our precision")
     return matrices.each(_rounded, value)

@@ -15,26 +15,37 @@ from symcheck.evaluator.trials import Aim, Trial
 SMALL = pool(0, 1, -1, 2, -2, 3)
 _SPECIAL = (*pool(0, 0, 1, 1, -1), fmpq(1, 2))
 _SIZES = ((3, 2, 2), (2, 3, 2), (2, 2, 3), (1, 1, 1), (2, 1, 3), (2, 2, 2), (1, 2, 1), (3, 3, 1))
-_LARGE_WORK = 40_000
+_CORNER_WORK = 16_000
+
+
+_ORDINARY = (
+    Style((3, 2, 2), GENERIC, outcomes=2, is_iid=True),
+    Style((2, 3, 1), POSITIVE, "definite", outcomes=3),
+    Style((2, 2, 2), UNIT, outcomes=2, are_alike=True),
+    Style((3, 2, 1), scaled(UNIT, fmpq(1, 4)), outcomes=2, is_iid=True),
+    Style((1, 1, 1), POSITIVE, outcomes=4),
+    Style((4, 2, 3), scaled(POSITIVE, 5), "definite", outcomes=3, is_iid=True),
+    Style((2, 1, 1), SMALL, at_bounds=True, outcomes=2, is_iid=True),
+)
+_EXPONENTS = (1, -1, 2, -2, 3, -3, 6, -6, 12, -12, 40, -40, 300, -300)
+_LENGTHS = (4, 0, 5, 7, 12, 6, 0, 25, 9, 60, 130, 10**6, 2000)
 
 
 def ordinary() -> Iterator[Trial]:
     """Generic points, in styles that between them lie in the domain of most lines."""
-    styles = (
-        Style((3, 2, 2), GENERIC, outcomes=3),
-        Style((2, 3, 1), POSITIVE, "definite", outcomes=2, is_iid=True),
-        Style((2, 2, 2), UNIT, outcomes=4),
-        Style((3, 2, 1), scaled(UNIT, fmpq(1, 4)), outcomes=2, is_iid=True),
-        Style((1, 1, 1), POSITIVE, outcomes=2),
-        Style((4, 2, 3), scaled(POSITIVE, 5), "definite", outcomes=3, is_iid=True),
-        Style((2, 1, 1), SMALL, at_bounds=True, outcomes=2, is_iid=True),
-    )
     for seed in count():
-        style = styles[seed % len(styles)]
-        if seed >= len(styles):
+        style = _ORDINARY[seed % len(_ORDINARY)]
+        if seed >= len(_ORDINARY):
             style = replace(style, sizes=Random(seed).choice(_SIZES))
-        aim = Aim.PREMISE if seed < 5 or seed % 3 == 1 else (Aim.NOTHING, Aim.DOMAIN)[seed % 3 // 2]
-        yield Trial(style, aim, seed, uses_closed_forms=seed % len(styles) == 6)
+        aim = Aim.PREMISE if seed < 5 else (Aim.NOTHING, Aim.PREMISE, Aim.DOMAIN)[seed % 3]
+        yield Trial(style, aim, seed, uses_closed_forms=seed % len(_ORDINARY) == 6)
+
+
+def level(seed: int) -> Trial:
+    """A point with much symmetry, where an optimum tends to exist and to be rational."""
+    values = pool(*((0,), (1,), (1, 2), (0, 1, -1))[seed % 4])
+    sizes = ((2, 1), (1, 1), (1, 2), (4, 1))[seed // 4 % 4]
+    return Trial(Style(sizes, values, is_balanced=True, optimising_work=4_000), Aim.PREMISE, seed)
 
 
 def corner(claim: Claim, problem: Problem, seed: int) -> Trial:
@@ -42,38 +53,38 @@ def corner(claim: Claim, problem: Problem, seed: int) -> Trial:
     chance = Random(-seed - 1)
     style = Style(
         chance.choice(_SIZES),
-        chance.choice((GENERIC, POSITIVE, UNIT, SMALL)),
+        chance.choice((GENERIC, GENERIC, POSITIVE, UNIT, SMALL)),
         chance.choice(("any", "any", "any", "definite", "singular")),
         outcomes=chance.choice((2, 2, 3, 4)),
-        is_iid=chance.random() < 0.4,
+        is_iid=chance.random() < 0.3,
+        are_alike=chance.random() < 0.2,
         precision=512,
-        work=60_000,
+        work=_CORNER_WORK,
+        optimising_work=8_000,
     )
     aims = [Aim.PREMISE, Aim.CONCLUSION] if claim.relation == Relation.IFF else [Aim.PREMISE]
-    aim, turn = chance.choice(aims), seed // 10
+    aim, turn, is_closed = chance.choice(aims), seed // 10, False
     match seed % 10:
         case 0:
             style = replace(style, values=SMALL, at_bounds=turn % 2 == 1)
         case 1:
             values = pool(*((0,), (1,), (-1,), (0, 1), (2,))[turn]) if turn < 5 else _SPECIAL
-            style = replace(style, values=values, at_bounds=turn > 5)
-            return Trial(style, aim, seed, uses_closed_forms=turn < 10)
+            style, is_closed = replace(style, values=values, at_bounds=turn > 5), turn < 8
         case 2 | 7:
-            return Trial(style, Aim.EDGE, seed, uses_closed_forms=turn < 5)
+            aim, is_closed = Aim.EDGE, turn % 4 == 1
         case 3:
-            aim = Aim.FAILURE
+            aim, is_closed = Aim.FAILURE, turn % 2 == 1
         case 4:
             style = replace(style, values=_near_constants(problem, chance))
         case 5:
-            style = replace(style, sizes=_unusual_sizes(problem, turn, chance), work=_LARGE_WORK)
+            style = replace(style, sizes=_unusual_sizes(problem, turn, chance))
         case 6:
-            scale = fmpq(10) ** (1, -1, 2, -2, 3, -3, 6, -6, 12, -12, 40, -40)[turn % 12]
-            style = replace(style, values=(*scaled(style.values, scale), *GENERIC[:: 3 + turn % 5]))
+            extreme = scaled(style.values, fmpq(10) ** _EXPONENTS[turn % len(_EXPONENTS)])
+            is_mixed = len(problem.variables) > 2 and chance.random() < 0.7
+            style = replace(style, values=(*extreme, *style.values * is_mixed))
         case 8:
-            style = replace(
-                style, precision=8192 if turn % 8 == 0 else 1024, at_bounds=turn % 2 == 1
-            )
-    return Trial(style, aim, seed)
+            style = replace(style, precision=8192 if turn == 1 else 1024, at_bounds=turn % 2 == 0)
+    return Trial(style, aim, seed, is_closed)
 
 
 def _near_constants(problem: Problem, chance: Random) -> Pool:
@@ -87,9 +98,10 @@ def _near_constants(problem: Problem, chance: Random) -> Pool:
 def _unusual_sizes(problem: Problem, turn: int, chance: Random) -> tuple[int, ...]:
     """Empty sums, long sums, and lengths just past a constant."""
     beyond = [abs(int(c.p)) + step for c in problem.constants if c.q == 1 for step in (0, 1, 2)]
-    lengths = (4, 0, 5, 7, 12, 6, 0, 25, 9, 60, 130)
     size = (
-        chance.choice(beyond) if beyond and turn % 2 else lengths[turn // (1 + bool(beyond)) % 11]
+        chance.choice(beyond)
+        if beyond and turn % 2
+        else _LENGTHS[turn // (1 + bool(beyond)) % len(_LENGTHS)]
     )
     sizes = [size, *(chance.randint(1, 3) for _ in problem.sizes[1:])]
     chance.shuffle(sizes)

@@ -20,7 +20,7 @@ from symcheck.evaluator.matrices import Matrix, Value, as_matrix, each, table
 from symcheck.evaluator.point import WEIGHT, Factor, Key, Owner, Point
 from symcheck.evaluator.ranges import range_of_flags
 from symcheck.evaluator.reals import ONE, ZERO, Number, integer, of_float, tamed, whole
-from symcheck.evaluator.signals import OutOfRange, Undecided, Undefined
+from symcheck.evaluator.signals import Undecided, Undefined
 from symcheck.language import nodes
 from symcheck.language.notation import meaning
 from symcheck.language.shapes import shape_of
@@ -120,27 +120,25 @@ class Scope:
         value = top.binding(dict(zip(subscripts, map(fmpq, key)))).value(body)
         return value[key[0]][key[1]] if type(value) is list else value
 
-    def outcomes(self) -> Iterator[tuple["Scope", Callable[[], Number]]]:
-        """Each outcome of the factors that get read in it, and then its probability."""
+    def outcomes(self) -> Iterator["Scope"]:
+        """Each outcome of the factors that get read in it. Read them before asking for the next."""
         point = self.point
-        randoms = frozenset(owner for owner, about in point.variables.items() if about.is_random)
-        if not randoms.isdisjoint(self.bindings):
+        if not point.randoms.isdisjoint(self.bindings):
             raise Undecided("a mean over a symbol that is also bound")
-        outcome: dict[Factor, int] = {}
+        path: list[tuple[Factor, int]] = []
         while True:
-            inner = self.binding({})
-            inner.outcome, inner.changed = outcome, randoms
-            yield inner, lambda: reduce(mul, map(self.chance, outcome.values()), ONE)  # noqa: B023
+            yield self.in_outcome(outcome := dict(path))
             path = list(outcome.items())
             while path and path[-1][1] == point.outcomes - 1:
                 path.pop()
             if not path:
                 return
-            outcome = dict([*path[:-1], (path[-1][0], path[-1][1] + 1)])
+            path[-1] = path[-1][0], path[-1][1] + 1
 
-    def chance(self, outcome: int) -> Number:
-        weights = [self.point.at((WEIGHT, (k,))) for k in range(self.point.outcomes)]
-        return weights[outcome] * functions.reciprocal(reduce(add, weights))
+    def in_outcome(self, outcome: dict[Factor, int]) -> "Scope":
+        inner = self.binding({})
+        inner.outcome, inner.changed = outcome, self.point.randoms
+        return inner
 
     def unknown(self, what: str) -> Number:
         """A value that samples cannot give. It is taken to exist."""
@@ -222,7 +220,7 @@ def _matrix_symbol(scope: Scope, node: Expr) -> Matrix:
 def _matrix_element(scope: Scope, node: Expr) -> Number:
     matrix, (i, j) = scope.matrix(node.args[0]), _key(scope, node.args[1:])
     if not (0 <= i < len(matrix) and 0 <= j < len(matrix[0])):
-        raise OutOfRange("a subscript out of range")
+        raise Undefined("a subscript out of range")
     return matrix[i][j]
 
 
@@ -264,7 +262,7 @@ def _delta(scope: Scope, node: Expr) -> Number:
 
 def monomials(arguments: int) -> list[Key]:
     """An undefined function is a polynomial with these terms, each a list of its factors."""
-    degree = {1: 4, 2: 3}.get(arguments, 2)
+    degree = {1: 6, 2: 4, 3: 3}.get(arguments, 2)
     places = range(arguments)
     return [term for k in range(degree + 1) for term in combinations_with_replacement(places, k)]
 
@@ -272,7 +270,7 @@ def monomials(arguments: int) -> list[Key]:
 @evaluates(AppliedUndef)
 def _undefined_function(scope: Scope, node: Expr) -> Number:
     args = [entry for arg in node.args for entry in matrices.entries(scope.value(arg))]
-    scope.spend(4 * len(args) ** 2 + 20)
+    scope.spend(4 * len(args) ** 2 + 40)
     total = ZERO
     for term in monomials(len(args)):
         coefficient = scope.point.at((node.func, (len(args), *term)))
@@ -453,11 +451,15 @@ def _has_mean(node: Basic) -> bool:
 
 @evaluates(nodes.Expect, costly=True)
 def _mean(scope: Scope, node: Expr) -> Value:
-    terms = (
-        matrices.times(inner.value(node.args[0]), probability())
-        for inner, probability in scope.outcomes()
-    )
-    return reduce(matrices.plus, terms)
+    weights = [scope.point.at((WEIGHT, (k,))) for k in range(scope.point.outcomes)]
+    (chances,) = matrices.times([weights], functions.reciprocal(reduce(add, weights)))
+
+    def weighted(inner: Scope) -> Value:
+        value, outcome = inner.value(node.args[0]), inner.outcome or {}
+        inner.spend(4 + len(outcome))
+        return matrices.times(value, reduce(mul, (chances[k] for k in outcome.values()), ONE))
+
+    return reduce(matrices.plus, map(weighted, scope.outcomes()))
 
 
 @evaluates(nodes.Diff, costly=True)

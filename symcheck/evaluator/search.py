@@ -3,28 +3,39 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import count, islice
+from itertools import chain, islice
+from typing import NamedTuple
+
+from sympy import Basic
 
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator import schedule
-from symcheck.evaluator.examining import Finding
-from symcheck.evaluator.problem import Problem, pose
+from symcheck.evaluator.conditions import free_indices
+from symcheck.evaluator.examining import BETWEEN_STATEMENTS, Finding
+from symcheck.evaluator.inventory import inventory
+from symcheck.evaluator.problem import pose
 from symcheck.evaluator.showing import Settings, counterexample, settings
 from symcheck.evaluator.shrinking import shrunk
 from symcheck.evaluator.trials import Aim, Trial, run
+from symcheck.language.tree import free_symbols
 from symcheck.report import Counterexample
 
 _TRIAL_WORK = 100  # what a trial costs besides its arithmetic
-_ORDINARY_TRIALS = 42
-_ORDINARY_WORK = 600_000
+_MOST_WORK = 500_000  # for finding any point at all
+
+
+class _Plan(NamedTuple):
+    points: int  # how many generic points to test at
+    patience: int  # the work after which one such point is enough
+    ordinary_trials: int
+    corners: int
+    corner_work: int
 
 
 class Effort(Enum):
-    """(generic points wanted, trials in corners, the work that those may take)"""
-
-    GLANCE = (1, 0, 0)
-    RECHECK = (2, 1, 1)
-    SEARCH = (4, 300, 150_000)
+    GLANCE = _Plan(points=1, patience=0, ordinary_trials=7, corners=0, corner_work=0)
+    RECHECK = _Plan(points=2, patience=2_500, ordinary_trials=42, corners=40, corner_work=20_000)
+    SEARCH = _Plan(points=5, patience=50_000, ordinary_trials=42, corners=280, corner_work=120_000)
 
 
 @dataclass(frozen=True)
@@ -42,35 +53,14 @@ class Evidence:
 class _Search:
     def __init__(self, claim: Claim) -> None:
         self.claim = claim
-        self.problem: Problem = pose((*claim.defined, claim.before, claim.after), claim.assumptions)
+        self.lines = (*claim.defined, claim.before, claim.after)
+        self.problem = pose(self.lines, (*claim.assumptions, *_for_every_index(claim)))
         self.findings: list[tuple[Trial, Finding]] = []
         self.work = 0
-        self.useful = 0
-
-    def trials(self, effort: Effort) -> Iterator[Trial]:
-        wanted, corners, budget = effort.value
-        for trial in islice(
-            schedule.ordinary(), 7 if effort is Effort.GLANCE else _ORDINARY_TRIALS
-        ):
-            if self.useful >= wanted or self.work > _ORDINARY_WORK:
-                break
-            if self.useful and trial.seed >= 7 and effort is not Effort.SEARCH:
-                break
-            yield trial
-            if self.claim.relation == Relation.IFF and trial.aim is Aim.PREMISE:
-                yield replace(trial, aim=Aim.CONCLUSION)
-        if self.useful and not any(finding.is_certain for _, finding in self.findings):
-            corners = min(corners, 30)  # only a maximum might yet be certified
-        if not self.useful and effort is Effort.RECHECK:
-            corners, budget = 60, 30_000
-        budget += self.work
-        for seed in islice(count(), corners):
-            if self.work >= budget or (effort is Effort.RECHECK and seed and self.useful):
-                break
-            yield schedule.corner(self.claim, self.problem, seed)
+        self.useful = 0  # points at which the claim was put to the test
 
     def refutation(self, effort: Effort) -> tuple[Trial, Finding] | None:
-        for trial in self.trials(effort):
+        for trial in chain(self._ordinary(effort), self._level(), self._corners(effort)):
             finding = run(self.claim, self.problem, trial)
             self.findings.append((trial, finding))
             self.work += finding.sampler.point.meter.used + _TRIAL_WORK
@@ -78,6 +68,54 @@ class _Search:
             if finding.refutes:
                 return trial, finding
         return None
+
+    def _ordinary(self, effort: Effort) -> Iterator[Trial]:
+        plan = effort.value
+        for trial in islice(schedule.ordinary(), plan.ordinary_trials):
+            is_enough = self.useful >= plan.points or self.work > plan.patience or trial.seed > 20
+            if (self.useful and is_enough) or self.work > _MOST_WORK:
+                return
+            yield trial
+            if self.claim.relation == Relation.IFF and trial.aim is Aim.PREMISE:
+                yield replace(trial, aim=Aim.CONCLUSION)
+
+    def _level(self) -> Iterator[Trial]:
+        """Until some point shows that a maximum exists."""
+        limit = self.work + 30_000
+        for seed in range(16 if self.problem.has_extremum else 0):
+            if self.work > limit or any(f.is_certain and f.after_defined for _, f in self.findings):
+                return
+            yield schedule.level(seed)
+
+    def _corners(self, effort: Effort) -> Iterator[Trial]:
+        corners, limit = effort.value.corners, self.work + effort.value.corner_work
+        if self.useful and not any(finding.is_certain for _, finding in self.findings):
+            corners = min(corners, 20)  # a branch without the limit might yet be reached
+        usual = max(
+            (f.sampler.point.meter.used for _, f in self.findings if f.after_defined), default=0
+        )
+        for seed in range(corners):
+            if self.work >= limit or (
+                self.useful
+                and effort is Effort.RECHECK
+                and (seed or self.work > effort.value.patience)
+            ):
+                return
+            trial = schedule.corner(self.claim, self.problem, seed)
+            yield replace(trial, style=replace(trial.style, work=max(trial.style.work, 2 * usual)))
+
+
+def _for_every_index(claim: Claim) -> Iterator[Basic]:
+    """In xᵢ = yᵢ ⇒ Σx = Σy, the writer may well mean every i: refute only that stronger premise."""
+    if claim.relation not in BETWEEN_STATEMENTS:
+        return
+    pairs = (claim.before, claim.after), (claim.after, claim.before)
+    for premise, conclusion in pairs[: 1 + (claim.relation == Relation.IFF)]:
+        ranged = (free_symbols(fact) - {*free_indices(fact)} for fact in claim.assumptions)
+        if set(free_indices(premise)).difference(
+            free_symbols(conclusion), inventory(premise).limits, *ranged
+        ):
+            yield premise
 
 
 def _is_undefined(finding: Finding) -> bool:

@@ -9,6 +9,7 @@ from sympy import Basic
 
 from symcheck.claim import Claim
 from symcheck.evaluator import matrices
+from symcheck.evaluator.closed import Closed
 from symcheck.evaluator.examining import SIGNS_OF, Finding
 from symcheck.evaluator.matrices import Value
 from symcheck.evaluator.point import WEIGHT, Key, Owner, Point
@@ -51,7 +52,7 @@ def _lines(claim: Claim, finding: Finding) -> tuple[str, str, list[str]]:
     if len(pairs) == 1:
         return *_apart(*pairs[0]), []
     place = next((k for k, pair in enumerate(pairs) if _fails(claim, *pair)), None)
-    if place is None:
+    if place is None or finding.sampler.point.notes:
         return _matrix_text(before), _matrix_text(after), []
     row, column = divmod(place, len(before[0]))
     where = f"entry {row}" if len(before[0]) == 1 else f"entry ({row}, {column})"
@@ -102,6 +103,8 @@ def number_text(number: Number, digits: int = _DIGITS) -> str:
 
 
 def _exact(value: Number) -> Basic:
+    if type(value) is Closed:
+        return value.formula
     return (
         to_sympy(value)
         if type(value) is fmpq
@@ -132,7 +135,7 @@ def _of_owner(
     suffixes = [(k,) for k in range(point.outcomes)] if about.is_random else [()]
 
     def whole(key: Key, suffix: Key) -> Basic:
-        if not isinstance(owner, sympy.MatrixSymbol) or (about.is_random and point.is_iid):
+        if not isinstance(owner, sympy.MatrixSymbol) or (about.is_random and point.shares_values):
             return values.get((*key, *suffix), sympy.S.Zero)
         rows, columns = point.shapes[owner]
         keys = (point.stored_key(about, place) for place in product(range(rows), range(columns)))
@@ -167,6 +170,8 @@ def _about_chance(point: Point, outcome: dict | None) -> Iterator[str]:
     about = [point.variables[owner] for owner in drawn]
     if point.is_iid:
         how = ", each symbol and element independently"
+    elif point.shares_values and not any(v.has_independent_elements for v in about):
+        how = ", all elements of a symbol being equal"
     elif len({v.group for v in about}) > 1 or any(v.has_independent_elements for v in about):
         how = ", independently where that is assumed"
     else:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator.drawing import pool
@@ -76,12 +76,16 @@ class _Shrinker:
         yield from sorted(found, key=lambda sizes: (sum(sizes), sizes))[:12]
         yield now
 
-    def simplify_values(self) -> None:
+    def resting(self) -> Trial:
+        """A trial that leaves given values as they are, if they already show the failure."""
         aim = self.trial.aim
         if aim not in (Aim.PREMISE, Aim.CONCLUSION):
             is_converse = self.claim.relation == Relation.IFF and self.best.before is False
             aim = Aim.CONCLUSION if is_converse else Aim.PREMISE
-        trial = replace(self.trial, aim=aim)
+        return replace(self.trial, aim=aim)
+
+    def simplify_values(self) -> None:
+        trial = self.resting()
         for slot in list(self.values()):
             about = self.problem.variables[slot[0]]
             if slot[0] in self.problem.sizes:
@@ -95,7 +99,7 @@ class _Shrinker:
 
 def _ugliness(value: Number) -> int:
     if type(value) is not fmpq:
-        return 1000
+        return 1000 if type(value) is arb else 100
     return min(
         2 * abs(int(value.p)).bit_length() + (value < 0) + 4 * (int(value.q) - 1).bit_length(), 900
     )
@@ -118,4 +122,6 @@ def shrunk(
     shrinker = _Shrinker(claim, problem, trial, found, shows)
     shrinker.lower_sizes()
     shrinker.simplify_values()
+    if any(type(value) is arb for value in shrinker.best.sampler.point.values.values()):
+        shrinker.offer(replace(shrinker.resting(), uses_closed_forms=True), shrinker.values())
     return shrinker.best

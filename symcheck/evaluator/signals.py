@@ -13,8 +13,8 @@ class Undecided(NoValue):
     """We cannot tell: a ball is too wide, or the meaning is in doubt."""
 
 
-class OutOfRange(Undefined):
-    """A subscript lies outside its matrix."""
+class Unsettled(Undecided):
+    """The statement is defined, but its sides are too close to tell whether it holds."""
 
 
 class Exhausted(Exception):

@@ -11,11 +11,12 @@ from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
 from symcheck.evaluator import matrices
+from symcheck.evaluator.extrema import is_optimal, same_set
 from symcheck.evaluator.jets import Jet
 from symcheck.evaluator.matrices import Matrix, Value
 from symcheck.evaluator.reals import ONE, ZERO, Number, compare, sign, whole
 from symcheck.evaluator.scope import Scope, determinant, evaluates
-from symcheck.evaluator.signals import NoValue, Undecided, Undefined
+from symcheck.evaluator.signals import NoValue, Undecided, Undefined, Unsettled
 from symcheck.language import nodes
 from symcheck.language.admit import admit
 from symcheck.language.tree import evaluated, free_symbols, raw
@@ -55,10 +56,6 @@ def some(tests: Iterable[Test]) -> bool:
     return False
 
 
-class Unsettled(Undecided):
-    """The statement is defined, but its sides are too close to tell whether it holds."""
-
-
 def holds(scope: Scope, statement: Basic) -> bool:
     """For one of the signs of ±, in every outcome."""
     free = free_symbols(statement)
@@ -66,7 +63,7 @@ def holds(scope: Scope, statement: Basic) -> bool:
         signed = (scope.binding({nodes.PLUS_MINUS: side}) for side in (ONE, -ONE))
         return some(partial(holds, inner, statement) for inner in signed)
     if any(map(nodes.is_random, free)):
-        return every(partial(truth, inner, statement) for inner, _ in scope.outcomes())
+        return every(partial(truth, inner, statement) for inner in scope.outcomes())
     return truth(scope, statement)
 
 
@@ -158,8 +155,6 @@ def instance(scope: Scope, equation: Basic) -> Hashable:
 def _relation(scope: Scope, statement: Relational, is_branch: bool) -> bool:
     signs = SIGNS[statement.rel_op]
     if any(isinstance(arg, nodes.ArgExtremum) for arg in statement.args):
-        from symcheck.evaluator.extrema import same_set
-
         if signs not in (SIGNS["=="], SIGNS["!="]):
             raise Undecided("an inequality between sets")
         return same_set(scope, *statement.args) == (0 in signs)
@@ -191,8 +186,6 @@ def spelled_out(membership: sympy.Contains) -> Basic | None:
 def _membership(scope: Scope, statement: sympy.Contains, is_branch: bool) -> bool:
     member, collection = statement.args
     if isinstance(collection, nodes.ArgExtremum):
-        from symcheck.evaluator.extrema import is_optimal
-
         return is_optimal(scope, member, collection)
     value = scope.value(member)
     if type(value) is list:

@@ -26,7 +26,19 @@ _OPPOSITE = {
     **{Relation.LE: sympy.Gt, Relation.GE: sympy.Lt},
     **{Relation.LT: sympy.Eq, Relation.GT: sympy.Eq},
 }
-_EDGE_GOALS = (ZERO, ZERO, ZERO, ONE, -ONE, fmpq(1, 1000), fmpq(-1, 1000))
+_CLOSED_COST = 50  # SymPy's arithmetic, against ours
+_EDGE_GOALS = (
+    ZERO,
+    ZERO,
+    ZERO,
+    ZERO,
+    ONE,
+    -ONE,
+    fmpq(1, 1000),
+    fmpq(-1, 1000),
+    fmpq(1, 10**50),
+    fmpq(-1, 10**50),
+)
 
 
 class Aim(Enum):
@@ -54,13 +66,15 @@ def run(
     """`given` values are where the point starts from; repairs may still change them."""
     sampler = Sampler(problem, trial.style, trial.seed)
     sampler.point.values.update(given or {})
+    sampler.solver.uses_closed_forms = trial.uses_closed_forms
     with ctx.workprec(trial.style.precision):
         try:
             if not sampler.start() or not _steer(claim, sampler, trial.aim):
                 return Finding(sampler, obstacle=sampler.doubt)
-            finding = examine(claim, sampler)
+            meter = sampler.point.meter
+            start, finding = meter.used, examine(claim, sampler)
             if finding.is_unsettled and trial.uses_closed_forms and finding.is_certain:
-                sampler.point.meter.spend(20 * sampler.point.meter.used)
+                meter.spend(_CLOSED_COST * (meter.used - start))
                 with closed_forms():
                     finding = examine(claim, sampler)
             if claim.relation in UP_TO_A_CONSTANT:
@@ -95,7 +109,9 @@ def _steer(claim: Claim, sampler: Sampler, aim: Aim) -> bool:
             if not (count := len(sampler.edges(both, Scope(sampler.point)))):
                 return False
             place, goal = sampler.chance.randrange(count), sampler.chance.choice(_EDGE_GOALS)
-            if not sampler.move_edge(both, place, goal):
+            if not sampler.move_edge(
+                both, place, ZERO if sampler.solver.uses_closed_forms else goal
+            ):
                 return False
             return sampler.meet(*(premise if claim.relation == Relation.IMPLIES else ()))
         case Aim.DOMAIN:
