@@ -13,11 +13,12 @@ from symcheck.diagnosis.hypotheses import Family, Hypotheses
 from symcheck.diagnosis.screen import Screen, survives
 from symcheck.diagnosis.sites import sites
 from symcheck.evaluator import differs
+from symcheck.evaluator.problem import conjuncts
 from symcheck.language.tree import free_symbols, raw
 
 MAX_LADDERS = 12  # of one family
 MAX_TESTS = 60
-MAX_FAILED_PROOFS = 4
+MAX_FAILED_PROOFS = 3
 
 Facts = tuple[Basic, ...]
 
@@ -38,7 +39,8 @@ def find_assumption(claim: Claim, proves: Callable[[Claim], bool]) -> Basic | No
     structure = hypotheses.structure() if differs(claim) else ()
     for family in chain(hypotheses.regularity(), structure):
         if 0 < len(family) <= MAX_LADDERS and (facts := search.sufficient(family)):
-            return raw(sympy.And, *facts) if len(facts) > 1 else facts[0]
+            parts = [part for fact in facts for part in conjuncts(fact)]
+            return raw(sympy.And, *parts) if len(parts) > 1 else parts[0]
     return None
 
 

@@ -145,9 +145,7 @@ def with_factor(site: Site, *parts: Expr) -> Edit:
     old, new = site.node, scaled(site.node, product_of(pieces))
     had, has, added = coefficient(old), coefficient(new), _powers(pieces)
     if old.is_Number and new.is_Number or not free_symbols(new):
-        return Edit(
-            site, new, "{place} should be {new}" if site.parent else "{old} should be {new}"
-        )
+        return Edit(site, new, "{part} should be {new}")
     if not added and 1 not in (abs(had), abs(has)):
         return Edit(site, new, "the coefficient of {place}: {0}, not {1}", (has, had))
     own = _powers(_flat(old))
@@ -243,7 +241,7 @@ def _off_by_one(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         for step in (1, -1):
             new = evaluated(node) + step if site.role != "argument" else build.plus(node, S(step))
             if new != 0 or site.role != "term":
-                yield Edit(site, new, "{place} is off by one: it should be {new}")
+                yield Edit(site, new, "{part} is off by one: it should be {new}")
 
 
 def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
@@ -252,15 +250,14 @@ def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         for other in dict.fromkeys((*site.bound, *symbols)):
             if is_variable(other) and _kind(other) == _kind(node):
                 kind = "index" if site.role == "subscript" else "symbol"
-                place = "{place}" if site.parent else "{old}"
-                yield Edit(site, other, f"the wrong {kind}: {place} should be {{new}}")
+                yield Edit(site, other, f"the wrong {kind}: {{part}} should be {{new}}")
     elif (
         isinstance(node, sympy.Transpose)
         and not _is_square(node)
         or isinstance(node, sympy.Identity)
     ):
         for other in filter(shape_of, symbols):
-            yield Edit(site, other, "the wrong symbol: {place} should be {new}")
+            yield Edit(site, other, "the wrong symbol: {part} should be {new}")
 
 
 def _symbols_throughout(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
@@ -316,10 +313,10 @@ def _branches(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         yield Edit(site, raw(sympy.Abs, node), "a missing absolute value on {place}")
 
 
-def restoring(source: Basic) -> Rule:
-    """The rule that puts a sum of the source back where one of its terms was dropped."""
+def restoring(*lines: Basic) -> Rule:
+    """The rule that puts a sum from the lines back where one of its terms was dropped."""
     wholes: dict[frozenset, tuple[Expr, Expr]] = {}
-    for total in (node for node in walk(source) if isinstance(node, sympy.Add)):
+    for total in (node for line in lines for node in walk(line) if isinstance(node, sympy.Add)):
         for place, term in enumerate(total.args):
             wholes.setdefault(_summands(_without(total, place)), (total, term))
 

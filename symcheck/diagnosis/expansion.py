@@ -40,9 +40,8 @@ def _terms(value: Expr) -> Iterator[Expr]:
             for scalars, chain in map(split, _terms(node.args[0])):
                 yield product_of([*scalars, *([collapse(chained(chain))] if chain else [])])
         case notation.Var(args=(x,)) if not shape_of(x):
-            for (a, first), (b, second) in combinations_with_replacement(
-                map(_randoms, _terms(x)), 2
-            ):
+            parts = map(_randoms, _terms(x))
+            for (a, first), (b, second) in combinations_with_replacement(parts, 2):
                 moment = notation.Var(first) if first == second else notation.Cov(first, second)
                 yield product_of([a, b, moment])
         case notation.Dot() | notation.SquaredNorm():

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import combinations, islice
 
 import sympy
-from sympy import Basic, Eq, Expr, Ge, Gt, Le, Ne, Q, S, Symbol
+from sympy import Basic, Dummy, Eq, Expr, Ge, Gt, Le, Ne, Q, S, Symbol, symbols
 from sympy.assumptions import AppliedPredicate
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -18,7 +18,7 @@ from symcheck.diagnosis.edits import symbols_of
 from symcheck.diagnosis.sites import Site, sites
 from symcheck.language import build, notation
 from symcheck.language.nodes import Diff, Independent, is_random, positive_semidefinite
-from symcheck.language.shapes import same_size, shape_of
+from symcheck.language.shapes import same_shape, same_size, shape_of
 from symcheck.language.tree import free_symbols, raw, walk
 
 Ladder = tuple[Basic, ...]
@@ -31,7 +31,9 @@ _ENTRY_BY_ENTRY = (
     *(MatrixElement, sympy.OneMatrix, notation.Norm),
     *(notation.Elementwise, notation.Hadamard, notation.Diag),
 )
-_LABELS = ("y", "t", "z", "s", "label")  # the names of scalars that may stand for a class
+# Any symbol can be made to fit some equation: only its name says that the author meant it to.
+_LABELS = ("y", "t", "label")
+_WEIGHTS = ("p", "q", "r", "w", "y", "t", "pi", "alpha", "gamma", "theta", "phi", "lambda")
 
 
 class Hypotheses:
@@ -56,15 +58,18 @@ class Hypotheses:
 
     def structure(self) -> Iterator[Family]:
         """Equations and labels, the likeliest first."""
-        if totals := self._totals():
-            yield [*((build.relation(Eq, total, S.One),) for total in totals), *self._signs]
-        for classes in (sympy.FiniteSet(0, 1), sympy.FiniteSet(-1, 1)):
-            yield [(raw(sympy.Contains, label, classes),) for label in self._labels()]
+        totals = self._totals()
+        weights = {s for s in totals if s.name.lower() in _WEIGHTS or s in self._assumed}
+        if ones := [(build.relation(Eq, totals[s], S.One),) for s in totals if s in weights]:
+            yield [*ones, *self._signs]
+        for classes, counts in ((sympy.FiniteSet(0, 1), True), (sympy.FiniteSet(-1, 1), False)):
+            yield [(raw(sympy.Contains, label, classes),) for label in self._labels(counts)]
         units = self._columns if isinstance(self._claim.before, Expr) else []
         yield [(_orthonormal(matrix),) for matrix in (*self._matrices, *units)]
         yield from self._random()
-        yield [(build.relation(Eq, total, S.Zero),) for total in totals]
-        yield [(_commute(a, b),) for a, b in combinations(self._squares, 2)]
+        yield [(build.relation(Eq, totals[s], S.Zero),) for s in totals if s not in weights]
+        pairs = combinations(self._squares, 2)
+        yield [(_commute(a, b),) for a, b in pairs if same_shape(a.shape, b.shape)]
         sides = {m.shape for m in self._matrices if all(size.is_Symbol for size in m.shape)}
         yield from ([(raw(Eq, *shape),)] for shape in sorted(sides, key=str) if len(set(shape)) > 1)
 
@@ -75,10 +80,10 @@ class Hypotheses:
     @cached_property
     def _values(self) -> dict[Basic, Expr]:
         """Each real scalar, and a typical element of each column and sequence."""
-        names = (Symbol(name, integer=True) for name in "ijklmabc")
+        names = [*symbols("i j k l", integer=True), *symbols("i j", cls=Dummy, integer=True)]
         facts = self._claim.assumptions
         ranged = symbols_of(*(f for f in facts if all(s.is_Symbol for s in free_symbols(f))))
-        i, j = [name for name in names if name not in ranged][:2]
+        i, j, *_ = (name for name in names if name not in ranged)
         values = {s: s for s in self._symbols if s.is_Symbol and not s.is_integer}
         if any(isinstance(node, _ENTRY_BY_ENTRY) for node in self._nodes):
             values |= {column: build.element(column, i, S.Zero) for column in self._columns}
@@ -120,19 +125,21 @@ class Hypotheses:
                 ((lower, upper),) = ends
                 yield from ((raw(Ge, index, lower),), (raw(Le, index, upper),))
 
-    def _totals(self) -> list[Expr]:
+    def _totals(self) -> dict[Basic, Expr]:
+        """The sum of each sequence or column that is summed over."""
         found = {}
         for body, (index, lower, upper) in self._limits:
             for node in walk(body):
                 if node.args[1:] in ((index,), (index, 0)) and node.args[0] in self._values:
                     found[node.args[0]] = build.summation(node, index, lower, upper)
-        return list(found.values())
+        return found
 
-    def _labels(self) -> Iterator[Expr]:
+    def _labels(self, counts: bool) -> Iterator[Expr]:
+        """What may stand for a class. Any sequence may hold `counts` of successes."""
         varied = [free_symbols(node.args[1]) for node in self._nodes if isinstance(node, Diff)]
         for symbol, value in self._values.items():
-            is_label = symbol.name.lower() in _LABELS or symbol in self._assumed
-            is_data = is_label or isinstance(symbol, sympy.IndexedBase)
+            is_label = symbol.name.lower() in _LABELS
+            is_data = is_label or counts and isinstance(symbol, sympy.IndexedBase)
             if is_data and not value.is_positive and not any(symbol in found for found in varied):
                 yield value
 

@@ -29,7 +29,9 @@ from symcheck.language.tree import free_symbols, raw
 Profile = list[list[float]]  # the entries of a value, at each point
 T = TypeVar("T")
 
-_SIZES = ((2, 3, 2), (3, 2, 3), (4, 3, 2))  # each varies in its own way, so factors tell them apart
+# Each size varies in its own way, so that a factor can tell them apart.
+_SIZES = ((2, 3, 2), (3, 2, 3), (4, 3, 2), (2, 1, 3), (3, 4, 2), (2, 2, 3), (3, 3, 3), (1, 2, 1))
+_POINTS = 3
 _TRIALS = 14
 _WORK = 60_000  # at one point, for all the edits together
 _PRECISION = 192
@@ -69,8 +71,8 @@ class _Point:
 class Screen:
     """Whatever it says is a guess. It only spares the prover."""
 
-    def __init__(self, claim: Claim) -> None:
-        self._claim = claim
+    def __init__(self, claim: Claim, only_failing: bool = False) -> None:
+        self._claim, self._only_failing = claim, only_failing
         self._is_statement = claim.relation in BETWEEN_STATEMENTS
         self._source = self._drawn(claim)
         self._found: list[_Point] = []
@@ -109,6 +111,8 @@ class Screen:
 
     def slack(self, bound: Expr) -> float:
         """From 0, for a bound that is always attained, to 1, for one that holds by its sign."""
+        if self.vanishes(self._claim.before):
+            return 0.0
         profiles = zip(self.values(self._claim.before) or [[1.0]], self.values(bound) or [[-1.0]])
         shares = [abs(a[0] - b[0]) / (abs(a[0]) + abs(b[0]) or 1) for a, b in profiles]
         return sum(shares) / len(shares)
@@ -131,17 +135,19 @@ class Screen:
         problem = pose((*claim.defined, claim.before, claim.after), claim.assumptions)
         count = 0
         for trial in islice(schedule.ordinary(), _TRIALS):
-            sizes = _SIZES[count] if trial.seed < _TRIALS // 2 else trial.style.sizes
+            sizes = _SIZES[trial.seed % len(_SIZES)]
             style = replace(trial.style, sizes=sizes, work=_WORK, precision=_PRECISION)
             style = replace(style, is_iid=style.is_iid and trial.seed > 2)  # it hides covariances
             finding = run(claim, problem, replace(trial, style=style, aim=Aim.PREMISE))
             if point := self._point(finding):
                 yield point
-                if (count := count + 1) == len(_SIZES):
+                if (count := count + 1) == _POINTS:
                     return
 
     def _point(self, finding: Finding) -> _Point | None:
         if not (finding.premise_holds and finding.is_certain):
+            return None
+        if self._only_failing and finding.after_defined and not finding.fails:
             return None
         pair = [finding, finding.second] if self._claim.relation in UP_TO_A_CONSTANT else [finding]
         scopes = tuple(Scope(one.sampler.point) for one in pair if one)

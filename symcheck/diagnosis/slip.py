@@ -85,9 +85,10 @@ def _name_of_derivative(line: Basic) -> str:
 
 def _proposals(claim: Claim, source: Basic) -> Iterator[tuple[Claim, Callable[[], Slip]]]:
     """Claims that hold at a few points. A slip is worded only once its claim is proved."""
-    screen = Screen(claim)
-    if not screen.can_see or claim.relation == Relation.EQ and screen.allows(claim.after):
-        return  # every edit that changes a value would break what holds at most points
+    # An equation that holds at most points has no such points, and no edit could mend it.
+    screen = Screen(claim, only_failing=claim.relation == Relation.EQ)
+    if not screen.can_see:
+        return
     if claim.relation in _INEQUALITIES:
         _, opposite, weaker = _INEQUALITIES[claim.relation]
         loose = _INEQUALITIES[opposite][2]
@@ -122,7 +123,9 @@ def _edits(claim: Claim, source: Basic, screen: Screen) -> Iterator[Edit]:
     fitter = Fitter(screen, line, source, gap) if gap and all(map(any, gap)) else None
     yield from candidates(line, FIRST_RULES)
     yield from fitter.factors() if fitter else ()
-    yield from candidates(line, (restoring(source), *LATER_RULES, usual_factors), [claim.before])
+    # Copying the line above mends any step, and explains none.
+    later = candidates(line, (restoring(source, line), *LATER_RULES, usual_factors), [claim.before])
+    yield from (edit for edit in later if edit.line != claim.before)
     yield from chain(fitter.other_factors(), fitter.terms()) if fitter else ()
 
 

@@ -1,6 +1,7 @@
 """An edit of a line, and how to tell its author what the slip was."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from sympy import Basic
 
@@ -14,10 +15,10 @@ class Edit:
 
     site: Site
     new: Basic
-    wording: str  # may hold {old}, {new}, {place}, {within}, and {0}, {1}, … for the parts
+    wording: str  # may hold {old}, {new}, {place}, {part}, {within}, and {0}, {1}, …
     parts: tuple[Basic, ...] = ()
 
-    @property
+    @cached_property
     def line(self) -> Basic:
         return self.site.put(self.new)
 
@@ -26,7 +27,9 @@ class Edit:
         site, parts = self.site, map(text, self.parts)
         old, new = text(site.node), text(self.new)
         within = f" in {old}" if site.parent and site.role != "side" else ""
-        return self.wording.format(*parts, old=old, new=new, place=_place(site), within=within)
+        place = _place(site)
+        part = place if site.parent else old  # "n should be d", not "the whole line should be d"
+        return self.wording.format(*parts, old=old, new=new, place=place, part=part, within=within)
 
 
 def _place(site: Site) -> str:
