@@ -12,12 +12,13 @@ from symcheck.errors import InputError, InternalError, Unsupported
 from symcheck.evaluator import Effort, Evidence
 from symcheck.prover import Proof, prove
 from symcheck.prover.emptiness import impossible
-from symcheck.prover.proof import BUDGET, Lemma
+from symcheck.prover.proof import BUDGET, THOROUGH, Depths, Lemma
 from symcheck.report import StepResult, Verdict
 from symcheck.running.watchdog import guard
 
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
-_FIRST_TRY = 15_000  # before a longer search for a counterexample
+_DEEPEST = THOROUGH.relation
+_FIRST_TRY = 30_000  # before a longer search for a counterexample
 _SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 
 
@@ -61,21 +62,18 @@ class _Trial:
     def verdict(self) -> StepResult:
         evidence = self.sampling.explore(Effort.RECHECK)
         if evidence.counterexample:
-            return self._refuted(evidence, prove(self.claim, budget=_CROSS_CHECK, patient=False))
-        # Where the new line is seen to be undefined, not all of its needs can be shown.
-        patient = evidence.undefined is None
-        proof = prove(self.claim, budget=min(self.budget, _FIRST_TRY), patient=patient)
-        if proof.verdict not in _SETTLED or not self._is_witnessed(evidence):
+            return self._refuted(evidence, prove(self.claim, (), _CROSS_CHECK, Depths(0, 0)))
+        proof = prove(self.claim, (), min(self.budget, _FIRST_TRY), self._depths(evidence, 5))
+        unsure = proof.verdict == Verdict.UNKNOWN or (proof.conditions and not evidence.undefined)
+        if unsure or not self._is_witnessed(evidence):
             evidence = self.sampling.explore(Effort.SEARCH)
             if evidence.counterexample:
                 return self._refuted(evidence, proof)
         if proof.contradictory or not self._is_witnessed(evidence):
             self._refuse_if_empty()
-        unfinished = proof.verdict == Verdict.UNKNOWN or (
-            proof.conditions and evidence.undefined is None
-        )
-        if unfinished and (self.lemmas or (proof.ran_out and self.budget > _FIRST_TRY)):
-            second = prove(self.claim, self.lemmas, self.budget, patient)
+        unsure = proof.verdict == Verdict.UNKNOWN or (proof.conditions and not evidence.undefined)
+        if unsure and (self.lemmas or self.budget > _FIRST_TRY):
+            second = prove(self.claim, self.lemmas, self.budget, self._depths(evidence, _DEEPEST))
             proof = second if second.verdict in _SETTLED or proof.verdict not in _SETTLED else proof
         if proof.verdict not in _SETTLED:
             agree = True if evidence.agreeing else None
@@ -88,6 +86,10 @@ class _Trial:
         return replace(
             self.step, verdict=proof.verdict, conditions=proof.conditions, facts=proof.facts
         )
+
+    def _depths(self, evidence: Evidence, deepest: int) -> Depths:
+        """Where the new line is seen to be undefined, not all of its needs can be shown."""
+        return Depths(deepest, needs=deepest if evidence.undefined is None else 2)
 
     def _is_witnessed(self, evidence: Evidence) -> bool:
         return evidence.witness and evidence.premise_holds and not evidence.assumed_defined

@@ -39,7 +39,7 @@ def closed(value: Basic, lines: Sequence[Basic], assumptions: Sequence[Basic]) -
     result = None
     with suppress(Unsupported, InputError, OutOfBudget, RecursionError), allowance(_BUDGET):
         scope = Scope()
-        context = Context(background(Premises(scope, lines, assumptions), ()))
+        context = Context(background(Premises(scope, lines, assumptions)))
         for need in requirements(scope, value):
             if not search.proves(context, need.formula):
                 return None

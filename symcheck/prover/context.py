@@ -14,6 +14,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from symcheck.errors import Unsupported
 from symcheck.prover import algebra, expectation, matrices, scalars, signs, sums
 from symcheck.prover.budget import spend
 from symcheck.prover.facts import Fact, Knowledge
@@ -23,6 +24,8 @@ from symcheck.terms import formulas as f
 from symcheck.terms.term import Term
 
 T = TypeVar("T")
+
+_FRESH = "fresh"
 
 
 @dataclass(frozen=True)
@@ -47,40 +50,51 @@ class Trace:
 
 class Context:
     def __init__(
-        self, facts: Iterable[Fact] = (), mode: Mode | None = None, trace: Trace | None = None
+        self,
+        facts: Iterable[Fact] = (),
+        mode: Mode | None = None,
+        trace: Trace | None = None,
+        parent: Context | None = None,
     ) -> None:
-        self.facts = tuple(dict.fromkeys(facts))
+        """With a parent, the facts are added to what that knows."""
+        new = tuple(dict.fromkeys(facts))
+        self.facts: tuple[Fact, ...] = (*parent.facts, *new) if parent else new
         self.mode, self.trace = mode or Mode(), trace or Trace()
-        self.relations = Relations(self)
-        self.known = Knowledge(self)
+        self.relations = Relations(self, parent and parent.relations)
+        self.known = Knowledge(self, parent and parent.known)
+        self.settled: dict[Hashable, bool] = {}  # the search's own record of its goals
         self._memory: dict[Hashable, Any] = {}
         self._provisional: dict[Hashable, Any] = {}
         self._pending: set[Hashable] = set()
         self._cycles = 0
         self._children: dict[Hashable, Context] = {}
-        self.settled: dict[Hashable, bool] = {}  # the search's own record of its goals
-        self.known.load(self.facts)
+        self.known.load(new)
 
     def assume(self, *formulas: Term) -> Context:
         return self.extended(*map(Fact, formulas))
 
     def extended(self, *facts: Fact) -> Context:
-        if not (new := tuple(fact for fact in facts if fact.formula != f.TRUE)):
+        if not (new := tuple(fact for fact in facts if fact.formula not in self.known.formulas)):
             return self
         if new not in self._children:
-            self._children[new] = Context((*self.facts, *new), self.mode, self.trace)
+            loose = (k for fact in new for k in fact.formula.free if k.op in ("index", "point"))
+            if not all(str(k.data).startswith(_FRESH) for k in loose):
+                raise Unsupported("a case split inside a sum")  # its index may be bound elsewhere
+            self._children[new] = Context(new, self.mode, self.trace, self)
         return self._children[new]
 
     def in_mode(self, **changes: Any) -> Context:
         mode = replace(self.mode, **changes)
         if mode != self.mode and mode not in self._children:
-            self._children[mode] = Context(self.facts, mode, self.trace)
+            same_forms = replace(mode, completed=self.mode.completed) == self.mode
+            facts, parent = ((), self) if same_forms else (self.facts, None)
+            self._children[mode] = Context(facts, mode, self.trace, parent)
         return self._children.get(mode, self)
 
     def fresh(self, like: Term, *around: Term) -> Term:
         """A variable with the same range, which neither a fact nor these terms mention."""
         name = Term("name", (like, *around), len(self.facts))
-        return Term(like.op, like.args, f"fresh{name % 2**128:x}")
+        return Term(like.op, like.args, f"{_FRESH}{name % 2**128:x}")
 
     def used(self, source: Hashable) -> None:
         if source is not None:

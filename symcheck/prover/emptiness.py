@@ -27,7 +27,7 @@ def impossible(assumptions: Sequence[Basic], lines: Sequence[Basic], holding: bo
     with suppress(Unsupported, OutOfBudget, RecursionError), allowance(_BUDGET):
         read = [with_signs_chosen(part) for part in assumptions]
         lines = [with_signs_chosen(line) for line in lines]
-        facts = background(Premises(scope, lines, read), ())
+        facts = background(Premises(scope, lines, read))
         steps = [(fact.source, fact.formula) for fact in facts]
         for line in lines:
             steps += [(n.shown, n.formula) for n in requirements(scope, line) if n.necessary]

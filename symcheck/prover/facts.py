@@ -9,7 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
@@ -17,10 +19,13 @@ from symcheck.prover import equations, signs
 from symcheck.prover.patterns import Universal
 from symcheck.prover.polynomial import Factored, Poly, read
 from symcheck.terms import formulas as f
-from symcheck.terms.term import Number, Term, substitute
+from symcheck.terms.term import VARIABLES, Number, Term, substitute
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
+
+
+_LIGHT = 2  # a fact of no more nodes has no normal form to speak of
 
 
 @dataclass(frozen=True)
@@ -42,44 +47,72 @@ class SignFact:
 
 
 class Knowledge:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, parent: Knowledge | None = None) -> None:
         self.context = context
-        self.contradictory = False
+        self.contradictory = self.has_finite_sets = self.has_equations = False
+        self.formulas: dict[Term, Hashable] = {f.TRUE: None}  # as stated, with their sources
         self.signed: dict[tuple[Term, f.Signs], SignFact] = {}
         self.rewrites: dict[Term, Fact] = {}  # the "formula" is the atom's value
         self.universals: dict[Term, Universal] = {}
         self.pattern_rewrites: dict[Term, tuple[Universal, Term]] = {}
         self.clauses: dict[Term, Fact] = {}
-        self.others: dict[Term, Fact] = {}  # definite, independent, exists, not
-        self.has_finite_sets = self.has_equations = False
+        self.others: dict[Term, Fact] = {}  # definite, independent, exists, attained, not
+        self.leaves: list[Fact] = []
         self._filed: dict[Term, list[SignFact]] = {}
         self._integers: dict[Term, Fact] = {}
+        for name, value in vars(parent).items() if parent else ():
+            if name != "context":
+                setattr(self, name, copy(value))
 
     def load(self, facts: Iterable[Fact]) -> None:
-        """Equations come after the signs that solving them needs; then all is read again."""
-        leaves = [leaf for fact in facts for leaf in leaves_of(fact)]
+        """Equations come after the signs that solving them needs."""
+        leaves = []
+        for fact in facts:
+            for leaf in leaves_of(fact):
+                if leaf.formula not in self.formulas:
+                    leaves.append(leaf)
+                    self.formulas[leaf.formula] = leaf.source
+            self.formulas.setdefault(fact.formula, fact.source)
         leaves.sort(key=lambda fact: _urgency(fact.formula))
-        for fact in leaves:
-            self.learn(fact)
-        self._resolve_clauses()
-        if self.has_equations:
-            for fact in leaves:
-                self.learn(fact)
-            self._resolve_clauses()
-        self.context.forget()
+        self.leaves += leaves
+        rewriting = self._rewriting()
+        self._learn_all(leaves)
+        changed = self._rewriting() - rewriting
+        if changed:  # what was filed under an atom that is now rewritten is read again
+            owners = set().union(*(_owners(part) for part in changed))
+            self._learn_all([old for old in self.leaves if not owners.isdisjoint(old.formula.free)])
+        touched = set().union(*(_owners(leaf.formula) for leaf in leaves))
         self.contradictory |= any(
-            not self.context.signs(fact.poly) & fact.signs for fact in list(self.signed.values())
+            not self.context.signs(fact.poly) & fact.signs
+            for fact in list(self.signed.values())
+            if len(self._filed.get(min(fact.keys), ())) > 1 or fact.poly.term.args
+            if not touched.isdisjoint(fact.poly.term.free) or not fact.poly.term.free
         )
+
+    def reload(self) -> None:
+        self._learn_all(self.leaves)
+
+    def _rewriting(self) -> set[Term]:
+        relations = self.context.relations
+        stated = (lead[0] for lead, (_, sources) in relations.rules.items() if sources)
+        return {*self.rewrites, *self.pattern_rewrites, *relations.diagonal, *stated}
+
+    def _learn_all(self, leaves: list[Fact]) -> None:
+        for fact in leaves:
+            if fact.formula.weight > _LIGHT:
+                self.context.forget()
+            self.learn(fact)
+        self.context.forget()
+        self._resolve_clauses()
 
     def _resolve_clauses(self) -> None:
         for clause in list(self.clauses.values()):
-            self.context.forget()
             open_parts = self.open_parts(clause.formula)
             if open_parts is None or len(open_parts) <= 1:
-                del self.clauses[clause.formula]
+                self.clauses.pop(clause.formula, None)
                 self.contradictory |= open_parts == []
-                for leaf in leaves_of(Fact(f.both(*open_parts or ()), clause.source)):
-                    self.learn(leaf)
+                if open_parts:
+                    self.load([Fact(open_parts[0], clause.source)])
 
     def open_parts(self, clause: Term) -> list[Term] | None:
         """The parts of a disjunction that may hold, or None if one plainly does."""
@@ -94,7 +127,6 @@ class Knowledge:
 
     def _learn(self, fact: Fact) -> None:
         context, formula = self.context, fact.formula
-        context.forget()
         match formula.op:
             case "signed":
                 self._learn_sign(context.normal(formula.args[0]), f.allowed(formula), fact.source)
@@ -130,7 +162,7 @@ class Knowledge:
     def _file(self, fact: SignFact) -> None:
         if self.signed.setdefault((fact.poly.term, fact.signs), fact) is fact:
             for key in fact.keys:
-                self._filed.setdefault(key, []).append(fact)
+                self._filed[key] = [*self._filed.get(key, ()), fact]
 
     def _learn_universal(self, fact: Fact) -> None:
         universal = Universal.of(fact.formula, fact.source)
@@ -151,21 +183,27 @@ class Knowledge:
     def _instances(self, term: Term) -> Iterator[Fact]:
         for universal in list(self.universals.values()):
             for values in universal.matches(self.context, term):
-                pending = list(
-                    leaves_of(Fact(substitute(universal.body, values), universal.source))
-                )
-                for leaf in pending:
-                    parts = self.open_parts(leaf.formula) if leaf.formula.op == "or" else None
-                    if parts and len(parts) == 1:
-                        pending.extend(leaves_of(Fact(parts[0], leaf.source)))
-                    elif leaf.formula.op == "all":
-                        inner = Universal.of(leaf.formula, leaf.source)
-                        bodies = (
-                            substitute(inner.body, v) for v in inner.matches(self.context, term)
-                        )
-                        pending.extend(leaves_of(Fact(f.both(*bodies), leaf.source)))
-                    else:
+                instance = Fact(substitute(universal.body, values), universal.source)
+                for leaf in self.context.remember(
+                    ("open", instance), partial(self._opened, instance), []
+                ):
+                    if leaf.formula.op != "all":
                         yield leaf
+                        continue
+                    inner = Universal.of(leaf.formula, leaf.source)
+                    for more in inner.matches(self.context, term):
+                        yield from self._opened(Fact(substitute(inner.body, more), leaf.source))
+
+    def _opened(self, instance: Fact) -> list[Fact]:
+        """Its parts, past the guards that are known to hold."""
+        pending, found = list(leaves_of(instance)), []
+        for leaf in pending:
+            is_guarded = leaf.formula.op == "or" and any(p.op == "and" for p in leaf.formula.args)
+            if is_guarded and len(parts := self.open_parts(leaf.formula) or ()) == 1:
+                pending.extend(leaves_of(Fact(parts[0], leaf.source)))
+            else:
+                found.append(leaf)
+        return found
 
     def about(self, term: Term) -> list[SignFact]:
         """The facts about signs that have this atom or factor."""
@@ -232,6 +270,13 @@ def leaves_of(fact: Fact) -> Iterator[Fact]:
             yield from leaves_of(Fact(whole, fact.source))
     else:
         yield fact
+
+
+def _owners(term: Term) -> set[Term]:
+    """The variables that a term is about, as against the sizes that it merely mentions."""
+    if term.op in VARIABLES:
+        return {term}
+    return set().union(*map(_owners, term.args[:1] if term.op == "letter" else term.args))
 
 
 def _urgency(formula: Term) -> tuple[int, int]:

@@ -6,9 +6,10 @@ condition. Then the relation is shown, with all of these as facts.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy
 from sympy import Basic, S
@@ -22,6 +23,7 @@ from symcheck.prover import algebra, search
 from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact, leaves_of
+from symcheck.prover.plain import are_multiples, is_plainly_true
 from symcheck.prover.rules import RULES
 from symcheck.prover.up_to import up_to_constant
 from symcheck.report import Verdict
@@ -50,6 +52,17 @@ class Lemma:
 
 
 @dataclass(frozen=True)
+class Depths:
+    """How far to search. A need that is not shown becomes a condition."""
+
+    relation: int = search.DEPTHS[-1]
+    needs: int = search.DEPTHS[-1]
+
+
+THOROUGH = Depths()
+
+
+@dataclass(frozen=True)
 class Proof:
     verdict: Verdict  # proved, conditional or unknown
     conditions: tuple[Basic, ...] = ()
@@ -62,16 +75,13 @@ class Proof:
 
 
 def prove(
-    claim: Claim, lemmas: Sequence[Lemma] = (), budget: float = BUDGET, patient: bool = True
+    claim: Claim, lemmas: Sequence[Lemma] = (), budget: float = BUDGET, depths: Depths = THOROUGH
 ) -> Proof:
-    """The budget is for a small step, and grows with the lines.
-
-    Unless it is `patient`, a need that is hard to show soon becomes a condition.
-    """
+    """The budget is for a small step, and grows with the lines."""
     size = sum(1 for line in (claim.before, claim.after) for _ in walk(line))
     with allowance(budget * max(1, size / _USUAL_NODES)) as account:
         try:
-            proof = _Attempt(claim, lemmas, patient).run()
+            proof = _Attempt(claim, lemmas, depths).run()
         except Unsupported as obstacle:
             return Proof(Verdict.UNKNOWN, reason=f"symcheck cannot yet reason about {obstacle}")
         except (OutOfBudget, RecursionError):
@@ -87,17 +97,20 @@ def everywhere(statement: Term) -> Term:
     return f.both(statement, t.substitute(statement, {t.NOW: t.INSIDE}))
 
 
-def background(premises: Premises, defined: Iterable[Basic]) -> list[Fact]:
-    """The facts that flags, assumptions and defined lines give."""
+def background(premises: Premises) -> list[Fact]:
+    """The facts that flags and assumptions give."""
     facts = [Fact(everywhere(known)) for known in premises.of_symbols()]
     for assumption in premises.assumptions:
         with suppress(Unsupported):
             facts.append(Fact(everywhere(premises.assumed(assumption)), assumption))
-    for line in defined:
-        with suppress(Unsupported):
-            needs = requirements(premises.scope, line)
-            facts += [Fact(need.formula) for need in needs if need.necessary]
     return [fact for fact in facts if fact.formula != f.TRUE]
+
+
+def _is_plain(context: Context, need: Term) -> bool:
+    """Whether a need is so plainly met that it would add nothing as a fact."""
+    with suppress(Unsupported):
+        return is_plainly_true(context, need) or bool(context.decide(need))
+    return False
 
 
 def with_signs_chosen(statement: Basic) -> Basic:
@@ -108,23 +121,25 @@ def with_signs_chosen(statement: Basic) -> Basic:
 
 
 class _Attempt:
-    def __init__(self, claim: Claim, lemmas: Sequence[Lemma], patient: bool) -> None:
-        self.patient = patient
+    def __init__(self, claim: Claim, lemmas: Sequence[Lemma], depths: Depths) -> None:
+        self.depths = depths
         self.before, self.after = map(with_signs_chosen, (claim.before, claim.after))
         self.claim, self.lemmas, self.scope = claim, lemmas, Scope()
         assumptions = tuple(map(with_signs_chosen, claim.assumptions))
         self.defined = (*map(with_signs_chosen, claim.defined), self.before)
         self.premises = Premises(self.scope, (*self.defined, self.after), assumptions)
+        self.met: set[Term] = set()  # needs that are known to hold
         self.conditions: dict[Basic, None] = {}
 
     def run(self) -> Proof:
         requirements(self.scope, self.before)  # the line above must be one that we can read
-        context = Context(background(self.premises, self.defined))
+        context = Context(background(self.premises))
+        context = context.assume(*self._hypotheses(context))
         if context.known.contradictory:
             return Proof(Verdict.UNKNOWN, contradictory=True)
         context = self._with_lemmas(context)
         if self.claim.relation == Relation.IMPLIES:
-            context = context.assume(asserted(self.scope, self.before))
+            context = self._holding(context, self.before)
         needs = requirements(self.scope, self.after)
         context, missing = self._with_needs(context, needs)
         if missing:
@@ -133,7 +148,11 @@ class _Attempt:
         if not self._relation(context):
             obstacle = context.trace.obstacle
             reason = obstacle and f"symcheck cannot yet reason about {obstacle}"
-            return Proof(Verdict.UNKNOWN, reason=reason, leftover=self._leftover(context))
+            return Proof(
+                Verdict.UNKNOWN,
+                reason=reason,
+                leftover=self._leftover(context) if self.depths.relation else None,
+            )
         used, rules = context.trace.sources, tuple(context.trace.rules)
         stated = zip(self.claim.assumptions, self.premises.assumptions)
         facts = (
@@ -143,6 +162,20 @@ class _Attempt:
         )
         verdict = Verdict.CONDITIONAL if self.conditions else Verdict.PROVED
         return Proof(verdict, tuple(self.conditions), facts, rules)
+
+    def _hypotheses(self, context: Context) -> Iterator[Term]:
+        """That the line above and the first line are defined."""
+        for line in self.defined:
+            with suppress(Unsupported):
+                for need in requirements(self.scope, line):
+                    if need.necessary and need.formula not in self.met:
+                        self.met.add(need.formula)
+                        if not _is_plain(context, need.formula):
+                            yield need.formula
+
+    def _holding(self, context: Context, statement: Basic) -> Context:
+        said = leaves_of(Fact(asserted(self.scope, statement)))
+        return context.extended(*(leaf for leaf in said if leaf.formula not in self.met))
 
     def _with_lemmas(self, context: Context) -> Context:
         for lemma in self.lemmas:
@@ -158,33 +191,29 @@ class _Attempt:
 
     def _with_needs(self, context: Context, needs: list[Requirement]) -> tuple[Context, bool]:
         """The context with every need as a fact, and whether one can be neither shown nor asked."""
-        known = {leaf.formula for fact in context.facts for leaf in (fact, *leaves_of(fact))}
         for need in needs:
-            if need.formula in known:
-                for fact in context.facts:
-                    if fact.source is not None and any(
-                        leaf.formula == need.formula for leaf in leaves_of(fact)
-                    ):
-                        context.used(fact.source)
+            context.used(context.known.formulas.get(need.formula))
+            if need.formula in self.met:
                 continue
-            known.add(need.formula)
-            if search.proves(context, need.formula, 0):
-                if need.formula.op not in ("exists", "attained"):
-                    continue
-            elif not self._shows_need(context, need):
-                if not need.necessary:
-                    return context, True
-                self.conditions[need.shown] = None
-            context = context.assume(need.formula)
+            if not _is_plain(context, need.formula):
+                if not self._shows_need(context, need):
+                    if not need.necessary:
+                        return context, True
+                    self.conditions[need.shown] = None
+                context = context.assume(need.formula)
+            self.met.add(need.formula)
         return context, False
 
     def _shows_need(self, context: Context, need: Requirement) -> bool:
-        depth = search.DEPTHS[-1] if self.patient else 2
-        if attempt(lambda: search.proves(context, need.formula, depth), 0.4):
+        if attempt(lambda: search.proves(context, need.formula, self.depths.needs), 0.4):
             return True
         # A matrix is invertible if the line above is an inverse of it.
         product = self._undone(self.after, self.before)
-        if product is None or need != requirements(self.scope, self.after)[-1]:
+        if (
+            product is None
+            or not self.depths.needs
+            or need != requirements(self.scope, self.after)[-1]
+        ):
             return False
         return bool(attempt(lambda: search.proves(context, product, 5)))
 
@@ -198,26 +227,27 @@ class _Attempt:
         )
 
     def _relation(self, context: Context) -> bool:
-        scope, before, after = self.scope, self.before, self.after
+        scope, before, after, deepest = self.scope, self.before, self.after, self.depths.relation
+        shows = partial(search.proves, deepest=deepest)
         match self.claim.relation:
             case Relation.IMPLIES:
-                return search.proves(context, formula(scope, after))
+                return shows(context, formula(scope, after))
             case Relation.IFF:
                 unsure = (n.formula for n in requirements(scope, before) if not n.necessary)
-                back = f.both(*unsure, formula(scope, before))
-                forth = formula(scope, after)
-                return search.proves(context.assume(asserted(scope, before)), forth) and (
-                    search.proves(context.assume(asserted(scope, after)), back)
+                forth, back = formula(scope, after), f.both(*unsure, formula(scope, before))
+                return are_multiples(context, forth, back) or (
+                    shows(self._holding(context, before), forth)
+                    and shows(self._holding(context, after), back)
                 )
             case Relation.PROPORTIONAL | Relation.UP_TO_CONSTANT:
-                return search.proves(*up_to_constant(context, scope, self.claim))
+                return shows(*up_to_constant(context, scope, self.claim))
         goal = formula(scope, raw(COMPARISONS[self.claim.relation], before, after))
-        if search.proves(context, goal, 2):
+        if shows(context, goal, deepest=0):
             return True
         for product in filter(None, (self._undone(before, after), self._undone(after, before))):
-            if attempt(lambda: search.proves(context, product, 5)):  # noqa: B023
+            if attempt(partial(shows, context, product, deepest=min(deepest, 2)), 0.3):
                 return True
-        return search.proves(context, goal)
+        return shows(context, goal)
 
     def _leftover(self, context: Context) -> Basic | None:
         """The difference of the two sides, after they cancel."""

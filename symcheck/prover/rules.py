@@ -17,6 +17,7 @@ class Rule:
     name: str
     statement: str
     notable: bool  # worth naming in a report, unlike plain algebra
+    is_tactic: bool
 
 
 RULES: dict[str, Rule] = {}
@@ -26,7 +27,9 @@ def rule(name: str, notable: bool = False) -> Callable[[F], F]:
     """Register a function whose first argument is the Context."""
 
     def register(function: F) -> F:
-        RULES[name] = Rule(name, function.__doc__ or "", notable)
+        RULES[name] = Rule(
+            name, function.__doc__ or "", notable, ".tactics." in function.__module__
+        )
 
         @wraps(function)
         def recorded(context: Any, *args: Any) -> Any:

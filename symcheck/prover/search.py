@@ -11,7 +11,9 @@ from symcheck.errors import Unsupported
 from symcheck.prover import analysis, limits
 from symcheck.prover.budget import attempt, spend
 from symcheck.prover.context import Context
-from symcheck.prover.facts import Fact, leaves_of
+from symcheck.prover.facts import Fact
+from symcheck.prover.patterns import Universal
+from symcheck.prover.rules import RULES
 from symcheck.prover.tactics import arithmetic, calculus, cases, linear, optima, squares, structure
 from symcheck.prover.tactics import summands as sums
 from symcheck.prover.tactics.goal import Goal
@@ -71,7 +73,11 @@ def holds(context: Context, formula: Term, depth: int) -> bool:
         if _holds(context, formula, depth):
             context.settled[formula] = True
         else:
-            context.trace.rules = rules  # a dead end is no part of the proof
+            # A dead end is no part of the proof, but the normal forms found in it stay.
+            kept = (
+                name for name in context.trace.rules if name in rules or not RULES[name].is_tactic
+            )
+            context.trace.rules = dict.fromkeys(kept)
     return formula in context.settled
 
 
@@ -123,7 +129,9 @@ def _at_once(context: Context, formula: Term, depth: int) -> bool | None:
         case "or" if formula.args:
             return _any(context, formula, depth)
         case "all":
-            return _is_known(context, formula) or _every(context, formula, depth) or None
+            if _is_known(context, formula) or _plainly_everywhere(context, formula):
+                return True
+            return _every(context, formula, depth) or None
         case "not":
             return _is_known(context, formula) or holds(
                 context.assume(*formula.args), f.FALSE, depth
@@ -132,11 +140,8 @@ def _at_once(context: Context, formula: Term, depth: int) -> bool | None:
 
 
 def _is_known(context: Context, formula: Term) -> bool:
-    for fact in context.facts:
-        if any(leaf.formula == formula for leaf in (fact, *leaves_of(fact))):
-            context.used(fact.source)
-            return True
-    return False
+    context.used(context.known.formulas.get(formula))
+    return formula in context.known.formulas
 
 
 def _each(context: Context, parts: tuple[Term, ...], depth: int) -> bool:
@@ -163,15 +168,26 @@ def _any(context: Context, formula: Term, depth: int) -> bool:
     return depth >= 2 and cases.by_assumed_cases(context, goal)
 
 
+def _plainly_everywhere(context: Context, formula: Term) -> bool:
+    """No fact mentions a bound index, so while none is added it is as good as a fresh one."""
+    body = Universal.of(formula, None).body
+    if body.op == "signed" and f.allowed(body) & f.NULL:
+        plain = all(k.op == "index" for k in Universal.of(formula, None).variables)
+        if plain and context.is_zero(context.normal(body.args[0])):
+            return True
+    return bool(context.decide(formula))
+
+
 def _every(context: Context, formula: Term, depth: int) -> bool:
     body, variable = formula.args
     if variable.op == "index" and variable.args and context.normal(variable.args[0]).constant == 1:
         return holds(context, substitute(body, {variable: t.ZERO}), depth)
+    if not depth and variable.op == "index" and Universal.of(formula, None).body.op == "signed":
+        return False
     k = context.fresh(variable, formula)
     like = [
         Fact(substitute(leaf.formula.args[0], {variable: k}), leaf.source)
-        for fact in context.facts
-        for leaf in leaves_of(fact)
+        for leaf in context.known.leaves
         if variable.op == "var" and leaf.formula.op == "all" and leaf.formula.args[1] == variable
     ]
     if k.op == "index" and k.args and k.args[0] != t.INFINITY:

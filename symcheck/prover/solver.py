@@ -40,7 +40,7 @@ class _TooHard(Exception):
 
 class Problem:
     def __init__(self, context: Context) -> None:
-        self.context, self.z3 = context, z3.Context()
+        self.context, self.z3 = context, z3.main_ctx()
         self.formulas: list[Term] = []
         self.asserted: list[z3.BoolRef] = []
         self.unknowns: dict[Term, z3.ArithRef] = {}

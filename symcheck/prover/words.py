@@ -27,7 +27,7 @@ _MAX_OVERLAP = 10
 
 
 class Relations:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, parent: Relations | None = None) -> None:
         self.context = context
         self.symmetric: dict[Term, Hashable] = {}
         self.diagonal: dict[Term, Hashable] = {}
@@ -35,6 +35,9 @@ class Relations:
         self.inverses: dict[Term, Combination] = {}
         self._local: set[Term] = set()
         self._overlapped: set[tuple[Word, Word]] = set()
+        for name, value in vars(parent).items() if parent else ():
+            if name != "context":
+                setattr(self, name, value.copy())
 
     def transposed(self, word: Word) -> Word:
         return tuple(map(self._transposed_letter, reversed(word)))
@@ -65,10 +68,11 @@ class Relations:
 
     def step(self, word: Word, sources: set[Hashable] | None = None) -> Combination | None:
         """The word after one use of a rule."""
-        spend(1 + len(self.rules) * len(word) / 20)
-        for lead, (value, origins) in self.rules.items():
-            for start in range(len(word) - len(lead) + 1):
-                if word[start : start + len(lead)] == lead:
+        spend(1 + len(word) / 4)
+        for length in sorted(set(map(len, self.rules))):
+            for start in range(len(word) - length + 1):
+                if (lead := word[start : start + length]) in self.rules:
+                    value, origins = self.rules[lead]
                     for origin in origins:
                         self.context.used(origin) if sources is None else sources.add(origin)
                     before, after = word[:start], word[start + len(lead) :]
@@ -120,19 +124,18 @@ class Relations:
 
     def add_inverse(self, letter: Term, matrix: Combination, everywhere: bool) -> None:
         """L·M = M·L = I. Unless L is known to exist everywhere, only words with L may gain."""
-        if letter not in self.inverses:
+        if self.inverses.get(letter) != matrix or (everywhere and letter in self._local):
             self.inverses[letter] = matrix
-            if not everywhere:
-                self._local.add(letter)
+            (self._local.discard if everywhere else self._local.add)(letter)
             for words in ([(letter, *w) for w in matrix], [(*w, letter) for w in matrix]):
                 zero = self.reduced(dict(zip(words, matrix.values())) | {(): -UNIT})
                 if everywhere or (zero and letter in max(zero, key=self._order)):
                     self.add(zero)
 
     def complete(self) -> bool:
-        """Add what follows from overlapping rules. True if there is anything new."""
+        """Add what follows from one round of overlapping rules. True if there is anything new."""
         before = set(self.rules)
-        while pairs := sorted(
+        if pairs := sorted(
             (len(a) + len(b), a, b)
             for a in self.rules
             for b in self.rules

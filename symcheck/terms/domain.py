@@ -39,7 +39,9 @@ class Requirement:
 
 
 def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> list[Requirement]:
-    return list(dict.fromkeys(_of(scope, line, moving)))
+    if (line, moving) not in scope.needs:
+        scope.needs[line, moving] = list(dict.fromkeys(_of(scope, line, moving)))
+    return scope.needs[line, moving]
 
 
 def asserted(scope: Scope, statement: Basic) -> Term:
@@ -56,19 +58,21 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
         return
     match node:
         case nodes.Notation():
-            yield from _of(scope, meaning(node), moving)
+            yield from requirements(scope, meaning(node), moving)
         case nodes.Diff():
             variable = node.args[1]
-            yield from _of(scope, variable, moving)
+            yield from requirements(scope, variable, moving)
             owner = variable if is_variable(variable) else variable.args[0]
-            yield from _of(scope, node.args[0], moving | {owner})
+            yield from requirements(scope, node.args[0], moving | {owner})
         case nodes.Expect():
-            yield from _of(scope.averaging(), node.args[0], moving)
+            yield from requirements(scope.averaging(), node.args[0], moving)
         case nodes.At():
             yield from _at(scope, node, moving)
         case nodes.Table():
             inner, i, j = scope.tabulating(node)
-            yield from _wrapped(_of(inner, node.args[0], moving), lambda b: f.for_all(b, i, j))
+            yield from _wrapped(
+                requirements(inner, node.args[0], moving), lambda b: f.for_all(b, i, j)
+            )
         case sympy.Sum() | sympy.Product():
             yield from _ranged(scope, node, moving)
         case sympy.Integral():
@@ -90,7 +94,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
         case _:
             parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
             for part in parts if not isinstance(node, sympy.MatrixBase) else node:
-                yield from _of(scope, part, moving)
+                yield from requirements(scope, part, moving)
             yield from _stated(scope, _own(node, moving))
 
 
@@ -150,26 +154,26 @@ def _power(base: Expr, exponent: Expr, moving: Moving) -> Iterable[Basic]:
 
 def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
     body, symbols, points = node.args
-    yield from _of(scope, points, moving)
+    yield from requirements(scope, points, moving)
     inner, values = scope.values_at(node)
     moved = {symbol for symbol, point in zip(symbols, points) if _moves(point, moving)}
-    for need in _of(inner, body, moving.difference(symbols) | moved):
+    for need in requirements(inner, body, moving.difference(symbols) | moved):
         shown = substitute(need.shown, dict(zip(symbols, points)))
         yield Requirement(t.substitute(need.formula, values), shown, need.necessary)
 
 
 def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     symbol, lower, upper = node.args[1]
-    inner, position = scope.ranging(node, symbol, lower, upper)
+    inner, position = scope.ranging(symbol, lower, upper)
     ends = [end for end in (lower, upper) if end is not S.Infinity]
     for end in ends:
-        yield from _of(scope, end, moving)
+        yield from requirements(scope, end, moving)
     yield from _stated(scope, [whole(end) for end in ends if not end.is_Integer])
     if upper is not S.Infinity:
         shown = raw(sympy.Ge, upper, evaluated(lower) - 1)
         yield Requirement(f.signed(position.args[0], f.NONNEGATIVE), shown)
     yield from _wrapped(
-        _of(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
+        requirements(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
     )
     if upper is S.Infinity:
         if shape_of(node.args[0]):
@@ -182,21 +186,21 @@ def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]
     symbol, *ends = node.args[1]
     inner, point = scope.integrating(node)
     for end in ends:
-        yield from _of(scope, end, moving)
+        yield from requirements(scope, end, moving)
         if _moves(end, moving):
             there = nodes.At(node.args[0], sympy.Tuple(symbol), sympy.Tuple(end))
-            yield from _of(scope, there, moving)
-    for need in _of(inner, node.args[0], moving - {symbol}):
+            yield from requirements(scope, there, moving)
+    for need in requirements(inner, node.args[0], moving - {symbol}):
         necessary = need.necessary and point not in need.formula.free
         yield Requirement(f.for_all(need.formula, point), need.shown, necessary)
     yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
 
 
 def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
-    yield from _of(scope, node.args[2], moving)
+    yield from requirements(scope, node.args[2], moving)
     inner, (x,) = scope.standing_in(node, (node.args[1],))
     far, paths = scope.approaches(node)
-    for need in _of(inner, node.args[0], moving - {node.args[1]}):
+    for need in requirements(inner, node.args[0], moving - {node.args[1]}):
         if x not in need.formula.free:
             yield need
             continue
@@ -219,10 +223,10 @@ def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement
         ]
         if _moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
             raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")
-        for need in chain(_of(scope, condition, moving), _stated(scope, steady)):
+        for need in chain(requirements(scope, condition, moving), _stated(scope, steady)):
             yield replace(need, formula=f.when(reached, need.formula))
         holds = formula(scope, condition)
-        for need in _of(scope, value, moving):
+        for need in requirements(scope, value, moving):
             yield replace(need, formula=f.when(f.both(reached, holds), need.formula))
         reached = f.both(reached, f.negation(holds))
     if reached != f.FALSE:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import accumulate
 
 import sympy
@@ -59,13 +59,18 @@ class Scope:
     names: Names = field(default_factory=Names)
     bound: dict[Basic, Term] = field(default_factory=dict)
     outcome: Term = t.NOW
+    depth: int = 0  # of binders; it names indices, so that like sums share their parts
     _values: dict[Basic, Term] = field(default_factory=dict, init=False)
+    needs: dict[Hashable, list] = field(default_factory=dict, init=False)  # kept by `domain`
+    _inner: dict[Hashable, Scope] = field(default_factory=dict, init=False)
 
     def binding(self, values: dict[Basic, Term]) -> Scope:
-        return replace(self, bound=self.bound | values)
+        if (key := tuple(values.items())) not in self._inner:
+            self._inner[key] = replace(self, bound=self.bound | values, depth=self.depth + 1)
+        return self._inner[key]
 
     def averaging(self) -> Scope:
-        return replace(self, outcome=t.INSIDE)
+        return self._inner.setdefault(t.INSIDE, replace(self, outcome=t.INSIDE))
 
     def value(self, node: Expr) -> Term:
         if node not in self._values:
@@ -77,7 +82,7 @@ class Scope:
         return entry_of(value, ZERO, ZERO) if value.op == "matrix" else value
 
     def size(self, size: Expr) -> Term:
-        return self.scalar(sympy.expand(evaluated(S(size))))
+        return self.scalar(_expanded(S(size)))
 
     def symbol(self, symbol: Basic) -> Term:
         if symbol in self.bound:
@@ -85,7 +90,7 @@ class Scope:
         variable = self.names.variable(symbol)
         return call("random", variable, self.outcome) if nodes.is_random(symbol) else variable
 
-    def ranging(self, node: Basic, symbol: Basic, lower: Expr, upper: Expr) -> tuple[Scope, Term]:
+    def ranging(self, symbol: Basic, lower: Expr, upper: Expr) -> tuple[Scope, Term]:
         """The scope of a sum's body, and its index."""
         if lower in _ENDS or upper is S.NegativeInfinity:
             raise Unsupported("a sum or product that starts at infinity")
@@ -96,18 +101,18 @@ class Scope:
             size = self.size(evaluated(upper) - lower + 1)
         else:
             size = add(sub(self.scalar(upper), first), ONE)
-        position = t.index(self.names.of((node, symbol), "i"), size)
+        position = t.index(f"i{self.depth}", size)
         return self.binding({symbol: add(position, first)}), position
 
     def tabulating(self, node: nodes.Table) -> tuple[Scope, Term, Term]:
-        i, j = (t.index(self.names.of((node, k), "i"), self.size(node.shape[k])) for k in (0, 1))
+        i, j = (t.index(f"{'ij'[k]}{self.depth}", self.size(node.shape[k])) for k in (0, 1))
         return self.binding({node.args[1]: i, node.args[2]: j}), i, j
 
     def integrating(self, node: Expr) -> tuple[Scope, Term]:
         """The scope of an integrand, and its point. The ends may lie either way round."""
         symbol, *ends = node.args[1]
         limits = tuple(_ENDS.get(evaluated(end)) or self.scalar(end) for end in ends)
-        point = Term("point", limits, self.names.of(node, "x"))
+        point = Term("point", limits, f"x{self.depth}")
         return self.binding({symbol: point}), point
 
     def standing_in(self, node: Basic, symbols: tuple[Basic, ...]) -> tuple[Scope, list[Term]]:
@@ -197,7 +202,7 @@ class Scope:
     def _binder(self, node: Expr) -> Term:
         match node:
             case sympy.Sum() | sympy.Product():
-                inner, position = self.ranging(node, *node.args[1])
+                inner, position = self.ranging(*node.args[1])
                 endless = position.args[0] == t.INFINITY
                 if endless and isinstance(node, sympy.Product):
                     raise Unsupported("an endless product")
@@ -378,6 +383,11 @@ def cuts(node: Expr, axis: int) -> tuple[Expr, ...]:
         case nodes.AsMatrix() if isinstance(node.args[0], nodes.Notation):
             return cuts(meaning(node.args[0]), axis)
     return (S(node.shape[axis]),)
+
+
+@lru_cache(maxsize=256)
+def _expanded(size: Expr) -> Expr:
+    return size if size.is_Atom else sympy.expand(evaluated(size))
 
 
 def _inside(op: str, body: Term, variable: Term) -> Term:

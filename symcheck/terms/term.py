@@ -15,8 +15,9 @@ letters     letter(var, rows, columns), inverse(matrix), transposed(letter), mat
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from hashlib import blake2b
 from zlib import crc32
 
@@ -39,6 +40,8 @@ BINDERS = frozenset(
 )
 _UNORDERED = frozenset({"add", "mul", "entry"})
 _NOTHING: frozenset[Term] = frozenset()
+_MAX_REMEMBERED = 60_000
+_made: dict[tuple[str, tuple[Term, ...], Hashable], Term] = {}
 
 
 class Term(int):
@@ -56,6 +59,8 @@ class Term(int):
     weight: int  # nodes
 
     def __new__(cls, op: str, args: tuple[Term, ...] = (), data: Hashable = None) -> Term:
+        if (made := _made.get((op, args, data))) is not None:
+            return made
         head = f"{op} {data}".encode()
         digest = blake2b(head + b"".join([arg.to_bytes(21) for arg in args]), digest_size=16)
         outlines = [arg >> 128 for arg in args]
@@ -73,6 +78,9 @@ class Term(int):
             free, height = free.difference(args[1:]), height + 1
         term.free = free | {term} if op in VARIABLES else free
         term.height, term.weight = height, weight
+        if len(_made) > _MAX_REMEMBERED:
+            _made.clear()
+        _made[op, args, data] = term
         return term
 
     def __repr__(self) -> str:
@@ -210,8 +218,13 @@ def rebuilt(term: Term, args: Iterable[Term]) -> Term:
 
 def substitute(term: Term, values: Mapping[Term, Term]) -> Term:
     """Replace free variables, all at once, renaming bound ones that would capture."""
-    values = {old: new for old, new in values.items() if old != new and old in term.free}
-    done = dict(values)
+    pairs = tuple(pair for pair in values.items() if pair[0] != pair[1] and pair[0] in term.free)
+    return _substituted(term, pairs) if pairs else term
+
+
+@lru_cache(maxsize=1 << 13)
+def _substituted(term: Term, pairs: tuple[tuple[Term, Term], ...]) -> Term:
+    values, done = dict(pairs), dict(pairs)
 
     def visit(part: Term) -> Term:
         if part.free.isdisjoint(values):
@@ -247,19 +260,20 @@ def replace(term: Term, values: Mapping[Term, Term]) -> Term:
     return visit(term)
 
 
-def subterms(term: Term) -> Iterator[Term]:
+@lru_cache(maxsize=1 << 11)
+def subterms(term: Term) -> tuple[Term, ...]:
     """Each distinct subterm once, children first."""
-    seen: set[Term] = set()
+    seen: dict[Term, None] = {}
 
-    def visit(part: Term) -> Iterator[Term]:
-        seen.add(part)
+    def visit(part: Term) -> None:
         if part.op not in VARIABLES:
             for arg in part.args:
                 if arg not in seen:
-                    yield from visit(arg)
-        yield part
+                    visit(arg)
+        seen[part] = None
 
-    return visit(term)
+    visit(term)
+    return tuple(seen)
 
 
 def mentions(term: Term, *ops: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from symcheck.prover import signs
 from symcheck.prover.budget import attempt
 from symcheck.prover.context import Context
-from symcheck.prover.facts import Fact, leaves_of
+from symcheck.prover.facts import Fact
 from symcheck.prover.polynomial import Poly
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import lemmas
@@ -32,7 +32,7 @@ def _solve(context: Context, goal: Goal) -> bool:
     term = goal.term if goal.formula.op == "signed" else t.ZERO
     if len(context.normal(term)) > _MAX_TERMS:
         return False
-    known = [leaf.formula for fact in context.facts for leaf in leaves_of(fact)]
+    known = [leaf.formula for leaf in context.known.leaves]
     written = [formula.args[0] for formula in known if formula.op == "signed"]
     written = [part for part in written if part.free & term.free or term == t.ZERO]
     if _follows(context, goal.formula, term, [], written):

@@ -12,6 +12,7 @@ from symcheck.terms import term as t
 from symcheck.terms.term import ONE, ZERO, Term, call, dimensions, entry_of, subterms
 
 _UNROLLED = 8
+_ROUNDS = 4
 _MAX_MULTIPLIERS = 4
 
 
@@ -36,11 +37,15 @@ def by_completion(context: Context, goal: Goal) -> bool:
     completed.normal(goal.term)
     for table in invertible_matrices(completed, goal.term):
         inverses.entry(completed, table, *table.args[1:])
-    if completed.relations.complete():
-        completed.known.load(completed.facts)
-        completed.settled.clear()
-    elif completed is context:
+    for _ in range(_ROUNDS):
+        completed.forget()
+        if completed.is_zero(completed.normal(goal.term)) and goal.allowed & f.NULL:
+            return True
+        if not completed.relations.complete():
+            break
+    if completed is context:
         return False
+    completed.known.reload()
     return goal.shows(goal.formula, context=completed)
 
 
