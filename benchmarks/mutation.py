@@ -1,0 +1,86 @@
+"""Corrupts each step of the library by one small edit. No mutant that is false may be proved.
+
+The prover judges each mutant alone, with no re-check to catch its faults. The evaluator then
+searches the mutants that it accepted for a counterexample, or a point where they are undefined.
+
+Usage: python benchmarks/mutation.py [MUTANTS_PER_STEP]    (all of them by default)
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+from symcheck import Derivation, Verdict
+from symcheck.claim import Claim
+from symcheck.derivation import Given
+from symcheck.diagnosis.edits import edits
+from symcheck.evaluator import Effort, explore
+from symcheck.language.build import fit
+from symcheck.language.shapes import shape_of
+from symcheck.printing import text
+from symcheck.prover import Proof, prove
+from symcheck.running.python_file import load
+from symcheck.running.sources import bundled_library
+from symcheck.running.watchdog import Limits
+
+FILES = sorted(bundled_library().glob("*.py"))
+COLUMNS = ("mutants", "accepted", "false", "false and accepted")
+
+
+def claims(derivation: Derivation) -> Iterator[Claim]:
+    cited = [source.statement for source in derivation.using if isinstance(source, Given)]
+    assumptions = tuple(line.value for line in (*derivation.assumptions, *cited))
+    first = before = derivation.first.value
+    for step in derivation.steps:
+        after = step.line.value
+        ends = fit(before, after, "compare") if shape_of(before) else (before, after)
+        yield Claim(ends[0], step.relation, ends[1], assumptions, (first,), step.variables)
+        before = after
+
+
+def mutants(path: Path, per_step: int | None) -> Iterator[tuple[str, Claim]]:
+    """The same ones on every run."""
+    derivations, problems = load(path, Limits())
+    assert not problems, problems
+    for derivation in derivations:
+        for number, claim in enumerate(claims(derivation), 1):
+            name, lines = f"{derivation.name}, step {number}", list(edits(claim.after))
+            Random(name).shuffle(lines)
+            for edit, line in lines[:per_step]:
+                yield f"{name}: {edit}: {text(line)}", replace(claim, after=line)
+
+
+def outcome(claim: Claim, proof: Proof) -> Counter:
+    """Conditional counts as accepted: it too says that there is no counterexample."""
+    accepted = proof.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
+    evidence = explore(claim, Effort.SEARCH if accepted else Effort.RECHECK, shrink=False)
+    overclaimed = proof.verdict == Verdict.PROVED and evidence.undefined is not None
+    false = evidence.counterexample is not None or overclaimed
+    return Counter(dict(zip(COLUMNS, map(int, (True, accepted, false, false and accepted)))))
+
+
+def main(per_step: int | None) -> int:
+    print(f"| file | {' | '.join(COLUMNS)} |\n|---|{'---:|' * len(COLUMNS)}")
+    totals: Counter = Counter()
+    for path in FILES:
+        counts: Counter = Counter()
+        for name, claim in mutants(path, per_step):
+            found = outcome(claim, prove(claim))
+            counts.update(found)
+            if found["false and accepted"]:
+                print(f"unsound: {name}", file=sys.stderr)
+        print(_row(path.name, counts), flush=True)
+        totals.update(counts)
+    print(_row("all", totals))
+    return int(totals["false and accepted"] > 0)
+
+
+def _row(name: str, counts: Counter) -> str:
+    return f"| {name} | {' | '.join(str(counts[column]) for column in COLUMNS)} |"
+
+
+if __name__ == "__main__":
+    sys.exit(main(int(sys.argv[1]) if sys.argv[1:] else None))
