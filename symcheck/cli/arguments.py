@@ -1,8 +1,7 @@
 """The command line's grammar and help."""
 
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +23,16 @@ _STATUSES = """exit status, the first that applies:
   0  everything passed"""
 
 
+class _Version(Action):
+    """Looked up only when asked for, since that takes as long as the rest of --help."""
+
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"symcheck {version('symcheck')}")
+        parser.exit()
+
+
 def parser() -> ArgumentParser:
     top = ArgumentParser(
         prog="symcheck",
@@ -31,7 +40,7 @@ def parser() -> ArgumentParser:
         epilog=_EXAMPLES,
         formatter_class=RawDescriptionHelpFormatter,
     )
-    top.add_argument("--version", action="version", version=f"symcheck {version('symcheck')}")
+    top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = top.add_subparsers(dest="command", required=True, title="commands")
 
     def command(name: str, summary: str) -> ArgumentParser:
@@ -112,6 +121,9 @@ def _add_output(command: ArgumentParser) -> None:
         "--json", action="store_const", const="json", dest="format", help="as --format json"
     )
     command.add_argument("-v", "--verbose", action="store_true", help="show how each line was read")
+    command.add_argument(
+        "-q", "--quiet", action="store_true", help="only what needs attention, and the summary"
+    )
 
 
 def _add_limits(command: ArgumentParser) -> None:

@@ -16,11 +16,16 @@ from symcheck.report import Report
 from symcheck.running.outcome import Problem, Status, shortfalls
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # rich would exit with 1, which here means "refuted"
+
+
 def show(findings: Findings, options: Namespace) -> None:
     if options.format == "json":
         _show_json(findings)
     elif findings.reports:
-        terminal.show(findings.reports, Console(), verbose=options.verbose)
+        terminal.show(findings.reports, _Console(), verbose=options.verbose, quiet=options.quiet)
     if options.format == "github":
         for annotation in annotations(findings, options.strict):
             print(annotation)

@@ -18,8 +18,11 @@ from symcheck.cli.output import show
 from symcheck.cli.session import file_jobs, gather, outcomes_of
 from symcheck.running.job import FileJob
 from symcheck.running.outcome import Outcome, Problem, run_status
+from symcheck.running.pool import preload
 
-_POLL = 0.08
+_POLL = 0.05
+# A single run loads these only if a step needs them. Here each round's new workers would.
+_SOON_NEEDED = ("symcheck.diagnosis", "symcheck.prover.solver", "scipy.special")
 Stamps = dict[Path, tuple[int, int] | None]
 
 
@@ -37,6 +40,7 @@ class _Checked:
 def watch(options: Namespace) -> NoReturn:
     checked: dict[Path, _Checked] = {}
     previous = None
+    preload(_SOON_NEEDED)
     while True:
         jobs, problems = found = file_jobs(options)
         moved, previous = found != previous, found

@@ -25,6 +25,11 @@ class Axis:
         pad = (high - low) * 0.06 or max(abs(high) * 0.1, 1)
         return cls(low - pad, high + pad, logarithmic)
 
+    @property
+    def is_drawable(self) -> bool:
+        """Whether labels of four digits can tell its ticks apart."""
+        return max(abs(self.low), abs(self.high), 1e-290) / 200 < self.high - self.low < 1e300
+
     def share(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from symcheck.export.declarations import comment, declarations, variables
 from symcheck.printing import reflow
-from symcheck.printing.account import Account, Entry, account
+from symcheck.printing.account import Account, Entry, account, alike
 from symcheck.printing.boxes import Box
 from symcheck.printing.prose import for_pdflatex, tex_prose, visible
 from symcheck.printing.remarks import Remark, Sentence
@@ -24,10 +24,13 @@ _PREAMBLE = r"""\documentclass[fleqn]{article}
 \setlength{\mathindent}{1em}
 \allowdisplaybreaks
 \begin{document}"""
-_FRAGMENT = r"% Needs \usepackage{amsmath, amssymb, graphicx}."
+_FRAGMENT = (
+    r"% Needs \usepackage{amsmath, amssymb, graphicx}." + "\n" + r"\begingroup\allowdisplaybreaks"
+)
 _OPEN = (Verdict.CONDITIONAL, Verdict.UNKNOWN, Verdict.UNREAD)
 _MARGIN = 0.23  # of the line's width
 _LONGEST_IN_MARGIN = 110  # characters; a longer reason goes below the block
+_SAME_PAGE = r" \\*"  # ends a row that the next one must follow
 _LONG_WORD = re.compile(r"\S{18}(?=\S)")
 
 
@@ -53,7 +56,7 @@ def render(reports: Sequence[Report], fragment: bool) -> str:
     lines = [_FRAGMENT] if fragment else [_PREAMBLE, *_summary(reports, page)]
     for report in reports:
         lines += _derivation(account(report, stacked=True), page)
-    return "\n".join([*lines, *[r"\end{document}"] * (not fragment)]) + "\n"
+    return "\n".join([*lines, r"\endgroup" if fragment else r"\end{document}"]) + "\n"
 
 
 def _summary(reports: Sequence[Report], page: Page) -> Iterator[str]:
@@ -78,26 +81,26 @@ def _derivation(whole: Account, page: Page) -> Iterator[str]:
 
 def _body(whole: Account, page: Page, instruction: str) -> Iterator[str]:
     for remark in whole.preamble:
-        yield (
-            _paragraph(rf"\textit{{{remark.label}}}\enspace {_sentence(remark.sentence, page)}")
-            + r"\nopagebreak"
-        )
+        said = _sentence(remark.sentence, page, r"\displaystyle ")
+        yield _paragraph(rf"\makebox[3.7em][l]{{\textit{{{remark.label}}}}}{said}", "5em")
+        yield r"\nopagebreak"
     for chain in whole.chains():
         yield comment(instruction)
         if symbols := next((e.step.variables for e in chain if e.step.variables), ()):
             yield comment(variables(whole.layout, symbols))
         yield from _block(chain, page)
-        for entry in chain:
+        for entry in alike(chain, _remarks):
             yield from _notes(entry, page)
     if goal := whole.goal:
         verdict = page.verdict(goal.step.verdict, goal.step.verdict)
         stated = _sentence((goal.line or goal.stand_in,), page)
-        yield _paragraph(rf"\textit{{goal}}\enspace {stated}\quad {verdict}")
+        yield _paragraph(rf"\smallskip\textit{{goal}}\enspace {stated}\quad {verdict}")
         yield from _notes(goal, page)
 
 
 def _block(chain: list[Entry], page: Page) -> Iterator[str]:
-    rows = [(row, "") for row in _rows(chain[0].start, r"\quad", page)] if chain[0].start else []
+    start = _rows(chain[0].start, r"\quad", page) if chain[0].start else []
+    rows = [(row, _SAME_PAGE, "") for row in start]
     for entry in chain:
         if entry.line:
             first, *rest = _rows(entry.line, entry.sign.latex, page)
@@ -105,13 +108,13 @@ def _block(chain: list[Entry], page: Page) -> Iterator[str]:
             first, rest = rf"&{entry.sign.latex} \text{{(not read)}}", []
         trust = f" {comment('given')}" * (entry.step.verdict == Verdict.GIVEN)
         # The margin goes with the last row, or a long reason would push the rows apart.
-        formula = [(first, trust), *((row, "") for row in rest)]
-        last, remark = formula.pop()
-        rows += [*formula, (f"{last} && {_margin(entry, page)}", remark)]
-    yield r"\vspace{-0.8\baselineskip}\begin{flalign*}"
-    for number, (row, remark) in enumerate(rows, 1):
-        yield "  " + row + r" \\" * (number < len(rows)) + remark
-    yield r"\end{flalign*}\par"
+        formula = [(first, _SAME_PAGE, trust), *((row, _SAME_PAGE, "") for row in rest)]
+        last, _, remark = formula.pop()
+        rows += [*formula, (f"{last} {_margin(entry, page)}", r" \\", remark)]
+    yield r"\vspace{-0.8\baselineskip}\begin{align*}"
+    for number, (row, end, remark) in enumerate(rows, 1):
+        yield "  " + row + end * (number < len(rows)) + remark
+    yield r"\end{align*}\par"
 
 
 def _rows(line: Box, sign: str, page: Page) -> list[str]:
@@ -134,35 +137,41 @@ def _margin(entry: Entry, page: Page) -> str:
     said = f"({entry.label}) {page.verdict(step.verdict, step.verdict)}"
     if step.why and _fits_margin(entry):
         said += f": {_prose(step.why)}"
-    return rf"\text{{\parbox[t]{{{_MARGIN}\linewidth}}{{\footnotesize\raggedright {said}\strut}}}}"
+    return rf"\tag*{{\parbox[t]{{{_MARGIN}\linewidth}}{{\footnotesize\raggedright {said}\strut}}}}"
 
 
 def _fits_margin(entry: Entry) -> bool:
     return len(_prose(entry.step.why)) <= _LONGEST_IN_MARGIN
 
 
+def _remarks(entry: Entry) -> list[Remark]:
+    return [Remark("", (entry.step.why,))] * (not _fits_margin(entry)) + entry.footnotes
+
+
 def _notes(entry: Entry, page: Page) -> Iterator[str]:
-    remarks = [Remark("", (entry.step.why,))] * (not _fits_margin(entry)) + entry.footnotes
+    remarks = _remarks(entry)
     said = (f"{r.label}: " * bool(r.label) + _sentence(r.sentence, page) for r in remarks)
     if remarks:
-        yield _paragraph(rf"\small ({entry.label})\enspace " + r" \ensuremath{\cdot} ".join(said))
+        yield _paragraph(rf"\small\makebox[3em][l]{{({entry.label})}}" + r" \newline ".join(said))
     if entry.correction:
         yield _paragraph(rf"\smallskip\textit{{Step {entry.label}, corrected:}}") + r"\nopagebreak"
         yield from _body(entry.correction, page, "skip")
 
 
-def _paragraph(content: str) -> str:
-    return rf"{{\raggedright\noindent\hangindent=2em {content}\par}}"
+def _paragraph(content: str, indent: str = "2.78em") -> str:
+    return rf"{{\raggedright\noindent\hangindent={indent}\lineskip=3pt {content}\par}}"
 
 
-def _sentence(sentence: Sentence, page: Page) -> str:
-    return "".join(_prose(p) if isinstance(p, str) else _inline(p, page) for p in sentence)
+def _sentence(sentence: Sentence, page: Page, style: str = "") -> str:
+    return "".join(_prose(p) if isinstance(p, str) else _inline(p, page, style) for p in sentence)
 
 
-def _inline(box: Box, page: Page) -> str:
+def _inline(box: Box, page: Page, style: str) -> str:
     r"""\ensuremath, not dollars: reading back, a remark's formula must not count as a step."""
     first, *rest = (_fitted(row, page.room) for row in reflow.rows(box, page.room))
-    return " ".join(rf"\ensuremath{{{row}}}" for row in (first, *("{}" + row for row in rest)))
+    return " ".join(
+        rf"\ensuremath{{{style}{row}}}" for row in (first, *("{}" + row for row in rest))
+    )
 
 
 def _prose(words: str) -> str:

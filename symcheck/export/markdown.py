@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from symcheck.printing import reflow
-from symcheck.printing.account import MARKS, Account, Entry, account
+from symcheck.printing.account import MARKS, Account, Entry, account, alike
 from symcheck.printing.boxes import Box
 from symcheck.printing.prose import visible
 from symcheck.printing.remarks import Sentence
@@ -36,7 +36,9 @@ def _body(whole: Account) -> Iterator[str]:
         yield "\n".join(f"- *{r.label}* {_sentence(r.sentence)}" for r in whole.preamble)
     for chain in whole.chains():
         yield _block(chain)
-        yield "\n".join(_item(entry, "") for entry in chain)
+        runs = alike(chain, lambda entry: (entry.step.verdict, entry.step.why, entry.footnotes))
+        if items := [_item(entry, "") for entry in runs if entry.step.why or entry.footnotes]:
+            yield "\n".join(items)
         for entry in chain:
             if entry.correction:
                 yield f"Step {entry.label}, corrected:"

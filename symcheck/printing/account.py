@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from sympy import Basic
@@ -40,6 +41,7 @@ MARKS = {  # so that no verdict rests on colour
     Verdict.UNKNOWN: Glyph("?", "?"),
     Verdict.REFUTED: Glyph("✗", r"\times"),
 }
+_INSTALLED_IN = Path(__file__).resolve().parents[2]
 
 
 @dataclass(frozen=True)
@@ -95,15 +97,31 @@ class Account:
         return runs
 
 
+def alike(entries: Iterable[Entry], said: Callable[[Entry], object]) -> Iterator[Entry]:
+    """Neighbours of which the same is said, as one entry with a label such as "2–4"."""
+    for _, run in groupby(entries, lambda entry: (said(entry), entry.correction and entry.label)):
+        first, *rest = run
+        yield replace(first, label=f"{first.label}–{rest[-1].label}") if rest else first
+
+
 def account(report: Report, *, stacked: bool) -> Account:
-    lines = list(dict.fromkeys(lines_of(report)))
-    printer = Printer(lines)
+    printer = Printer(dict.fromkeys(lines_of(report)))
     layout = printer.stacked if stacked else printer.flat
     whole = _steps(report, layout, ())
-    free = frozenset().union(*map(free_symbols, lines))
-    symbols = legend.ranges(layout, filter(free.__contains__, layout.names.variables))
+    symbols = legend.ranges(layout, _worth_declaring(report, layout))
     before = [Remark("for", listing(symbols))] if symbols else []
     return replace(whole, preamble=[*before, *whole.preamble, *_legend(layout)])
+
+
+def _worth_declaring(report: Report, layout: Layout) -> list[Basic]:
+    """All but the indices: those of sums, and the i of an assumption such as pᵢ > 0."""
+    lines = (line for step in report.results for line in (step.before, step.after))
+    free = frozenset().union(*(free_symbols(line) for line in lines if line is not None))
+    return [
+        variable
+        for variable in layout.names.variables
+        if variable in free or variable not in layout.names.indices
+    ]
 
 
 def lines_of(report: Report) -> Iterator[Basic]:
@@ -159,14 +177,16 @@ def _legend(layout: Layout) -> list[Remark]:
 
 
 def place(location: Location) -> str:
-    """file:line, short where the file is under the working directory."""
+    """file:line, short where the file is under the working directory or came with symcheck."""
     path = Path(location.file)
-    if path.is_absolute() and path.is_relative_to(here := Path.cwd()):
+    if path.is_relative_to(_INSTALLED_IN / "symcheck"):
+        location = replace(location, file=str(path.relative_to(_INSTALLED_IN)))
+    elif path.is_absolute() and path.is_relative_to(here := Path.cwd()):
         location = replace(location, file=str(path.relative_to(here)))
     return visible(str(location)) if location.file else ""
 
 
-def headline(report: Report, label: str, step: StepResult) -> str:
+def headline(report: Report | None, label: str, step: StepResult) -> str:
     """Such as: notes.md:41  step 3 of "Gaussian MLE" is refuted"""
     subject = "the goal" if label == "goal" else f"step {label}"
     state = f"is {step.verdict}"
@@ -174,4 +194,5 @@ def headline(report: Report, label: str, step: StepResult) -> str:
         state = "is an erratum that does not hold"
     elif step.verdict == Verdict.PROVED and step.kernel_check and not step.kernel_check.passed:
         state = "fails its kernel check"
-    return f'{place(step.location)}  {subject} of "{visible(report.name)}" {state}'.lstrip()
+    chain = f' of "{visible(report.name)}"' if report else ""
+    return f"{place(step.location)}  {subject}{chain} {state}".lstrip()

@@ -10,7 +10,8 @@ import sympy
 from sympy import Basic, Pow, S
 
 from symcheck.language.nodes import PLUS_MINUS, AsMatrix, AsScalar, KeptAdd, KeptMatAdd
-from symcheck.language.notation import Named
+from symcheck.language.notation import Dot, Named
+from symcheck.language.shapes import shape_of
 from symcheck.language.tree import is_variable, raw
 from symcheck.printing import boxes
 from symcheck.printing.boxes import Binds, Box, Fence, Glyph, Phrase, Row, Script, plain, row
@@ -27,6 +28,7 @@ _SIGNS = {
 }
 _ONE = Phrase(plain("1"))
 _HALF = Phrase(Glyph("½", r"\frac{1}{2}"), Binds.POWER)
+_SCALAR = (None, (1, 1))
 _OPERATORS = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
 
 
@@ -91,6 +93,8 @@ def _signed(layout: Layout, node: Basic) -> tuple[str, Phrase]:
         sign, first = _signed(layout, factors[0])
     else:
         first = layout(factors[0])
+    if len(factors) > 1 and _is_inner_product(factors[0]) and shape_of(node):
+        first = first.bracketed()
     return sign, _written_product(layout, first, factors[1:])
 
 
@@ -111,14 +115,23 @@ def _number(layout: Layout, size: Basic) -> Phrase:
 
 def _written_product(layout: Layout, first: Phrase, rest: list[Basic]) -> Phrase:
     factors = [first]
-    for factor in rest:
+    for place, factor in enumerate(rest, 1):
         if isinstance(factor, Pow) and factor.exp is S.NegativeOne:
             factors = [quotient(layout, product(factors), layout(factor.base))]
         else:
             phrase = layout(factor)
             grouped = isinstance(bare(factor), sympy.Mul) and phrase.binds == Binds.PRODUCT
+            grouped |= _is_inner_product(factor) and any(map(shape_of, rest[place:]))
             factors.append(phrase.bracketed() if grouped else phrase)
     return product(factors)
+
+
+def _is_inner_product(node: Basic) -> bool:
+    """A number that ends in a vector. Before a matrix it needs brackets: (wᵀx)w."""
+    node = bare(node)
+    if isinstance(node, sympy.MatMul):
+        return shape_of(node) in _SCALAR
+    return isinstance(node, Dot) or isinstance(node, sympy.Mul) and _is_inner_product(node.args[-1])
 
 
 def _natural_product(layout: Layout, factors: list[Basic]) -> Phrase:
@@ -159,6 +172,10 @@ def _between(left: Box, right: Phrase) -> Glyph:
     after_number = isinstance(end, Glyph) and end.text[0].isdigit()
     if isinstance(start, boxes.Fraction):
         return boxes.TIMES if after_number else boxes.BESIDE
+    if end in (plain("0"), _ONE.box) and end is left and not isinstance(start, Fence):
+        return boxes.TIMES
+    if left == right.box and isinstance(left, Glyph) and left.text.islower():
+        return boxes.TIMES
     if isinstance(start, Glyph) and start.latex[0].isdigit() or start == _HALF.box:
         return boxes.TIMES
     if _is_word(end) and not _is_call(left):

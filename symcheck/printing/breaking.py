@@ -18,47 +18,54 @@ class Piece(Generic[Content]):
 
 
 def break_lines(
-    pieces: Sequence[Piece[Content]], width: float, indent: float
+    pieces: Sequence[Piece[Content]], first: float, later: float
 ) -> list[list[Piece[Content]]]:
-    """Lines after the first are narrower by the indent. A piece that is too wide stands alone."""
-    lines: list[list[Piece[Content]]] = []
-    start = 0
-    while start < len(pieces):
-        room = width - indent * bool(lines)
-        end, used, options = start + 1, pieces[start].width, []
-        while end < len(pieces):
-            options.append((pieces[end].cost + _EMPTY_LINE_COST * (1 - used / room) ** 2, end))
-            if (used := used + pieces[end].width) > room:
-                end = min(options)[1]
+    """The cheapest lines of these widths. A piece that is too wide stands alone."""
+    count = len(pieces)
+    best = {count: (0.0, count)}  # where a line starts: (the cost from there on, where it ends)
+    for start in reversed(range(count)):
+        room, used, options = later if start else first, 0.0, []
+        for end in range(start + 1, count + 1):
+            if (used := used + pieces[end - 1].width) > room and options:
                 break
-            end += 1
-        lines.append(list(pieces[start:end]))
-        start = end
+            gap = _EMPTY_LINE_COST * max(1 - used / room, 0) ** 2
+            cost = pieces[end].cost + _LINE_COST + gap if end < count else 0
+            options.append((cost + best[end][0], end))
+        best[start] = min(options, key=lambda option: (option[0], -option[1]))
+    lines, start = [], 0
+    while start < count:
+        lines.append(list(pieces[start : (start := best[start][1])]))
     return lines
 
 
-_EMPTY_LINE_COST = 18
+_EMPTY_LINE_COST = 10
+_LINE_COST = 4
 BRACKET_COST = 5
 _COSTS = {**dict.fromkeys("=≠<≤>≥∈⇒⇔", 2), **dict.fromkeys("+−±∓", 1)}
+_COSTS_AFTER = {";": 0, ":": 1, ",": 2.5, "/": 4}
+# Up to a space, or to where two brackets meet.
+_WORD = re.compile(r" *[^ ]+?(?:(?<=\))(?=\()|(?<=\)/)(?=\()|(?![^ ]))")
 
 
-def wrap(text: str, width: int, indent: int = 0) -> list[str]:
-    """Prose or maths, in terminal cells.
+def wrap(text: str, width: int, indent: int = 0, later: int | None = None) -> list[str]:
+    """Prose or maths, in terminal cells. Lines after the first may have their own width.
 
     >>> wrap("log(1 + x) + log(1 + y) + z", 20, indent=2)
     ['log(1 + x)', '  + log(1 + y) + z']
     """
     if cell_len(text) <= width:
         return [text]
-    lines = break_lines(list(_words(text, width - indent)), width, indent)
+    room = (later or width) - indent
+    lines = break_lines(list(_words(text, min(width, room))), width, room)
     joined = ("".join(piece.content for piece in line).strip() for line in lines)
     return [" " * indent * bool(number) + line for number, line in enumerate(joined)]
 
 
 def _words(text: str, width: int) -> Iterator[Piece[str]]:
     depth, previous = 0, ""
-    for word in re.findall(r" *[^ ]+?(?:(?<=\))(?=\()|(?![^ ]))", text):
-        usual = 0 if previous.endswith((",", ";", ":")) else 8 if previous in _COSTS else 3
+    for word in _WORD.findall(text):
+        binds_on = previous in _COSTS or previous.startswith(("∑", "∏", "∫"))
+        usual = _COSTS_AFTER.get(previous[-1:], 9 if binds_on else 3)
         cost = BRACKET_COST * min(depth, 4) + _COSTS.get(word.strip(), usual)
         for part in chop_cells(word, width):
             yield Piece(part, cell_len(part), cost)

@@ -38,9 +38,10 @@ def _markup(box: Box, display: bool) -> str:
         return f"<{tag}{attributes}>{inside}</{tag}>"
 
     match box:
+        case reflow.Delimiter() if "bigg" in box.latex:
+            return _delimiter(box.text, 'stretchy="true" minsize="2.4em" maxsize="2.4em"')
         case reflow.Delimiter():
-            size = "2.4em" if "bigg" in box.latex else "1.2em"
-            return _delimiter(box.text, f'stretchy="true" minsize="{size}" maxsize="{size}"')
+            return _delimiter(box.text, 'stretchy="false"')
         case Glyph():
             return _glyph(box)
         case Row():

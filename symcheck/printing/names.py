@@ -9,8 +9,7 @@ from sympy import Basic, Dummy, Indexed, IndexedBase, MatrixSymbol, S
 from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symcheck.language import notation
-from symcheck.language.nodes import PLUS_MINUS
+from symcheck.language import nodes, notation
 from symcheck.language.tree import bound_by, is_variable
 from symcheck.printing.boxes import Binds, Glyph, Phrase, Row, Script
 from symcheck.printing.spelling import base_name, is_fresh, spell
@@ -33,6 +32,7 @@ class Names:
         self.variables: dict[Basic, None] = {}
         self.definitions: dict[Basic, None] = {}
         self.functions: dict[Phrase, None] = {}  # the undefined ones
+        self.indices: set[Basic] = set()  # integers that count in a sum or stand as a subscript
         self.rows: dict[Basic, Phrase] = {}  # X: the x of its rows xᵢ
         self.namesakes: list[tuple[Phrase, Phrase]] = []  # (the name, its primed form)
         self._phrases: dict[Hashable, Phrase] = {}
@@ -48,7 +48,8 @@ class Names:
         if any(isinstance(part, sympy.Identity) for part in parts):
             self._families.add("I")
         for part in parts:
-            if is_variable(part) and part not in bound and part != PLUS_MINUS:
+            self.indices.update(_indices(part))
+            if is_variable(part) and part not in bound and part != nodes.PLUS_MINUS:
                 self.variables[part] = None
             elif isinstance(part, notation.Named):
                 self.definitions[part] = None
@@ -80,7 +81,9 @@ class Names:
     def unused(self, variable: Basic, in_scope: Iterable[Phrase]) -> Phrase:
         """A letter for a bound stand-in."""
         busy = self._taken.union(self._families, (as_text(phrase.box) for phrase in in_scope))
-        letters = "ijklmrs" if variable.is_integer else "UVM" if variable.is_Matrix else "tuvs"
+        letters = "ijklmrs" if variable.is_integer else "tuvs"
+        if variable.is_Matrix:
+            letters = "uvwabc" if variable.shape[1] == 1 else "UVM"
         names = chain([base_name(variable.name)], letters, (f"{letters[0]}{k}" for k in count(1)))
         return next(phrase for phrase in map(spell, names) if as_text(phrase.box) not in busy)
 
@@ -134,6 +137,13 @@ def _parts(lines: Iterable[Basic]) -> Iterator[Basic]:
                 pending += part.args[2::-1] if isinstance(part, sympy.Limit) else part.args[:0:-1]
             elif not is_variable(part):
                 pending += part.args[::-1]
+
+
+def _indices(part: Basic) -> Iterable[Basic]:
+    if isinstance(part, sympy.Sum | sympy.Product | nodes.Table):
+        return bound_by(part)
+    subscripts = part.args[1:] if isinstance(part, Indexed | MatrixElement | notation.Row) else ()
+    return (index for index in subscripts if index.is_Symbol and index.is_positive is None)
 
 
 def _is_scripted(variable: Basic) -> bool:

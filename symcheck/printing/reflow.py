@@ -97,7 +97,7 @@ def lines(box: Box, room: float, rigid: float) -> list[Row]:
         else:
             groups.append((cost, [part]))
     pieces = [Piece(parts, sum(map(width, parts)), cost) for cost, parts in groups]
-    broken = break_lines(pieces, room, INDENT + width(boxes.TIMES))
+    broken = break_lines(pieces, room, room - INDENT - width(boxes.TIMES))
     return [boxes.row(*(part for piece in line for part in piece.content)) for line in broken]
 
 

@@ -1,5 +1,6 @@
 """What there is to say about a step, in the words that every format uses."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from symcheck.printing.prose import visible
 from symcheck.report import Counterexample, KernelCheck, StepResult, Verdict
 
 Sentence = tuple[str | Box, ...]  # prose and maths
+_MINUS = re.compile(r"(?<![a-z])-")
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def _counterexample(example: Counterexample | None, layout: Layout) -> Sentence:
     )
     point = ("at ", *listing(settings, ", ")) if example.point else ()
     where = (" " * bool(point) + f"({visible(example.where)})",) if example.where else ()
-    values = f"the line above is {visible(example.before)}, this line is {visible(example.after)}"
+    before, after = (_MINUS.sub("−", visible(value)) for value in (example.before, example.after))
+    values = f"the line above is {before}, this line is {after}"
     return (*point, *where, ": " * bool(point or where) + values)
 
 

@@ -141,13 +141,15 @@ def _letter(name: str) -> Glyph | None:
 
 
 def _accented(letter: Glyph, mark: str) -> Glyph:
-    return Glyph(letter.text + mark, rf"\{ACCENTS[mark][0]}{{{letter.latex}}}")
+    text = unicodedata.normalize("NFC", letter.text + mark)  # terminals draw ŷ better whole
+    return Glyph(text, rf"\{ACCENTS[mark][0]}{{{letter.latex}}}")
 
 
 def _styled(letter: Glyph, command: str) -> Glyph:
-    usual = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(letter.text[0]))
+    base, *marks = unicodedata.normalize("NFD", letter.text)
+    usual = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(base))
     try:
-        text = unicodedata.lookup(f"MATHEMATICAL {_FONTS[command]} {usual}") + letter.text[1:]
+        text = unicodedata.lookup(f"MATHEMATICAL {_FONTS[command]} {usual}") + "".join(marks)
     except KeyError:
         text = letter.text
     return Glyph(text, rf"\{'boldsymbol' if command == 'bm' else command}{{{letter.latex}}}")

@@ -7,6 +7,7 @@ from sympy.logic.boolalg import BooleanAtom
 
 from symcheck.language import nodes
 from symcheck.printing import boxes
+from symcheck.printing.arithmetic import bare
 from symcheck.printing.boxes import Binds, Fence, Glyph, Infix, Phrase, infix, row
 from symcheck.printing.layout import Layout, Rule
 from symcheck.printing.spelling import words
@@ -63,6 +64,16 @@ def _independent(layout: Layout, node: Basic) -> Phrase:
     return Phrase(row(boxes.joined(boxes.COMMA, parts), words(" are independent")), Binds.OR)
 
 
+def _existence(layout: Layout, node: Basic) -> Phrase:
+    subject = bare(node.args[0])
+    said = " exists"
+    if isinstance(subject, sympy.Integral | sympy.Sum | sympy.Product):
+        said = " converges"
+    elif isinstance(subject, nodes.Maximum | nodes.Minimum):
+        said = " is attained"
+    return Phrase(row(layout(subject).box, words(said)), Binds.RELATION)
+
+
 def _interval(layout: Layout, node: Basic) -> Phrase:
     pair = ("(" if node.left_open else "[") + (")" if node.right_open else "]")
     return Phrase(Fence(pair, layout.listed(node.args[:2])))
@@ -87,9 +98,7 @@ RULES: dict[type, Rule] = {
     sympy.Not: _negation,
     AppliedPredicate: _property,
     nodes.Independent: _independent,
-    nodes.Exists: lambda layout, node: Phrase(
-        row(layout(node.args[0]).box, words(" exists")), Binds.RELATION
-    ),
+    nodes.Exists: _existence,
     sympy.Interval: _interval,
     sympy.FiniteSet: lambda layout, node: Phrase(Fence("{}", layout.listed(node.args))),
     sympy.Tuple: lambda layout, node: Phrase(Fence("()", layout.listed(node.args))),

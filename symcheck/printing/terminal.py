@@ -36,10 +36,13 @@ _ERROR = 9
 _LABEL = 9
 
 
-def show(reports: Sequence[Report], console: Console, *, verbose: bool = False) -> None:
-    """Each derivation, then the summary."""
+def show(
+    reports: Sequence[Report], console: Console, *, verbose: bool = False, quiet: bool = False
+) -> None:
+    """Each derivation, or with `quiet` only those that need attention; then the summary."""
     for report in reports:
-        show_report(report, console, verbose=verbose)
+        if not quiet or any(_needs_attention(report, step) for step in report.results):
+            show_report(report, console, verbose=verbose)
     show_summary(reports, console)
 
 
@@ -54,7 +57,7 @@ def show_summary(reports: Sequence[Report], console: Console) -> None:
     for report in reports if len(reports) > 1 else ():
         for label, step in _labelled(report):
             if _needs_attention(report, step):
-                lines += _headline(report, label, step, 0, width)
+                lines += _headline(headline(report, label, step), step, 0, width)
     counts: Line = [(total.heading + ":" * bool(total.counts), "bold")]
     for number, (count, verdict) in enumerate(total.counts, 1):
         said = f" {count}" + "," * (number < len(total.counts))
@@ -138,7 +141,10 @@ def _entry(whole: Account, entry: Entry, width: int, verbose: bool) -> Iterator[
     if step.why:
         yield from _paragraph(visible(step.why), "dim italic", _MARGIN, width)
     if _needs_attention(whole.report, step):
-        yield from _headline(whole.report, entry.label, step, _MARGIN, width)
+        said = headline(whole.report, entry.label, step)
+        if cell_len(said) > width - _MARGIN:  # the name is just above
+            said = headline(None, entry.label, step)
+        yield from _headline(said, step, _MARGIN, width)
     elif standing(step) not in (Verdict.PROVED, Verdict.GIVEN) and place(step.location):
         yield [(" " * _MARGIN + place(step.location), "dim")]
     yield from _remarks(entry, width)
@@ -155,7 +161,8 @@ def _rows(entry: Entry, label: str, width: int, with_start: bool = True) -> Iter
     step, room = entry.step, width - _MARGIN - _VERDICT - _ERROR + 2
     if entry.start and with_start:
         yield from _paragraph(as_text(entry.start), "", _MARGIN, width - _ERROR)
-    first, *rest = wrap(as_text(entry.line) if entry.line else entry.stand_in, room - 1, 2)
+    line = as_text(entry.line) if entry.line else entry.stand_in
+    first, *rest = wrap(line, room - 1, 2, later=width - _MARGIN)
     sign = " " if label == "goal" else entry.sign.text
     verdict, error = f"{MARKS[step.verdict].text} {step.verdict}", _gradient_error(step)
     yield [
@@ -172,10 +179,9 @@ def _gradient_error(step: StepResult) -> str:
     return "" if error is None else f"{error:.0e}" if error else "0"
 
 
-def _headline(report: Report, label: str, step: StepResult, indent: int, width: int) -> list[Line]:
+def _headline(text: str, step: StepResult, indent: int, width: int) -> list[Line]:
     """file:line is never broken, so that it can be clicked."""
-    text, where = headline(report, label, step), place(step.location)
-    style = COLOURS[standing(step)]
+    where, style = place(step.location), COLOURS[standing(step)]
     if cell_len(text) <= width - indent or not where:
         return _paragraph(text, style, indent, width)
     rest = _paragraph(text.removeprefix(where).lstrip(), style, indent + 2, width)

@@ -158,7 +158,10 @@ def _norm(layout: Layout, node: Basic) -> Phrase:
 
 
 def _transpose(layout: Layout, node: Basic) -> Phrase:
-    return raised(layout(node.args[0]), boxes.TRANSPOSED)
+    matrix = layout(node.args[0])
+    if isinstance(bare(node.args[0]), notation.Softmax | notation.Diag | notation.Diagonal):
+        matrix = Phrase(matrix.box)  # unlike log(x)², softmax(z)ᵀ has one reading
+    return raised(matrix, boxes.TRANSPOSED)
 
 
 def _dot(layout: Layout, node: Basic) -> Phrase:
@@ -178,6 +181,8 @@ def _elementwise(layout: Layout, node: Basic) -> Phrase:
         return raised(layout(matrix), row(_EACH, Glyph("", " "), layout.small(body.exp)))
     if isinstance(body, notation.Named) and tuple(body.args[3]) == (entry,):
         return Phrase(layout.call(layout.names.of(body).box, [matrix]).box)
+    if type(body) in _FENCES and body.args == (entry,) and 1 in matrix.shape:
+        return Phrase(Fence(_FENCES[type(body)], layout(matrix).box))
     if type(body) in FUNCTION_NAMES and body.args == (entry,):
         name: Box = FUNCTION_NAMES[type(body)]
         if 1 in matrix.shape:

@@ -42,7 +42,8 @@ def section(whole: Account, figures: Figures = lambda whole, step: "", anchor: s
 
 def _chain(whole: Account, figures: Figures) -> str:
     facts = "".join(
-        f"<dt>{remark.label}</dt><dd>{_sentence(remark)}</dd>" for remark in whole.preamble
+        f"<dt>{remark.label}</dt><dd>{_sentence(remark, display=True)}</dd>"
+        for remark in whole.preamble
     )
     entries = (_entry(whole, entry, figures) for entry in (*whole.entries, whole.goal) if entry)
     return f"<dl>{facts}</dl>" * bool(facts) + "\n".join(entries)
@@ -79,8 +80,7 @@ def _remark(remark: Remark) -> str:
     return f'<p class="{"urgent" if remark.urgent else "quiet"}">{label}{said}</p>'
 
 
-def _sentence(remark: Remark) -> str:
+def _sentence(remark: Remark, display: bool = False) -> str:
     return "".join(
-        escape(part) if isinstance(part, str) else maths(part, display=False)
-        for part in remark.sentence
+        escape(part) if isinstance(part, str) else maths(part, display) for part in remark.sentence
     )

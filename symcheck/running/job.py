@@ -14,6 +14,8 @@ from symcheck.running.python_file import load
 from symcheck.running.sources import Source
 from symcheck.running.watchdog import Limits, Overdue, guard
 
+_SYMPYS_LATE_IMPORTS = ("sympy.tensor.tensor", "sympy.sets.setexpr")  # its first sum loads them
+
 
 @dataclass(frozen=True)
 class FileJob:
@@ -28,7 +30,7 @@ class FileJob:
     def needs(self) -> tuple[str, ...]:
         """Modules to import once, before the workers fork."""
         reader = "kernels.checks" if self.source.is_python else "documents"
-        return ("symcheck.checking.chain", f"symcheck.{reader}")
+        return ("symcheck.checking.chain", f"symcheck.{reader}", *_SYMPYS_LATE_IMPORTS)
 
     def run(self, limits: Limits) -> Outcome:
         if not self.source.is_python:

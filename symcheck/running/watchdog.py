@@ -3,6 +3,8 @@
 A timer interrupts Python code. flint ignores signals, so each deadline is also posted where the
 parent process can read it: the parent kills a worker that stays past it, and starts the file again
 with that step marked as lost. Steps are known by their order, which must repeat from run to run.
+
+A step's limit is in processor time, so that its verdict is the same on a busy machine.
 """
 
 import math
@@ -17,6 +19,7 @@ from symcheck.errors import Unsupported
 
 DEADLINE, STEP = range(2)  # the places on a worker's board
 NO_STEP = 0
+_BUSIEST = 8  # on a machine that slows a step more than this, the clock on the wall ends it
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,23 @@ class Watchdog:
     board: MutableSequence[float] = field(default_factory=lambda: [math.inf, NO_STEP])
     steps: int = 0
     renews: bool = True  # whether the end of a step starts the file's time afresh
+    began: tuple[float, float] = (0, 0)  # the step's start: processor time, wall time
 
     def allow(self, seconds: float) -> None:
         self.board[DEADLINE] = time.monotonic() + seconds
         if _has_timer():
             # It repeats, because an exception raised inside a finaliser is dropped.
             signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-3), 0.25)
+
+    def on_alarm(self, *_: object) -> None:
+        """Give a step back the time that other processes took from it, or end it."""
+        owed = min(
+            self.limits.seconds - (time.process_time() - self.began[0]),
+            self.limits.seconds * _BUSIEST - (time.monotonic() - self.began[1]),
+        )
+        if self.board[STEP] == NO_STEP or owed <= 0:
+            raise Overdue
+        self.allow(owed)
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -71,6 +85,7 @@ class Watchdog:
         left, started = self.board[DEADLINE] - time.monotonic(), time.monotonic()
         if left < 0:
             raise Overdue
+        self.began = time.process_time(), started
         try:
             try:
                 self.allow(self.limits.seconds)
@@ -126,7 +141,7 @@ def one_allowance() -> Iterator[None]:
 def watched(watchdog: Watchdog) -> Iterator[None]:
     """Enforce the limits meanwhile. Work outside any step is ended by Overdue."""
     if timed := _has_timer():
-        handler = signal.signal(signal.SIGALRM, _interrupt)
+        handler = signal.signal(signal.SIGALRM, watchdog.on_alarm)
         timer = signal.getitimer(signal.ITIMER_REAL)
     _on_duty.append(watchdog)
     try:
@@ -142,7 +157,3 @@ def watched(watchdog: Watchdog) -> Iterator[None]:
 
 def _has_timer() -> bool:
     return hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-
-
-def _interrupt(*_: object) -> None:
-    raise Overdue

@@ -1,5 +1,6 @@
 """The life of a worker process: take a job, send its outcome, wait for the next."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -19,6 +20,7 @@ from symcheck.running.transport import pack
 from symcheck.running.watchdog import Limits, Overdue, Watchdog, watched
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_YOUNG_OBJECTS = 100_000  # between collections: a proof makes many objects, and few cycles
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ def serve(line: Connection, board: MutableSequence[float], limits: Limits) -> No
     _leave_stopping_to_the_parent()
     _keep_off_standard_output()
     _cap_memory(limits.megabytes)
+    gc.set_threshold(_YOUNG_OBJECTS)
     opened = _record_opened_files()
     parent = multiprocessing.parent_process()
     assert parent is not None

@@ -54,7 +54,7 @@ def test_an_unproved_step_never_looks_verified(specimens, verdict):
 
 
 def test_a_line_keeps_its_symbols_and_order(specimens):
-    row = r"&= -X^{\top} (Y - X \beta) + ((Y - X \beta)^{\top} (-X))^{\top} &&"
+    row = r"&= -X^{\top} (Y - X \beta) + ((Y - X \beta)^{\top} (-X))^{\top} \tag*"
     assert row in export.render([specimens.gradient], ".tex")
 
 

@@ -64,3 +64,10 @@ def test_the_finite_difference_error_is_plotted_against_step_size(specimens, vis
     heights = [dot.bounding_box()["y"] for dot in page.locator("svg circle").all()]
     errors = [error for _, error in sorted(specimens.errors)]
     assert len(heights) == 10 and heights.index(max(heights)) == errors.index(min(errors))
+
+
+def test_both_lines_of_a_refuted_step_are_plotted(specimens, visit):
+    page = visit(specimens.slip)
+    above, this = (page.locator(f"svg .{curve} circle") for curve in ("first", "second"))
+    assert this.bounding_box()["y"] < above.bounding_box()["y"]  # 3/4 against 1/4
+    assert page.locator("svg .curve").first.bounding_box()["width"] > 200

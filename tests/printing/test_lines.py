@@ -71,6 +71,11 @@ WRITTEN = [
     (lambda: (Y.T * -X).T, "(Yᵀ(−X))ᵀ", r"(Y^{\top} (-X))^{\top}"),
     (lambda: A.I.T, "(A⁻¹)ᵀ", r"(A^{-1})^{\top}"),
     (lambda: sc.norm(w) ** 2 + z[i], "‖w‖² + zᵢ", r"\lVert w\rVert ^{2} + z_{i}"),
+    (lambda: sc.dot(w, w) * w, "(wᵀw)w", r"(w^{\top} w) w"),
+    (lambda: (w.T * w) * w, "(wᵀw)w", r"(w^{\top} w) w"),
+    (lambda: a * sc.dot(w, w) * w, "(awᵀw)w", r"(a w^{\top} w) w"),
+    (lambda: a * sc.dot(w, w), "awᵀw", r"a w^{\top} w"),
+    (lambda: 1 * a + 0 * b, "1·a + 0·b", r"1 \cdot a + 0 \cdot b"),
     (lambda: a - sc.plus_minus(b), "a ∓ b", r"a \mp b"),
 ]
 BUILT = [
@@ -107,6 +112,8 @@ BUILT = [
     (sc.elementwise(lambda u: u * (1 - u), w), "(t ↦ t(1 − t))∘(w)"),
     (sc.entries(lambda k: w[k] * y[i], d), "[wⱼyᵢ]ⱼ₌₀ᵈ⁻¹"),
     (sc.diag(sc.softmax(w)), "diag(softmax(w))"),
+    (sc.softmax(w).T, "softmax(w)ᵀ"),
+    (sc.elementwise(Abs, w), "|w|"),
     (sc.one_hot(i, n), "onehotₙ(i)"),
     (OneMatrix(n, 1), "𝟏ₙ"),
     (sympy.Trace(Identity(n) + X * X.T), "tr(XXᵀ + Iₙ)"),
@@ -124,6 +131,7 @@ BUILT = [
 NAMES = [
     ("beta^*", "β*", r"\beta^{*}"),
     ("xbar", "x\u0304", r"\bar{x}"),
+    ("yhat", "\u0177", r"\hat{y}"),
     ("beta_hat_1", "β\u0302₁", r"\hat{\beta}_{1}"),
     (r"\hat{\beta}_0", "β\u0302₀", r"\hat{\beta}_{0}"),
     ("sigma^2", "σ²", r"\sigma^{2}"),
@@ -161,6 +169,12 @@ def test_every_node_of_the_language_has_a_rule():
     leaves = [kind for kind in classes if not kind.__subclasses__()]
     assert len(leaves) > 20
     assert [kind for kind in (*leaves, *nodes.FUNCTIONS) if kind not in RULES] == []
+
+
+def test_a_condition_says_what_must_exist():
+    subjects = Integral(f(t), (t, 0, oo)), sc.maximum(f(t), t), Limit(f(t), t, oo)
+    said = [text(nodes.Exists(admit(subject))) for subject in subjects]
+    assert said == ["∫₀^∞ f(t) dt converges", "maxₜ f(t) is attained", "lim_{t→∞} f(t) exists"]
 
 
 def test_a_name_with_a_superscript_is_bracketed_under_another():
@@ -214,4 +228,4 @@ def test_a_definition_used_only_at_a_number_is_listed_there():
 
 def test_a_definition_that_mentions_its_argument_twice_over_is_not_generalised_wrongly():
     scaled = sc.define("h", lambda u: u * a)
-    assert where(scaled(a), scaled(b)) == ["h(a) = aa", "h(b) = ba"]
+    assert where(scaled(a), scaled(b)) == ["h(a) = a·a", "h(b) = ba"]

@@ -35,6 +35,11 @@ def outcome_of(code, folder, limits):
     return outcome
 
 
+def busy():
+    while True:
+        pass
+
+
 def deaf_to_signals():
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
     time.sleep(60)
@@ -43,21 +48,21 @@ def deaf_to_signals():
 @pytest.mark.parametrize(
     ("trap", "reason"),
     [
-        (lambda: time.sleep(60), "time limit of 2 s"),
-        (deaf_to_signals, "time limit of 2 s"),
+        (busy, "time limit of 1 s"),
+        (deaf_to_signals, "time limit of 1 s"),
         (lambda: bytearray(3 << 30), "memory limit of 2048 MB"),
         (lambda: os.kill(os.getpid(), signal.SIGKILL), "crashed"),
     ],
     ids=["slow", "deaf", "greedy", "crashing"],
 )
 def test_only_the_step_past_a_limit_is_unknown(trap, reason, tmp_path, monkeypatch):
-    def prove(claim, prove=step.prove):
+    def prove(claim, *args, prove=step.prove, **options):
         if "trap" in map(str, claim.after.free_symbols):
             trap()
-        return prove(claim)
+        return prove(claim, *args, **options)
 
     monkeypatch.setattr(step, "prove", prove)
-    first, second = outcome_of(CHAINS, tmp_path, Limits(seconds=2)).reports
+    first, second = outcome_of(CHAINS, tmp_path, Limits(seconds=1)).reports
     assert [result.verdict for result in first.steps] == ["proved", "unknown", "proved"]
     assert reason in first.steps[1].reason
     assert second.verdict == "refuted"

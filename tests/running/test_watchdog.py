@@ -27,6 +27,13 @@ def test_a_step_past_its_limit_is_unsupported_and_the_next_one_runs():
     assert (list(losses), watchdog.steps) == ([1], 2)
 
 
+def test_time_that_a_step_spends_waiting_for_the_processor_is_not_counted():
+    watchdog = Watchdog(Limits(seconds=30))
+    with watched(watchdog), guard():
+        signal.raise_signal(signal.SIGALRM)  # as when 30 s have passed on the wall
+    assert watchdog.steps == 1
+
+
 def test_code_inside_a_step_cannot_swallow_the_limit():
     with watched(Watchdog(Limits(seconds=0.05))), pytest.raises(Unsupported), guard():
         try:
