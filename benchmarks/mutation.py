@@ -9,25 +9,32 @@ Usage: python benchmarks/mutation.py [MUTANTS_PER_STEP]    (all of them by defau
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from random import Random
+
+from sympy import Basic
 
 from symcheck import Derivation, Verdict
 from symcheck.claim import Claim
 from symcheck.derivation import Given
-from symcheck.diagnosis.edits import edits
+from symcheck.diagnosis.edits import FIRST_RULES, LATER_RULES, candidates, usual_factors
+from symcheck.diagnosis.wording import Edit
+from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, explore
+from symcheck.language.admit import admit
 from symcheck.language.build import fit
 from symcheck.language.shapes import shape_of
-from symcheck.printing import text
 from symcheck.prover import Proof, prove
 from symcheck.running.python_file import load
 from symcheck.running.sources import bundled_library
 from symcheck.running.watchdog import Limits
 
 FILES = sorted(bundled_library().glob("*.py"))
-COLUMNS = ("mutants", "accepted", "false", "false and accepted")
+RULES = (*FIRST_RULES, *LATER_RULES, usual_factors)
+COLUMNS = ("mutants", "accepted", "shown false", "false and accepted")
 
 
 def claims(derivation: Derivation) -> Iterator[Claim]:
@@ -47,10 +54,20 @@ def mutants(path: Path, per_step: int | None) -> Iterator[tuple[str, Claim]]:
     assert not problems, problems
     for derivation in derivations:
         for number, claim in enumerate(claims(derivation), 1):
-            name, lines = f"{derivation.name}, step {number}", list(edits(claim.after))
-            Random(name).shuffle(lines)
-            for edit, line in lines[:per_step]:
-                yield f"{name}: {edit}: {text(line)}", replace(claim, after=line)
+            name = f"{derivation.name}, step {number}"
+            for edit, line in islice(edited(claim.after, Random(name)), per_step):
+                yield f"{name}: {edit.description}", replace(claim, after=line)
+
+
+def edited(line: Basic, generator: Random) -> Iterator[tuple[Edit, Basic]]:
+    """Each well-shaped line that is one edit away, in random order."""
+    edits, seen = list(candidates(line, RULES)), {line}
+    generator.shuffle(edits)
+    for edit in edits:
+        with suppress(InputError, Unsupported):
+            if (new := admit(edit.line)) not in seen:
+                seen.add(new)
+                yield edit, new
 
 
 def outcome(claim: Claim, proof: Proof) -> Counter:

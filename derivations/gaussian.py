@@ -64,8 +64,8 @@ variance_estimate = (
 
 # The divergence from p = N(μ, σ²) to q = N(m, s²).
 m, s = symbols("m", real=True), symbols("s", positive=True)
-p = define("p", lambda t: N(t, mu, sigma**2))
-q = define("q", lambda t: N(t, m, s**2))
+p = define("p", lambda t: exp(-((t - mu) ** 2) / (2 * sigma**2)) / sqrt(2 * pi * sigma**2))
+q = define("q", lambda t: exp(-((t - m) ** 2) / (2 * s**2)) / sqrt(2 * pi * s**2))
 
 divergence = (
     Derivation("KL divergence of two Gaussians")

@@ -70,7 +70,7 @@ def test_the_normal_equations_need_an_inverse(by_claim):
 
 
 def test_gradient_ascent_and_bfgs_reach_the_same_fit(library):
-    article = library("article_b_likelihood.py")
+    article = library("article_b_3_likelihood.py")
     likelihood = kernel(article.L, args=[article.omega, article.X, article.y], wrt=article.omega)
     generator = np.random.default_rng(0)
     X = generator.normal(size=(200, 3))

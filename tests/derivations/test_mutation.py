@@ -20,7 +20,7 @@ def test_no_false_mutant_is_accepted(path):
     for name, claim in mutation.mutants(path, per_step=1):
         counts.update(found := mutation.outcome(claim, prove(claim, budget=BUDGET)))
         assert not found["false and accepted"], name
-    assert counts["false"]
+    assert counts["shown false"]
 
 
 def test_a_prover_that_accepts_everything_is_caught():
