@@ -26,6 +26,7 @@ from symcheck.kernels.algebra import (
     scatter,
     split,
     spread,
+    sub,
     summands,
     take,
     total,
@@ -83,18 +84,20 @@ def _collected(shares: list[Term]) -> Term:
 
 
 def _is_masked(term: Term) -> bool:
-    return calls(term, f.WHERE) and term.tensor.operands[2][0] is ZERO.tensor
+    if calls(term, f.WHERE):
+        return term.tensor.operands[2][0] is ZERO.tensor
+    return calls(term, f.TIMES_OR_ZERO)
 
 
 def _chained(adjoint: Term, slope: Term) -> Term:
-    """adjoint · slope. A branch that is not taken gives 0, even if its slope is undefined."""
+    """adjoint · slope. A branch not taken, or a weight of 0, gives 0 whatever the slope."""
     if split(slope)[1] == ONE or not any(map(_is_masked, linear(adjoint))):
         return mul(adjoint, slope)
     coefficient, rest = split(adjoint)
     if rest.op is Op.ADD:
         return add(*(_chained(part, slope) for part in summands(adjoint)))
-    condition, value, _ = rest.operands
-    return scale(coefficient, f.WHERE(condition, _chained(value, slope), ZERO))
+    mask, value, *otherwise = rest.operands
+    return scale(coefficient, rest.detail(mask, _chained(value, slope), *otherwise))
 
 
 def _shares(term: Term, adjoint: Term, active: dict[Tensor, Term]) -> Iterator[tuple[Term, Term]]:
@@ -146,7 +149,7 @@ def _local(
             taken = operands[0] if place == 1 else f.NOT(operands[0])
             return f.WHERE(taken, adjoint, ZERO)
         case Op.CALL if term.detail is f.TIMES_OR_ZERO and place == 1:
-            return f.WHERE(f.NOT(f.EQUAL(operands[0], ZERO)), _chained(adjoint, operands[0]), ZERO)
+            return f.TIMES_OR_ZERO(operands[0], adjoint)
         case Op.CALL if (known := f.slopes_of(term)[place]) is not None:
             slope = known
         case Op.PRODUCT:
@@ -154,9 +157,16 @@ def _local(
             slope = node(Op.OTHERS, [relabel(operand, {bound[0]: inner})], own=bound, bound=[inner])
         case Op.OTHERS:
             slope = _product_without_two(operand, own[0], bound[0])
-        case Op.MATRIX if term.detail in (f.DETERMINANT, f.LOG_ABS_DETERMINANT):
+        case Op.MATRIX if term.detail is f.LOG_ABS_DETERMINANT:
             slope = inverse(operand, bound[0], bound[1], bound[1], bound[0])
-            slope = mul(slope, term) if term.detail is f.DETERMINANT else slope
+        case Op.MATRIX if term.detail is f.DETERMINANT:
+            inside = Index(bound[0].size), Index(bound[0].size)
+            matrix = renamed(operand, dict(zip(bound, inside)))
+            slope = node(Op.MATRIX, [matrix], f.COFACTORS, bound, inside)
+        case Op.MATRIX if term.detail is f.COFACTORS:
+            (_, j), (row, column) = own, bound
+            crossed = mul(inverse(operand, row, column, j, row), renamed(term, {j: column}))
+            slope = sub(mul(term, inverse(operand, row, column, column, row)), crossed)
         case _:
             raise f.no_derivative(getattr(term.detail, "name", term.op.name))
     return _chained(adjoint, slope)

@@ -104,7 +104,7 @@ def _no_pole(x: Term) -> Term:
 
 
 def _power_slopes(x: Term, y: Term) -> list[Term]:
-    return [TIMES_OR_ZERO(y, POWER(x, sub(y, ONE))), XLOGY(POWER(x, y), x)]
+    return [TIMES_OR_ZERO(y, POWER(x, sub(y, ONE))), TIMES_OR_ZERO(POWER(x, y), LOG(x))]
 
 
 def power_domain(x: Term, y: Term) -> Term:
@@ -155,7 +155,7 @@ POWER: Function = Function(
     _power_slopes,
     domain=power_domain,
     needs="a positive base, or 0 to a power of at least 0, or a whole exponent",
-    log_abs=lambda x, y: XLOGY(y, absolute(x)),
+    log_abs=lambda x, y: TIMES_OR_ZERO(y, LOG(absolute(x))),
     signum=lambda x, y: POWER(SIGN(x), y),
     exact={1: 1},
 )
@@ -321,11 +321,8 @@ TIMES_OR_ZERO: Function = Function(
     lambda weight, x: [x, weight],
     exact={0: 0},
 )
-XLOGY = Function(
-    "xlogy",
-    "times_or_zero({0}, np.log({1}))",
-    lambda x, y: [LOG(y), TIMES_OR_ZERO(x, raised(y, -1))],
-    exact={0: 0},
+DAMPED_EXPM1 = Function(  # e⁻ᵐ(eˣ − 1), where m is the shift max(x, 0)
+    "expm1", "np.copysign(np.expm1(-np.abs({0})), {0})", lambda x, m: [EXP(sub(x, m)), None]
 )
 WEIGHTED_EXP: Function = Function(
     "weighted",
@@ -337,6 +334,7 @@ SHIFT = Function("shift", "finite_or_zero({0})")  # any constant would do, so it
 
 INVERSE = MatrixFunction("inverse", "inverse({0})")
 DETERMINANT = MatrixFunction("determinant", "np.linalg.det({0})")
+COFACTORS = MatrixFunction("cofactors", "cofactors({0})")
 LOG_ABS_DETERMINANT = MatrixFunction("log_determinant", "np.linalg.slogdet({0}).logabsdet")
 DETERMINANT_SIGN = MatrixFunction("sign", "np.linalg.slogdet({0}).sign")
 MATRIX_POWER = MatrixFunction("power", "matrix_power({0}, {1})")

@@ -81,6 +81,10 @@ class Planner:
         ):
             return self._heads_then_tails(term)
         operands, own, bound = term.parts()
+        if term.op is Op.DIAGONAL:
+            whole = operands[0].tensor.term()
+            names = dict(zip(whole.indices, operands[0].indices))
+            return node(Op.DIAGONAL, [renamed(self.planned(whole), names)])
         if calls(term, f.SIGMOID):
             return _SIGMOID(self.planned(*operands), self._decay(*operands))
         operands = [self.planned(operand) for operand in operands]

@@ -203,6 +203,16 @@ def inverse(matrix: np.ndarray) -> np.ndarray:
     return solve(matrix, np.eye(matrix.shape[-1]))
 
 
+def cofactors(matrix: np.ndarray) -> np.ndarray:
+    """det(A)·A⁻ᵀ, in a way that holds for a singular A too."""
+    try:
+        return np.linalg.det(matrix)[..., None, None] * inverse(matrix).mT
+    except ValueError:
+        left, values, right = np.linalg.svd(matrix)
+        sign = np.sign(np.linalg.det(left @ right))[..., None, None]
+        return sign * (left * product_of_others(values)[..., None, :]) @ right
+
+
 def matrix_power(matrix: np.ndarray, exponent: np.ndarray) -> np.ndarray:
     powers = np.broadcast_to(exponent, matrix.shape[:-2])
     found = np.empty(matrix.shape)

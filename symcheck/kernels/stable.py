@@ -63,7 +63,7 @@ def plus(*terms: Term) -> Term:
     if result.op is not Op.ADD or not (constant := (opened := linear(result)).get(ONE)):
         return result
     for term, coefficient in opened.items():
-        if term.op is Op.CALL and abs(coefficient) == abs(constant):
+        if abs(coefficient) == abs(constant):
             complement = _one_plus(1 if coefficient == constant else -1, term)
             if complement is not None:
                 rest = combination({**opened, ONE: 0, term: 0})
@@ -76,6 +76,8 @@ def _one_plus(sign: int, term: Term) -> Term | None:
         return f.ERFC(scale(-sign, *term.operands))
     if calls(term, f.TANH):
         return scale(2, f.SIGMOID(scale(2 * sign, *term.operands)))
+    if sign < 0 and term.op is Op.MUL and term.detail == (2,) and calls(*term.operands, f.TANH):
+        return f.slopes_of(*term.operands)[0]
     if sign < 0 and calls(term, f.SIGMOID):
         return f.SIGMOID(neg(*term.operands))
     return neg(f.EXPM1(*term.operands)) if sign < 0 and calls(term, f.EXP) else None
@@ -92,20 +94,21 @@ def _vanishing_with_its_weight(product: Term) -> Term:
     """x · log y is 0 where x is, even at y = 0."""
     coefficient, powers = factors(product)
     for log, exponent in powers.items():
-        if exponent == 1 and calls(log, f.LOG, f.LOG1P) and log.tensor.operands:
-            (argument,) = log.operands
-            weights = {
-                base: power
-                for base, power in powers.items()
-                if power > 0 and base != log and not is_positive(base) and _nested(base, log)
-            }
-            if weights and not is_positive(argument) and as_number(argument) is None:
-                weight = monomial(weights)
-                term = (
-                    f.XLOGY(weight, argument) if calls(log, f.LOG) else f.TIMES_OR_ZERO(weight, log)
-                )
-                return mul(div(product, mul(weight, log)), term)
+        if exponent == 1 and any(map(_may_be_log_of_zero, linear(log))):
+            weight = monomial(
+                {
+                    base: power
+                    for base, power in powers.items()
+                    if power > 0 and base != log and not is_positive(base) and _nested(base, log)
+                }
+            )
+            if weight != ONE:
+                return mul(div(product, mul(weight, log)), f.TIMES_OR_ZERO(weight, log))
     return product
+
+
+def _may_be_log_of_zero(term: Term) -> bool:
+    return calls(term, f.LOG, f.LOG1P, f.LOG_ABS_1P) and not is_positive(*term.operands)
 
 
 def _nested(a: Term, b: Term) -> bool:
@@ -120,7 +123,7 @@ def _merge_wide(product: Term) -> Term:
         return product
     if sum(bool(_width(base.tensor)) for base in wide) > 1:
         opened = (
-            raised(_factored(base) if _width(base.tensor) == _OVERFLOWS else base, power)
+            raised(_damped(base) if _width(base.tensor) == _OVERFLOWS else base, power)
             for base, power in powers.items()
         )
         product = mul(number(coefficient), *opened)
@@ -184,7 +187,7 @@ def power(base: Term, exponent: Term) -> Term:
     value = as_number(exponent)
     if value is not None and value.denominator == 1 and abs(value) <= _LARGEST_EXACT_POWER:
         if value < 0 and _width(base.tensor):
-            return times(raised(_factored(base), int(value)))
+            return times(raised(_damped(base), int(value)))
         return raised(base, int(value))
     if _width(base.tensor) and is_positive(base):
         return exp(times(exponent, log(base)))
@@ -291,6 +294,22 @@ def _factored(term: Term) -> Term:
     return scale(coefficient, _factored_sum(rest)) if rest.op is Op.ADD else term
 
 
+def _damped(term: Term) -> Term:
+    """As `_factored`, and eᵘ − 1 and sinh u give up their growth too. They keep their zero."""
+    coefficient, powers = factors(_factored(term))
+    parts = []
+    for base, exponent in powers.items():
+        if calls(base, f.EXPM1, f.SINH):
+            (u,) = base.operands
+            if calls(base, f.SINH):
+                parts.append(raised(scale(f.HALF, f.EXP(neg(u))), exponent))
+                u = scale(2, u)
+            shift = f.SHIFT(f.MAX(u, ZERO))
+            base = mul(f.EXP(shift), f.DAMPED_EXPM1(u, shift))
+        parts.append(raised(base, exponent))
+    return mul(number(coefficient), *parts)
+
+
 def _factored_sum(term: Term) -> Term:
     weights: dict[Term, Term] = {}
     for part, coefficient in linear(term).items():
@@ -315,13 +334,8 @@ def _factored_sum(term: Term) -> Term:
 
 def _as_exponential(term: Term) -> tuple[Term, Term]:
     """(c, a) with term = c · eᵃ, where c is not wide."""
-    coefficient, powers = factors(_factored(term))
-    # A factor that can be 0 keeps its derivative there only if it stays out of the exponent.
-    wide = {
-        base: powers.pop(base)
-        for base in list(powers)
-        if _is_wide_atom(base) and (powers[base] < 0 or not calls(base, f.EXPM1, f.SINH))
-    }
+    coefficient, powers = factors(_damped(term))
+    wide = {base: powers.pop(base) for base in list(powers) if _is_wide_atom(base)}
     return mul(monomial(powers, coefficient), sign(monomial(wide))), log_abs(monomial(wide))
 
 
