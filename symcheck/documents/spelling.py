@@ -244,7 +244,7 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
         return [], after + (following == ".")
     if text == "\\\\":
         gap = re.match(r"\*?\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", written(tokens[after : after + 12]))
-        return [text], after + (len(gap[0].replace(" ", "")) if gap else 0)
+        return [text], after + (len(gap[0].replace(" ", "")) if gap else following == "*")
     if text in (r"\label", r"\tag", r"\eqref", r"\ref", r"\begin", r"\end", *_DROPS_ARGUMENT):
         inner, end = argument(tokens, after + (following == "*"))
         name = written(inner).strip()
