@@ -40,6 +40,7 @@ class Style:
     sizes: tuple[int, ...]  # for the first size, the second, and so on round
     values: Pool = GENERIC
     matrices: Literal["any", "definite", "singular"] = "any"
+    scalars: Pool = ()  # if given, these are for plain symbols, and `values` for elements
     at_bounds: bool = False  # prefer the ends of ranges, and equality in ≤
     is_balanced: bool = False  # labels from a finite set are taken in turn
     outcomes: int = 3
@@ -47,7 +48,7 @@ class Style:
     are_alike: bool = False  # as iid, but dependent unless independence is assumed
     precision: int = 256
     work: int = 400_000
-    optimising_work: int = 2_500
+    optimising_work: int = 1_200
 
 
 class Drawer:
@@ -59,7 +60,7 @@ class Drawer:
     def __call__(self, point: Point, slot: Slot) -> fmpq:
         owner, key = slot
         about = point.variables[owner]
-        if "diagonal" in about.properties and key[0] != key[1]:
+        if "diagonal" in about.properties and key[0] != key[1] and about.range.contains(ZERO):
             return ZERO
         if key == (0, 0) and owner in point.shapes and not about.is_random:
             self._fill(point, owner, about)
@@ -103,7 +104,7 @@ class Drawer:
                 return end
         if about.is_index or about.is_size:
             return fmpq(self._index(point, about))
-        wish = chance.choice(style.values)
+        wish = chance.choice(style.values if slot[1] else style.scalars or style.values)
         if point.shares_values and allowed.lower == 0 and allowed.upper is None:
             wish = chance.choice(_SQUARES)  # it may be a variance
         if allowed.integer and wish.q != 1:

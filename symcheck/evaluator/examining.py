@@ -50,12 +50,12 @@ class Finding:
 
     @property
     def refutes(self) -> bool:
-        return self.fails and self.is_certain
+        return self.fails and self.is_certain and self.sampler.point.is_in_range
 
 
 def examine(claim: Claim, sampler: Sampler) -> Finding:
     finding, point = Finding(sampler), sampler.point
-    scope = Scope(point)
+    scope, point.checked = point.checked or Scope(point), None
     try:
         for line in claim.defined:
             _read(scope, line)

@@ -16,6 +16,10 @@ from symcheck.language.notation import meaning
 from symcheck.language.tree import free_symbols
 
 _UNSAMPLED = (sympy.Integral, sympy.Limit, nodes.Extremum)
+_KINKED = (
+    *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min, sympy.floor, sympy.ceiling),
+    *(sympy.Piecewise, sympy.KroneckerDelta, sympy.binomial, sympy.atan),
+)
 _SHAPED = (sympy.MatrixSymbol, sympy.Identity, sympy.ZeroMatrix, sympy.OneMatrix)
 
 
@@ -29,6 +33,7 @@ class Inventory:
     matrix_indices: set[Basic] = field(default_factory=set)
     ends: dict[Basic, None] = field(default_factory=dict)  # limits of sums, and subscripts
     constants: dict[fmpq, None] = field(default_factory=dict)
+    kinks: list[Basic] = field(default_factory=list)  # nodes that are not analytic
     unsampled: list[Basic] = field(default_factory=list)  # nodes that a point cannot evaluate
 
 
@@ -62,6 +67,8 @@ def inventory(line: Basic) -> Inventory:
             found.owners[node] = None
         if isinstance(node, sympy.Symbol):
             continue
+        if isinstance(node, _KINKED) or (isinstance(node, sympy.Pow) and not node.exp.is_Integer):
+            found.kinks.append(node)
         if node.is_Number:
             _note_number(found, node)
         elif isinstance(node, AppliedUndef):

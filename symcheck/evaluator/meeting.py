@@ -81,6 +81,8 @@ class Sampler:
             point.at((size, ()))
         if problem.on_integers and not self._meet(problem.on_integers, rounds=25):
             return False
+        if any(allowed.near(ONE, self.chance) is None for allowed in problem.bounds):
+            return False
         point.fixed.update((size, ()) for size in problem.sizes)
         self.solver.equations.clear()
         if problem.ends and not point.has_window:
@@ -128,6 +130,7 @@ class Sampler:
                         return False
                     break
             else:
+                self.point.checked = scope
                 return True
         return False
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import sympy
 from flint import fmpq
@@ -61,6 +62,7 @@ class Point:
     fixed: set[Slot] = field(default_factory=set)  # these may no longer change
     # Equations that hold at a root inside the balls among the values, and the slots that they read.
     granted: dict[Hashable, frozenset[Slot]] = field(default_factory=dict)
+    checked: Any = None  # the scope in which the conditions were seen to hold
     assumed: str = ""  # what was taken on trust here; such a point refutes nothing
     notes: dict[str, None] = field(default_factory=dict)  # for the reader of a counterexample
 
@@ -78,6 +80,10 @@ class Point:
             value = self.values[slot] = self.draw(self, slot)
         return value
 
+    @property
+    def is_in_range(self) -> bool:
+        return all(self.variables[slot[0]].range.contains(v) for slot, v in self.values.items())
+
     def is_movable(self, slot: Slot) -> bool:
         """Whether an equation may be solved for this slot."""
         about = self.variables[slot[0]]
@@ -89,6 +95,7 @@ class Point:
 
     def forget_roots(self) -> None:
         """Call this before changing any value: a root is certified for these values only."""
+        self.checked = None
         self.granted = {name: read for name, read in self.granted.items() if read <= self.fixed}
         for slot, value in self.values.items():
             if type(value) is not fmpq and slot not in self.fixed:

@@ -29,7 +29,9 @@ class Problem:
     sizes: tuple[Basic, ...]  # numbers of rows before numbers of columns
     ends: tuple[Basic, ...]  # the window should reach these
     constants: tuple[fmpq, ...]
+    bounds: tuple[Range, ...]  # set by assumptions, perhaps on symbols that are never read
     is_random: bool
+    has_kinks: bool
     has_extremum: bool
 
 
@@ -55,7 +57,8 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         variables[owner].is_random = True
     variables[WEIGHT] = Variable(range_of_flags(WEIGHT))
 
-    rest = [fact for fact in facts if not _absorb(fact, variables)]
+    absorbed = {fact: None for fact in facts if _absorb(fact, variables)}
+    rest = [fact for fact in facts if fact not in absorbed]
     for matrix, properties in filter(None, map(stated_properties, rest)):
         if matrix in variables:
             variables[matrix].properties |= properties  # this guides the draw; it is still checked
@@ -91,7 +94,9 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         sizes=tuple(sorted(sizes, key=lambda size: any(size in listed.widths for listed in found))),
         ends=tuple({end: None for listed in found for end in listed.ends}) if is_windowed else (),
         constants=tuple(constant for listed in found for constant in listed.constants),
+        bounds=tuple(variables[o].range for fact in absorbed for o in inventory(fact).owners),
         is_random=bool(randoms),
+        has_kinks=any(listed.kinks for listed in found),
         has_extremum=any(
             isinstance(node, nodes.Extremum) for listed in found for node in listed.unsampled
         ),
@@ -186,6 +191,7 @@ def _define(fact: Basic, facts: list[Basic], variables: dict[Owner, Variable]) -
             and not any(_reads(other, owner, variables) for other in inputs)
             and not any(isinstance(f, nodes.Independent) and owner in f.args for f in facts)
             and set(free_indices(fact)) == set(subscripts)
+            and (not subscripts or set(inventory(fact).ends) == set(subscripts))
         ):
             variables[owner].definition = subscripts, body
             return

@@ -55,6 +55,8 @@ class Range:
 
     def contains(self, value: Number) -> bool:
         """Whether the rational, or all of the ball, certainly lies in the range."""
+        if self is _EVERYTHING:
+            return True
         value = enclosure(value)
         if self.lower is not None and not value >= self.lower:
             return False
@@ -95,11 +97,14 @@ class Range:
         return value + ONE / 2 if self.flags and chance.random() < 0.5 else value
 
 
+_EVERYTHING = Range()
+
+
 @lru_cache(maxsize=1 << 10)
 def range_of_flags(symbol: Basic) -> Range:
     """What a symbol's flags allow."""
     if isinstance(symbol, sympy.MatrixSymbol):
-        return Range()
+        return _EVERYTHING
     flags = dict(symbol.assumptions0 if isinstance(symbol, Basic) else symbol.default_assumptions)
     if isinstance(symbol, sympy.IndexedBase):
         flags |= symbol.label.assumptions0
@@ -114,10 +119,11 @@ def range_of_flags(symbol: Basic) -> Range:
             continue
         elif not (integer and name in _TRUE_OF_INTEGERS | _FALSE_OF_INTEGERS):
             rare.append((flag, truth))
-    return Range(
+    allowed = Range(
         lower=None if -1 in signs else ZERO,
         upper=None if 1 in signs else ZERO,
         excluded=() if 0 in signs else (ZERO,),
         integer=integer,
         flags=tuple(rare),
     )
+    return _EVERYTHING if allowed == _EVERYTHING else allowed

@@ -48,6 +48,7 @@ class Solver:
         self.chance = chance
         self.equations: list[Equation] = []
         self.uses_closed_forms = False
+        self._taken: dict[Slot, None] = {}  # what the equations so far read
         self._pivots: list[Slot] = []
         self._latest: list[Number] = []  # the residuals after the latest step
 
@@ -58,10 +59,10 @@ class Solver:
         point.forget_roots()
         saved = dict(point.values)
         try:
-            taken = {owner for owner, _ in self._slots_of(self.equations)}
             slots = self._slots_of(new)
             self.equations += new
-            if slots and self._solve(slots, taken):
+            if slots and self._solve(slots):
+                self._taken.update(dict.fromkeys(slots))
                 return True
         except NoValue:
             pass
@@ -88,8 +89,10 @@ class Solver:
             equation.residuals(scope)
         return [slot for slot in point.read if point.is_movable(slot)]
 
-    def _solve(self, slots: list[Slot], taken: set[Owner]) -> bool:
-        everything = self._slots_of(self.equations) if taken else slots
+    def _solve(self, slots: list[Slot]) -> bool:
+        taken = {owner for owner, _ in self._taken}
+        earlier = (slot for slot in self._taken if slot in self.point.values)
+        everything = list(dict.fromkeys((*slots, *filter(self.point.is_movable, earlier))))
         rows = self._linearised(everything)
         choices = [(c, self._step(rows, c)) for c in self._choices(slots, everything, taken)]
         start = {slot: self.point.values[slot] for slot in everything}

@@ -84,6 +84,10 @@ def corner(claim: Claim, problem: Problem, seed: int) -> Trial:
             style = replace(style, values=(*extreme, *style.values * is_mixed))
         case 8:
             style = replace(style, precision=8192 if turn == 1 else 1024, at_bounds=turn % 2 == 0)
+        case 9:
+            style = replace(
+                style, scalars=pool(0) if turn < 2 else _SPECIAL, sizes=_SIZES[turn % 8]
+            )
     return Trial(style, aim, seed, is_closed)
 
 

@@ -20,7 +20,7 @@ from symcheck.evaluator.matrices import Matrix, Value, as_matrix, each, table
 from symcheck.evaluator.point import WEIGHT, Factor, Key, Owner, Point
 from symcheck.evaluator.ranges import range_of_flags
 from symcheck.evaluator.reals import ONE, ZERO, Number, integer, of_float, tamed, whole
-from symcheck.evaluator.signals import Undecided, Undefined
+from symcheck.evaluator.signals import Exhausted, Undecided, Undefined
 from symcheck.language import nodes
 from symcheck.language.notation import meaning
 from symcheck.language.shapes import shape_of
@@ -54,7 +54,10 @@ class Scope:
         return inner
 
     def value(self, node: Basic) -> Value:
-        self.point.meter.spend(self.cost)
+        meter = self.point.meter
+        meter.used += self.cost
+        if meter.used > meter.limit:
+            raise Exhausted
         rule, is_costly = _RULES.get(type(node)) or _rule_for(type(node))
         if not is_costly:
             return rule(self, node)
@@ -82,7 +85,10 @@ class Scope:
         return as_matrix(self.value(node))
 
     def integer(self, node: Basic, role: str) -> int:
-        return node.p if node.is_Integer else integer(self.scalar(node), role)
+        if node.is_Integer:
+            return node.p
+        value = self.scalar(node)
+        return int(value) if type(value) is fmpq and value.q == 1 else integer(value, role)
 
     def shape(self, rows: Basic, columns: Basic) -> tuple[int, int]:
         sizes = self.integer(rows, "a size"), self.integer(columns, "a size")

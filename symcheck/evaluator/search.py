@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import chain, islice
 from typing import NamedTuple
 
-from sympy import Basic
+from sympy import Basic, Eq, Or
 
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator import schedule
@@ -21,6 +21,7 @@ from symcheck.language.tree import free_symbols
 from symcheck.report import Counterexample
 
 _TRIAL_WORK = 100  # what a trial costs besides its arithmetic
+_LEVEL_WORK = 30_000
 _MOST_WORK = 500_000  # for finding any point at all
 
 
@@ -34,8 +35,8 @@ class _Plan(NamedTuple):
 
 class Effort(Enum):
     GLANCE = _Plan(points=1, patience=0, ordinary_trials=7, corners=0, corner_work=0)
-    RECHECK = _Plan(points=2, patience=2_500, ordinary_trials=42, corners=40, corner_work=20_000)
-    SEARCH = _Plan(points=5, patience=50_000, ordinary_trials=42, corners=280, corner_work=120_000)
+    RECHECK = _Plan(points=2, patience=1_500, ordinary_trials=42, corners=40, corner_work=20_000)
+    SEARCH = _Plan(points=5, patience=16_000, ordinary_trials=42, corners=280, corner_work=100_000)
 
 
 @dataclass(frozen=True)
@@ -69,40 +70,48 @@ class _Search:
                 return trial, finding
         return None
 
+    def _limited(self, trial: Trial, work: int) -> Trial:
+        """Once the claim has been tested, no further point may cost much more than that did."""
+        tested = (f for _, f in self.findings if f.after_defined and f.premise_holds)
+        usual = next((finding.sampler.point.meter.used for finding in tested), trial.style.work)
+        return replace(trial, style=replace(trial.style, work=max(work, 2 * usual)))
+
     def _ordinary(self, effort: Effort) -> Iterator[Trial]:
         plan = effort.value
         for trial in islice(schedule.ordinary(), plan.ordinary_trials):
             is_enough = self.useful >= plan.points or self.work > plan.patience or trial.seed > 20
             if (self.useful and is_enough) or self.work > _MOST_WORK:
                 return
-            yield trial
+            yield self._limited(trial, plan.patience)
             if self.claim.relation == Relation.IFF and trial.aim is Aim.PREMISE:
-                yield replace(trial, aim=Aim.CONCLUSION)
+                yield self._limited(replace(trial, aim=Aim.CONCLUSION), plan.patience)
 
     def _level(self) -> Iterator[Trial]:
         """Until some point shows that a maximum exists."""
-        limit = self.work + 30_000
+        limit = self.work + _LEVEL_WORK
         for seed in range(16 if self.problem.has_extremum else 0):
             if self.work > limit or any(f.is_certain and f.after_defined for _, f in self.findings):
                 return
             yield schedule.level(seed)
 
     def _corners(self, effort: Effort) -> Iterator[Trial]:
-        corners, limit = effort.value.corners, self.work + effort.value.corner_work
+        plan, start, share = effort.value, self.work, 1
         if self.useful and not any(finding.is_certain for _, finding in self.findings):
-            corners = min(corners, 20)  # a branch without the limit might yet be reached
-        usual = max(
-            (f.sampler.point.meter.used for _, f in self.findings if f.after_defined), default=0
-        )
-        for seed in range(corners):
-            if self.work >= limit or (
-                self.useful
-                and effort is Effort.RECHECK
-                and (seed or self.work > effort.value.patience)
-            ):
+            share = 10  # only a branch without the limit or integral is left to reach
+        elif self.useful and self.claim.relation == Relation.EQ and not self._has_corners():
+            share = 3
+        for seed in range(plan.corners // share):
+            is_done = (
+                effort is Effort.RECHECK and self.useful and (seed or self.work > plan.patience)
+            )
+            if is_done or self.work - start >= plan.corner_work // share:
                 return
-            trial = schedule.corner(self.claim, self.problem, seed)
-            yield replace(trial, style=replace(trial.style, work=max(trial.style.work, 2 * usual)))
+            yield self._limited(schedule.corner(self.claim, self.problem, seed), plan.patience)
+
+    def _has_corners(self) -> bool:
+        """Without them, an identity that holds at generic points can fail only at other sizes."""
+        is_curved = any(isinstance(c.statement, Eq | Or) for c in self.problem.conditions)
+        return self.problem.has_kinks or self.problem.is_random or is_curved
 
 
 def _for_every_index(claim: Claim) -> Iterator[Basic]:
@@ -138,7 +147,7 @@ def explore(claim: Claim, effort: Effort = Effort.SEARCH, shrink: bool = True) -
     if gap := next((pair for pair in search.findings if _is_undefined(pair[1])), None):
         small = shrink and not refutation
         found = shrunk(claim, search.problem, *gap, _is_undefined) if small else gap[1]
-        undefined = settings(found.sampler.point)
+        undefined = settings(found.sampler.point, search.problem.sizes)
     findings = [finding for _, finding in search.findings]
     met = [finding for finding in findings if finding.before_defined]
     witnesses = [finding for finding in met if finding.after_defined]

@@ -1,6 +1,6 @@
 """Turns a finding into plain data for the reader."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import sympy
@@ -28,7 +28,7 @@ def counterexample(claim: Claim, finding: Finding) -> Counterexample:
     point = finding.sampler.point
     with ctx.workprec(finding.sampler.style.precision):
         before, after, notes = _lines(claim, finding)
-        shown = settings(point)
+        shown = settings(point, finding.sampler.problem.sizes)
         if finding.second:
             other = settings(finding.second.sampler.point)
             moved = ", ".join(_plain(*pair) for pair in other if pair not in shown)
@@ -112,13 +112,13 @@ def _exact(value: Number) -> Basic:
     )
 
 
-def settings(point: Point) -> Settings:
+def settings(point: Point, sizes: Sequence[Owner] = ()) -> Settings:
     """Every value of the point, sizes first."""
     stored: dict[Owner, dict[Key, Basic]] = {}
     for (owner, key), value in point.values.items():
         stored.setdefault(owner, {})[key] = _exact(value)
     stored.pop(WEIGHT, None)
-    about, first_seen = point.variables, list(point.variables).index
+    about, first_seen = point.variables, [*sizes, *point.variables].index
     owners = sorted(
         stored, key=lambda o: (not about[o].is_size, not about[o].is_index, first_seen(o))
     )

@@ -1,7 +1,8 @@
 """Makes a counterexample small: first its sizes, then its values."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import count
 
 from flint import arb, fmpq
 
@@ -15,6 +16,7 @@ from symcheck.evaluator.schedule import SMALL
 from symcheck.evaluator.trials import Aim, Trial, run
 
 _WORK = 60_000
+_EXPONENTS = (1, 2, 3, 4, 6, 9, 12, 16, 20, 30, 50, 100)
 _SIMPLEST = (*pool(0, 1, -1, 2), HALF)
 
 
@@ -52,19 +54,34 @@ class _Shrinker:
 
     def lower_sizes(self) -> None:
         """Afresh at smaller sizes, and with small integers."""
-        aim = self.trial.aim
+        seeds = count()
         for sizes in self._smaller():
-            for seed in range(5):
-                values = (pool(0, 1), SMALL, SMALL[1:], SMALL, self.trial.style.values)[seed]
-                outcomes = 2 if seed < 3 else self.trial.style.outcomes
+            for turn, values in enumerate(
+                (pool(0, 1), SMALL, SMALL[1:], SMALL, self.trial.style.values)
+            ):
+                seed = next(seeds)
+                outcomes = 2 if turn < 3 else self.trial.style.outcomes
                 style = replace(self.trial.style, sizes=sizes, values=values, outcomes=outcomes)
-                if self.offer(replace(self.trial, style=style, aim=aim, seed=seed)):
+                if self.offer(replace(self.trial, style=style, seed=seed)):
                     return
 
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(int(self.best.sampler.point.values[size, ()]) for size in self.problem.sizes)
+
+    def bisect_sizes(self) -> None:
+        """For a step that fails only from some length on."""
+        for place in range(len(self.problem.sizes)):
+            low, high = 0, self.sizes()[place]
+            while high - low > 1 and high > 8:
+                middle, now = (low + high) // 2, self.sizes()
+                style = replace(self.trial.style, sizes=(*now[:place], middle, *now[place + 1 :]))
+                is_lower = self.offer(replace(self.trial, style=style))
+                low, high = (low, middle) if is_lower else (middle, high)
+
     def _smaller(self) -> Iterator[tuple[int, ...]]:
-        now = tuple(int(self.best.sampler.point.values[size, ()]) for size in self.problem.sizes)
+        now = self.sizes()
         if not now:
-            yield (1,)
+            yield from [(1,)] * 3
             return
         found = {(1,) * len(now), now}
         for place, size in enumerate(now):
@@ -99,17 +116,19 @@ class _Shrinker:
 
 def _ugliness(value: Number) -> int:
     if type(value) is not fmpq:
-        return 1000 if type(value) is arb else 100
-    return min(
-        2 * abs(int(value.p)).bit_length() + (value < 0) + 4 * (int(value.q) - 1).bit_length(), 900
-    )
+        return 10_000 if type(value) is arb else 100
+    return 2 * abs(int(value.p)).bit_length() + (value < 0) + 4 * (int(value.q) - 1).bit_length()
 
 
 def _simpler(value: fmpq | None, is_weight: bool) -> list[fmpq]:
     if value is None:
         return []
     rounded = (fmpq(value.floor()), fmpq(value.ceil()), fmpq((10 * value).round(), 10))
-    candidates = dict.fromkeys((*_SIMPLEST, *rounded))
+    powers: Iterable[fmpq] = ()
+    if value != 0 and not fmpq(1, 10) < abs(value) < 10:
+        base, side = fmpq(10) if abs(value) > 1 else fmpq(1, 10), 1 if value > 0 else -1
+        powers = (side * base**exponent for exponent in _EXPONENTS)
+    candidates = dict.fromkeys((*_SIMPLEST, *powers, *rounded))
     return [
         c for c in candidates if _ugliness(c) < _ugliness(value) and (not is_weight or c.q == 1)
     ]
@@ -121,6 +140,7 @@ def shrunk(
     """A finding that `shows` the same, at a point that is no larger."""
     shrinker = _Shrinker(claim, problem, trial, found, shows)
     shrinker.lower_sizes()
+    shrinker.bisect_sizes()
     shrinker.simplify_values()
     if any(type(value) is arb for value in shrinker.best.sampler.point.values.values()):
         shrinker.offer(replace(shrinker.resting(), uses_closed_forms=True), shrinker.values())
