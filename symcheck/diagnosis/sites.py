@@ -13,7 +13,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.language import nodes, notation
-from symcheck.language.tree import bound_by, is_variable, rebuild, substitute
+from symcheck.language.tree import bound_by, free_symbols, is_variable, rebuild, substitute
 
 _RANGED = (sympy.Sum, sympy.Product, sympy.Integral)
 _FIRST_ONLY = (
@@ -64,7 +64,7 @@ def _parts(node: Basic) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], 
         return
     if isinstance(node, notation.Named):
         for role, parts in zip(("subscript", "argument"), node.args[2:]):
-            for part in parts:
+            for part in filter(free_symbols, parts):  # a 1 also stands in shapes and in the body
                 yield part, role, partial(_redefined, node, part), ()
     elif isinstance(node, sympy.MatrixBase):
         for place, value in enumerate(node.args[2]):
