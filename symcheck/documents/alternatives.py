@@ -30,16 +30,14 @@ _MATRICES = {
     "diagonal": ("D Lambda W S Sigma", r"diagonal|eigen|singular value|对角"),
 }
 _WEIGHTS = r"probabilit|weight|sum to|frequenc|simplex|distribut|proportion|normali[sz]|概率|权重"
-_CENTRED = (
-    r"cent(?:e?r)(?:ed|ing)|zero[- ]mean|mean zero|residual|contrast|standardi[sz]|中心化|残差"
-)
+_CENTRED = r"cent(?:e?r)(?:ed|ing)|zero[- ]mean|mean zero|contrast|standardi[sz]|中心化|残差"
 _LABELS = r"binary|bernoulli|indicator|label|one-hot|class|logistic|boolean|spin|dummy|分类|标签"
 _UNIT = r"unit|normali[sz]|orthonormal|eigenvector|单位"
 _DISCRETE = (sympy.floor, sympy.ceiling, sympy.factorial, sympy.binomial, sympy.sin, sympy.cos)
 
 
 def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
-    vocabulary, text = setting.vocabulary, setting.page.text
+    vocabulary = setting.vocabulary
     keys = {latex_of(stem_of(key)): key for key in sorted(posed.meaning.keys)}
     parts = [part for line in (posed.claim.before, posed.claim.after) for part in walk(line)]
     loose: list[Expr] = []
@@ -49,13 +47,19 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
         if any("free" in each.flags for each in said):
             continue
         entry = _any_entry(symbol, parts)
-        stated = any(each.stated and (each.flags or each.sizes) for each in said)
+        stated = any(each.is_ranged for each in said)
         if entry is not None and not stated and not entry.is_integer:
             loose.append(entry)
+        text = setting.page.words_about(stem_of(key), setting.block)
         if isinstance(symbol, MatrixSymbol) and symbol.shape[1] != 1:
-            yield from _of_matrix(symbol, letter_of(key), bool(said[0].sizes), text)
+            # Nobody who takes A to be symmetric goes on to write Aᵀ.
+            turned = build.transpose(symbol) in walk(posed.claim.after)
+            found = _of_matrix(symbol, letter_of(key), bool(said[0].sizes), text)
+            yield from (t for t in found if not turned or "orthogonal" in t[1] or "assume" in t[1])
         elif entry is not None and not entry.is_integer:
-            yield from _of_entries(symbol, entry, letter_of(key), parts, text)
+            found = _of_entries(symbol, entry, letter_of(key), parts, text)
+            barred = f"{stem_of(key)} bar" in vocabulary.keys
+            yield from (tacit for tacit in found if not (barred and tacit[1].endswith("= 0")))
     names = ", ".join(_written(entry) for entry in loose)
     positive = tuple(build.relation(sympy.Gt, entry, S.Zero) for entry in loose)
     if loose:
@@ -70,6 +74,7 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
     if len(drawn) > 1 or drawn and isinstance(drawn[0], IndexedBase):
         yield (Independent(*drawn),), ", ".join(symbol.name for symbol in drawn) + " independent"
     squares = [s for s in posed.symbols if isinstance(s, MatrixSymbol) and same_size(*s.shape)]
+    squares = [s for s in squares if build.transpose(s) not in walk(posed.claim.after)]
     if len(squares := [s for s in squares if not vocabulary.said(keys.get(s.name, "")).sizes]) > 1:
         names = ", ".join(sorted(square.name for square in squares))
         yield tuple(map(Q.symmetric, squares)), f"{names} symmetric"
@@ -127,7 +132,7 @@ def _of_entries(
         return
     if re.search(_WEIGHTS, text) or letter in "p q w pi alpha".split():
         yield (build.relation(sympy.Eq, total, S.One),), rf"assume \sum_i {title} = 1"
-    if re.search(_CENTRED, text):
+    if re.search(_CENTRED, text) or letter in ("e", "r", "epsilon") and "residual" in text:
         yield (build.relation(sympy.Eq, total, S.Zero),), rf"assume \sum_i {title} = 0"
 
 

@@ -21,6 +21,7 @@ from symcheck.documents.syntax import (
     items,
     key_of,
     label,
+    letter_of,
     name,
     rewritten,
     stem_of,
@@ -39,6 +40,11 @@ if TYPE_CHECKING:
 
 _EXTREMA = {"max": nodes.Maximum, "min": nodes.Minimum}
 _EXTREMA |= {"argmax": nodes.ArgMax, "argmin": nodes.ArgMin}
+
+
+_SUPPORTS = {"N": (S.NegativeInfinity, S.Infinity)}
+_SUPPORTS |= dict.fromkeys(("Gam", "Gamma", "Exp"), (S.Zero, S.Infinity))
+_SUPPORTS |= dict.fromkeys(("Bet", "Beta"), (S.Zero, S.One))
 
 
 def _bound(meaning: Meaning, text: str, scope: Scope, symbol: Basic | None = None) -> Basic:
@@ -190,6 +196,9 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         ends = [meaning.value(end, scope) for end in (below, above)]
     elif below.text == "R bb":
         ends = [S.NegativeInfinity, S.Infinity]
+    elif support := _support(body, variable):
+        meaning.guesses[f"the integral over {label(variable)} covers the density's support"] = None
+        ends = list(support)
     else:
         domain = label(below) or label(variable)
         meaning.opaque.add(f"the range of {domain}")
@@ -200,6 +209,12 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if shape_of(value):
         return meaning.unknown(tree, scope, shape_of(value))
     return build.integral(value, symbol, *ends)
+
+
+def _support(body: Tree, variable: Tree) -> tuple[Expr, Expr] | None:
+    calls = (part for part in walk(body) if part.kind == "call" and part.parts[0] == variable)
+    families = {letter_of(call.text) for call in calls if ";" in call.text}
+    return _SUPPORTS.get(families.pop()) if len(families) == 1 else None
 
 
 def _over_space(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:

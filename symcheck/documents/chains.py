@@ -160,7 +160,7 @@ class Formula:
         self._trusted = {c.place.line for c in block.comments() if c.text == "given"}
         self._cited = frozenset(re.findall(r"\\(?:eq)?ref\s*\{([^{}]*)\}", block.lead))
         self._results: dict[Side, StepResult] = {}
-        self._stacked: list[tuple[Step, _Row, _Row]] = []
+        self._stacked: list[tuple[Checked, _Row, _Row, bool]] = []
 
     @property
     def setting(self) -> Setting:
@@ -332,14 +332,20 @@ class Formula:
         if repeated := self._repeated(question):
             return replace(step.given(f"it repeats {repeated.source}"), repeats=repeated)
         if proof := step.proof():
-            return proof
+            partly = proof.result.conditions and proof.result.leans_on
+            names = not place and question.before.kind in ("name", "element")
+            return (
+                step.given("it follows from the page where it is defined")
+                if partly and names
+                else proof
+            )
         if step.fallback and step.fallback.written and not step.is_misshapen:
             step = step.fallback
             return step.proof() or (step.given() if not place else step.unknown())
         if special := questions.turns_extremum(question):
             return step.turned_extremum(special)
         standing = self._standing(step, statement, place, below)
-        readings = list(questions.other_readings(question, before, after, self.page.naming))
+        readings = questions.other_readings(question, before, after, self.page.naming)
         outcome = step.refutation(standing, readings, re.sub(r"\\ref\{.*?\}", "", link.note))
         if isinstance(outcome, Checked):
             return outcome
@@ -427,6 +433,8 @@ class Formula:
         statement = row.statement
         if not statement.links or any(side.fault for side in statement.sides[:2]):
             return
+        if self.block.theorem and not statement.arrow:
+            return
         side, steps = statement.sides[1], []
         if statement.arrow and self._is_trusted(statement.arrow, side) and not self.page.exact:
             return
@@ -457,8 +465,10 @@ class Formula:
                 return
         if steps and statement.arrow:
             self._unproved_arrow(steps[0], statement, side)
-        elif steps:
-            self._stacked.append((steps[0], above, row))
+        elif steps and questions.keeps_symbols(question := steps[0].question):
+            outcome = steps[0].refutation(Standing.CLAIM, [])
+            if isinstance(outcome, Checked):
+                self._stacked.append((outcome, above, row, questions.solves(question)))
 
     def _placed(self, result: StepResult, statement: Statement) -> StepResult:
         first, second = statement.sides[:2]
@@ -476,19 +486,12 @@ class Formula:
 
     def _reconsider_stack(self) -> None:
         """Rows may be a list of premises. Between rows that follow from each other, they are not."""
-        for step, above, row in self._stacked:
+        for refuted, above, row, solves in self._stacked:
             side = row.statement.sides[1]
-            result = self._results.get(side)
-            if (
-                not result
-                or result.verdict != Verdict.GIVEN
-                or not questions.same_symbols(step.question)
+            given = side in self._results and self._results[side].verdict == Verdict.GIVEN
+            if given and (
+                solves or row.leads or above.follows and not questions.starts_over(row.statement)
             ):
-                continue
-            if above.follows or row.leads or questions.solves(step.question):
-                standing = Standing.CLAIM if above.follows or row.leads else Standing.LIKELY
-                outcome = step.refutation(standing, [])
-                if isinstance(outcome, Checked):
-                    self._results[side] = self._placed(outcome.result, row.statement)
-                    for fact in row.facts.values():
-                        fact.withdrawn = True
+                self._results[side] = self._placed(refuted.result, row.statement)
+                for fact in row.facts.values():
+                    fact.withdrawn = True

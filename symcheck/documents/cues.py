@@ -66,4 +66,4 @@ def is_premise(lead: str, so_far: bool) -> bool:
     starts = [found.end() for found in PREMISE.finditer(clause[-1])]
     if not starts:
         return so_far and not (lead.startswith(",") and _CONCLUDING.search(lead))
-    return not re.search(r", (?:the|we|it)\b", clause[-1][starts[-1] :])
+    return not re.search(r", (?:the|we|it|they)\b", clause[-1][starts[-1] :])

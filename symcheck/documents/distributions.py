@@ -53,6 +53,8 @@ def _parameters(family: str, trees: tuple[Tree, ...]) -> Iterator[Declaration]:
         return
     trees = tuple(tree.parts[0] if tree.text == "=" else tree for tree in trees)
     source = "from its distribution"
+    if said[0] not in ("matrix", "definite") and not any(map(_looks_like_matrix, trees[1:])):
+        yield from (Declaration(s, Kind.SCALAR, source=source) for s in subjects_in(trees[0]))
     if said[-1] == "spread":
         spread = trees[2]
         while spread.kind == "power" and spread.parts[1] != TWO:

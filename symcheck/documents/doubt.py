@@ -6,7 +6,7 @@ see, one more sign is needed: a slip of sign, number or exponent whose repair gi
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import islice
@@ -21,12 +21,12 @@ from symcheck.documents import cues
 from symcheck.documents.alternatives import tacit_assumptions
 from symcheck.documents.facts import Fact
 from symcheck.documents.kinds import is_capital
-from symcheck.documents.proving import Found, Search, other_choices
+from symcheck.documents.proving import Found, Search, fails, other_choices
+from symcheck.documents.randomness import has_moments
 from symcheck.documents.setting import FAULTS, Choice, Posed, Question
 from symcheck.documents.spelling import GREEK, latex_of
 from symcheck.documents.syntax import letter_of, marks_of, stem_of, walk
 from symcheck.documents.vocabulary import shown
-from symcheck.evaluator import differs
 from symcheck.language import build, tree
 from symcheck.language.nodes import Expect
 from symcheck.language.notation import Cov, Var
@@ -62,33 +62,33 @@ class Trial:
         self.selector, self.vocabulary = search.selector, search.setting.vocabulary
         self.standing, self.note = standing, note
 
-    def verdict(self, readings: list[tuple[Question, str]]) -> Found | Doubt | None:
+    def verdict(self, readings: Iterable[tuple[Question, str]]) -> Found | Doubt | None:
         """The refutation, or why there is none although samples disagree."""
+        if self.standing == Standing.PREMISE:
+            return None
         try:
-            posed = self.setting.pose(self.question, Choice(self.selector.closure(plain=True)))
+            rules = () if self.setting.page.exact else self.selector.closure(plain=True)
+            posed = self.setting.pose(self.question, Choice(rules))
             claim = _without_unknowns(posed.claim) if posed.meaning.opaque else posed.claim
-            with guard():
-                if self.standing != Standing.DECLARED and not differs(claim or posed.claim):
-                    return self._if_declared(posed)
             if claim is None:
                 return Doubt("it depends on a function or range that the page does not define")
             posed = replace(posed, claim=claim)
-            if self.standing == Standing.DECLARED:
+            if self.standing == Standing.DECLARED and not posed.meaning.opaque:
                 return self._judged(posed, None)
-            if self.standing == Standing.PREMISE:
-                return Doubt("", self._freeing(posed))
             with guard():
-                if doubt := self._objection(posed, readings):
-                    return doubt
-                caution = self._caution(posed)
-            return self._judged(posed, caution)
+                generic = fails(claim)
+                untied = self._untied(posed) if generic else None
+                doubt = untied or generic and self._objection(posed, readings)
+            if not generic:
+                return self._if_declared(posed)
+            return doubt or self._judged(posed, self._caution(posed))
         except FAULTS:
             return None
 
     def _if_declared(self, posed: Posed) -> Found | Doubt | None:
         """A step that fails only at some points needs every symbol's range to be stated."""
         keys = [key for key in posed.meaning.keys if key not in self.vocabulary.indices]
-        if self.standing < Standing.CLAIM or posed.meaning.opaque:
+        if self.standing < Standing.CLAIM or posed.meaning.opaque or self._untied(posed):
             return None
         if not all(map(self._is_stated, keys)) or self._caution(posed) or self._rivals():
             return None
@@ -107,7 +107,7 @@ class Trial:
             return caution
         return Found(result, posed, self.question)
 
-    def _objection(self, posed: Posed, readings: list[tuple[Question, str]]) -> Doubt | None:
+    def _objection(self, posed: Posed, readings: Iterable[tuple[Question, str]]) -> Doubt | None:
         """A reasonable reading under which the step is not seen to fail."""
         setting, question, choice = self.setting, self.question, posed.choice
         if cues.APPROXIMATING.search(f"{setting.block.lead} {setting.block.trail} {self.note}"):
@@ -131,7 +131,7 @@ class Trial:
                 return Doubt(f"it may follow from {facts[0].source}", self._freeing(posed))
         for assumptions, clause in tacit_assumptions(setting, posed):
             claim = replace(posed.claim, assumptions=posed.claim.assumptions + assumptions)
-            if not differs(claim) and _can_be_met(claim):
+            if not fails(claim) and _can_be_met(claim):
                 return Doubt("it fails as it stands, but may rest on something unsaid", clause)
         return None
 
@@ -140,17 +140,20 @@ class Trial:
             claim = self.setting.pose(question, choice).claim
         except FAULTS:
             return unreadable
-        return not differs(claim)
+        return not fails(claim)
 
     def _rivals(self) -> list[Fact]:
         """The page's premises about the step's symbols alone, even those that have expired."""
         selector, rules = self.selector, self.selector.closure(plain=True)
         symbols = selector.symbols(()) | selector.symbols(rules)
         used = {rule.fact for rule in rules}
+        averages = has_moments(*self.question.sides, *(rule.value for rule in rules))
         chains = {fact.chain for fact in used}
 
         def is_rival(fact: Fact) -> bool:
             if fact.proof is not None or fact in used or fact.chain in chains and fact.chain:
+                return False
+            if has_moments(fact.statement) and not averages:
                 return False
             if fact.statement.text != "=" and fact.holds_in(self.setting.block.sentence):
                 return False  # it is among the claim's assumptions
@@ -166,12 +169,15 @@ class Trial:
         )
 
     def _is_stated(self, key: str) -> bool:
+        """Whether the page says what a symbol ranges over."""
         said = (self.vocabulary.said(key), self.vocabulary.said(stem_of(key)))
+        if any("random" in each.flags for each in said):
+            return False
         ranged = any(
             self.setting.names_of(fact.statement) == {stem_of(key)} and fact.statement.text != "="
             for fact in self.setting.facts()
         )
-        return ranged or key in self.vocabulary.size_names or any(each.stated for each in said)
+        return ranged or key in self.vocabulary.size_names or any(each.is_ranged for each in said)
 
     def _is_derived(self, key: str) -> bool:
         """Whether a name suggests a value that is computed from others, such as β̂ or RSS."""
@@ -183,6 +189,20 @@ class Trial:
             marked or len(letter) > 1 and letter not in GREEK or script and not script.isdecimal()
         )
 
+    def _untied(self, posed: Posed) -> Doubt | None:
+        """A symbol that comes or goes has been given a value, unless the page leaves it free."""
+        lonely = sorted(self._lonely(posed), key=str)
+        stated = {latex_of(stem_of(key)) for key in posed.meaning.keys if self._is_stated(key)}
+        equates = cues.EQUATING.search(self.setting.block.lead) or posed.claim.after.is_Number
+        unstated = {symbol.name for symbol in posed.symbols if not symbol.is_integer} - stated
+        loose = equates or self.standing == Standing.LIKELY or unstated or posed.meaning.used
+        if not lonely or not loose or self._is_copying_slip(posed):
+            return None
+        names = ", ".join(
+            text if len(text) < 20 else "an integral" for text in map(printed, lonely)
+        )
+        return Doubt(f"{names}, on one side only, may be tied to the rest", self._freeing(posed))
+
     def _caution(self, posed: Posed) -> Doubt | None:
         """A reason to think that the step's symbols are related in a way that we cannot see."""
         freeing, block = self._freeing(posed), self.setting.block
@@ -192,12 +212,6 @@ class Trial:
         titles = {symbol.name for symbol in posed.symbols}
         if derived := [key for key in derived if latex_of(stem_of(key)) in titles]:
             return Doubt(f"the page does not define {', '.join(map(shown, derived))}", freeing)
-        lonely = sorted(self._lonely(posed), key=str)
-        stated = {latex_of(stem_of(key)) for key in posed.meaning.keys if self._is_stated(key)}
-        equates = cues.EQUATING.search(block.lead) or posed.claim.after.is_Number
-        if lonely and (equates or any(symbol.name not in stated for symbol in lonely)):
-            names = ", ".join(map(printed, lonely))
-            return Doubt(f"{names}, on one side only, may be tied to the rest", freeing)
         means = [_means(line) for line in (posed.claim.before, posed.claim.after)]
         if means[0] != means[1]:
             return Doubt("it may rest on the distribution of its random symbols")
@@ -217,19 +231,22 @@ class Trial:
     def _lonely(self, posed: Posed) -> Iterator[Basic]:
         """The symbols that one side truly depends on, and the other lacks."""
         written = [self.selector.unfolded(side, ()).symbols for side in self.question.sides]
-        if written[0] == written[1] and not posed.meaning.opaque:
+        sized = len(_names(self.question) & self.vocabulary.size_names) > 1
+        if written[0] == written[1] and not posed.meaning.opaque and not sized:
             return
         lines = posed.claim.before, posed.claim.after
+        sizes = {symbol for symbol in posed.symbols if symbol.is_integer and symbol.is_positive}
         for line, other in (lines, lines[::-1]):
             for symbol in tree.free_symbols(line) - tree.free_symbols(other):
-                if symbol.is_integer and (
-                    symbol.is_positive or symbol.name in self.vocabulary.indices
-                ):
+                if symbol.name in self.vocabulary.indices or sizes == {symbol}:
+                    continue
+                if symbol in sizes:
+                    yield symbol
                     continue
                 value = build.minus(*line.args) if isinstance(line, sympy.Eq) else line
                 moved = tree.rename(value, {symbol: tree.fresh_like(symbol)})
                 same = Claim(value, Relation.EQ, moved, posed.claim.assumptions)
-                if not isinstance(value, sympy.Expr) or differs(same):
+                if not isinstance(value, sympy.Expr) or fails(same):
                     yield symbol
 
     def _is_copying_slip(self, posed: Posed) -> bool:

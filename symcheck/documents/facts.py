@@ -114,9 +114,16 @@ def is_atom(tree: Tree) -> bool:
             or tree.parts[0].text == "log"
             and is_atom(tree.parts[0].parts[0])
         )
-    if tree.kind == "product" and len(tree.parts) == 2:
-        return tree.parts[0].text == "Delta" and tree.parts[1].kind in ATOMS
     return False
+
+
+def has_domain(tree: Tree) -> bool:
+    """Whether it may be undefined somewhere."""
+    partial = ("fraction", "power")
+    return any(
+        part.text == "log" or part.kind in partial and part.parts[1].kind != "number"
+        for part in walk(tree)
+    )
 
 
 def is_number(tree: Tree) -> bool:

@@ -45,6 +45,10 @@ _EXACT_CALLS: dict[str, Callable[..., Basic]] = {
 }
 
 
+def is_known_call(head: str) -> bool:
+    return head in _CALLS
+
+
 def _function(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     arguments = [meaning.value(part, scope) for part in tree.parts]
     first = arguments[0]

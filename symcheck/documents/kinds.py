@@ -8,6 +8,8 @@ the total falls.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import product
+from operator import itemgetter
 
 from symcheck.documents.declarations import Kind
 from symcheck.documents.spelling import GREEK
@@ -30,6 +32,7 @@ _PRODUCTS = {(ROW, VECTOR): SCALAR, (VECTOR, ROW): MATRIX, (MATRIX, VECTOR): VEC
 _PRODUCTS |= {(ROW, MATRIX): ROW, (MATRIX, MATRIX): MATRIX}
 _TURNED = {VECTOR: ROW, ROW: VECTOR}
 _ORDER = list(Kind)
+_PASSING = ("sum", "chain", "transpose", "fraction", "moment")
 
 
 def is_capital(key: str) -> bool:
@@ -122,7 +125,9 @@ class Fit:
             if kind == SCALAR and part.kind in ("name", "element") and is_capital(part.text):
                 self.cost += 1.5 * (part.text != "N")
         result = SCALAR
-        for sign, kind in zip(tree.text, kinds):
+        for sign, kind, part in zip(tree.text, kinds, tree.parts):
+            trails = kind == SCALAR != result and sign == " " and part.kind == "name"
+            self.cost += 1.2 * trails  # a number is written before what it scales
             if SCALAR in (result, kind):
                 result = kind if result == SCALAR else result
             elif sign == "·" and result == kind == VECTOR:
@@ -136,6 +141,8 @@ class Fit:
         self._scalars(exponent)
         kind = self.kind(base)
         self.cost += _MISFIT * (kind in _TURNED)
+        gram = base.kind == "product" and any(part.kind == "transpose" for part in base.parts)
+        self.cost += 0.8 * (kind == SCALAR and gram and exponent == MINUS_ONE)
         self.cost += 0.6 * (kind == MATRIX and exponent != MINUS_ONE)
         self.cost += 0.4 * (kind == SCALAR and exponent == MINUS_ONE and is_capital(base.text))
         return kind
@@ -191,9 +198,9 @@ def _prior(key: str, matrices: bool) -> dict[Kind, float]:
     if bold:
         return {VECTOR: 0, SCALAR: 2, MATRIX: 2}
     if capital and matrices and key[0] in "ABCDGHKMPQSUVWXLO" and "[" not in key:
-        return {MATRIX: 0, SCALAR: 0.3, VECTOR: 0.4}
+        return {MATRIX: 0, SCALAR: 0.3, VECTOR: 1}
     if capital:
-        return {SCALAR: 0, MATRIX: 0.5, VECTOR: 0.7}
+        return {SCALAR: 0, MATRIX: 0.5, VECTOR: 1}
     return {SCALAR: 0, VECTOR: 0.5, MATRIX: 2.5}
 
 
@@ -220,35 +227,73 @@ def infer_kinds(
         if not any(part.text in ("‖", "⟨,", "diag") for part in parts):
             return kinds
 
+    moves = _moves(list(priors), parts)
+    arrays = {key: kind for key, kind in _arrays_near_transposes(chains).items() if key in priors}
+    starts = [kinds] + [kinds | arrays] * (kinds != kinds | arrays)
+    return min(
+        (_descend(start, chains, priors, uses, moves) for start in starts), key=itemgetter(0)
+    )[1]
+
+
+def _descend(
+    kinds: dict[str, Kind],
+    chains: Sequence[tuple[Tree, float]],
+    priors: Mapping[str, Mapping[Kind, float]],
+    uses: Mapping[str, list[int]],
+    moves: Sequence[tuple[str, ...]],
+) -> tuple[float, dict[str, Kind]]:
     def cost_of(number: int, trial: Mapping[str, Kind]) -> float:
-        fit = Fit(trial)
-        fit.kind(chains[number][0])
-        return fit.cost * chains[number][1]
+        tree, weight = chains[number]
+        return weight * _cost(tree, tuple((key, trial[key]) for key in keys_in(tree)))
 
     costs = [cost_of(number, kinds) for number in range(len(chains))]
-    moves = _moves(list(priors), parts)
     for _ in range(8):
-        improved = False
-        for group in moves:
-            touched = {number for key in group for number in uses[key]}
-            for kind in (VECTOR, MATRIX, SCALAR):
-                if not all(kind in priors[key] for key in group):
-                    continue
-                change = sum(priors[key][kind] - priors[key][kinds[key]] for key in group)
-                change -= sum(costs[number] for number in touched)
-                if change >= 0 or all(kinds[key] == kind for key in group):
-                    continue
-                trial, new = kinds | dict.fromkeys(group, kind), {}
-                for number in sorted(touched, key=costs.__getitem__):
+        start = kinds
+        for group, kind in product(moves, (VECTOR, MATRIX, SCALAR)):
+            if all(kinds[key] == kind for key in group):
+                continue
+            touched = sorted({number for key in group for number in uses[key]})
+            change = sum(priors[key][kind] - priors[key][kinds[key]] for key in group)
+            change -= sum(costs[number] for number in touched)
+            trial, new = kinds | dict.fromkeys(group, kind), {}
+            for number in touched:
+                if change < -1e-9:
                     new[number] = cost_of(number, trial)
-                    if (change := change + new[number]) >= -1e-9:
-                        break
-                else:
-                    kinds, improved = trial, True
-                    costs = [new.get(number, cost) for number, cost in enumerate(costs)]
-        if not improved:
+                    change += new[number]
+            if change < -1e-9:
+                kinds, costs = trial, [new.get(number, cost) for number, cost in enumerate(costs)]
+        if kinds is start:
             break
-    return kinds
+    return sum(costs) + sum(prior[kinds[key]] for key, prior in priors.items()), kinds
+
+
+@lru_cache(maxsize=1 << 14)
+def _cost(tree: Tree, kinds: tuple[tuple[str, Kind], ...]) -> float:
+    fit = Fit(dict(kinds))
+    fit.kind(tree)
+    return fit.cost
+
+
+def _arrays_near_transposes(chains: Sequence[tuple[Tree, float]]) -> dict[str, Kind]:
+    """A second start: what is transposed is an array, with all that it is added to or equals."""
+
+    def members(tree: Tree) -> set[str]:
+        if tree.kind in ("name", "element"):
+            return {key_of(tree)}
+        if tree.kind == "product":
+            capitals = (part for part in tree.parts if is_capital(part.text))
+            return set().union(*map(members, (*capitals, tree.parts[-1])))
+        inner = tree.parts if tree.kind in ("sum", "chain") else tree.parts[:1]
+        return set().union(*map(members, inner)) if tree.kind in _PASSING else set()
+
+    parts = [part for tree, _ in chains for part in walk(tree)]
+    turned = (part for part in parts if part.kind == "transpose" or part.text == "‖")
+    found = set().union(*(members(part.parts[0]) for part in turned if part.parts))
+    closed = (p for p in parts if p.kind in ("sum", "chain"))
+    linear = [p for p in closed if not any(q.kind in ("transpose", "bars") for q in walk(p))]
+    for group in [members(part) for part in linear] * 2:
+        found |= group if group & found else set()
+    return {key: MATRIX if is_capital(key) else VECTOR for key in found}
 
 
 def _moves(keys: list[str], parts: Sequence[Tree]) -> list[tuple[str, ...]]:

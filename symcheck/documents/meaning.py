@@ -11,7 +11,7 @@ from sympy import Basic, Expr, S
 
 from symcheck.documents import binders, conditions, functions
 from symcheck.documents.declarations import Kind
-from symcheck.documents.facts import Fact, Rule, head_of, is_model
+from symcheck.documents.facts import Fact, Rule, has_domain, head_of, is_model
 from symcheck.documents.spelling import latex_of
 from symcheck.documents.syntax import (
     MINUS_ONE,
@@ -67,6 +67,7 @@ class Meaning:
     def __init__(self, reading: Reading) -> None:
         self.reading, self.vocabulary = reading, reading.vocabulary
         self.used: dict[Fact, None] = {}
+        self.defined: list[Basic] = []  # the values of the equations that were used
         self.keys: set[str] = set()
         self.opaque: set[str] = set()
         self.densities: set[str] = set()  # taken to be positive
@@ -195,7 +196,10 @@ class Meaning:
             ((text, argument),) = given.items()
             if shape_of(collapse(argument)) and self.vocabulary.kind(text) == Kind.SCALAR:
                 return build.elementwise(lambda entry: body({text: entry}), argument)
-        return body(given)
+        value = body(given)
+        if not inner.varied and not given and not rule.fact.custom and has_domain(rule.value):
+            self.defined.append(admit(value))
+        return value
 
     def _name(self, text: str, scope: Scope) -> Basic:
         vocabulary = self.vocabulary

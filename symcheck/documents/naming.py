@@ -67,6 +67,12 @@ class Naming:
         )
         self._nearby: set[str] = set()
         self._flipped = False
+        pairs = (pair for p in parts if p.kind == "product" for pair in zip(p.parts, p.parts[1:]))
+        prefixed = sum(
+            a == name("Delta") and _is_symbol(b.parts[0] if b.kind == "power" else b)
+            for a, b in pairs
+        )
+        self._delta_prefixes = prefixed == self.values["Delta"] and "Delta" not in declared
 
     def resolve(self, tree: Tree, statement: Iterable[Tree] = (), flipped: bool = False) -> Tree:
         """If `flipped`, each doubtful call is a product, and each doubtful product a call."""
@@ -124,6 +130,9 @@ class Naming:
         for sign, part in zip(tree.text, tree.parts):
             factor = self._resolved(part)
             own = factor.kind == "product" and part.kind != "group"
+            if factors[-1:] == [name("Delta")] and self._delta_prefixes:
+                factors[-1] = _changed(factor)
+                continue
             factors += factor.parts if own else [factor]
             signs += sign + factor.text[1:] * own
         return product(factors, signs)
@@ -236,6 +245,14 @@ class Naming:
         text += "^-1" * inverse + f"({'_' * len(subscripts)}{signature})"
         call = Tree("call", text, (*subscripts, *arguments))
         return Tree("primed", primes, (call,)) if primes else call
+
+
+def _changed(tree: Tree) -> Tree:
+    """Δx is one name."""
+    if tree.kind == "power":
+        return node("power", _changed(tree.parts[0]), tree.parts[1])
+    letter = letter_of(tree.text)
+    return tree._replace(text=f"{letter} Delta{tree.text[len(letter) :]}")
 
 
 def _variable_of(argument: Tree) -> str:

@@ -144,7 +144,9 @@ def _place_in_sentences(part: Part) -> None:
             block.sentence = number
             block.lead = sentence[max(start, mark.start() - 500) : mark.start()].strip()
             block.trail = sentence[mark.end() : next(ends, mark.end() + 500)].strip()
-            if last and cues.WHERE.match(block.lead) and not cues.CONSEQUENCE.search(block.lead):
+            more = last and last.explains and block.lead.startswith(("and", ","))
+            where = cues.WHERE.match(block.lead) or more
+            if last and where and not cues.CONSEQUENCE.search(block.lead):
                 block.explains = last.explains or last
             if block.display:
                 start, last = mark.end(), block
@@ -160,24 +162,25 @@ def _place_in_theorems(part: Part) -> None:
     proof, then = 0, False
     for sentence in part.sentences:
         if cues.PROOF.match(sentence):
-            displays = [block for block in stated or () if block.display and not block.explains]
             proof = next(numbers) if stated is not None else proof
-            last = [block for block in stated or () if not block.explains][-1:]
-            for block in concluding or displays[-1:] or last:
+            own = [block for block in stated or () if not block.explains and not then]
+            last = [block for block in own if block.display][-1:] or own[-1:]
+            for block in concluding or last:
                 block.theorem = proof
             stated, concluding = None, []
         elif cues.THEOREM.match(sentence):
-            stated, concluding, proof = [], [], 0
+            stated, concluding, proof, then = [], [], 0, False
         elif sentence.startswith("§"):
             stated, concluding, proof = None, [], 0
-        premise = not then
+        premise, concluded = False, False
         for block, _ in _in_sentence(part, sentence):
             block.proof = proof
             if stated is None:
                 continue
             stated.append(block)
-            premise = cues.is_premise(block.lead, premise and bool(cues.PREMISE.search(sentence)))
-            if not premise and not block.explains:
-                concluding += [block] * any(s.links for s in block.statements)
-                then = True
-        then &= stated is not None
+            premise = cues.is_premise(block.lead, premise) and not (concluded and block.display)
+            claims = any(s.links and r"\sim" not in s.relations for s in block.statements)
+            if not premise and not block.explains and claims:
+                concluding.append(block)
+                concluded |= block.display
+        then |= stated is not None and bool(re.match(r"(?i)then\b|则|那么", sentence))

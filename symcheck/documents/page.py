@@ -21,7 +21,7 @@ from symcheck.documents.naming import Naming, spelling_of
 from symcheck.documents.outline import Block, Part
 from symcheck.documents.prose import declared_in_prose, is_supposed
 from symcheck.documents.statements import Statement
-from symcheck.documents.syntax import DOTS, NOTHING, Tree, items, key_of, walk
+from symcheck.documents.syntax import DOTS, NOTHING, Tree, free_names, items, key_of, walk
 from symcheck.documents.tokens import Comment
 from symcheck.documents.vocabulary import Traits, Vocabulary
 
@@ -102,6 +102,13 @@ class Page:
             self.stated[place].append(replace(declaration, flags=passing))
             yield place, replace(declaration, flags=declaration.flags - passing)
 
+    def words_about(self, symbol: str, block: Block) -> str:
+        """The sentences that hold a symbol or no formula at all, and a block's own."""
+        holding = {other.sentence for other in self.blocks.values() if symbol in _names_in(other)}
+        holding |= {block.sentence - 1, block.sentence, block.sentence + 1}
+        sentences = enumerate(self.part.sentences)
+        return " ".join(s for number, s in sentences if number in holding or "⟦" not in s).lower()
+
     def horizon(self, block: Block) -> int:
         """The last formula that belongs to a block's sentence, or to the "where" after it."""
         place = self.places[id(block)]
@@ -157,6 +164,10 @@ class Page:
         self, chains: list[tuple[Tree, float]], traits: dict[str, Traits]
     ) -> Vocabulary:
         return Vocabulary(chains, traits, self.naming.indices, self.exact, self.origin)
+
+
+def _names_in(block: Block) -> set[str]:
+    return {text for s in block.statements for side in s.sides for text in free_names(side.tree)}
 
 
 def _roles(clause: Clause) -> dict[str, str]:

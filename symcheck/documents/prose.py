@@ -95,6 +95,8 @@ def _declaration(part: Part, words: str) -> Declaration:
     sizes = tuple(s for k in re.findall(r"⟪(\d+)⟫", words) for s in sizes_in(_tree(part, k)))
     plain = re.sub(r"⟪\d+⟫", "⟦", words).replace("-vector", " vector").strip()
     found = described(NOTHING, plain, sizes[:2])
+    if re.search(r"random variables?$", plain) and not found.kind:
+        return replace(found, kind=Kind.SCALAR, source="a random variable")
     if _COVARIANCE.search(plain) and found.kind == Kind.MATRIX and not found.flags:
         return replace(found, flags=frozenset({"positive definite"}), source="a covariance")
     if (noun := _POSITIVE.search(plain)) and not found.flags and not sizes:

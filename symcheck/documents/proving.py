@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
 from symcheck.checking.step import judge
@@ -14,13 +15,16 @@ from symcheck.documents.syntax import Tree, binding, free_names, walk
 from symcheck.documents.vocabulary import shown
 from symcheck.errors import Unsupported
 from symcheck.evaluator import differs
+from symcheck.language import tree
 from symcheck.prover import Proof, prove
 from symcheck.report import StepResult, Verdict
 from symcheck.running.watchdog import guard
 
 _SETS_OF_RULES = 7
-_PROOFS_TRIED = 5
-_BUDGET = 30_000
+_PROOFS_TRIED = 4
+_WEIGHT = 1_200  # nodes in all the claims that are tried for one step
+_BUDGET = 12_000  # for each try
+_LAST_BUDGET = 50_000  # for one more, on the first reading that ran out
 
 
 @dataclass(frozen=True)
@@ -41,24 +45,43 @@ class Search:
         self.selector = Selector(setting, question)
         self.failure: Proof | None = None  # of the first reading that samples did not reject
         self._tried: set[Claim] = set()
-        self._proofs = 0
+        self._results: dict[Choice, Found | None] = {}
+        self._unfinished: Posed | None = None
+        self._proofs = self._weight = 0
 
     def run(self) -> Found | None:
         """A proof if there is one, or else a conditional one."""
+        inner = _inside(self.question)
+        costly = inner and any(map(_is_costly, walk(self.question.before)))
+        if inner and costly and (found := self._within(inner)):
+            return found
         best = None
         for choice in self._choices():
-            found = self.attempt(choice)
-            if found and found.result.verdict == Verdict.PROVED:
-                return found
-            best = best or found
-            if self._proofs >= _PROOFS_TRIED:
+            best = self.attempt(choice)
+            if best or self._proofs >= _PROOFS_TRIED or self._weight > _WEIGHT:
                 break
-        inner = None if best else _inside(self.question)
-        if inner and (found := Search(self.setting, inner).run()):
-            note = "the two lines differ only inside one operator, and were compared there"
-            proved = found.result.verdict == Verdict.PROVED
-            return replace(found, result=replace(found.result, notes=(note,))) if proved else None
-        return best
+        if not best and self._unfinished:
+            best = self._judged(self._unfinished, _LAST_BUDGET)
+        if best and best.result.verdict == Verdict.CONDITIONAL:
+            best = self._unconditional(best)
+        return best or (self._within(inner) if inner and not costly else None)
+
+    def _within(self, inner: Question) -> Found | None:
+        found = Search(self.setting, inner).run()
+        if not found or found.result.verdict != Verdict.PROVED:
+            return None
+        note = "the two lines differ only inside one operator, and were compared there"
+        return replace(found, result=replace(found.result, notes=(note,)))
+
+    def _unconditional(self, found: Found) -> Found:
+        """What the page has already written down, such as an inverse, is defined."""
+        choice = found.posed.choice
+        symbols = self.selector.symbols(choice.rules) | self.selector.symbols(())
+        for fact in islice(self.selector.with_domains(symbols), 3):
+            better = self.attempt(replace(choice, defined=(fact,)))
+            if better and better.result.verdict == Verdict.PROVED:
+                return better
+        return found
 
     def _choices(self) -> Iterator[Choice]:
         yield Choice()
@@ -66,38 +89,57 @@ class Search:
         likely = selector.likely()[:_SETS_OF_RULES]
         closure = selector.closure()
         yield from (Choice(rules) for rules in (*likely[:3], closure, *likely[3:]))
+        for rules in dict.fromkeys([(), *likely[:1]]):
+            yield from other_choices(self.setting, self.question, Choice(rules))
         for rules in dict.fromkeys([(), *likely[:1], closure]):
             equations = list(islice(selector.equations(rules), 3))
             yield from (Choice(rules, (fact,)) for fact in equations)
             yield from [Choice(rules, tuple(equations))] * (len(equations) > 1)
-        for rules in dict.fromkeys([(), *likely[:1]]):
-            yield from other_choices(self.setting, self.question, Choice(rules))
 
     def attempt(self, choice: Choice) -> Found | None:
+        if choice in self._results:
+            return self._results[choice]
+        self._results[choice] = None
+        if self.selector.is_hopeless(choice.rules, choice.assumed):
+            return None
         try:
             posed = self.setting.pose(self.question, choice)
         except FAULTS:
             return None
-        if posed.claim in self._tried:
-            return None
-        self._tried.add(posed.claim)
+        if posed.claim not in self._tried:
+            self._tried.add(posed.claim)
+            lines = (posed.claim.before, posed.claim.after, *posed.claim.assumptions)
+            self._weight += sum(1 for line in lines for _ in tree.walk(line))
+            self._results[choice] = self._judged(posed, _BUDGET)
+        return self._results[choice]
+
+    def _judged(self, posed: Posed, budget: int) -> Found | None:
         try:
             with guard():
-                if differs(posed.claim):
+                if fails(posed.claim):
                     return None
                 self._proofs += 1
-                proof = prove(posed.claim, budget=_BUDGET * (3 if self._proofs == 1 else 1))
+                proof = prove(posed.claim, budget=budget)
         except Unsupported as obstacle:
             proof, self._proofs = Proof(Verdict.UNKNOWN, reason=str(obstacle)), _PROOFS_TRIED
         if proof.verdict == Verdict.UNKNOWN:
             self.failure = self.failure or proof
+            if proof.ran_out and not posed.choice.assumed:
+                self._unfinished = self._unfinished or posed
             return None
         with suppress(*FAULTS):
-            result = judge(posed.claim, diagnose=False)
+            result = judge(posed.claim, diagnose=False, budget=max(budget, _LAST_BUDGET))
             if result.verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
                 return Found(result, posed, self.question)
             self.failure = self.failure or Proof(Verdict.UNKNOWN, reason=result.reason)
+        self._proofs += 1
         return None
+
+
+@lru_cache(maxsize=1 << 10)
+def fails(claim: Claim) -> bool:
+    """Whether a claim certainly fails at a generic point."""
+    return differs(claim)
 
 
 def other_choices(setting: Setting, question: Question, choice: Choice) -> Iterator[Choice]:
@@ -134,5 +176,9 @@ def _inside(question: Question) -> Question | None:
     return None
 
 
-def _outline(tree: Tree) -> tuple[str, str, int]:
-    return tree.kind, tree.text, len(tree.parts)
+def _is_costly(part: Tree) -> bool:
+    return part.kind == "integral" or part.kind == "big" and part.text not in ("sum", "prod")
+
+
+def _outline(part: Tree) -> tuple[str, str, int]:
+    return part.kind, part.text, len(part.parts)

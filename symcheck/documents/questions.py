@@ -90,10 +90,21 @@ def has_constant(tree: Tree) -> bool:
     return _CONSTANT in walk(tree)
 
 
-def _without_constant(tree: Tree) -> Tree:
+def _is_antiderivative(integral: Tree, value: Tree) -> bool:
+    if integral.kind != "integral" or integral.parts[2:] != (NOTHING, NOTHING):
+        return False
+    closed = all(part.kind != "integral" for part in walk(value))
+    return closed and integral.parts[1].text in free_names(value)
+
+
+def _without_constant(tree: Tree, *letters: Tree) -> Tree:
     if tree.kind != "sum":
         return ZERO if tree == _CONSTANT else tree
-    kept = [(sign, term) for sign, term in zip(tree.text, tree.parts) if term != _CONSTANT]
+    kept = [
+        (sign, term)
+        for sign, term in zip(tree.text, tree.parts)
+        if term not in (_CONSTANT, *letters)
+    ]
     signs, terms = zip(*kept) if kept else (("+",), (ZERO,))
     return terms[0] if signs == ("+",) else Tree("sum", "".join(signs), terms)
 
@@ -106,6 +117,10 @@ def of_link(
 ) -> Question:
     before, after = (side.tree for side in statement.sides[place : place + 2])
     relation, head = RELATIONS.get(statement.relations[place], Relation.EQ), statement.sides[0].tree
+    if relation == Relation.EQ and _is_antiderivative(before, after):
+        body, variable = before.parts[:2]
+        slope = Tree("derivative", "", (_without_constant(after, name("C")), variable))
+        return Question(body, relation, slope, cited=cited)
     if relation == Relation.EQ and (has_constant(before) or has_constant(after)):
         relation = Relation.UP_TO_CONSTANT
     before, after = _without_constant(before), _without_constant(after)
@@ -159,10 +174,24 @@ def same_symbols(question: Question) -> bool:
     return free_names(question.before) == free_names(question.after)
 
 
+def keeps_symbols(question: Question) -> bool:
+    """Whether the conclusion has the premise's symbols, give or take one that cancels."""
+    old, new = (free_names(side) - {"e"} for side in question.sides)
+    return new <= old and len(old - new) <= (len(new) > 1)
+
+
+def starts_over(row: Statement) -> bool:
+    """A row such as 0 = … after a solution begins another derivation."""
+    return any(side.tree == ZERO or side.tree.kind == "derivative" for side in row.sides[:2])
+
+
 def solves(question: Question) -> bool:
-    """Whether the conclusion isolates a quantity that the premise holds inside its left side."""
-    subject, left = question.after.parts[0], question.before.parts[0]
-    return is_atom(subject) and not is_atom(left) and subject in walk(left)
+    """Whether f(x) = a is followed by x = b, with no x in a or b."""
+    if question.before.kind != "relation" or question.after.kind != "relation":
+        return False
+    (left, right), subject = question.before.parts, question.after.parts[0]
+    alone = free_names(left) == free_names(subject) and subject not in walk(right)
+    return alone and is_atom(subject) and left != subject and subject in walk(left)
 
 
 def turns_extremum(question: Question) -> Question | None:

@@ -70,7 +70,9 @@ def is_from_outside(selector: Selector) -> bool:
     rules = selector.closure()
     a, b = (selector.unfolded(side, rules) for side in (before, after))
     calls = {text for text in a.symbols ^ b.symbols if text.endswith(")")}
-    return bool(calls or a.wholes - b.wholes and a.symbols != b.symbols)
+    written = [selector.unfolded(side, ()).symbols for side in (before, after)]
+    replaced = all(old - new and new - old for old, new in ((a.symbols, b.symbols), written))
+    return bool(calls or replaced or a.wholes - b.wholes and a.symbols != b.symbols)
 
 
 def restates(setting: Setting) -> bool:

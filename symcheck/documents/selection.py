@@ -6,11 +6,15 @@ A rewrite helps if it leaves fewer symbols that occur on only one side of the st
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from symcheck.documents.facts import Fact, Rule, head_of, is_atom
+from symcheck.claim import Relation
+from symcheck.documents.facts import Fact, Rule, has_domain, head_of, is_atom
+from symcheck.documents.functions import is_known_call
+from symcheck.documents.randomness import has_moments
 from symcheck.documents.setting import Question, Setting
 from symcheck.documents.syntax import Tree, binding, label, walk
 
 _DEPTH, _BEAM, _VALUES_OF_ONE_NAME = 4, 3, 4
+_SLACK = 2.2  # how much worse than the best a set of rules may look
 Rules = tuple[Rule, ...]
 
 
@@ -93,7 +97,8 @@ class Selector:
                         grown.append((score, more, opened))
             grown.sort(key=lambda entry: entry[0])
             level = [(rules, parts) for _, rules, parts in grown[:_BEAM]]
-        return [rules for _, rules in sorted(scores.values(), key=lambda entry: entry[0])]
+        ranked = sorted(scores.values(), key=lambda entry: entry[0])
+        return [rules for score, rules in ranked if score < ranked[0][0] + _SLACK]
 
     def closure(self, *trees: Tree, plain: bool = False, start: Rules = ()) -> Rules:
         """Every definition that applies, and those that its value brings in.
@@ -125,10 +130,37 @@ class Selector:
     def symbols(self, rules: Rules) -> set[str]:
         return {text for side in self.question.sides for text in self.unfolded(side, rules).symbols}
 
+    def is_hopeless(self, rules: Rules, assumed: tuple[Fact, ...]) -> bool:
+        """Whether a whole term of one side is a symbol that occurs nowhere else."""
+        if self.question.relation != Relation.EQ or self.setting.page.exact:
+            return False
+        others = [f.statement for f in (*assumed, *(f for f in self.setting.facts() if f.assumed))]
+        terms = [t for s in self.question.sides for t in (s.parts if s.kind == "sum" else (s,))]
+        symbols = [self.unfolded(tree, rules).symbols for tree in (*terms, *others)]
+        return any(
+            term.kind in ("name", "call")
+            and term.text in own
+            and sum(term.text in each for each in symbols) == 1
+            and not is_known_call(term.text)
+            and not any(rule.fact.folded for rule in self.options(term))
+            and term.text not in ("I", "I bm")
+            and not term.text.startswith("1 ")
+            for term, own in zip(terms, symbols)
+        )
+
+    def with_domains(self, symbols: set[str]) -> Iterator[Fact]:
+        for fact in self.setting.facts():
+            sides = (side for side in fact.statement.parts if has_domain(side))
+            if fact.proof is None and any(self.unfolded(s, ()).symbols & symbols for s in sides):
+                yield fact
+
     def equations(self, rules: Rules) -> Iterator[Fact]:
         """The equations that speak only of the step's symbols, the latest first."""
         symbols = self.symbols(rules)
+        averages = has_moments(*self.question.sides)
         for fact in self.setting.facts():
+            if has_moments(fact.statement) and not averages:
+                continue
             if fact.statement.text == "=" and fact.givens and not fact.assumed:
                 if all(rule.fact is not fact for rule in rules):
                     own = self.unfolded(fact.statement, rules).symbols

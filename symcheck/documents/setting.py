@@ -10,7 +10,7 @@ from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.documents import customs
 from symcheck.documents.conditions import having
 from symcheck.documents.declarations import PROPERTIES, SIGNS, Kind
-from symcheck.documents.facts import Fact, Knowledge, Rule
+from symcheck.documents.facts import Fact, Knowledge, Rule, has_domain
 from symcheck.documents.meaning import Meaning, Reading
 from symcheck.documents.outline import Block
 from symcheck.documents.page import Page
@@ -64,6 +64,7 @@ class Choice:
 
     rules: tuple[Rule, ...] = ()
     assumed: tuple[Fact, ...] = ()
+    defined: tuple[Fact, ...] = ()  # only that their sides have values
     sizes: tuple[tuple[Expr, Expr], ...] = ()  # unnamed sizes, and what they are taken to be
     transposed: bool = False
     holding: bool = False
@@ -213,7 +214,8 @@ class Setting:
         variables = tuple(map(meaning.line, question.variables))
         names = {stem_of(key) for key in meaning.keys} | self.vocabulary.size_names
         aside = Meaning(meaning.reading)
-        facts = (*self._conditions(names), *choice.assumed)
+        facts = [*self._conditions(names), *choice.assumed]
+        facts = [f for f in facts if meaning.averages or f.statement.text != "independent"]
         # What is known of a variable says nothing of the values that an operator runs over.
         outside = [
             f
@@ -224,10 +226,12 @@ class Setting:
         sources = dict(_read(aside, outside))
         if any(fact not in sources.values() for fact in choice.assumed):
             raise Unreadable("a fact that cannot be read here")
-        defined = []
-        for tree in question.earlier:
+        defined = list(dict.fromkeys(meaning.defined))
+        aside.used |= dict.fromkeys(choice.defined)
+        for tree in (*question.earlier, *(t for f in choice.defined for t in f.statement.parts)):
             with suppress(*FAULTS):
-                defined.append(aside.line(tree))
+                if has_domain(tree):
+                    defined.append(aside.line(tree))
         meaning.used |= aside.used
         claim = Claim(before, question.relation, after, tuple(sources), tuple(defined), variables)
         if choice.sizes:

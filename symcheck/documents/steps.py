@@ -1,5 +1,6 @@
 """The verdict on one step of a document, as a report shows it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -105,7 +106,7 @@ class Step:
         return Checked(result)
 
     def refutation(
-        self, standing: Standing, readings: list[tuple[Question, str]], note: str = ""
+        self, standing: Standing, readings: Iterable[tuple[Question, str]], note: str = ""
     ) -> Checked | Doubt | None:
         if not self.written:
             return self._misshapen() if standing >= Standing.CLAIM else None

@@ -172,6 +172,29 @@ def label(tree: Tree) -> str:
         case "power" | "fraction" | "sub":
             a, b = (t if not p.parts else f"({t})" for t, p in zip(inner, tree.parts))
             return a + {"power": "^", "fraction": "/", "sub": "_"}[tree.kind] + b
+        case "integral":
+            return (
+                f"∫{inner[0]} d{inner[1]}"
+                + f" over {inner[2]}" * bool(inner[2])
+                + f" to {inner[3]}" * bool(inner[3])
+            )
+        case "bars":
+            return (
+                tree.text
+                + inner[0]
+                + {"⌊": "⌋", "⌈": "⌉"}.get(tree.text, tree.text)
+                + "_".join(["", *inner[1:]])
+            )
+        case "transpose":
+            return f"({inner[0]})ᵀ" if tree.parts[0].parts else f"{inner[0]}ᵀ"
+        case "cases":
+            return (
+                "{"
+                + "; ".join(f"{label(r.parts[0])} if {label(r.parts[1])}" for r in tree.parts)
+                + "}"
+            )
+        case "row":
+            return ", ".join(inner)
         case "derivative":
             return f"d{tight[0]}/" + " ".join(f"d{variable}" for variable in tight[1:])
     return f"{tree.text or tree.kind}({','.join(inner)})" if inner else tree.text or tree.kind

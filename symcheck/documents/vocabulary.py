@@ -39,6 +39,12 @@ class Traits:
     flags: dict[str, str] = field(default_factory=dict)  # each with its source, if only implied
     stated: bool = False
 
+    @property
+    def is_ranged(self) -> bool:
+        """Whether the author says what values it takes."""
+        outright = {flag for flag, source in self.flags.items() if not source}
+        return bool(self.kind and self.sizes or outright & {"real", "free", "integer", *SIGNS})
+
     def add(self, declaration: Declaration) -> None:
         if declaration.kind and declaration.source:
             self.hint = declaration.kind
