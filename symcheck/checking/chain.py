@@ -16,12 +16,13 @@ from symcheck.derivation import Derivation, Given, Line, Step
 from symcheck.errors import InputError, Location
 from symcheck.language import build, nodes
 from symcheck.language.tree import raw
-from symcheck.prover.proof import Lemma
+from symcheck.prover.proof import BUDGET, Lemma
 from symcheck.report import Report, StepResult, Verdict
 from symcheck.terms.optima import as_set
 
 _reports: WeakKeyDictionary[Derivation, tuple[tuple[Step, ...], Report]] = WeakKeyDictionary()
 _underway: set[Derivation] = set()
+_WITHOUT_GIVENS = 3_000  # the budget for trying, where a proof has used one
 
 
 def check_chain(derivation: Derivation) -> Report:
@@ -133,15 +134,21 @@ class _Chain:
         )
 
     def _judged(self, claim: Claim, is_first: bool = False) -> StepResult:
-        """Givens are brought in only if the step cannot be proved without them."""
+        """A step leans on the givens unless it is also proved without them."""
         sources = self.sources
         try:
             lemmas = [lemma for lemma in sources.lemmas if not sources.trusted[lemma.name]]
-            leaning = bool(sources.givens) or len(lemmas) < len(sources.lemmas)
-            result = judge(claim, diagnose=not leaning, lemmas=lemmas)
-            if leaning and result.verdict != Verdict.PROVED:
-                wider = replace(claim, assumptions=(*claim.assumptions, *sources.givens))
-                result = self._naming_givens(judge(wider, lemmas=sources.lemmas))
+            wider = replace(claim, assumptions=(*claim.assumptions, *sources.givens))
+            result = judge(wider, lemmas=sources.lemmas)
+            if sources.givens or len(lemmas) < len(sources.lemmas):
+                names = self._givens_among(result.facts)
+                budget = _WITHOUT_GIVENS if names else BUDGET
+                alone = (
+                    judge(claim, False, lemmas, budget)
+                    if result.verdict != Verdict.REFUTED
+                    else result
+                )
+                result = alone if alone.verdict == Verdict.PROVED else self._leaning(result, names)
         except EmptyClaim as error:
             places = (
                 line.location for line in self.derivation.assumptions if line.value == error.blamed
@@ -157,17 +164,18 @@ class _Chain:
             notes = ["both lines are the same; if SymPy has simplified one, write it as a lambda"]
         return replace(result, notes=(*result.notes, *notes))
 
-    def _naming_givens(self, result: StepResult) -> StepResult:
+    def _givens_among(self, facts: Iterable[Basic | str]) -> list[str]:
         givens, trusted = self.sources.givens, self.sources.trusted
+        own = ([givens[f]] if f in givens else trusted.get(f, ()) for f in facts)
+        return [name for names in own for name in names]
+
+    def _leaning(self, result: StepResult, names: list[str]) -> StepResult:
+        givens = self.sources.givens
         if result.verdict not in (Verdict.PROVED, Verdict.CONDITIONAL):
             return result
-        names = [givens[fact] for fact in result.facts if fact in givens]
-        names += [
-            name for fact in result.facts if isinstance(fact, str) for name in trusted.get(fact, ())
-        ]
-        every = [*givens.values(), *(name for own in trusted.values() for name in own)]
+        names = names or self._givens_among([*givens, *self.sources.trusted])
         own = tuple(fact for fact in result.facts if fact not in givens)
-        return replace(result, facts=own, leans_on=tuple(dict.fromkeys(names or every)))
+        return replace(result, facts=own, leans_on=tuple(dict.fromkeys(names)))
 
     def _correction(self, above: Line, step: Step) -> Report:
         if isinstance(step.correction, Derivation):
@@ -196,7 +204,14 @@ class _Chain:
         assumptions = (*self.assumptions, *report.conditions)
         usable = tuple(a for a in assumptions if not isinstance(a, nodes.Exists))
         judged = self._judged(Claim(reached, Relation.IMPLIES, wanted, usable, (self.first.value,)))
-        return replace(judged, location=goal.location, notes=judged.notes * (reached != wanted))
+        leaning = [name for step in (*report.steps, judged) for name in step.leans_on]
+        leaning += [
+            s.why or f"step {k}"
+            for k, s in enumerate(report.steps, 1)
+            if s.verdict == Verdict.GIVEN
+        ]
+        judged = replace(judged, leans_on=tuple(dict.fromkeys(leaning)), location=goal.location)
+        return replace(judged, notes=judged.notes * (reached != wanted))
 
 
 def _is_implication(goal: Basic) -> bool:

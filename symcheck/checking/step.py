@@ -65,6 +65,12 @@ class _Trial:
             return self._refuted(evidence, prove(self.claim, (), _CROSS_CHECK, Depths(0, 0)))
         proof = prove(self.claim, (), min(self.budget, _FIRST_TRY), self._depths(evidence, 5))
         unsure = proof.verdict == Verdict.UNKNOWN or (proof.conditions and not evidence.undefined)
+        if unsure and self.budget <= _FIRST_TRY and not self.diagnose:
+            return (
+                replace(self.step, reason=proof.reason)
+                if not proof.conditions
+                else self._settled(proof, evidence)
+            )
         if unsure or not self._is_witnessed(evidence):
             evidence = self.sampling.explore(Effort.SEARCH)
             if evidence.counterexample:
@@ -79,6 +85,9 @@ class _Trial:
             agree = True if evidence.agreeing else None
             reason = self._no_witness(evidence) if not evidence.witness else proof.reason
             return replace(self.step, reason=reason, leftover=proof.leftover, samples_agree=agree)
+        return self._settled(proof, evidence)
+
+    def _settled(self, proof: Proof, evidence: Evidence) -> StepResult:
         if not self._is_witnessed(evidence):
             return replace(self.step, reason=self._no_witness(evidence, proof))
         if proof.verdict == Verdict.PROVED and evidence.undefined is not None:

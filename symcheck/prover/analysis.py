@@ -118,3 +118,10 @@ def by_convergence(context: Context, goal: Goal) -> bool:
         else above == value
         for value in below
     )
+
+
+@rule("a divergent integral")
+def by_divergence(context: Context, goal: Goal) -> bool:
+    """The facts are contradictory if an integral diverges that they say exists."""
+    totals = (fact.args[0] for fact in _assumed(context) if fact.args[0].op != "limit")
+    return any(UNDEFINED in context.normal(total).atoms for total in totals)

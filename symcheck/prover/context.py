@@ -33,7 +33,7 @@ class Mode:
     """Choices between equally sound normal forms. The search tries them in turn."""
 
     opaque_tables: bool = False  # diag(w) and its like stay letters of words
-    split_determinants: bool = False  # det(A + B) = det A · det(I + A⁻¹B)
+    split_determinants: bool = False  # det(A + B) = det A · det(I + A⁻¹B); also (A + uvᵀ)⁻¹
     completed: bool = False  # overlapping relations between matrices have been resolved
     unroll: int = 1  # sums of up to this many terms are written out
 
@@ -144,6 +144,8 @@ class Context:
                 return algebra.rational_power(self, term.args[0], term.number)
             case "sum" | "prod":
                 return sums.ranged(self, term)
+            case "omitting":
+                return sums.omitting(self, *term.args)
             case "unread":  # a sum that could not be worked on where it was met
                 return self.normal(term.args[0])
             case "settled":  # an atom that is normal already
@@ -173,7 +175,10 @@ class Context:
         return algebra.expanded(self, self.factored(poly), -1)
 
     def is_zero(self, poly: Poly) -> bool:
-        return not algebra.numerator(self, poly)[0]
+        top = algebra.numerator(self, poly)[0]
+        if len(top) > 1 and any(atom.op == "delta" for atom in top.atoms):
+            top = algebra.numerator(self, scalars.at_deltas(self, top))[0]
+        return not top
 
     def signs(self, poly: Poly) -> f.Signs:
         """The signs that a polynomial may take, as far as quick reasoning can tell."""

@@ -44,7 +44,7 @@ def _core(context: Context, value: Factored) -> tuple[Factored, f.Signs]:
 
 def consequences(context: Context, fact: SignFact) -> Iterator[tuple[Poly, f.Signs]]:
     """Plainer forms of a fact: without its factors of known sign, and without exp or log."""
-    if fact.signs == f.NONZERO or len(fact.factored.powers) > 6:
+    if fact.signs == f.NONZERO or len(fact.factored.powers) > 24:
         return
     core, rest = _core(context, fact.factored)
     if len(core.powers) == 1 and core.powers[0][1] in (1, -1):

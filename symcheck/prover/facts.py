@@ -152,6 +152,11 @@ class Knowledge:
             simpler = list(equations.consequences(context, fact)) if poly.term.args else []
             for other in (fact, *(self._sign_fact(*pair, source) for pair in simpler)):
                 self._file(other)
+        for base, _ in fact.factored.powers if not allowed & f.NULL else ():
+            if base.op == "prod":  # no factor of it is 0
+                self.load(
+                    [Fact(f.for_all(f.signed(base.args[0], f.NONZERO), base.args[1]), source)]
+                )
         if allowed == f.NULL:
             self.has_equations = True
             equations.learn(context, fact)

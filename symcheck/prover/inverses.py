@@ -45,7 +45,7 @@ def _inverse(context: Context, table: Term) -> Term:
         letter = call("inverse", table)
         return t.matrix(lambda i, j: t.div(t.entry(letter, i, j), scale.term), size, size)
     words = words_of(context, table)
-    if words and (simpler := _of_product(context, words, size)):
+    if words and (simpler := _of_product(context, words, size) or _of_update(context, words, size)):
         return simpler
     mirror = _transposed(context, table)
     letter = call("inverse", min(table, mirror))
@@ -110,6 +110,26 @@ def _of_product(context: Context, words: Combination, size: Term) -> Term | None
     if len(word) == 1 and word[0].op == "transposed" and word[0].args[0].op == "inverse":
         return _transposed(context, word[0].args[0].args[0])
     return None
+
+
+@rule("the Sherman–Morrison formula", notable=True)
+def _of_update(context: Context, words: Combination, size: Term) -> Term | None:
+    """(A + c·uvᵀ)⁻¹ = A⁻¹ − c·A⁻¹uvᵀA⁻¹/(1 + c·vᵀA⁻¹u), where A is invertible too."""
+    outer = [word for word in words if UNIT in context.relations.junctions(word)]
+    if not context.mode.split_determinants or not outer or len(words) == 1:
+        return None
+    update, scale = outer[0], words[outer[0]].term
+    pivot = table_of(context, {word: own for word, own in words.items() if word != update}, size)
+    if not is_invertible(context, pivot):
+        return None
+    a = call("inverse", pivot)
+    divisor = t.add(t.ONE, t.mul(scale, call("trace", call("word", a, *update))))
+
+    def at(i: Term, j: Term) -> Term:
+        change = t.div(t.mul(scale, word_entry((a, *update, a), i, j)), divisor)
+        return t.sub(t.entry(a, i, j), change)
+
+    return t.matrix(at, size, size)
 
 
 def _diagonal(context: Context, table: Term) -> tuple[Term, Term] | None:

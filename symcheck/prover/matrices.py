@@ -7,7 +7,7 @@ are one atom, and (u·vᵀ)ᵢⱼ is uᵢ·vⱼ.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from symcheck.prover import binders
@@ -60,6 +60,8 @@ def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
         )
     if (value := _by_relation(context, word, i, j)) is not None:
         return value
+    if i == j and relations.rules and _is_skew(context, [word, relations.transposed(word)]):
+        return NIL
     if (
         len(word) == 1
         and word[0] in relations.diagonal
@@ -76,14 +78,10 @@ def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
 @rule("a relation between matrices")
 def _by_relation(context: Context, word: Word, i: Poly, j: Poly) -> Poly | None:
     """U·W·V = U·C·V, where W = C follows from the facts and from M·M⁻¹ = M⁻¹·M = I."""
-    relations = context.relations
-    if not relations.rules:
+    if not context.relations.rules or not (found := context.relations.simpler(word)):
         return None
-    if relations.step(word) is None:
-        word, i, j = relations.transposed(word), j, i
-        if relations.step(word) is None:
-            return None
-    value = relations.reduced({word: UNIT})
+    value, turned = found
+    i, j = (j, i) if turned else (i, j)
     return summed(context.product(scale, entry(context, w, i, j)) for w, scale in value.items())
 
 
@@ -97,11 +95,35 @@ def trace(context: Context, word: Word, size: Poly) -> Poly:
         rows = context.normal(dimensions(turn[0])[0])
         if rows == UNIT:
             return entry(context, turn, NIL, NIL)
-    for turn in sorted(turns):
-        if relations.rules and (value := relations.step(turn)) is not None:
+    if relations.rules and _is_skew(context, turns):
+        return NIL
+    for turn in sorted(turns) if relations.rules else ():
+        value = relations.step(turn)
+        if value is not None and all(
+            _least_turn(context, w) < _least_turn(context, word) for w in value
+        ):
             rows = context.normal(dimensions(turn[0])[0])
             return summed(context.product(s, trace(context, w, rows)) for w, s in value.items())
     return context.atom(call("trace", call("word", *min(turns))))
+
+
+@rule("a number that equals its negative")
+def _is_skew(context: Context, forms: list[Word]) -> bool:
+    """a = −a gives a = 0, where all these words give the number a, as uᵀAu does for Aᵀ = −A."""
+    for word in forms:
+        value = context.relations.step(word, sources := set[Hashable]())
+        if value and len(value) == 1 and any(value.get(form) == -UNIT for form in forms):
+            for source in sources:
+                context.used(source)
+            return True
+    return False
+
+
+def _least_turn(context: Context, word: Word) -> tuple:
+    """Rewriting a trace must lessen this, or it might go round in circles."""
+    forms = (word, context.relations.transposed(word))
+    turns = (w[k:] + w[:k] for w in forms for k in range(len(word)))
+    return min(map(context.relations.order, turns), default=(False,))
 
 
 @rule("a sum over a shared index as a matrix product")
@@ -208,6 +230,8 @@ def table_of(context: Context, combination: Combination, size: Term) -> Term:
 
 def learn_equation(context: Context, universal: Universal, poly: Poly) -> bool:
     """Make a relation between words of a matrix equation, if it is one."""
+    from symcheck.prover.facts import Fact
+
     relations, variables = context.relations, universal.variables
     if len(variables) > 2 or not all(k.args and k.args[0] != t.INFINITY for k in variables):
         return False
@@ -225,6 +249,13 @@ def learn_equation(context: Context, universal: Universal, poly: Poly) -> bool:
         relations.symmetric[letter[0]] = universal.source
         context.forget()
         return True
+    if j and len(zero) == 2 and () in zero and context.has_signs(zero[()], f.NONZERO):
+        # A·B = I: the whole word is invertible, and so is each square factor of it.
+        size, word = i.args[0], max(zero)
+        junctions = relations.junctions(word)
+        if junctions and all(junction == context.normal(size) for junction in junctions):
+            dets = (call("det", table_of(context, {(own,): UNIT}, size)) for own in word)
+            context.known.load(Fact(f.signed(det, f.NONZERO), universal.source) for det in dets)
     learnt = relations.add(zero, [universal.source])
     context.forget()
     return learnt

@@ -26,6 +26,7 @@ from symcheck.prover.polynomial import (
     read,
     single,
     summed,
+    without,
 )
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
@@ -129,6 +130,25 @@ def _delta_of_base(context: Context, base: Term) -> Poly:
     if possible == f.NULL or not possible & f.NULL:
         return UNIT if possible == f.NULL else NIL
     return atomic(call("delta", base))
+
+
+@rule("a delta fixes a subscript")
+def at_deltas(context: Context, poly: Poly) -> Poly:
+    """δ(j − e)·f(j) = δ(j − e)·f(e). Only for a test of 0: f(e) may have no value elsewhere."""
+    parts = []
+    for monomial, coefficient in poly:
+        part = single(monomial, coefficient)
+        for atom in (atom for atom, _ in monomial if atom.op == "delta"):
+            gap = read(atom.args[0])
+            j = max((own for own in gap.atoms if own.op in ("index", "var")), default=None)
+            if j is not None and (line := gap.linear_in(j)) and line[0].constant in (1, -1):
+                rest = single(without(monomial, atom), coefficient).term
+                if not any(j in other.free for other in rest.free - {j}):
+                    moved = context.normal(t.substitute(rest, {j: (-line[1] * line[0]).term}))
+                    part = part if t.mentions(moved.term, "undefined") else moved * atomic(atom)
+                    break
+        parts.append(part)
+    return summed(parts)
 
 
 @rule("a power as an exponential")

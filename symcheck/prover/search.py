@@ -13,6 +13,7 @@ from symcheck.prover.budget import attempt, spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
 from symcheck.prover.patterns import Universal
+from symcheck.prover.plain import is_plainly_true
 from symcheck.prover.rules import RULES
 from symcheck.prover.tactics import arithmetic, calculus, cases, linear, optima, squares, structure
 from symcheck.prover.tactics import summands as sums
@@ -28,14 +29,15 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
     "signed": (
         (structure.by_written_signs, 1),
         (optima.by_best_points, 1),
-        (linear.by_completion, 1),
+        (squares.by_completing_the_square, 1),
         (cases.by_cases, 1),
+        (linear.by_completion, 1),
         (linear.by_other_form, 1),
         (structure.by_factors, 1),
         (sums.by_summand, 2),
         (sums.by_factor, 2),
         (structure.by_monotony, 2),
-        (squares.by_completing_the_square, 2),
+        (linear.by_multiplied_facts, 2),
         (cases.by_assumed_cases, 2),
         (structure.by_squeezing, 2),
         (arithmetic.by_solver, 3),
@@ -45,13 +47,14 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         (calculus.by_mean_value, 4),
         (calculus.by_induction, 4),
     ),
-    "all": ((linear.by_multiplying, 3), (linear.by_length, 3)),
+    "all": ((linear.by_multiplying, 2), (linear.by_length, 3)),
     "definite": ((linear.by_quadratic_form, 1),),
     "attained": ((optima.by_exhibiting, 1),),
     "exists": ((analysis.by_convergence, 0), (cases.by_doubts, 1)),
     "diverges": ((limits.by_growth, 0), (cases.by_doubts, 1)),
     "eventually": ((limits.by_eventual_signs, 0), (cases.by_doubts, 1)),
-    "or": ((cases.by_assumed_cases, 2), (arithmetic.by_solver, 3)),  # only the empty one, FALSE
+    # Only the empty one, FALSE, comes here.
+    "or": ((analysis.by_divergence, 0), (cases.by_assumed_cases, 2), (arithmetic.by_solver, 3)),
 }
 
 
@@ -112,6 +115,8 @@ def _try(tactic: Callable[[Context, Goal], bool], goal: Goal) -> bool:
 
 def _at_once(context: Context, formula: Term, depth: int) -> bool | None:
     """The answer that logic and normal forms give, or None if tactics should be tried."""
+    if formula.op != "signed" and is_plainly_true(context, formula):
+        return True
     match formula.op:
         case "signed":
             poly = context.normal(formula.args[0])

@@ -105,13 +105,18 @@ def _has_weight(context: Context, summand: _Summand, *factorials: Term) -> bool:
 
 @rule("the binomial theorem", notable=True)
 def _binomial(context: Context, summand: _Summand, k: Term) -> Poly | None:
-    """Σ_{k≤n} rᵏ/(k!·(n − k)!) = (1 + r)ⁿ/n!, where r > 0 and n ≥ 0."""
+    """Σ_{k≤n} rᵏ/(k!·(n − k)!) = (1 + r)ⁿ/n!, where n ≥ 0."""
     size = k.args[0]
-    if summand.alternates or not _has_weight(context, summand, t.add(k, t.ONE), t.sub(size, k)):
+    if not _has_weight(context, summand, t.add(k, t.ONE), t.sub(size, k)):
         return None
     if not context.has_signs(context.normal(size), f.POSITIVE):
         return None
-    power = call("exp", t.mul(t.sub(size, t.ONE), call("log", t.add(t.ONE, summand.ratio))))
+    base, n = t.add(t.ONE, summand.ratio), t.sub(size, t.ONE)
+    if summand.alternates and summand.degree:
+        return None
+    power = (
+        call("power", base, n) if summand.alternates else call("exp", t.mul(n, call("log", base)))
+    )
     return summand.value(context, t.div(power, call("gamma", size)))
 
 

@@ -434,6 +434,8 @@ def decide(context: Context, formula: Term) -> bool | None:
             return None if undecided else not deciding
         case "all":
             body, variable = formula.args
+            if formula in context.known.formulas:
+                return True
             return decide(context, body) or None if variable.op == "index" else None
         case "not":
             return False if decide(context, formula.args[0]) else None

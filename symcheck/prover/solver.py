@@ -23,7 +23,7 @@ from symcheck.prover.tactics.goal import defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms.term import Number, Term, call, subterms
 
-_WORK = 60_000  # z3's own count, which repeats from run to run
+_WORK = 150_000  # z3's own count, which repeats from run to run
 _WORK_PER_UNIT = 20
 _BACKSTOP_MS = 4000
 _MAX_DEGREE = 16

@@ -171,6 +171,17 @@ def _product(context: Context, body: Term, k: Term) -> Poly:
     return context.normal(t.mul(*factors))
 
 
+@rule("a product without one factor")
+def omitting(context: Context, product: Term, place: Term) -> Poly:
+    """Π_{k≠i} f(k) = Π f(k) / f(i), where f(i) ≠ 0."""
+    body, k = product.args
+    factor = context.normal(substitute(body, {k: place}))
+    if context.has_signs(factor, f.NONZERO):
+        return context.product(context.normal(product), context.reciprocal(factor))
+    whole = binders.closed(context, "prod", context.normal(body), k)
+    return atomic(call("omitting", whole, context.normal(place).term))
+
+
 def _closed(context: Context, base: Term, k: Term) -> Term:
     if (peeled := ranges.peeled_product(context, base, k)) is not None:
         return peeled

@@ -7,7 +7,7 @@ adds what follows from two rules that overlap, which is how Woodbury's identity 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from symcheck.prover import algebra
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Word = tuple[Term, ...]  # the empty word is the identity
 Combination = dict[Word, Poly]
 
-_MAX_RULES = 120
+_MAX_RULES = 80
 _MAX_OVERLAP = 10
 
 
@@ -34,7 +34,7 @@ class Relations:
         self.rules: dict[Word, tuple[Combination, frozenset[Hashable]]] = {}
         self.inverses: dict[Term, Combination] = {}
         self._local: set[Term] = set()
-        self._overlapped: set[tuple[Word, Word]] = set()
+        self._overlapped: set[tuple[Word, Word, int]] = set()
         for name, value in vars(parent).items() if parent else ():
             if name != "context":
                 setattr(self, name, value.copy())
@@ -101,15 +101,15 @@ class Relations:
     def _add(self, zero: Combination, sources: set[Hashable]) -> bool:
         if not (zero := self.reduced(zero, sources)):
             return True
-        lead = max(zero, key=self._order)
+        lead = max(zero, key=self.order)
         scale = zero.pop(lead)
-        if not lead or self._is_outer(lead) or any(_contains(word, lead) for word in zero):
+        if not lead or self._is_outer(lead) or any(contains(word, lead) for word in zero):
             return False
         if len(self.rules) >= _MAX_RULES or not self.context.has_signs(scale, f.NONZERO):
             return False
         divisor = -self.context.reciprocal(scale)
         value = self.combined((word, self.context.product(s, divisor)) for word, s in zero.items())
-        outdated = {old: self.rules.pop(old) for old in list(self.rules) if _contains(old, lead)}
+        outdated = {old: self.rules.pop(old) for old in list(self.rules) if contains(old, lead)}
         self.rules[lead] = value, frozenset(sources)
         for old, (old_value, origins) in outdated.items():
             self._add(self.combined([(old, -UNIT), *old_value.items()]), set(origins))
@@ -119,7 +119,7 @@ class Relations:
         """Such a word, like u·vᵀ, is always split into its factors, so no rule could match it."""
         return UNIT in self.junctions(word)
 
-    def _order(self, word: Word) -> tuple:
+    def order(self, word: Word) -> tuple:
         return not self._is_outer(word), len(word), sum(letter.weight for letter in word), word
 
     def add_inverse(self, letter: Term, matrix: Combination, everywhere: bool) -> None:
@@ -129,24 +129,45 @@ class Relations:
             (self._local.discard if everywhere else self._local.add)(letter)
             for words in ([(letter, *w) for w in matrix], [(*w, letter) for w in matrix]):
                 zero = self.reduced(dict(zip(words, matrix.values())) | {(): -UNIT})
-                if everywhere or (zero and letter in max(zero, key=self._order)):
+                if everywhere or (zero and letter in max(zero, key=self.order)):
                     self.add(zero)
 
-    def complete(self) -> bool:
-        """Add what follows from one round of overlapping rules. True if there is anything new."""
-        before = set(self.rules)
-        if pairs := sorted(
-            (len(a) + len(b), a, b)
-            for a in self.rules
-            for b in self.rules
-            if (a, b) not in self._overlapped
+    def completion(self) -> Iterator[Word]:
+        """Adds what follows from overlapping rules, shortest first, and gives each new lead."""
+        while len(self.rules) < _MAX_RULES and (
+            overlaps := [
+                (len(a) + len(b) - shared, a, b, shared)
+                for a in self.rules
+                for b in self.rules
+                for shared in range(1, min(len(a), len(b)))
+                if a[-shared] == b[0] and a[-shared:] == b[:shared]
+                if (a, b, shared) not in self._overlapped
+            ]
         ):
-            for _, a, b in pairs:
-                self._overlapped.add((a, b))
-                for shared in range(1, min(len(a), len(b))):
-                    if a[-shared:] == b[:shared] and a in self.rules and b in self.rules:
-                        self._resolve(a, b, shared)
-        return set(self.rules) != before
+            spend(len(self.rules) ** 2 / 10)
+            shortest = min(overlaps)[0]
+            for length, a, b, shared in sorted(overlaps):
+                if length == shortest and a in self.rules and b in self.rules:
+                    before = set(self.rules)
+                    self._resolve(a, b, shared)
+                    self._overlapped.add((a, b, shared))
+                    yield from (lead for lead in list(self.rules) if lead not in before)
+
+    def simpler(self, word: Word) -> tuple[Combination, bool] | None:
+        """What a word, or with True its transpose, reduces to, if that is less either way round."""
+        for turned in (False, True):
+            form = self.transposed(word) if turned else word
+            if self.step(form, set()) is not None:
+                sources: set[Hashable] = set()
+                value = self.reduced({form: UNIT}, sources)
+                if all(self._either_order(own) < self._either_order(word) for own in value):
+                    for source in sources:
+                        self.context.used(source)
+                    return value, turned
+        return None
+
+    def _either_order(self, word: Word) -> tuple:
+        return min(self.order(word), self.order(self.transposed(word)))
 
     def _resolve(self, a: Word, b: Word, shared: int) -> None:
         (left, origins), (right, more) = self.rules[a], self.rules[b]
@@ -157,5 +178,5 @@ class Relations:
             self._add(self.combined(first + second), {*origins, *more})
 
 
-def _contains(word: Word, part: Word) -> bool:
+def contains(word: Word, part: Word) -> bool:
     return any(word[k : k + len(part)] == part for k in range(len(word) - len(part) + 1))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from symcheck.errors import Unsupported
-from symcheck.terms.formulas import ANY, NONZERO, POSITIVE, choice, either, equal, for_all, signed
+from symcheck.terms.formulas import ANY, NONZERO, POSITIVE, choice, either, signed
 from symcheck.terms.term import (
     ONE,
     PI,
@@ -22,11 +22,11 @@ from symcheck.terms.term import (
     entry_of,
     fresh_index,
     is_product,
-    spelled_out,
     mul,
     neg,
     num,
     power,
+    spelled_out,
     sub,
     substitute,
     total,
@@ -101,6 +101,8 @@ class _Derivative:
                 return self._ranged(term)
             case "mean" if not any(variable.op == "outcome" for variable in self.by.free):
                 return call("mean", self(args[0]), args[1])
+            case "omitting":
+                return self._omitting(term)
             case "apply":
                 return self._applied(term)
             case "integral":
@@ -145,11 +147,13 @@ class _Derivative:
         if term.op == "sum":
             return total(self(body), *names.values())
         (i,) = names.values()
-        j = fresh_index(i.args[0], body, i)
-        others = call("prod", choice(equal(i, j), ONE, substitute(body, {i: j})), j)
-        logarithmic = mul(term, total(div(self(body), body), i))
+        return total(mul(self(body), call("omitting", term, i)), i)
+
+    def _omitting(self, term: Term) -> Term:
+        product, place = term.args
+        factor = substitute(product.args[0], {product.args[1]: place})
         return choice(
-            for_all(signed(body, NONZERO), i), logarithmic, total(mul(self(body), others), i)
+            signed(factor, NONZERO), self(div(product, factor)), call("slope", term, self.by)
         )
 
     def _applied(self, term: Term) -> Term:

@@ -51,6 +51,11 @@ def integer(term: Term, holds: bool = True) -> Term:
     return Term("integer", (term,), holds)
 
 
+def mark(name: str) -> Term:
+    """A fact that says nothing. The search uses it to do a thing only once."""
+    return Term("mark", (), name)
+
+
 def _joined(op: str, parts: tuple[Term, ...], absorbing: Term) -> Term:
     flat = dict.fromkeys(
         leaf for part in parts for leaf in (part.args if part.op == op else [part])

@@ -15,8 +15,8 @@ from sympy import Basic, IndexedBase, S, Tuple
 from symcheck.errors import ShapeError, Unsupported
 from symcheck.language import build, nodes, notation
 from symcheck.language.shapes import shape_of
-from symcheck.terms import statements
 from symcheck.terms import formulas as f
+from symcheck.terms import statements
 from symcheck.terms import term as t
 from symcheck.terms.flags import flags, signs_of
 from symcheck.terms.lower import Scope

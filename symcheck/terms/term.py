@@ -10,6 +10,7 @@ arithmetic  num, add, mul, pow (by a rational), and the functions of `differenti
 binders     sum, prod, series (an endless sum), mean, integral, limit (as its point goes to +∞),
             matrix(entry, i, j), and the formulas all, eventually and attained.
             The body comes first.
+products    omitting(prod, i), a product without its factor at i
 letters     letter(var, rows, columns), inverse(matrix), transposed(letter), matrix
 """
 

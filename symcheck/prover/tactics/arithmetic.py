@@ -34,7 +34,8 @@ def _solve(context: Context, goal: Goal) -> bool:
         return False
     known = [leaf.formula for leaf in context.known.leaves]
     written = [formula.args[0] for formula in known if formula.op == "signed"]
-    written = [part for part in written if part.free & term.free or term == t.ZERO]
+    near = term.free.union(*(formula.free for formula in known if formula.free & term.free))
+    written = [part for part in written if part.free & near or term == t.ZERO]
     if _follows(context, goal.formula, term, [], written):
         return True
     rules, gathered = context.trace.rules, []

@@ -8,6 +8,7 @@ from symcheck.prover.context import Context
 from symcheck.prover.polynomial import read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.prover.tactics.squares import stationary_point
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
@@ -16,6 +17,7 @@ from symcheck.terms.term import ONE, ZERO, Term, substitute, subterms
 
 _TRANSCENDENTAL = ("exp", "log", "sin", "cos", "atan", "erf", "gamma", "polygamma")
 _MAX_ANCHORS = 4
+_INDUCTION = f.mark("induction")
 
 
 @rule("the mean value theorem", notable=True)
@@ -59,15 +61,7 @@ def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[
     moving = [x for x in plain if any(x in defined_parts(atom) for atom in hard)]
     found = []
     for x in moving:
-        for anchor in (
-            *(
-                other
-                for other in plain
-                if other.free.isdisjoint(x.free - other.free) and other != x
-            ),
-            ZERO,
-            ONE,
-        ):
+        for anchor in (*plain, ZERO, ONE, *_flat_points(context, whole, x)):
             if x in subterms(anchor):
                 continue
             value = context.normal(t.replace(whole, {x: anchor}))
@@ -76,6 +70,13 @@ def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[
             if not value or context.has_signs(value, allowed | f.NULL):
                 found.append((bool(value), x, anchor))
     return ((x, anchor) for _, x, anchor in sorted(found, key=lambda option: option[0]))
+
+
+def _flat_points(context: Context, whole: Term, x: Term) -> Iterator[Term]:
+    y = x if x.op == "var" else context.fresh(Term("var"), whole, x)
+    for guess in stationary_point(context, t.replace(whole, {x: y}), (y,)) or ():
+        if signs.is_defined(context, point := context.normal(guess)):
+            yield point.term
 
 
 def _is_scalar(variable: Term, whole: Term) -> bool:
@@ -100,7 +101,7 @@ def by_induction(context: Context, goal: Goal) -> bool:
     for n in (n for n in counted if signs.is_integer(context, read(n))):
         first = next((k for k in range(6, -1, -1) if context.decide(f.at_most(t.num(k), n))), None)
         sized = any(n in other.free for other in whole.free - {n})
-        if first is None or sized or "induction" in context.settled:
+        if first is None or sized or _INDUCTION in context.known.formulas:
             continue
         m = context.fresh(n, whole)
         inner = context.assume(f.integer(m), f.at_most(t.num(first), m))
@@ -109,8 +110,7 @@ def by_induction(context: Context, goal: Goal) -> bool:
             return f.signed(substitute(whole, {n: value}), goal.allowed)  # noqa: B023
 
         if goal.shows(regular(at(m).args[0], m, Level.DEFINED), context=inner):
-            step = inner.assume(at(m))
-            step.settled["induction"] = True
+            step = inner.assume(at(m), _INDUCTION)
             if goal.shows(at(t.num(first))) and goal.shows(at(t.add(m, ONE)), context=step):
                 return True
     return False

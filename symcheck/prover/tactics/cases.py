@@ -79,6 +79,9 @@ def _splits(context: Context, goal: Goal) -> Iterator[Cases]:
             yield Fact(part.args[0]), Fact(f.negation(part.args[0]))
         elif part.op in _SPLITS:
             yield from _by_sign(context, part.args[0], _SPLITS[part.op])
+    for part in t.subterms(goal.poly.term):  # a power whose exponent is summed over
+        if part.op == "power" and part.args[0] in parts:
+            yield from _by_sign(context, part.args[0], _EACH_SIGN)
     yield from _doubts(context, goal.poly.term)
     for part in parts:  # an integer between two numbers
         if part.op == "var" and signs.is_integer(context, read(part)):

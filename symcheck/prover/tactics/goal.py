@@ -55,7 +55,7 @@ def defined_parts(term: Term, context: Context | None = None) -> Iterator[Term]:
         seen.add(part)
         if part.free <= term.free:
             yield part
-        if part.op not in (*VARIABLES, "if", "limit", "matrix", "word", "extremum"):
+        if part.op not in (*VARIABLES, "if", "limit", "matrix", "word", "extremum", "omitting"):
             if part.op not in ("sum", "prod", "mean", "integral", "series"):
                 pending.extend(part.args)
             elif term.free.isdisjoint(part.args[1:]) and (

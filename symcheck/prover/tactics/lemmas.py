@@ -6,7 +6,7 @@ Each is a true formula under the context's facts. The solver then puts them toge
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations, islice
+from itertools import combinations, islice, permutations
 
 from symcheck.prover import signs
 from symcheck.prover.context import Context
@@ -19,6 +19,8 @@ from symcheck.prover.tactics.squares import columns_in
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
+from symcheck.terms.differentiate import differentiate
+from symcheck.terms.regularity import Level, regular
 from symcheck.terms.term import ONE, ZERO, Term, call, substitute
 
 _MAX_BODIES = 12
@@ -140,6 +142,47 @@ def jensen(context: Context, family: Family, around: Term) -> list[Term] | None:
     return found or None
 
 
+@rule("Jensen's inequality for a convex function", notable=True)
+def convexity(context: Context, family: Family, around: Term) -> list[Term] | None:
+    """g(Σw·x/W) ≤ Σw·g(x)/W, where w ≥ 0, W = Σw > 0, and g″ ≥ 0 on ℝ, or on (0, ∞) with x > 0."""
+    found, inner, y = [], family.context, family.context.fresh(Term("var"), around)
+    for body in family.bodies if family.is_finite else ():
+        for weight, x, g in _as_functions(family, inner.normal(body).term, y):
+            mass = family.total(weight)
+            if (
+                not f.within(family.signs(weight), f.NONNEGATIVE)
+                or written_signs(context, mass) != f.POSITIVE
+            ):
+                continue
+            region = (
+                context.assume(f.signed(y, f.POSITIVE))
+                if family.signs(x) == f.POSITIVE
+                else context
+            )
+            if region.decide(regular(g, y, Level.SMOOTH)):
+                bend = region.signs(region.normal(differentiate(differentiate(g, y), y)))
+                centre = substitute(g, {y: t.div(family.total(t.mul(weight, x)), mass)})
+                if bend & f.NONZERO != f.NONZERO:
+                    found.append(
+                        f.signed(t.sub(t.div(family.total(body), mass), centre), bend | f.NULL)
+                    )
+    return found or None
+
+
+def _as_functions(family: Family, body: Term, y: Term) -> Iterator[tuple[Term, Term, Term]]:
+    """(w, x, g) such that the body is w·g with the atom x in the place of y."""
+    plain = ("element", "entry", "random")
+    moving = [
+        p for p in defined_parts(body) if p.op in plain and not p.free.isdisjoint(family.variables)
+    ]
+    for weight in (ONE, *(p for p in body.args if body.op == "mul" and p in moving)):
+        rest = body if weight == ONE else t.mul(*(p for p in body.args if p != weight))
+        for x in moving:
+            g = t.replace(rest, {x: y})
+            if g.free.isdisjoint(family.variables) and y in g.free and g != y:
+                yield weight, x, g
+
+
 def _weighted(family: Family, around: Term) -> Iterator[tuple[Term, Term]]:
     """Guesses at (w, u): from the logarithms that the goal sums, and from each exponential."""
     inner, k, seen = family.context, family.variables[-1], set()
@@ -171,7 +214,10 @@ def _weighted(family: Family, around: Term) -> Iterator[tuple[Term, Term]]:
 
 @rule("Cauchy–Schwarz for a semidefinite matrix", notable=True)
 def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
-    """uᵀMu ≥ 0 and (uᵀMv)² ≤ uᵀMu·vᵀMv for a semidefinite M; uᵀMu > 0 if definite, u ≠ 0."""
+    """uᵀMu ≥ 0 and (uᵀMv)² ≤ uᵀMu·vᵀMv for a semidefinite M; uᵀMu > 0 if definite, u ≠ 0.
+
+    For a definite M also (uᵀv)² ≤ uᵀMu·vᵀM⁻¹v.
+    """
     found = []
     for fact in list(context.known.others.values()):
         if fact.formula.op != "definite":
@@ -192,6 +238,17 @@ def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
             strict = fact.formula.data and context.signs(length) == f.POSITIVE
             found.append(f.signed(form(u, u), f.POSITIVE if strict else f.NONNEGATIVE))
             context.used(fact.source)
+        for u, v in permutations(fitting, 2) if fact.formula.data else ():
+            inverse = t.total(
+                t.mul(
+                    t.entry(v, i, ZERO), t.entry(call("inverse", table), i, j), t.entry(v, j, ZERO)
+                ),
+                i,
+                j,
+            )
+            if t.mentions(around, "inverse"):
+                plain = t.total(t.mul(t.entry(u, i, ZERO), t.entry(v, i, ZERO)), i)
+                found.append(f.at_most(t.power(plain, 2), t.mul(form(u, u), inverse)))
         for u, v in combinations(fitting, 2):
             found.append(f.at_most(t.power(form(u, v), 2), t.mul(form(u, u), form(v, v))))
     return found or None
@@ -201,9 +258,9 @@ def about(context: Context, term: Term, known: list[Term]) -> Iterator[list[Term
     """Lists of lemmas, each list of one kind, that may bear on a goal. `known` are defined terms."""
     poly = context.normal(term).term
     groups = families(context, [term, poly, *known])
-    for method in (one_sign, cauchy_schwarz, triangle, jensen):
+    for method in (one_sign, cauchy_schwarz, triangle, jensen, convexity):
         found = [lemma for family in groups for lemma in method(context, family, poly) or ()]
         if found:
             yield list(dict.fromkeys(found))[:_MAX_LEMMAS]
-    if found := semidefinite_forms(context, poly) or []:
+    if found := semidefinite_forms(context, t.call("terms", poly, *known)) or []:
         yield found

@@ -1,26 +1,34 @@
 """Tactics for matrices: other normal forms, cancelling an invertible factor, definiteness."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 
 from symcheck.prover import definite, inverses, matrices
 from symcheck.prover.context import Context
+from symcheck.prover.facts import Fact
 from symcheck.prover.patterns import Universal
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
+from symcheck.prover.words import contains
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import ONE, ZERO, Term, call, dimensions, entry_of, subterms
 
 _UNROLLED = 8
-_ROUNDS = 4
+_MAX_NEW_RULES = 40
 _MAX_MULTIPLIERS = 4
+_MULTIPLIED = f.mark("facts multiplied")
 
 
 def invertible_matrices(context: Context, *terms: Term) -> list[Term]:
     """Those that the facts or these terms mention, and that are known to be invertible."""
     tables = {
         matrices.normal_matrix(context, part.args[0]): None
-        for term in (*terms, *(fact.formula for fact in context.facts if fact.formula.op != "or"))
+        for term in (
+            *terms,
+            *(fact.formula for fact in context.known.leaves if fact.formula.op != "or"),
+        )
         for part in subterms(term)
         if part.op in ("det", "inverse", "definite")
         and all(variable.op == "var" for variable in part.free)
@@ -31,26 +39,31 @@ def invertible_matrices(context: Context, *terms: Term) -> list[Term]:
 @rule("consequences of the relations between matrices")
 def by_completion(context: Context, goal: Goal) -> bool:
     """Where two relations rewrite one product in two ways, the two results are equal."""
-    if not t.mentions(goal.poly.term, "word") or not context.relations.rules:
+    if context.mode.completed or not t.mentions(goal.poly.term, "word"):
         return False
-    completed = context.in_mode(completed=True)
-    completed.normal(goal.term)
-    for table in invertible_matrices(completed, goal.term):
+    completed, rest = context.in_mode(completed=True), goal.poly
+    for table in invertible_matrices(context, goal.term) if context.relations.rules else ():
         inverses.entry(completed, table, *table.args[1:])
-    for _ in range(_ROUNDS):
-        completed.forget()
-        if completed.is_zero(completed.normal(goal.term)) and goal.allowed & f.NULL:
-            return True
-        if not completed.relations.complete():
-            break
-    if completed is context:
+    for lead in islice(completed.relations.completion(), _MAX_NEW_RULES):
+        words = (part.args for part in subterms(rest.term) if part.op == "word")
+        forms = (
+            form for word in words for form in (word * 2, completed.relations.transposed(word) * 2)
+        )
+        if any(contains(form, lead) for form in forms):
+            completed.forget()
+            rest = completed.normal(rest.term)
+            if goal.allowed & f.NULL and completed.is_zero(rest):
+                return True
+    if completed.relations.rules.keys() == context.relations.rules.keys():
         return False
-    completed.known.reload()
+    if "reloaded" not in completed.settled:
+        completed.known.reload()
+        completed.settled["reloaded"] = True
     return goal.shows(goal.formula, context=completed)
 
 
 def by_other_form(context: Context, goal: Goal) -> bool:
-    for changes in _other_modes(context, goal):
+    for changes in _other_modes(context, goal) if not context.mode.completed else ():
         other = context.in_mode(**changes)
         if other is not context and goal.shows(goal.formula, context=other):
             return True
@@ -63,11 +76,18 @@ def _other_modes(context: Context, goal: Goal) -> Iterator[dict[str, int]]:
     sizes = (k.args[0] for p in parts + known if p.op in t.BINDERS for k in p.args[1:] if k.args)
     if any(size.op == "num" and 1 < size.number <= _UNROLLED for size in sizes):
         yield {"unroll": _UNROLLED}
-    if any(part.op in ("det", "inverse") for part in parts):
-        yield {"split_determinants": True}
+    inside = [part.args[0] for part in subterms(goal.poly.term) if part.op in ("det", "inverse")]
+    sums = [matrices.words_of(context, table) for table in inside]
     letters = (part.args[0] for part in parts + known if part.op == "word")
-    if any(letter.op == "matrix" and ONE not in dimensions(letter) for letter in letters):
+    tables = (
+        letter for letter in letters if letter.op == "matrix" and ONE not in dimensions(letter)
+    )
+    if any(
+        matrices.words_of(context, matrices.normal_matrix(context, own)) is None for own in tables
+    ):
         yield {"opaque_tables": True}
+    if any(words and len(words) > 1 for words in sums):
+        yield {"split_determinants": True}
 
 
 def _matrix_equation(formula: Term) -> tuple[Term, tuple[Term, ...]] | None:
@@ -76,7 +96,11 @@ def _matrix_equation(formula: Term) -> tuple[Term, tuple[Term, ...]] | None:
     if every.body.op != "signed" or f.allowed(every.body) != f.NULL:
         return None
     plain = (k.args and k.args[0].free.isdisjoint(every.variables) for k in every.variables)
-    if not all(plain) or any(k.args[0] == t.INFINITY for k in every.variables):
+    if (
+        not every.variables
+        or not all(plain)
+        or any(k.args[0] == t.INFINITY for k in every.variables)
+    ):
         return None
     return every.body.args[0], every.variables
 
@@ -88,16 +112,41 @@ def by_multiplying(context: Context, goal: Goal) -> bool:
         return False
     body, indices = equation
     tables = invertible_matrices(context, context.normal(body).term)
-    for table in sorted(tables, key=lambda table: -table.weight)[:_MAX_MULTIPLIERS]:
-        for i in indices:
-            if context.normal(i.args[0]) != context.normal(dimensions(table)[0]):
-                continue
+    tables = sorted(tables, key=lambda table: -table.weight)[:_MAX_MULTIPLIERS]
+    return any(goal.shows(p) for table in tables for p in _products(context, table, body, indices))
+
+
+@rule("multiplying an assumed equation by a matrix")
+def by_multiplied_facts(context: Context, goal: Goal) -> bool:
+    """G = 0 gives M·G = 0, G·M = 0 and the same for M⁻¹, where M is invertible."""
+    if _MULTIPLIED in context.known.formulas or not t.mentions(goal.poly.term, "word"):
+        return False
+    for fact in context.known.leaves:
+        if not (equation := _matrix_equation(fact.formula)) or not equation[0].height:
+            continue
+        (body, indices), parts = equation, subterms(equation[0])
+        for table in [m for m in invertible_matrices(context, body) if m.free <= body.free][:2]:
+            inverse = t.matrix(partial(t.entry, call("inverse", table)), *dimensions(table))
+            is_inverted = any(p.op == "inverse" and p.free == table.free for p in parts)
+            for product in _products(context, table if is_inverted else inverse, body, indices):
+                # In the place of the fact, which would rewrite its own product to 0.
+                others = (leaf for leaf in context.known.leaves if leaf != fact)
+                facts = (*others, Fact(product, fact.source), Fact(_MULTIPLIED))
+                if goal.shows(goal.formula, context=Context(facts, context.mode, context.trace)):
+                    return True
+    return False
+
+
+def _products(
+    context: Context, table: Term, body: Term, indices: tuple[Term, ...]
+) -> Iterator[Term]:
+    """That M·G is 0, and that G·M is, where the sizes fit."""
+    for i in indices:
+        if context.normal(i.args[0]) == context.normal(dimensions(table)[0]):
             k = t.fresh_index(i.args[0], body, table, i)
             factor = entry_of(table, i, k) if i == indices[0] else entry_of(table, k, i)
             product = t.total(t.mul(factor, t.substitute(body, {i: k})), k)
-            if goal.shows(f.for_all(f.signed(product, f.NULL), *indices)):
-                return True
-    return False
+            yield f.for_all(f.signed(product, f.NULL), *indices)
 
 
 @rule("a matrix of length 0")

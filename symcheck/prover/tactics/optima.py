@@ -14,6 +14,8 @@ from symcheck.terms import formulas as f
 from symcheck.terms.optima import Objective
 from symcheck.terms.term import Term, mentions
 
+_OPENED = f.mark("best points")
+
 
 def _read(attained: Term) -> tuple[Term, Objective, list[Term]]:
     """The best value, the objective, and the values that its symbols have outside it."""
@@ -60,22 +62,20 @@ def _with_best_points(context: Context) -> Context:
         for other in (own, *_points(context, fact.formula)):
             inside, rival = objective.at(other)
             added.append(f.when(inside, f.at_most(rival, value)))
-    inner = context.assume(*added)
-    inner.settled["best points"] = True
-    return inner
+    return context.assume(_OPENED, *added)
 
 
-@rule("a maximum is a value that none exceeds", notable=True)
+@rule("the definition of an extremum", notable=True)
 def by_best_points(context: Context, goal: Goal) -> bool:
     """max f = f(p) for some p in the domain, and f(u) ≤ f(p) for every u in it."""
-    if "best points" in context.settled or not _known(context):
+    if _OPENED in context.known.formulas or not _known(context):
         return False
-    if not mentions(goal.formula, "extremum"):
+    if not mentions(goal.poly.term, "extremum"):
         return False
-    if goal.shows(goal.formula, context=_with_best_points(context)):
-        return True
     pinned = with_best_values(context, goal.search)
-    return pinned is not context and goal.shows(goal.formula, context=pinned)
+    if pinned is not context and goal.shows(goal.formula, context=pinned):
+        return True
+    return goal.shows(goal.formula, context=_with_best_points(context))
 
 
 def with_best_values(context: Context, shows: Callable[[Context, Term], bool]) -> Context:
@@ -86,10 +86,7 @@ def with_best_values(context: Context, shows: Callable[[Context, Term], bool]) -
         for point in _stationary(context, objective):
             if shows(context, objective.best_at(point)):
                 values.append(f.equal(best, objective.at(point)[1]))
-    if values:
-        context = context.assume(*values)
-        context.settled["best points"] = True
-    return context
+    return context.assume(*values)
 
 
 @rule("a maximum is attained")

@@ -62,7 +62,7 @@ def _factors(context: Context, product: Term) -> list[tuple[Term, int]]:
 @rule("signs as written")
 def by_written_signs(context: Context, goal: Goal) -> bool:
     """A square is not negative, nor is a sum, mean or product of terms that are not."""
-    return f.within(written_signs(context, goal.term), goal.allowed)
+    return goal.allowed != f.NULL and f.within(written_signs(context, goal.term), goal.allowed)
 
 
 @rule("the signs of the factors")
@@ -106,14 +106,19 @@ def by_monotony(context: Context, goal: Goal) -> bool:
         if goal.shows(f.signed(same.term, goal.allowed)):
             return True
     written = sides(goal.term)
-    if not written or not t.mentions(goal.poly.term, "abs", "exp"):
+    if not written:
         return False
-    a, b = written
-    if not all(f.within(written_signs(context, side), f.NONNEGATIVE) for side in written):
-        return False
-    changed = [t.sub(t.power(a, 2), t.power(b, 2))] if t.mentions(goal.poly.term, "abs") else []
-    if all(written_signs(context, side) == f.POSITIVE for side in written):
+    (a, b), kinds = written, {atom.op for atom in goal.poly.atoms}
+    possible = (
+        written_signs(context, a) | written_signs(context, b) if kinds & {"abs", "exp"} else f.ANY
+    )
+    changed = []
+    if "abs" in kinds and f.within(possible, f.NONNEGATIVE):
+        changed.append(t.sub(t.power(a, 2), t.power(b, 2)))
+    if "exp" in kinds and possible == f.POSITIVE:
         changed.append(t.sub(t.call("log", a), t.call("log", b)))
+    if "log" in kinds and "exp" not in (a.op, b.op) and "log" in (a.op, b.op):
+        changed.append(t.sub(t.call("exp", a), t.call("exp", b)))
     return any(goal.shows(f.signed(term, goal.allowed)) for term in changed)
 
 

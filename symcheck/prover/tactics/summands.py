@@ -94,7 +94,10 @@ def total_over(body: Term, k: Term) -> Term:
 
 @rule("term by term")
 def by_summand(context: Context, goal: Goal) -> bool:
-    """r + Σₖ g(k) has a sign if every r/n + g(k) has it, or if r and every g(k) have."""
+    """r + Σₖ g(k) has a sign if every r/n + g(k) has it, or if r and every g(k) have.
+
+    r may also be shared out in proportion to the terms of an assumed total.
+    """
     if goal.allowed == f.NONZERO:
         return False
     top, below = algebra.numerator(context, goal.poly)
@@ -121,6 +124,10 @@ def _ways(
         return
     if size := measure(context, k):
         yield f.signed(t.add(each, t.div(rest, size)), allowed), f.TRUE
+    for atom, known in list(context.known.rewrites.items()) if keeps(allowed) else ():
+        weight, others = opened(context, atom, k)  # an assumed total, such as Σp = 1
+        if others == ZERO and context.has_signs(context.normal(atom), f.NONZERO):
+            yield f.signed(t.add(each, t.mul(rest, t.div(weight, known.formula))), allowed), f.TRUE
     if keeps(allowed | f.NULL):
         yield f.signed(each, allowed | f.NULL), f.signed(rest, allowed)
 
