@@ -3,7 +3,7 @@
 - id: symcheck
   name: symcheck
   description: Prove each step of your derivations, or show a counterexample.
-  entry: symcheck run
+  entry: symcheck run --quiet
   args: [derivations]
   language: python
   pass_filenames: false

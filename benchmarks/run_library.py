@@ -3,6 +3,7 @@
 Usage: python benchmarks/run_library.py [REPEATS]    (Linux, for the memory figures)
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -15,16 +16,17 @@ from statistics import median
 
 import psutil
 
+import symcheck
 from symcheck.running.sources import bundled_library
 
 LIBRARY = bundled_library()
-ARTICLES = [LIBRARY / "least_squares.py", LIBRARY / "logistic_regression.py"]
+ARTICLES = sorted(LIBRARY.glob("article_*.py"))
 SYMCHECK = [sys.executable, "-m", "symcheck"]
 COMMANDS = {
-    "import sympy": [sys.executable, "-c", "import sympy"],
-    "symcheck --help": [*SYMCHECK, "--help"],
-    "run, two articles": [*SYMCHECK, "run", *ARTICLES],
-    "run, whole library": [*SYMCHECK, "run", LIBRARY],
+    '`python -c "import sympy"`': [sys.executable, "-c", "import sympy"],
+    "`symcheck --help`": [*SYMCHECK, "--help"],
+    "`symcheck run`, the two articles": [*SYMCHECK, "run", *ARTICLES],
+    "`symcheck run`, the whole library": [*SYMCHECK, "run", LIBRARY],
 }
 
 
@@ -49,22 +51,22 @@ def peak_megabytes(command: list) -> float:
     return peak / 2**20
 
 
-def watch_latency(repeats: int) -> float:
-    """From a save of one article, with the whole library watched, to the end of the answer."""
+def watch_latencies() -> list[float]:
+    """From a save of each file in turn, with the library watched, to the end of the answer."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(LIBRARY, folder, dirs_exist_ok=True)
         command, waits = [*SYMCHECK, "run", "--watch", folder], []
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as watch:
             rounds = (line for line in watch.stderr if b"Watching" in line)
             next(rounds)
-            for _ in range(repeats):
+            for path in sorted(Path(folder).glob("*.py")):
                 started = time.perf_counter()
-                with Path(folder, ARTICLES[1].name).open("a") as file:
+                with path.open("a") as file:
                     file.write("# saved\n")
                 next(rounds)
                 waits.append(time.perf_counter() - started)
             watch.terminate()
-    return median(waits)
+    return waits
 
 
 def step_count(command: list) -> int:
@@ -73,15 +75,18 @@ def step_count(command: list) -> int:
 
 
 def main(repeats: int) -> None:
+    compileall.compile_dir(Path(symcheck.__file__).parent, quiet=1)  # as pip did for SymPy
     rounds = [[seconds(command) for command in COMMANDS.values()] for _ in range(repeats)]
     medians = [tuple(map(median, zip(*times))) for times in zip(*rounds)]
-    print(f"{'':20}{'steps':>6}{'seconds':>9}{'× import':>10}{'CPU s':>8}{'peak MB':>9}")
+    print("| command | steps | seconds | × import | CPU seconds | peak MB |")
+    print("|---|--:|--:|--:|--:|--:|")
     for (name, command), (elapsed, cpu) in zip(COMMANDS.items(), medians):
         steps = step_count(command) if "run" in command else ""
         ratio, peak = elapsed / medians[0][0], peak_megabytes(command)
-        print(f"{name:20}{steps:>6}{elapsed:9.2f}{ratio:10.1f}{cpu:8.2f}{peak:9.0f}")
-    print(f"{'watch, after a save':26}{watch_latency(repeats):9.2f}")
-    print("goals: a run within 10× the import and 500 MB; an answer within 1 s of a save")
+        print(f"| {name} | {steps} | {elapsed:.2f} | {ratio:.1f} | {cpu:.2f} | {peak:.0f} |")
+    waits = watch_latencies()
+    for name, wait in (("median", median(waits)), ("slowest", max(waits))):
+        print(f"| `--watch`, after saving the {name} file | | {wait:.2f} | | | |")
 
 
 if __name__ == "__main__":

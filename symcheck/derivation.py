@@ -155,8 +155,10 @@ class Derivation:
     def _repr_html_(self) -> str:
         return self.check()._repr_html_()
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        self.check()._repr_pretty_(printer, cycle)
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        from symcheck.printing import notebook
+
+        return notebook.bundle(self.check)
 
     def _step(
         self,

@@ -12,7 +12,6 @@ from symcheck.cli.output import show_problems, show_shortfalls
 from symcheck.cli.session import file_jobs, gather, outcomes_of
 from symcheck.errors import InputError, Location
 from symcheck.report import Report
-from symcheck.running.outcome import Status
 
 SUFFIXES = (".tex", ".html", ".md", ".py")
 
@@ -26,7 +25,7 @@ def export(options: Namespace) -> int:
     _require_no_input(target, (path for outcome in outcomes for path in outcome.reads))
     findings = gather(outcomes, problems, options)
     show_problems(findings.problems)
-    if any(problem.status in (Status.BAD_INPUT, Status.FAULT) for problem in findings.problems):
+    if any(problem.is_error for problem in findings.problems):
         print(f"{target} was not written", file=sys.stderr)
         return findings.status
     _replace(target, _render(findings.reports, target.suffix.lower(), options.fragment))

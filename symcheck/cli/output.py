@@ -25,7 +25,14 @@ def show(findings: Findings, options: Namespace) -> None:
     if options.format == "json":
         _show_json(findings)
     elif findings.reports:
-        terminal.show(findings.reports, _Console(), verbose=options.verbose, quiet=options.quiet)
+        errors = sum(problem.is_error for problem in findings.problems)
+        terminal.show(
+            findings.reports,
+            _Console(),
+            verbose=options.verbose,
+            quiet=options.quiet,
+            errors=errors,
+        )
     if options.format == "github":
         for annotation in annotations(findings, options.strict):
             print(annotation)

@@ -179,6 +179,8 @@ def _legend(layout: Layout) -> list[Remark]:
 def place(location: Location) -> str:
     """file:line, short where the file is under the working directory or came with symcheck."""
     path = Path(location.file)
+    if path.match("ipykernel_*/*.py") or location.file.startswith("<ipython-input"):
+        return f"line {location.line} of its cell"
     if path.is_relative_to(_INSTALLED_IN / "symcheck"):
         location = replace(location, file=str(path.relative_to(_INSTALLED_IN)))
     elif path.is_absolute() and path.is_relative_to(here := Path.cwd()):

@@ -1,12 +1,26 @@
 """A report in Jupyter, and in a console that has only text."""
 
+from collections.abc import Callable
+from html import escape
 from io import StringIO
 
 from rich.console import Console
 
+from symcheck.errors import InputError, Location
 from symcheck.printing import terminal, web
-from symcheck.printing.account import account
+from symcheck.printing.account import account, place
+from symcheck.printing.prose import visible
 from symcheck.report import Report
+
+
+def bundle(check: Callable[[], Report]) -> dict[str, str]:
+    """Both forms from one check. A chain that is still being written gets a line, no traceback."""
+    try:
+        report = check()
+    except InputError as error:
+        said = visible(f"{place(error.location or Location())}: {error.cause}".removeprefix(": "))
+        return {"text/plain": said, "text/html": f"<pre>{escape(said)}</pre>"}
+    return {"text/plain": plain(report), "text/html": html(report)}
 
 
 def html(report: Report) -> str:

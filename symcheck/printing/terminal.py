@@ -15,7 +15,7 @@ from symcheck.printing.account import MARKS, Account, Entry, account, headline, 
 from symcheck.printing.breaking import wrap
 from symcheck.printing.prose import visible
 from symcheck.printing.remarks import Remark, Sentence
-from symcheck.printing.tally import badge, standing, tally
+from symcheck.printing.tally import badge, counted, standing, tally
 from symcheck.printing.unicode import as_text
 from symcheck.report import Report, StepResult, Verdict
 
@@ -37,13 +37,18 @@ _LABEL = 9
 
 
 def show(
-    reports: Sequence[Report], console: Console, *, verbose: bool = False, quiet: bool = False
+    reports: Sequence[Report],
+    console: Console,
+    *,
+    verbose: bool = False,
+    quiet: bool = False,
+    errors: int = 0,
 ) -> None:
     """Each derivation, or with `quiet` only those that need attention; then the summary."""
     for report in reports:
         if not quiet or any(_needs_attention(report, step) for step in report.results):
             show_report(report, console, verbose=verbose)
-    show_summary(reports, console)
+    show_summary(reports, console, errors)
 
 
 def show_report(report: Report, console: Console, *, verbose: bool = False) -> None:
@@ -51,7 +56,8 @@ def show_report(report: Report, console: Console, *, verbose: bool = False) -> N
     _write([*_report(report, _width(console), verbose), []], console)
 
 
-def show_summary(reports: Sequence[Report], console: Console) -> None:
+def show_summary(reports: Sequence[Report], console: Console, errors: int = 0) -> None:
+    """`errors` counts what got no report. A run that has any never ends in words of success."""
     total, width = tally(reports), _width(console)
     lines: list[Line] = [[("─" * width, "dim")]]
     for report in reports if len(reports) > 1 else ():
@@ -68,7 +74,12 @@ def show_summary(reports: Sequence[Report], console: Console) -> None:
     lines.append(counts)
     for detail in total.details:
         lines += _paragraph(detail, "", 0, width)
-    for sentence, verdict in total.outcome:
+    outcome = [last for last in total.outcome if not errors or last[1] != Verdict.PROVED]
+    if errors:
+        outcome.append(
+            (f"Not everything was checked: {counted(errors, 'error')}.", Verdict.REFUTED)
+        )
+    for sentence, verdict in outcome:
         lines += _paragraph(sentence, f"bold {COLOURS[verdict]}", 0, width)
     _write(lines, console)
 

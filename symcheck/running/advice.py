@@ -13,6 +13,7 @@ from symcheck.running.watchdog import Limits, Overdue
 
 _TRUE_SCALAR = "use dot(u, v), norm(v) or scalar(...), or write the line as `lambda: ...`"
 _SHAPED = "use grad(f, w) for a Derivative and total(...) for a Sum, which carry a shape"
+_AS_UTF8 = "save the file as UTF-8"
 
 # Matched against "function that raised: exception's type: its message".
 _ADVICE = {
@@ -44,6 +45,11 @@ _ADVICE = {
         "SymPy does this for explicit matrices only: use symcheck's diag, dot and norm"
     ),
     r"no attribute 'positive_semidefinite'": "use symcheck's positive_semidefinite(A)",
+    r"source code string cannot contain null bytes": _AS_UTF8,
+    r"'Derivation' object has no attribute": (
+        "a step is .eq, .le, .lt, .ge, .gt, .implies, .iff, .propto or .eq_up_to_constant"
+    ),
+    r"Derivation._step\(\) got an unexpected": "a step takes why=, given=, erratum= and corrected=",
     r"cannot determine truth value": (
         "Python cannot decide a symbolic condition: use Piecewise, Max, Min, And or Or"
     ),
@@ -71,7 +77,8 @@ def explain(error: BaseException, path: Path, limits: Limits) -> Problem:
             return Problem(location, f"the file {limits.out_of_memory}")
         case SyntaxError() if error.filename and os.path.isfile(error.filename):
             where = Location(_as_named(error.filename, path), error.lineno or 0)
-            return Problem(where, f"syntax error: {error.msg}")
+            advice = f"; {_AS_UTF8}" * ("'utf-8' codec" in error.msg)
+            return Problem(where, f"syntax error: {error.msg}{advice}")
         case SystemExit():
             return Problem(location, f"the file stopped with sys.exit({error.code!r})")
         case OSError() if error.filename == str(path):

@@ -28,6 +28,10 @@ class Problem:
     message: str
     status: Status = Status.BAD_INPUT
 
+    @property
+    def is_error(self) -> bool:
+        return self.status in (Status.BAD_INPUT, Status.FAULT)
+
     def __str__(self) -> str:
         return f"{self.location}: {self.message}" if self.location.file else self.message
 

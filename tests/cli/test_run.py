@@ -66,6 +66,8 @@ def test_what_a_file_prints_stays_out_of_the_json(symcheck, write):
         ("\nDerivation('a', assume=[x > 0, x < 0]).start(x).eq(x + 1)", "bad.py:3"),
         ("\nDerivation('a').start('x + x')", "bad.py:3: expected a SymPy expression"),
         ("\nDerivation('a').start(x)", "bad.py:3"),
+        ("\nDerivation('a').start(x).equals(x)", "bad.py:3: a step is .eq, .le"),
+        ("\nDerivation('a').start(x).eq(x, wy='')", "bad.py:3: a step takes why="),
         ("", "bad.py: no derivation"),
     ],
 )
@@ -75,6 +77,19 @@ def test_bad_input_gets_one_message_and_spares_other_files(symcheck, write, code
     assert (done.status, names(done)) == (2, ["Square"])
     assert done.err.startswith(f"error: {message}") and done.err.count("\n") == 1
     assert json.loads(done.out)["problems"][0]["file"] == "bad.py"
+
+
+def test_a_table_beside_an_error_does_not_end_in_success(symcheck):
+    done = symcheck("run", "right.py", "gone.py")
+    assert done.out.endswith("Not everything was checked: 1 error.\n") and "Every" not in done.out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_a_file_is_read_as_python_reads_it_or_the_cause_is_named(symcheck, encoding):
+    code = Path("right.py").read_text().replace("Square", "Carré")
+    Path("a.py").write_text(code, encoding=encoding, newline="\r\n")
+    done = symcheck("run", "a.py")
+    assert "Carré" in done.out if encoding == "utf-8-sig" else "as UTF-8" in done.err
 
 
 def test_a_folder_may_hold_other_files_and_they_are_not_run(symcheck):

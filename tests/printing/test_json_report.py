@@ -1,5 +1,6 @@
 import json
 from dataclasses import fields, replace
+from pathlib import Path
 
 from symcheck.printing.json_report import as_json
 from symcheck.report import KernelCheck, StepResult
@@ -31,3 +32,12 @@ def test_an_error_that_is_not_a_number_is_null(specimens):
     step = replace(specimens.gradient.steps[0], kernel_check=KernelCheck(False, float("nan")))
     data = as_json([replace(specimens.gradient, steps=(step,))])
     assert '"agreement": null' in json.dumps(data, allow_nan=False)
+
+
+def test_the_manual_lists_every_field(specimens):
+    manual = (Path(__file__).parents[2] / "docs/reports.md").read_text(encoding="utf-8")
+    (derivation,) = as_json([specimens.gradient])["derivations"]
+    step = derivation["steps"][0]
+    assert [
+        key for key in (*derivation, *step, *step["kernel_check"]) if f"`{key}`" not in manual
+    ] == []

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from symcheck.printing import terminal
+from symcheck.printing.breaking import wrap
 from symcheck.report import Verdict
 
 
@@ -93,3 +94,15 @@ def test_one_step_is_explained_on_its_own(specimens):
     lines = terminal.explain(specimens.slip, specimens.slip.steps[0]).splitlines()
     assert lines[0] == 'notes.py:11  step 1 of "Derivative of the sigmoid" is refuted'
     assert lines[-1] == "  where: σ(t) = 1/(1 + exp(−t))"
+
+
+def test_quiet_keeps_what_needs_attention_and_the_summary(specimens):
+    console = Console(file=StringIO(), width=80)
+    terminal.show([specimens.gradient, specimens.slip], console, quiet=True)
+    table = console.file.getvalue()
+    assert "OLS gradient" not in table and "likely slip" in table and "2 derivations" in table
+
+
+def test_a_line_breaks_outside_its_brackets_where_it_can():
+    line = "1/(1 + exp(ωᵀx + b)) + exp(ωᵀx + b)/(1 + exp(ωᵀx + b))"
+    assert wrap(line, 50) == ["1/(1 + exp(ωᵀx + b))", "+ exp(ωᵀx + b)/(1 + exp(ωᵀx + b))"]
