@@ -18,6 +18,7 @@ from symcheck import check_gradient
 Problem = tuple[Callable, Callable, np.ndarray]
 Method = Callable[[Callable, Callable, np.ndarray], str]
 ERRORS = [10.0**-power for power in range(1, 14)]
+SCALED = 69  # problems that are also tried with each of those errors: three of each family
 
 
 def least_squares(rng: np.random.Generator, spread: float = 0, dtype: type = float) -> Problem:
@@ -119,13 +120,13 @@ def measure(name: str, method: Method, problems: list[tuple[str, Problem]]) -> C
     verdicts = [method(*problem) for _, problem in problems]
     milliseconds = 1e3 * (time.process_time() - began) / len(problems)
     flips, smallest = 0, []
-    for (_, (f, grad, x)), verdict in zip(problems, verdicts):
+    for place, ((_, (f, grad, x)), verdict) in enumerate(zip(problems, verdicts)):
 
         def wrong_by(error: float) -> str:
             return method(f, lambda w: grad(w) * (1 + error), x)  # noqa: B023
 
         flips += wrong_by(-2) == "agrees" and np.any(grad(x) != 0)
-        if verdict == "agrees":
+        if verdict == "agrees" and place < SCALED:
             missed = next((at for at, e in enumerate(ERRORS) if wrong_by(e) != "differs"), None)
             smallest.append([1.0, *ERRORS][-1 if missed is None else missed])
     counts = Counter(verdicts)

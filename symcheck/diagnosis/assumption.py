@@ -12,7 +12,6 @@ from symcheck.claim import Claim
 from symcheck.diagnosis.hypotheses import Family, Hypotheses
 from symcheck.diagnosis.screen import Screen, survives
 from symcheck.diagnosis.sites import sites
-from symcheck.evaluator import differs
 from symcheck.evaluator.problem import conjuncts
 from symcheck.language.tree import free_symbols, raw
 
@@ -34,9 +33,11 @@ def find_assumption(claim: Claim, proves: Callable[[Claim], bool]) -> Basic | No
     >>> find_assumption(Claim(sympy.Abs(a), Relation.EQ, a), proves)
     a >= 0
     """
+    if claim.before.is_Atom and claim.after.is_Atom:
+        return None  # any assumption would only restate a ≥ 0
     search, hypotheses = _Search(claim, proves), Hypotheses(claim)
     # A step that holds at most points is not about labels or rotations, even if it holds for them.
-    structure = hypotheses.structure() if differs(claim) else ()
+    structure = hypotheses.structure() if Screen(claim, only_failing=True).can_see else ()
     for family in chain(hypotheses.regularity(), structure):
         if 0 < len(family) <= MAX_LADDERS and (facts := search.sufficient(family)):
             parts = [part for fact in facts for part in conjuncts(fact)]
@@ -63,7 +64,8 @@ class _Search:
             return None
         likely = _weakened(family, self._survives)
         if _empties(self._claim, likely):
-            return None
+            others = [ladder for ladder in family if set(ladder).isdisjoint(likely)]
+            return self.sufficient(others) if others else None
         if self._is_proved(likely):
             return likely
         # Samples miss a failure at one point, so let the prover say what is needed.
@@ -110,7 +112,7 @@ def _empties(claim: Claim, facts: Facts) -> bool:
     if may_pin and any(screen.is_constant(side) for side in sides if isinstance(side, Expr)):
         return True
     if not isinstance(claim.after, Expr):
-        return screen.is_empty(claim.after)
+        return screen.needs_premise(claim.after) is not True
     parts = (site for site in sites(claim.after) if site.role in ("line", "term", "factor"))
     closed = (site.node for site in parts if not site.bound and free_symbols(site.node))
     return any(map(screen.vanishes, closed))

@@ -50,10 +50,9 @@ def _terms(value: Expr) -> Iterator[Expr]:
             yield from map(build.trace, _terms(node.arg))
         case Expect():
             yield from map(build.expectation, _terms(node.args[0]))
-        case sympy.Sum(args=(body, (index, lower, upper))):
+        case sympy.Sum(args=(body, limits)):
             for term in _terms(body):
-                varies = index in free_symbols(term)
-                yield build.summation(term, index, lower, upper) if varies else term
+                yield build.summation(term, *limits) if limits[0] in free_symbols(term) else term
         case _:
             yield value
 

@@ -1,6 +1,6 @@
 """Edits that are read off the values: the factor or the term that would close the gap."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 
@@ -20,15 +20,17 @@ from symcheck.language.tree import free_symbols, raw
 
 
 class Fitter:
-    """`source` is the line above, with its derivatives worked out."""
+    """`source` gives the line above, with its derivatives worked out."""
 
-    def __init__(self, screen: Screen, line: Basic, source: Basic, gap: Profile) -> None:
+    def __init__(
+        self, screen: Screen, line: Basic, source: Callable[[], Basic], gap: Profile
+    ) -> None:
         self._screen, self._line, self._source, self._gap = screen, line, source, gap
         self._doubtful: list[Edit] = []
 
     @cached_property
     def _monomials(self) -> Monomials:
-        profiles = ((q, self._screen.values(q)) for q in quantities(self._source, self._line))
+        profiles = ((q, self._screen.values(q)) for q in quantities(self._source(), self._line))
         return Monomials((q, [entries[0] for entries in found]) for q, found in profiles if found)
 
     def factors(self) -> Iterator[Edit]:
@@ -58,7 +60,7 @@ class Fitter:
         places = list(sites(self._line))
         site = places[1 if isinstance(self._line, sympy.Eq) else 0]  # an equation's right side
         shape = shape_of(site.node)
-        pool = [term for term in terms_of(self._source) if same_shape(shape_of(term), shape)]
+        pool = [term for term in terms_of(self._source()) if same_shape(shape_of(term), shape)]
         pool += [sympy.Identity(shape[0])] if shape and shape[0] == shape[1] else []
         pool += [] if shape else [S.One]
         known = [(term, found) for term in pool if (found := self._screen.effect(term))]

@@ -88,10 +88,10 @@ class Screen:
             return False
         return relation != Relation.IFF or not any(self._truths_without_premise(line))
 
-    def is_empty(self, statement: Basic) -> bool:
-        """Whether a statement seems to hold even where the premise does not."""
+    def needs_premise(self, statement: Basic) -> bool | None:
+        """Whether a statement fails somewhere without the premise; None if that always holds."""
         truths = list(self._truths_without_premise(statement))
-        return all(truths) if truths else len(set(statement.args)) == 1
+        return not all(truths) if truths else None
 
     def values(self, value: Expr) -> Profile | None:
         return self._profile(lambda point: _entries(point.scopes[0], value))

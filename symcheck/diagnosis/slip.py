@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 
 import sympy
@@ -31,6 +31,7 @@ from symcheck.language.tree import walk
 from symcheck.report import Slip
 
 Proves = Callable[[Claim], bool]
+Source = Callable[[], Basic]  # the line above, with its derivatives worked out
 
 MAX_NODES = 600  # of a line that is worth editing
 MAX_EDITS = 400
@@ -53,7 +54,7 @@ def find_slip(claim: Claim, proves: Proves) -> Slip | None:
     >>> find_slip(Claim((a + b) ** 2, Relation.EQ, a**2 + b**2), proves).description
     'a missing term 2ab'
     """
-    source = _without_derivatives(claim)
+    source = cache(partial(_without_derivatives, claim))  # most slips are found without it
     proposals = islice(_proposals(claim, source), MAX_RECHECKS)
     is_screened = claim.relation == Relation.EQ  # a few generic points all but settle an equation
     plausible = (pair for pair in proposals if is_screened or survives(pair[0]))
@@ -61,8 +62,8 @@ def find_slip(claim: Claim, proves: Proves) -> Slip | None:
         if proves(edited):
             return slip()
     is_rewriting = claim.relation in (Relation.EQ, Relation.IMPLIES, Relation.IFF)
-    if is_rewriting and source is not claim.before and proves(replace(claim, after=source)):
-        return Slip(f"a mistake in taking the {_name_of_derivative(claim.before)}", source)
+    if is_rewriting and source() is not claim.before and proves(replace(claim, after=source())):
+        return Slip(f"a mistake in taking the {_name_of_derivative(claim.before)}", source())
     return None
 
 
@@ -83,7 +84,7 @@ def _name_of_derivative(line: Basic) -> str:
     return "Jacobian" if shape_of(body) else "gradient"
 
 
-def _proposals(claim: Claim, source: Basic) -> Iterator[tuple[Claim, Callable[[], Slip]]]:
+def _proposals(claim: Claim, source: Source) -> Iterator[tuple[Claim, Callable[[], Slip]]]:
     """Claims that hold at a few points. A slip is worded only once its claim is proved."""
     # An equation that holds at most points has no such points, and no edit could mend it.
     screen = Screen(claim, only_failing=claim.relation == Relation.EQ)
@@ -118,15 +119,21 @@ def _turned(claim: Claim, relation: Relation) -> Slip:
     return Slip("the direction of the inequality", statement)
 
 
-def _edits(claim: Claim, source: Basic, screen: Screen) -> Iterator[Edit]:
+def _edits(claim: Claim, source: Source, screen: Screen) -> Iterator[Edit]:
     line, gap = claim.after, screen.gap(claim.after)
     fitter = Fitter(screen, line, source, gap) if gap and all(map(any, gap)) else None
     yield from candidates(line, FIRST_RULES)
     yield from fitter.factors() if fitter else ()
     # Copying the line above mends any step, and explains none.
-    later = candidates(line, (restoring(source, line), *LATER_RULES, usual_factors), [claim.before])
+    rules = (restoring(source(), line), *LATER_RULES, usual_factors)
+    later = candidates(line, rules, [claim.before])
     yield from (edit for edit in later if edit.line != claim.before)
     yield from chain(fitter.other_factors(), fitter.terms()) if fitter else ()
+
+
+def _says_something(screen: Screen, statement: Basic) -> bool:
+    needs_premise = screen.needs_premise(statement)
+    return len(set(statement.args)) > 1 if needs_premise is None else needs_premise
 
 
 def _passing(screen: Screen, edits: Iterable[Edit], claim: Claim) -> Iterator[tuple[Edit, Basic]]:
@@ -135,5 +142,5 @@ def _passing(screen: Screen, edits: Iterable[Edit], claim: Claim) -> Iterator[tu
         with suppress(InputError, Unsupported):
             if screen.allows(line := edit.line) and (line := admit(line)) not in seen:
                 seen.add(line)
-                if isinstance(line, Expr) or not screen.is_empty(line):
+                if isinstance(line, Expr) or _says_something(screen, line):
                     yield edit, line

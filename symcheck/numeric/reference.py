@@ -32,9 +32,7 @@ class Reference:
             return cls(_value(_admitted(source)), facts)
         report = source.check()
         if report.verdict not in (Verdict.PROVED, Verdict.GIVEN, Verdict.CONDITIONAL):
-            raise InputError(
-                f'"{report.name}" is {report.verdict}: only a verified formula is a reference'
-            )
+            raise InputError(f'"{report.name}" is {report.verdict}, so it cannot be the reference')
         first, last = report.steps[0].before, report.steps[-1].after
         is_equality = all(step.relation == Relation.EQ for step in report.steps)
         facts += (*report.assumptions, *report.conditions)

@@ -116,7 +116,7 @@ def test_a_kink_in_one_component_does_not_hide_an_error_in_another():
     [
         (loss, lambda w: -slope(w), w0, "the sign of the whole gradient"),
         (loss, lambda w: slope(w) / 2, w0, "multiplied by 2"),
-        (lambda w: loss(w) / 40, slope, w0, "1/40 (a sum in grad for a mean in f?)"),
+        (lambda w: loss(w) / 40, slope, w0, "1/40 (a sum where a mean belongs?)"),
         (lambda w: loss(w) + 0.3 * square(w), slope, w0, "0.6·w, as from an L2 penalty"),
         (lambda w: loss(w) + 2 * np.abs(w).sum(), slope, w0, "2·sign(w), as from an L1 penalty"),
         (loss, lambda w: slope(w) * [1, -1, 1], w0, "the sign of w[1]"),
