@@ -87,10 +87,9 @@ class _Chain:
         derivation, results, above = self.derivation, [], self.first
         for number, step in enumerate(derivation.steps, 1):
             results.append(result := self._step(above, step))
-            if step.given and result.before is not None and result.after is not None:
-                if step.relation in COMPARISONS:
-                    said = statement(result.before, step.relation, result.after)
-                    self.sources.givens[said] = step.why or f"step {number}"
+            if result.verdict == Verdict.GIVEN and step.relation in COMPARISONS:
+                said = statement(result.before, step.relation, result.after)
+                self.sources.givens[said] = step.why or f"step {number}"
             above = step.line
         relation = composed([step.relation for step in derivation.steps])
         conclusion = None
@@ -124,7 +123,7 @@ class _Chain:
                     before, step.relation, after, self.assumptions, defined, step.variables
                 )
                 result = self._judged(claim, is_first=above is self.first)
-        correction = step.correction and self._correction(above, step)
+        correction = self._correction(above, step) if step.correction else None
         return replace(
             result,
             location=line.location,

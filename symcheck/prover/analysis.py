@@ -7,6 +7,7 @@ because it might be infinite.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
@@ -79,12 +80,13 @@ def _assumed(context: Context) -> list[Term]:
     return [fact.formula for fact in context.known.others.values() if fact.formula.op == "exists"]
 
 
-def _converges(context: Context, atom: Term) -> bool:
-    def known() -> list[Term]:
-        totals = (fact.args[0] for fact in _assumed(context) if fact.args[0].op != "limit")
-        return [part for total in totals for part in context.normal(total).atoms]
+def _convergent(context: Context, op: str) -> Iterator[Term]:
+    totals = (fact.args[0] for fact in _assumed(context) if fact.args[0].op == op)
+    return (part for total in totals for part in context.normal(total).atoms)
 
-    if atom in context.known.rewrites or atom in context.remember("convergent", known, []):
+
+def _converges(context: Context, atom: Term) -> bool:
+    if atom in context.known.rewrites or atom in context.listed(_convergent, atom.op):
         return True
     body, x = atom.args
     try:
@@ -106,9 +108,9 @@ def by_convergence(context: Context, goal: Goal) -> bool:
         return UNDEFINED not in atoms and all(_converges(context, atom) for atom in open_ones)
     for fact in _assumed(context):
         pairs = zip(fact.args, goal.formula.args)
-        if fact.args[0].op == "limit" and len(fact.args) >= len(goal.formula.args):
-            if all(limits.have_one_body(context, a, b) for a, b in pairs):
-                return True
+        fits = fact.args[0].op == "limit" and len(fact.args) >= len(goal.formula.args)
+        if fits and all(limits.have_one_body(context, a, b) for a, b in pairs):
+            return True
     above, *below = (limits.limit(context, *side.args) for side in (first, *other))
     if isinstance(above, Poly) and t.mentions(above.term, "undefined"):
         return False

@@ -29,7 +29,7 @@ _MAX_WEIGHT = 2000
 
 @dataclass(frozen=True)
 class Closed:
-    """A value is defined wherever the assumptions hold, and there equals `form`, if there is one."""
+    """A value is defined wherever the assumptions hold, and equals `form` if there is one."""
 
     form: Basic | None
 

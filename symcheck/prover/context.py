@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from symcheck.errors import Unsupported
-from symcheck.prover import algebra, expectation, matrices, scalars, signs, sums
+from symcheck.prover import algebra, deciding, expectation, matrices, scalars, signs, sums
 from symcheck.prover.budget import spend
 from symcheck.prover.facts import Fact, Knowledge
 from symcheck.prover.polynomial import UNIT, Factored, Poly, atomic, constant, summed
@@ -60,8 +60,8 @@ class Context:
         new = tuple(dict.fromkeys(facts))
         self.facts: tuple[Fact, ...] = (*parent.facts, *new) if parent else new
         self.mode, self.trace = mode or Mode(), trace or Trace()
-        self.relations = Relations(self, parent and parent.relations)
-        self.known = Knowledge(self, parent and parent.known)
+        self.relations: Relations = Relations(self, parent.relations if parent else None)
+        self.known: Knowledge = Knowledge(self, parent.known if parent else None)
         self.settled: dict[Hashable, bool] = {}  # the search's own record of its goals
         self._memory: dict[Hashable, Any] = {}
         self._provisional: dict[Hashable, Any] = {}
@@ -126,6 +126,11 @@ class Context:
         )
         return result
 
+    def listed(self, find: Callable[[Context, Any], Iterable[T]], subject: Hashable) -> list[T]:
+        """What a function finds about a subject, remembered; nothing while it is still looking."""
+        nothing: list[T] = []
+        return self.remember((find, subject), lambda: list(find(self, subject)), nothing)
+
     def normal(self, term: Term) -> Poly:
         if (result := self._memory.get(term)) is None:
             spend(4)
@@ -188,4 +193,4 @@ class Context:
         return f.within(self.signs(poly), allowed)
 
     def decide(self, formula: Term) -> bool | None:
-        return signs.decide(self, formula)
+        return deciding.decide(self, formula)

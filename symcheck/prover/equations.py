@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from symcheck.prover import algebra, matrices, signs
+from symcheck.prover import algebra, integers, matrices, signs
 from symcheck.prover.patterns import Universal
 from symcheck.prover.polynomial import NIL, Factored, Poly, read, single
 from symcheck.prover.rules import rule
@@ -108,7 +108,7 @@ def solve(context: Context, poly: Poly, *needed: Term) -> tuple[Term, Term] | No
         rest = groups.pop((), NIL)
         (((_, degree),), coefficient), *others = groups.items()
         if not others and not any(_recurs(atom, p, bool(needed)) for p in (rest, coefficient)):
-            whole = signs.has_integer_terms(context, read(atom))
+            whole = integers.has_integer_terms(context, read(atom))
             rank = (degree != 1, whole, _RANK[atom.op], coefficient.constant is None, -atom.weight)
             options.append((rank, atom, degree, coefficient, rest))
     for _, atom, degree, coefficient, rest in sorted(options, key=lambda option: option[:2]):

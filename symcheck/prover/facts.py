@@ -11,11 +11,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
-from symcheck.prover import equations, signs
+from symcheck.prover import equations, integers, signs
 from symcheck.prover.patterns import Universal
 from symcheck.prover.polynomial import Factored, Poly, read
 from symcheck.terms import formulas as f
@@ -41,7 +41,7 @@ class SignFact:
     signs: f.Signs
     source: Hashable
 
-    @property
+    @cached_property
     def keys(self) -> set[Term]:
         return {*self.poly.atoms, *(base for base, _ in self.factored.powers)}
 
@@ -132,7 +132,7 @@ class Knowledge:
                 self._learn_sign(context.normal(formula.args[0]), f.allowed(formula), fact.source)
             case "integer":
                 value = context.normal(formula.args[0])
-                self.contradictory |= signs.is_integer(context, value) == (not formula.data)
+                self.contradictory |= integers.is_integer(context, value) == (not formula.data)
                 self._integers[_fraction_part(value)] = fact
             case "or":
                 self.clauses[formula] = fact
@@ -181,34 +181,7 @@ class Knowledge:
 
     def instances(self, term: Term) -> list[Fact]:
         """The facts about every index, at the subscripts in this term."""
-        if not self.universals or not term.free:
-            return []
-        return self.context.remember(("instances", term), lambda: list(self._instances(term)), [])
-
-    def _instances(self, term: Term) -> Iterator[Fact]:
-        for universal in list(self.universals.values()):
-            for values in universal.matches(self.context, term):
-                instance = Fact(substitute(universal.body, values), universal.source)
-                for leaf in self.context.remember(
-                    ("open", instance), partial(self._opened, instance), []
-                ):
-                    if leaf.formula.op != "all":
-                        yield leaf
-                        continue
-                    inner = Universal.of(leaf.formula, leaf.source)
-                    for more in inner.matches(self.context, term):
-                        yield from self._opened(Fact(substitute(inner.body, more), leaf.source))
-
-    def _opened(self, instance: Fact) -> list[Fact]:
-        """Its parts, past the guards that are known to hold."""
-        pending, found = list(leaves_of(instance)), []
-        for leaf in pending:
-            is_guarded = leaf.formula.op == "or" and any(p.op == "and" for p in leaf.formula.args)
-            if is_guarded and len(parts := self.open_parts(leaf.formula) or ()) == 1:
-                pending.extend(leaves_of(Fact(parts[0], leaf.source)))
-            else:
-                found.append(leaf)
-        return found
+        return self.context.listed(_instances, term) if self.universals and term.free else []
 
     def about(self, term: Term) -> list[SignFact]:
         """The facts about signs that have this atom or factor."""
@@ -216,17 +189,8 @@ class Knowledge:
         return found + [fact for fact in self.instance_signs(term) if term in fact.keys]
 
     def instance_signs(self, term: Term) -> list[SignFact]:
-        def digest(leaf: Fact) -> list[SignFact]:
-            poly = self.context.normal(leaf.formula.args[0])
-            fact = self._sign_fact(poly, f.allowed(leaf.formula), leaf.source)
-            return [fact] if fact.factored.coefficient else []
-
-        return [
-            fact
-            for leaf in self.instances(term)
-            if leaf.formula.op == "signed"
-            for fact in self.context.remember(leaf, lambda leaf=leaf: digest(leaf), [])  # type: ignore[misc]
-        ]
+        signed = (leaf for leaf in self.instances(term) if leaf.formula.op == "signed")
+        return [fact for leaf in signed for fact in self.context.listed(_as_sign_fact, leaf)]
 
     def value_of(self, atom: Term) -> Term | None:
         """What an assumed equation rewrites an atom to."""
@@ -259,7 +223,33 @@ class Knowledge:
                 fact = leaf if same else fact
         if fact is not None:
             self.context.used(fact.source)
-        return fact and bool(fact.formula.data)
+        return None if fact is None else bool(fact.formula.data)
+
+
+def _instances(context: Context, term: Term) -> Iterator[Fact]:
+    pending = list(context.known.universals.values())
+    for universal in pending:
+        for values in universal.matches(context, term):
+            instance = Fact(substitute(universal.body, values), universal.source)
+            for leaf in context.listed(_unguarded, instance):
+                if leaf.formula.op == "all":
+                    pending.append(Universal.of(leaf.formula, leaf.source))
+                else:
+                    yield leaf
+
+
+def _unguarded(context: Context, instance: Fact) -> Iterator[Fact]:
+    """Its parts, past the guards that are known to hold."""
+    for leaf in leaves_of(instance):
+        is_guarded = leaf.formula.op == "or" and any(p.op == "and" for p in leaf.formula.args)
+        parts = (context.known.open_parts(leaf.formula) or []) if is_guarded else []
+        yield from _unguarded(context, Fact(parts[0], leaf.source)) if len(parts) == 1 else [leaf]
+
+
+def _as_sign_fact(context: Context, leaf: Fact) -> Iterator[SignFact]:
+    poly = context.normal(leaf.formula.args[0])
+    if (factored := context.factored(poly)).coefficient:
+        yield SignFact(poly, factored, f.allowed(leaf.formula), leaf.source)
 
 
 def leaves_of(fact: Fact) -> Iterator[Fact]:

@@ -80,7 +80,8 @@ class Growth:
         spend(2)
         if not (ratio := self.times(a, b, -UNIT)):
             return 0
-        _, exponent = max(ratio, key=cmp_to_key(lambda x, y: self._compare_bases(x[0], y[0])))
+        exponents = dict(ratio)
+        exponent = exponents[max(exponents, key=cmp_to_key(self._compare_bases))]
         return 1 if self.sign(read(exponent)) == f.POSITIVE else -1
 
     def _compare_bases(self, a: Base, b: Base) -> int:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
-from symcheck.prover import antiderivatives, limits, signs
+from symcheck.prover import antiderivatives, definedness, limits, signs
 from symcheck.prover.budget import attempt
 from symcheck.prover.polynomial import NIL, Poly, read, single
 from symcheck.prover.rules import rule
@@ -162,7 +162,7 @@ def split_at_kink(context: Context, body: Poly, x: Term) -> Term | None:
             if (
                 not line
                 or not context.has_signs(line[0], f.NONZERO)
-                or not signs.is_defined(context, line[1])
+                or not definedness.is_defined(context, line[1])
             ):
                 continue
             root = context.normal(t.div((-line[1]).term, line[0].term)).term

@@ -75,7 +75,7 @@ def _scaled(context: Context, table: Term) -> tuple[Poly, Term]:
         for base, exponent in lead.powers
         if all(other.get(base) == exponent for other in others)
     ]
-    number = lead.coefficient if len(groups) == 1 else abs(lead.coefficient)
+    number = -lead.coefficient if len(groups) > 1 and lead.coefficient < 0 else lead.coefficient
     common = Factored(number, tuple(shared))
     if not number or common == Factored(1):
         return UNIT, table

@@ -38,7 +38,7 @@ def _refined(context: Context, far: Term, read: Callable[[Expander], T]) -> T:
 
 @rule("asymptotic expansion", notable=True)
 def limit(context: Context, body: Term, far: Term) -> Value:
-    """The limit of a sum of scales is its constant term, or ±∞ by its leading term if that grows."""
+    """A sum of scales tends to its constant term, or to ±∞ by its leading term if that grows."""
     poly = context.normal(body)
     with suppress(Unsupported):  # term by term, so that small terms need not be put in order
         parts = [(_limit(context, as_term(m), far), rest) for m, rest in poly.by(far).items()]

@@ -8,6 +8,7 @@ are one atom, and (u·vᵀ)ᵢⱼ is uᵢ·vⱼ.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from itertools import permutations, product
 from typing import TYPE_CHECKING
 
 from symcheck.prover import binders
@@ -198,25 +199,20 @@ def _as_word(context: Context, monomial: Monomial, i: Term, j: Term | None) -> W
 def _readings(context: Context, monomial: Monomial, i: Term, j: Term) -> Iterator[Word]:
     if any(atom.op != "entry" or exponent != 1 for atom, exponent in monomial):
         return
-    ways = [
-        [
-            (a.args[0].args, *a.args[1:]),
-            (context.relations.transposed(a.args[0].args), *a.args[:0:-1]),
-        ]
-        for a, _ in monomial
-    ]
-    if len(ways) == 1:
-        yield from (word for word, *ends in ways[0] if ends == [i, j])
-    elif len(ways) == 2:
-        for first, second in (ways, ways[::-1]):
-            for left in (word for word, *ends in first if ends == [i, ZERO]):
-                for right in (word for word, *ends in second if ends == [ZERO, j]):
-                    if (
-                        context.normal(dimensions(left[-1])[1])
-                        == UNIT
-                        == context.normal(dimensions(right[0])[0])
-                    ):
-                        yield left + right
+
+    def words_between(atom: Term, row: Term, column: Term) -> Iterator[Word]:
+        if atom.args[1:] == (row, column):
+            yield atom.args[0].args
+        if atom.args[1:] == (column, row):
+            yield context.relations.transposed(atom.args[0].args)
+
+    if len(monomial) == 1:
+        yield from words_between(monomial[0][0], i, j)
+    for (first, _), (second, _) in permutations(monomial) if len(monomial) == 2 else ():
+        for left, right in product(words_between(first, i, ZERO), words_between(second, ZERO, j)):
+            inner = dimensions(left[-1])[1], dimensions(right[0])[0]
+            if all(context.normal(size) == UNIT for size in inner):
+                yield left + right
 
 
 def table_of(context: Context, combination: Combination, size: Term) -> Term:
@@ -244,9 +240,9 @@ def learn_equation(context: Context, universal: Universal, poly: Poly) -> bool:
         return True
     if not (zero := as_words(context, poly, i, j)):
         return False
-    letter = min(zero, key=lambda word: sum(part.weight for part in word))[:1]
-    if letter and set(zero) == {letter, relations.transposed(letter)} and not summed(zero.values()):
-        relations.symmetric[letter[0]] = universal.source
+    plain = min(zero, key=lambda word: sum(part.weight for part in word))[:1]
+    if plain and set(zero) == {plain, relations.transposed(plain)} and not summed(zero.values()):
+        relations.symmetric[plain[0]] = universal.source
         context.forget()
         return True
     if j and len(zero) == 2 and () in zero and context.has_signs(zero[()], f.NONZERO):

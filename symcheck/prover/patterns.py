@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
-from symcheck.prover import signs
+from symcheck.prover import integers
 from symcheck.terms.term import ZERO, Term, sub, substitute, subterms
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Universal:
                 yield chosen
 
     def _candidates(self, context: Context, variable: Term, term: Term) -> list[Term]:
-        found = {}
+        found: dict[Term, None] = {}
         patterns = [pair for pair in _subscripts(self.body) if variable in pair[1].free]
         for slot, pattern in patterns:
             offset = sub(pattern, variable)
@@ -71,11 +71,11 @@ def in_range(context: Context, variable: Term, values: dict[Term, Term]) -> bool
         return False
     value = values[variable]
     if not variable.args:
-        return signs.is_integer(context, context.normal(value)) is True
+        return integers.is_integer(context, context.normal(value)) is True
     size = substitute(variable.args[0], values)
     if value.op == "index" and value.args == (size,):
         return True
-    return signs.is_subscript(context, context.normal(value), size)
+    return integers.is_subscript(context, context.normal(value), size)
 
 
 @lru_cache(maxsize=1 << 12)

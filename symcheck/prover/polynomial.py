@@ -232,9 +232,8 @@ def _factor(term: Term) -> Factored:
     columns = list(zip(*rows))
     lowest = [min(column) for column in columns]
     steps = [lcm(*((e - low).denominator for e in col)) for col, low in zip(columns, lowest)]
-    rows = [[int((e - low) * step) for e, low, step in zip(row, lowest, steps)] for row in rows]
-    integral = dict(zip(map(tuple, rows), poly.terms.values()))
-    coefficient, pieces = _irreducible(integral)
+    degrees = (tuple(int((e - low) * s) for e, low, s in zip(row, lowest, steps)) for row in rows)
+    coefficient, pieces = _irreducible(dict(zip(degrees, poly.terms.values())))
     powers = {atom: exact(low) for atom, low in zip(atoms, lowest) if low}
     for piece, multiplicity in pieces:
         terms = {

@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symcheck.prover import signs
+from symcheck.prover import integers
+from symcheck.prover.definedness import is_defined_at
 from symcheck.prover.polynomial import NIL, Monomial, Poly, as_term, read, single
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
@@ -20,34 +21,6 @@ if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
 _MAX_PEELED = 8
-
-
-def is_defined_at(context: Context, poly: Poly, k: Term, place: Term) -> bool:
-    """Atom by atom, because at the new place one atom might cancel another's pole."""
-    atoms = (single((pair,)).term for monomial in poly.terms for pair in monomial)
-    moved = (substitute(atom, {k: place}) for atom in atoms if k in atom.free)
-    return all(_is_defined(context, atom) for atom in moved)
-
-
-def _is_defined(context: Context, term: Term) -> bool:
-    """Every subterm is tested on its own, before a product can hide it."""
-    if term.op == "pow" and term.number < 0 or term.op == "log":
-        if not context.has_signs(context.normal(term.args[0]), f.NONZERO):
-            return False
-    if term.op in ("add", "mul", "pow", "exp", "abs", "sign", "delta", "log", "mean"):
-        return all(_is_defined(context, arg) for arg in term.args if arg.op != "outcome")
-    if term.op == "sum":
-        sizes = (context.normal(j.args[0]) for j in term.args[1:])
-        valid = all(context.has_signs(size, f.NONNEGATIVE) for size in sizes)
-        return valid and _is_defined(context, term.args[0])
-    if term.op in ("entry", "element", "gamma", "polygamma", "parity", "power", "apply"):
-        own = term.args[:1] if term.op in ("entry", "element") else ()
-        parts = term.args[len(own) :]
-        if any(part.op == "matrix" or not _is_defined(context, part) for part in parts):
-            return False
-        atom = t.rebuilt(term, (*own, *(context.normal(part).term for part in parts)))
-        return signs.is_defined(context, read(atom))
-    return not term.args or term.op in (*t.VARIABLES, "random")
 
 
 def aligned_sum(context: Context, monomial: Monomial, k: Term) -> Poly | None:
@@ -80,8 +53,8 @@ def _first_subscript(monomial: Monomial, k: Term) -> tuple[int, Poly] | None:
                 found.append((rank, offset.term))
     if not found:
         return None
-    rank, offset = min(found)
-    shift = read(offset) if not rank[0] else NIL + rank[4] // 1
+    rank, least = min(found)
+    shift = read(least) if not rank[0] else NIL + rank[4] // 1
     return -int(rank[1]), shift
 
 
@@ -109,7 +82,7 @@ def _shifted(context: Context, monomial: Monomial, k: Term) -> Term | None:
         not first
         or first[0] < 0
         or not (shift := first[1])
-        or not signs.has_integer_terms(context, shift)
+        or not integers.has_integer_terms(context, shift)
     ):
         return None
     body, size = as_term(monomial), context.normal(k.args[0])
@@ -119,7 +92,7 @@ def _shifted(context: Context, monomial: Monomial, k: Term) -> Term | None:
         place = t.sub(j, by.term)
         return substitute(body, {k: place}), j, place
 
-    if shift.offset < 0 and abs(shift.offset) <= _MAX_PEELED:
+    if -_MAX_PEELED <= shift.offset < 0:
         ends = (t.ZERO, size.term)
         if not all(is_defined_at(context, single(monomial), k, end) for end in ends):
             return None

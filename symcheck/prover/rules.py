@@ -7,6 +7,7 @@ a report can name them, and one property test can cover them all.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
+from inspect import unwrap
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -18,6 +19,7 @@ class Rule:
     statement: str
     notable: bool  # worth naming in a report, unlike plain algebra
     is_tactic: bool
+    function: Callable[..., Any]
 
 
 RULES: dict[str, Rule] = {}
@@ -28,7 +30,7 @@ def rule(name: str, notable: bool = False) -> Callable[[F], F]:
 
     def register(function: F) -> F:
         RULES[name] = Rule(
-            name, function.__doc__ or "", notable, ".tactics." in function.__module__
+            name, function.__doc__ or "", notable, ".tactics." in function.__module__, function
         )
 
         @wraps(function)
@@ -41,3 +43,7 @@ def rule(name: str, notable: bool = False) -> Callable[[F], F]:
         return cast(F, recorded)
 
     return register
+
+
+def name_of(registered: Callable[..., Any]) -> str:
+    return next(name for name, own in RULES.items() if own.function is unwrap(registered))

@@ -12,7 +12,7 @@ from math import ceil, factorial, floor
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
-from symcheck.prover import algebra, signs
+from symcheck.prover import algebra, definedness, integers, signs
 from symcheck.prover.budget import spend
 from symcheck.prover.polynomial import (
     NIL,
@@ -169,7 +169,7 @@ def _power(context: Context, term: Term) -> Poly:
 
 def _parity(context: Context, exponent: Poly) -> Poly:
     """(−1)ʸ for an integer y."""
-    if not signs.has_integer_terms(context, exponent):
+    if not integers.has_integer_terms(context, exponent):
         return atomic(call("parity", exponent.term))
     odd = [monomial for monomial, coefficient in exponent if coefficient % 2]
     return context.product(*(atomic(call("parity", as_term(m))) if m else -UNIT for m in odd))
@@ -182,7 +182,9 @@ def _choice(context: Context, term: Term) -> Poly:
     if (taken := context.decide(condition)) is not None:
         return context.normal(branches[not taken])
     then, otherwise = map(context.normal, branches)
-    if condition.op == "signed" and all(signs.is_defined(context, p) for p in (then, otherwise)):
+    if condition.op == "signed" and all(
+        definedness.is_defined(context, p) for p in (then, otherwise)
+    ):
         sign, null = (context.normal(call(op, *condition.args)) for op in ("sign", "delta"))
         half = Fraction(1, 2)
         indicators = {
@@ -280,7 +282,9 @@ def _odd(context: Context, term: Term) -> Poly:
 def _floor(context: Context, term: Term) -> Poly:
     """⌊k + x⌋ = k + ⌊x⌋ for an integer k."""
     x = context.normal(term.args[0])
-    whole = summed(single(*part) for part in x if signs.has_integer_terms(context, single(*part)))
+    whole = summed(
+        single(*part) for part in x if integers.has_integer_terms(context, single(*part))
+    )
     whole = whole + floor((x - whole).offset)
     rest = x - whole
     return whole if rest.constant is not None else whole + context.atom(call("floor", rest.term))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import flint
 
-from symcheck.prover import algebra, signs
+from symcheck.prover import algebra, integers
 from symcheck.prover.polynomial import NIL, UNIT, Monomial, Poly, as_term, read, single
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
@@ -153,10 +153,10 @@ def endless_sum(context: Context, body: Poly, k: Term) -> tuple[Poly, Poly]:
 
 @rule("an endless geometric or exponential series", notable=True)
 def _endless(context: Context, monomial: Monomial, k: Term) -> Poly | None:
-    """Σ rᵏ = 1/(1 − r) where |r| < 1, Σ rᵏ/k! = eʳ, and Σ δ(k − j)·f(k) = f(j) for a whole j ≥ 0."""
+    """Σ rᵏ = 1/(1 − r) where |r| < 1, Σ rᵏ/k! = eʳ, and Σ δ(k − j)·f(k) = f(j) for j in ℕ."""
     for atom, _ in monomial:
         line = read(atom.args[0]).linear_in(k) if atom.op == "delta" else None
-        if line and line[0] == UNIT and signs.is_subscript(context, -line[1], t.INFINITY):
+        if line and line[0] == UNIT and integers.is_subscript(context, -line[1], t.INFINITY):
             return context.normal(t.substitute(as_term(monomial), {k: (-line[1]).term}))
     summand = _Summand.of(monomial, k)
     if not summand.weight:
@@ -183,9 +183,11 @@ def _shifted_back(context: Context, summand: _Summand, k: Term) -> Poly | None:
 def _telescoped(context: Context, body: Poly, k: Term) -> Poly | None:
     """Σ 1/(k + a)² = ψ′(a), and Σ 1/((k + a)(k + b)) = (ψ(a) − ψ(b))/(a − b), for a ≠ b > 0."""
     value = context.factored(body)
-    lines = [(read(base).linear_in(k), -e) for base, e in value.powers if k in base.free]
-    poles = [line for line, count in lines for _ in range(int(count)) if line and line[0].constant]
-    if len(poles) != 2 or sum(abs(count) for _, count in lines) != 2:
+    lines = [(read(base).linear_in(k), -int(e)) for base, e in value.powers if k in base.free]
+    poles = [line for line, count in lines for _ in range(count) if line and line[0].constant]
+    if len(poles) != 2 or any(
+        not line or count <= 0 or not line[0].constant for line, count in lines
+    ):
         return None
     a, b = (offset * (1 / Fraction(slope.offset)) for slope, offset in poles)
     if not all(context.has_signs(start, f.POSITIVE) for start in (a, b)):

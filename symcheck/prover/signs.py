@@ -1,4 +1,4 @@
-"""Quick reasoning about signs, integers and definedness, for the side conditions of rules.
+"""Quick reasoning about signs, for the side conditions of rules.
 
 Invariant: the answer holds wherever the facts hold and the polynomial is defined. It may be weaker
 than the truth: x² − x + 1 gets "any sign" here, and is left to the solver.
@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from symcheck.prover import constants
 from symcheck.prover.budget import spend
+from symcheck.prover.integers import has_integer_terms
 from symcheck.prover.polynomial import (
-    NIL,
     UNIT,
     Factored,
     Monomial,
@@ -113,7 +113,7 @@ def _from_facts(context: Context, value: Factored, base: Term) -> Signs:
                 own = ANY if other == base else of_base(context, other)
                 in_fact = dict(fact.factored.powers).get(other, 0)
                 own &= NONZERO if in_fact < 0 or (in_fact and not fact.signs & NULL) else ANY
-                scale = multiplied(scale, powered(own, abs(power)) if not own & NULL else ANY)
+                scale = multiplied(scale, powered(own, power) if not own & NULL else ANY)
             if scale in (POSITIVE, NEGATIVE):
                 learnt &= multiplied(scale, fact.signs)
             elif scale == NONZERO and fact.signs == NULL:
@@ -269,8 +269,7 @@ def _at_least_zero(context: Context, poly: Poly, depth: int) -> Signs | None:
     best = None
     for monomial, coefficient in targets:
         for atom, _ in monomial:
-            known = context.remember(("bounds", atom), lambda a=atom: _lower_bounds(context, a), [])  # type: ignore[misc]
-            for bound, strict, source in known:
+            for bound, strict, source in context.listed(_lower_bounds, atom):
                 for ratio in _ratios(monomial, coefficient, bound, atom):
                     scale = termwise(context, ratio)
                     if not f.within(scale, NONNEGATIVE):
@@ -319,124 +318,4 @@ def equivalent(context: Context, poly: Poly) -> Poly | None:
                     return context.normal(t.sub(call("log", high.term), call("log", low.term)))
                 degree = max(2, *(e.denominator for monomial in groups for _, e in monomial))
                 return context.normal(t.sub(t.power(high.term, degree), t.power(low.term, degree)))
-    return None
-
-
-def has_integer_terms(context: Context, poly: Poly) -> bool:
-    return all(
-        coefficient.denominator == 1
-        and all(e > 0 and e.denominator == 1 and _is_integer_atom(context, a) for a, e in monomial)
-        for monomial, coefficient in poly
-    )
-
-
-def _is_integer_atom(context: Context, atom: Term) -> bool:
-    if atom.op in ("index", "sign", "delta", "floor", "parity"):
-        return True
-    if atom.op in ("sum", "prod", "abs") and has_integer_terms(context, read(atom.args[0])):
-        return True
-    values = context.known.values_of(atom)
-    if values and all(value.denominator == 1 for value in values):
-        return True
-    return context.known.is_integer(atomic(atom)) is True
-
-
-def is_integer(context: Context, poly: Poly) -> bool | None:
-    if has_integer_terms(context, poly - poly.offset):
-        return poly.offset.denominator == 1
-    return context.known.is_integer(poly)
-
-
-def is_subscript(context: Context, value: Poly, size: Term) -> bool:
-    """Whether the value is an integer in [0, size)."""
-    return (
-        is_integer(context, value) is True
-        and context.has_signs(value, NONNEGATIVE)
-        and (size == t.INFINITY or context.has_signs(context.normal(size) - value - 1, NONNEGATIVE))
-    )
-
-
-def is_defined(context: Context, poly: Poly) -> bool:
-    """Whether the facts show that every atom of a normal form has a value."""
-    return all(
-        _atom_is_defined(context, atom) and (exponent > 0 or not of_base(context, atom) & NULL)
-        for monomial in poly.terms
-        for atom, exponent in monomial
-    )
-
-
-def _atom_is_defined(context: Context, atom: Term) -> bool:
-    def inner_has(signs: Signs, shift: Poly = NIL) -> bool:
-        return context.has_signs(read(atom.args[0]) + shift, signs)
-
-    def parts_defined(parts: tuple[Term, ...]) -> bool:
-        return all(is_defined(context, read(part)) for part in parts)
-
-    match atom.op:
-        case "var" | "index" | "point" | "random" | "pi" | "euler":
-            return True
-        case "add":
-            return is_defined(context, read(atom))
-        case "exp" | "abs" | "sign" | "delta" | "sin" | "cos" | "atan" | "erf" | "floor" | "apply":
-            return parts_defined(atom.args)
-        case "log":
-            return parts_defined(atom.args) and inner_has(NONZERO)
-        case "gamma" | "polygamma":
-            return parts_defined(atom.args) and inner_has(POSITIVE)
-        case "parity":
-            return is_integer(context, read(atom.args[0])) is True
-        case "power":
-            exponent = read(atom.args[1])
-            fits = inner_has(NONNEGATIVE) or is_integer(context, exponent) is True
-            return parts_defined(atom.args) and fits and context.has_signs(exponent, NONNEGATIVE)
-        case "element":
-            return all(has_integer_terms(context, read(subscript)) for subscript in atom.args[1:])
-        case "sum" | "prod" | "mean":
-            sizes = (context.normal(i.args[0]) for i in atom.args[1:] if i.args)
-            return parts_defined(atom.args[:1]) and all(
-                context.has_signs(s, NONNEGATIVE) for s in sizes
-            )
-        case "entry":
-            letters = atom.args[0].args
-            sizes = t.dimensions(letters[0])[0], t.dimensions(letters[-1])[1]
-            inside = all(is_subscript(context, read(s), n) for s, n in zip(atom.args[1:], sizes))
-            return inside and _atom_is_defined(context, atom.args[0])
-        case "word" | "trace" | "det" | "transposed":
-            return all(_atom_is_defined(context, part) for part in atom.args)
-        case "letter":
-            return True
-        case "matrix":
-            return parts_defined(atom.args[:1])
-        case "inverse":
-            determinant = context.normal(call("det", *atom.args))
-            return _atom_is_defined(context, atom.args[0]) and context.has_signs(
-                determinant, NONZERO
-            )
-    return False
-
-
-def decide(context: Context, formula: Term) -> bool | None:
-    """True or False where quick reasoning can tell."""
-    match formula.op:
-        case "signed":
-            possible = of(context, context.normal(formula.args[0]))
-            wanted = f.allowed(formula)
-            return True if f.within(possible, wanted) else None if possible & wanted else False
-        case "integer":
-            whole = is_integer(context, context.normal(formula.args[0]))
-            return None if whole is None else whole == formula.data
-        case "and" | "or":
-            deciding, undecided = formula.op == "or", False
-            for part in formula.args:
-                if (answer := decide(context, part)) == deciding:
-                    return deciding
-                undecided |= answer is None
-            return None if undecided else not deciding
-        case "all":
-            body, variable = formula.args
-            if formula in context.known.formulas:
-                return True
-            return decide(context, body) or None if variable.op == "index" else None
-        case "not":
-            return False if decide(context, formula.args[0]) else None
     return None

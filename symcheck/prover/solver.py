@@ -15,7 +15,7 @@ from operator import mul
 
 import z3
 
-from symcheck.prover import constants, signs
+from symcheck.prover import constants, integers, signs
 from symcheck.prover.budget import spend
 from symcheck.prover.context import Context
 from symcheck.prover.polynomial import NIL, UNIT, Monomial, Poly, read, single
@@ -98,7 +98,7 @@ class Problem:
     def _has_signs(self, poly: Poly, allowed: f.Signs) -> z3.BoolRef:
         if allowed in (0, f.ANY):
             return z3.BoolVal(bool(allowed), self.z3)
-        if len(poly) and signs.has_integer_terms(self.context, poly):
+        if len(poly) and integers.has_integer_terms(self.context, poly):
             value = self._poly(poly)
             options = {f.NEGATIVE: value <= -1, f.NULL: value == 0, f.POSITIVE: value >= 1}
             return z3.Or([option for sign, option in options.items() if sign & allowed])
@@ -193,7 +193,8 @@ class Problem:
         graph = [(u, y) for u, y in self.graph.items() if u.term.free][:_MAX_TANGENTS]
         if not graph:
             return [[]]
-        near, everywhere = [], []
+        near: list[z3.BoolRef] = []
+        everywhere: list[z3.BoolRef] = []
         for (u, y), (v, w) in permutations([(NIL, UNIT), *graph], 2):
             gap = self._has_signs(u - v, f.NULL)
             above = y - self.context.product(w, u - v + 1)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from symcheck.prover import algebra, binders, matrices, ranges, series, signs
+from symcheck.prover import algebra, binders, definedness, integers, matrices, ranges, series
 from symcheck.prover.polynomial import (
     NIL,
     UNIT,
@@ -40,7 +40,9 @@ def ranged(context: Context, term: Term) -> Poly:
     if count is not None and count.denominator == 1 and 0 <= count <= context.mode.unroll:
         terms = (substitute(body, {k: t.num(place)}) for place in range(int(count)))
         return context.normal(t.add(*terms) if is_sum else t.mul(*terms))
-    if context.signs(size) & f.NONPOSITIVE and not signs.is_defined(context, context.normal(body)):
+    if context.signs(size) & f.NONPOSITIVE and not definedness.is_defined(
+        context, context.normal(body)
+    ):
         # Over an empty range the body need not be defined, so nothing may leave it.
         if context.has_signs(size, f.NONPOSITIVE):
             return NIL if is_sum else UNIT
@@ -99,7 +101,8 @@ def _is_plain(context: Context, monomial: Monomial, k: Term, inner: list[Term]) 
 
 def _opened(context: Context, monomial: Monomial, k: Term) -> tuple[Poly, list[Term]]:
     """Σₖ f(k)·Σⱼ g(k, j) as one double sum, where the range of j does not depend on k."""
-    factors, inner, seed = [], [], as_term(monomial)
+    inner: list[Term] = []
+    factors, seed = [], as_term(monomial)
     for atom, exponent in monomial:
         square = atom if atom.op == "sum" and exponent > 0 else None
         if square and any(k in j.args[0].free for j in atom.args[1:]):
@@ -130,7 +133,7 @@ def _squared(context: Context, atom: Term, k: Term) -> Term | None:
         below = t.mul(
             t.num(Fraction(1, 2)), t.add(t.ONE, call("sign", gap), t.neg(call("delta", gap)))
         )
-        if not ranges.is_defined_at(context, read(body), j, wide):
+        if not definedness.is_defined_at(context, read(body), j, wide):
             return None
         body = t.mul(substitute(body, {j: wide}), below)
     return Term("sum", (body, *indices))
@@ -146,11 +149,11 @@ def _contracted(context: Context, monomial: Monomial, k: Term) -> Poly | None:
             continue
         place = -line[1] * line[0]
         picked = substitute(as_term(without(monomial, atom)), {k: place.term})
-        if signs.is_subscript(context, place, k.args[0]):
+        if integers.is_subscript(context, place, k.args[0]):
             return context.normal(picked)
         inside = f.at_most(t.ZERO, place.term), f.less(place.term, k.args[0])
         undecided = f.choice(f.both(f.integer(place.term), *inside), picked, t.ZERO)
-    return undecided and context.normal(undecided)
+    return None if undecided is None else context.normal(undecided)
 
 
 @rule("a product of products")

@@ -85,7 +85,7 @@ class Lifter:
     def _binder(self, term: Term) -> Expr:
         body, *variables = term.args
         first = int(t.mentions(body, "element"))  # so that xᵢ is not shown as xᵢ₊₁
-        limits = []
+        limits: list[tuple] = []
         for variable in variables:
             ends = [self(end) for end in variable.args]
             if variable.op == "point":

@@ -27,7 +27,7 @@ def formula(scope: Scope, statement: Basic) -> Term:
         return f.TRUE if statement else f.FALSE
     match statement:
         case Relational():
-            return _relation(scope, *statement.args, RELATION_SIGNS[statement.rel_op])
+            return _relation(scope, statement.lhs, statement.rhs, RELATION_SIGNS[statement.rel_op])
         case sympy.And():
             return f.both(*(formula(scope, part) for part in statement.args))
         case sympy.Or():

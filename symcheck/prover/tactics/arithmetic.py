@@ -1,8 +1,9 @@
 """Hands a goal to the solver, with the facts and lemmas that bear on it."""
 
 from collections.abc import Hashable, Iterator
+from functools import partial
 
-from symcheck.prover import signs
+from symcheck.prover import definedness
 from symcheck.prover.budget import attempt
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
@@ -38,16 +39,15 @@ def _solve(context: Context, goal: Goal) -> bool:
     written = [part for part in written if part.free & near or term == t.ZERO]
     if _follows(context, goal.formula, term, [], written):
         return True
-    rules, gathered = context.trace.rules, []
-    before = dict(rules)
-    for more in lemmas.about(context, term, written):
-        tries = [more, *([gathered + more] if gathered else [])]
-        if any(
-            attempt(lambda: _follows(context, goal.formula, term, own, written)) for own in tries
-        ):  # noqa: B023
-            return True
-        gathered += more
-    context.trace.rules = before
+    gathered: list[Term] = []
+    kinds: list[str] = []
+    for kind, more in lemmas.about(context, term, written):
+        tries = [([kind], more), *([([*kinds, kind], gathered + more)] if gathered else [])]
+        for names, own in tries:
+            if attempt(partial(_follows, context, goal.formula, term, own, written)):
+                context.trace.rules.update(dict.fromkeys(names))
+                return True
+        gathered, kinds = gathered + more, [*kinds, kind]
     return False
 
 
@@ -120,7 +120,11 @@ def _readable(context: Context) -> Iterator[tuple[Term, Hashable]]:
 def _in_normal_form(context: Context, formula: Term) -> Term | None:
     if formula.op == "signed":
         poly = context.normal(formula.args[0])
-        return f.signed(poly.term, f.allowed(formula)) if signs.is_defined(context, poly) else None
+        return (
+            f.signed(poly.term, f.allowed(formula))
+            if definedness.is_defined(context, poly)
+            else None
+        )
     if formula.op not in ("and", "or"):
         return None
     parts = [_in_normal_form(context, part) for part in formula.args]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from symcheck.prover import signs
+from symcheck.prover import definedness, integers
 from symcheck.prover.context import Context
 from symcheck.prover.polynomial import read
 from symcheck.prover.rules import rule
@@ -56,7 +56,7 @@ def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[
     parts = list(defined_parts(whole))
     plain = [p for p in parts if p.op in ("var", "element", "entry", "random", "point", "sum")]
     hard = [part for part in parts if part.op in _TRANSCENDENTAL]
-    plain = [p for p in plain if not signs.is_integer(context, read(p)) or p.op == "var"]
+    plain = [p for p in plain if not integers.is_integer(context, read(p)) or p.op == "var"]
     plain = [p for p in plain if p.op != "var" or _is_scalar(p, whole)]
     moving = [x for x in plain if any(x in defined_parts(atom) for atom in hard)]
     found = []
@@ -75,7 +75,7 @@ def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[
 def _flat_points(context: Context, whole: Term, x: Term) -> Iterator[Term]:
     y = x if x.op == "var" else context.fresh(Term("var"), whole, x)
     for guess in stationary_point(context, t.replace(whole, {x: y}), (y,)) or ():
-        if signs.is_defined(context, point := context.normal(guess)):
+        if definedness.is_defined(context, point := context.normal(guess)):
             yield point.term
 
 
@@ -98,7 +98,7 @@ def by_induction(context: Context, goal: Goal) -> bool:
         if part.op in ("sum", "prod", "exp", "power", "gamma")
     )
     counted = sorted({n for place in places for n in place.free & whole.free if n.op == "var"})
-    for n in (n for n in counted if signs.is_integer(context, read(n))):
+    for n in (n for n in counted if integers.is_integer(context, read(n))):
         first = next((k for k in range(6, -1, -1) if context.decide(f.at_most(t.num(k), n))), None)
         sized = any(n in other.free for other in whole.free - {n})
         if first is None or sized or _INDUCTION in context.known.formulas:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from symcheck.prover import signs
+from symcheck.prover import definedness, integers
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
 from symcheck.prover.polynomial import read
@@ -56,7 +56,7 @@ def by_doubts(context: Context, goal: Goal) -> bool:
 
 def _doubts(context: Context, around: Term) -> Iterator[Cases]:
     for doubt in list(context.trace.doubts):
-        if doubt.free <= around.free and signs.is_defined(context, context.normal(doubt)):
+        if doubt.free <= around.free and definedness.is_defined(context, context.normal(doubt)):
             yield from _by_sign(context, context.normal(doubt).term, _EACH_SIGN)
 
 
@@ -67,9 +67,9 @@ def _each(context: Context, goal: Goal, cases: Cases) -> bool:
 def _splits(context: Context, goal: Goal) -> Iterator[Cases]:
     parts = sorted(defined_parts(goal.poly.term), key=lambda part: (part.weight, part))
     for part in parts:
-        if part.op in ("var", "element", "entry", "random") and part.free:
-            if values := context.known.values_of(part):
-                yield tuple(Fact(f.equal(part, t.num(value))) for value in values)
+        is_plain = part.op in ("var", "element", "entry", "random")
+        if is_plain and (values := context.known.values_of(part)):
+            yield tuple(Fact(f.equal(part, t.num(value))) for value in values)
     for part in parts:
         if part.op == "index" and part.args and part.args[0] != t.INFINITY:
             count = context.normal(part.args[0]).constant
@@ -84,15 +84,15 @@ def _splits(context: Context, goal: Goal) -> Iterator[Cases]:
             yield from _by_sign(context, part.args[0], _EACH_SIGN)
     yield from _doubts(context, goal.poly.term)
     for part in parts:  # an integer between two numbers
-        if part.op == "var" and signs.is_integer(context, read(part)):
+        if part.op == "var" and integers.is_integer(context, read(part)):
             yield from _between(context, part)
 
 
 def _by_sign(context: Context, term: Term, options: tuple[f.Signs, ...]) -> Iterator[Cases]:
     possible = context.signs(read(term))
-    if len(cases := [option & possible for option in options if option & possible]) > 1:
-        if options[0] != f.NONNEGATIVE or possible & f.POSITIVE:
-            yield tuple(Fact(f.signed(term, case)) for case in cases)
+    cases = [option & possible for option in options if option & possible]
+    if len(cases) > 1 and (options[0] != f.NONNEGATIVE or possible & f.POSITIVE):
+        yield tuple(Fact(f.signed(term, case)) for case in cases)
 
 
 def _between(context: Context, variable: Term) -> Iterator[Cases]:

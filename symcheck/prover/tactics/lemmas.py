@@ -4,78 +4,21 @@ Each is a true formula under the context's facts. The solver then puts them toge
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from fractions import Fraction
-from itertools import combinations, islice, permutations
+from inspect import unwrap
+from itertools import combinations, permutations
 
-from symcheck.prover import signs
 from symcheck.prover.context import Context
 from symcheck.prover.patterns import Universal
-from symcheck.prover.polynomial import UNIT, Poly, as_term, single
-from symcheck.prover.rules import rule
-from symcheck.prover.tactics import summands
-from symcheck.prover.tactics.goal import defined_parts
+from symcheck.prover.rules import name_of, rule
+from symcheck.prover.tactics.convex import convexity, jensen
+from symcheck.prover.tactics.families import Family, families
 from symcheck.prover.tactics.squares import columns_in
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.differentiate import differentiate
-from symcheck.terms.regularity import Level, regular
 from symcheck.terms.term import ONE, ZERO, Term, call, substitute
 
-_MAX_BODIES = 12
 _MAX_LEMMAS = 12
-
-
-@dataclass(frozen=True)
-class Family:
-    """Bodies that are totalled over the same ranges. Each total is known to exist."""
-
-    context: Context  # in which the variables are arbitrary
-    variables: tuple[Term, ...]
-    bodies: tuple[Term, ...]
-
-    def total(self, body: Term) -> Term:
-        for variable in reversed(self.variables):
-            body = summands.total_over(body, variable)
-        return body
-
-    def signs(self, body: Term) -> f.Signs:
-        return written_signs(self.context, body)
-
-    @property
-    def is_finite(self) -> bool:
-        """Whether every total over it exists, as for a sum or a mean."""
-        return all(k.op != "point" and t.INFINITY not in k.args for k in self.variables)
-
-
-def families(context: Context, terms: list[Term]) -> list[Family]:
-    totals = [
-        part
-        for term in terms
-        for part in defined_parts(term, context)
-        if part.op in summands.TOTALS or t.is_product(part)
-    ]
-    found: dict[tuple[Term, ...], tuple[Context, dict[Term, Term]]] = {}
-
-    def collect(inner: Context, term: Term, variables: tuple[Term, ...]) -> None:
-        for like in summands.ranges_in(inner, term)[:2]:
-            if like.op == "point" and signs.length_signs(inner, like) != f.POSITIVE:
-                continue
-            if like.free.isdisjoint(variables):
-                deeper, k = summands.at_any(inner, like, *terms, *variables)
-                body, _ = summands.opened(inner, term, k)
-                bodies = found.setdefault((*variables, k), (deeper, {}))[1]
-                bodies.setdefault(deeper.normal(body).term, body)
-                if not variables and (body.op in summands.TOTALS or t.is_product(body)):
-                    collect(deeper, body, (k,))
-
-    for total in dict.fromkeys(totals):
-        collect(context, total, ())
-    return [
-        Family(inner, variables, tuple(islice(bodies.values(), _MAX_BODIES)))
-        for variables, (inner, bodies) in found.items()
-    ]
 
 
 @rule("a sum of terms of one sign")
@@ -123,95 +66,6 @@ def triangle(context: Context, family: Family, around: Term) -> list[Term] | Non
     return found or None
 
 
-@rule("Jensen's inequality", notable=True)
-def jensen(context: Context, family: Family, around: Term) -> list[Term] | None:
-    """Σw·u/W ≤ log(Σw·exp(u)/W), where every w ≥ 0 and W = Σw > 0."""
-    found = []
-    for weight, exponent in islice(_weighted(family, around), 4) if family.is_finite else ():
-        mass = family.total(weight)
-        if not f.within(family.signs(weight), f.NONNEGATIVE):
-            continue
-        if written_signs(context, mass) != f.POSITIVE:
-            continue
-        if not signs.is_defined(family.context, family.context.normal(exponent)):
-            continue
-        mean = t.div(family.total(t.mul(weight, exponent)), mass)
-        of_exp = t.div(family.total(t.mul(weight, call("exp", exponent))), mass)
-        found += [f.signed(of_exp, f.POSITIVE), f.at_most(mean, call("log", of_exp))]
-        found.append(f.at_most(call("exp", mean), of_exp))
-    return found or None
-
-
-@rule("Jensen's inequality for a convex function", notable=True)
-def convexity(context: Context, family: Family, around: Term) -> list[Term] | None:
-    """g(Σw·x/W) ≤ Σw·g(x)/W, where w ≥ 0, W = Σw > 0, and g″ ≥ 0 on ℝ, or on (0, ∞) with x > 0."""
-    found, inner, y = [], family.context, family.context.fresh(Term("var"), around)
-    for body in family.bodies if family.is_finite else ():
-        for weight, x, g in _as_functions(family, inner.normal(body).term, y):
-            mass = family.total(weight)
-            if (
-                not f.within(family.signs(weight), f.NONNEGATIVE)
-                or written_signs(context, mass) != f.POSITIVE
-            ):
-                continue
-            region = (
-                context.assume(f.signed(y, f.POSITIVE))
-                if family.signs(x) == f.POSITIVE
-                else context
-            )
-            if region.decide(regular(g, y, Level.SMOOTH)):
-                bend = region.signs(region.normal(differentiate(differentiate(g, y), y)))
-                centre = substitute(g, {y: t.div(family.total(t.mul(weight, x)), mass)})
-                if bend & f.NONZERO != f.NONZERO:
-                    found.append(
-                        f.signed(t.sub(t.div(family.total(body), mass), centre), bend | f.NULL)
-                    )
-    return found or None
-
-
-def _as_functions(family: Family, body: Term, y: Term) -> Iterator[tuple[Term, Term, Term]]:
-    """(w, x, g) such that the body is w·g with the atom x in the place of y."""
-    plain = ("element", "entry", "random")
-    moving = [
-        p for p in defined_parts(body) if p.op in plain and not p.free.isdisjoint(family.variables)
-    ]
-    for weight in (ONE, *(p for p in body.args if body.op == "mul" and p in moving)):
-        rest = body if weight == ONE else t.mul(*(p for p in body.args if p != weight))
-        for x in moving:
-            g = t.replace(rest, {x: y})
-            if g.free.isdisjoint(family.variables) and y in g.free and g != y:
-                yield weight, x, g
-
-
-def _weighted(family: Family, around: Term) -> Iterator[tuple[Term, Term]]:
-    """Guesses at (w, u): from the logarithms that the goal sums, and from each exponential."""
-    inner, k, seen = family.context, family.variables[-1], set()
-    options: list[tuple[Poly, Poly]] = []
-    whole = inner.normal(summands.opened(inner, around, k)[0]) if k == family.variables[0] else UNIT
-    for poly in (whole, *map(inner.normal, family.bodies)):
-        weights: dict[Poly, Poly] = {}
-        for monomial, scale in poly.by(*family.variables).items():
-            logs = tuple(pair for pair in monomial if pair[0].op == "log" and pair[1] == 1)
-            powers = tuple(pair for pair in monomial if pair[0].op == "exp")
-            rest = single(tuple(pair for pair in monomial if pair not in logs + powers))
-            if len(logs) == 1 and scale.single:
-                weight = rest * single(powers)
-                weights[weight] = single(logs, scale.single[1]) + weights.get(weight, UNIT * 0)
-            elif powers:
-                options.append((rest, inner.normal(call("log", as_term(powers)))))
-        for weight, logs_sum in weights.items():
-            size = min((abs(c) for _, c in logs_sum), default=1)
-            options += [(weight, logs_sum * (sign / size)) for sign in map(Fraction, (-1, 1))]
-    totalled = {inner.normal(body) for body in family.bodies} | {UNIT}
-    options.sort(
-        key=lambda o: inner.normal(t.mul(o[0].term, call("exp", o[1].term))) not in totalled
-    )
-    for weight, exponent in options:
-        if (weight, exponent) not in seen:
-            seen.add((weight, exponent))
-            yield weight.term, exponent.term
-
-
 @rule("Cauchy–Schwarz for a semidefinite matrix", notable=True)
 def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
     """uᵀMu ≥ 0 and (uᵀMv)² ≤ uᵀMu·vᵀMv for a semidefinite M; uᵀMu > 0 if definite, u ≠ 0.
@@ -254,13 +108,16 @@ def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
     return found or None
 
 
-def about(context: Context, term: Term, known: list[Term]) -> Iterator[list[Term]]:
-    """Lists of lemmas, each list of one kind, that may bear on a goal. `known` are defined terms."""
+def about(context: Context, term: Term, known: list[Term]) -> Iterator[tuple[str, list[Term]]]:
+    """The lemmas of each rule that may bear on a goal, by its name. `known` are defined terms.
+
+    A rule is not put on record here: its lemmas may be of no use.
+    """
     poly = context.normal(term).term
     groups = families(context, [term, poly, *known])
     for method in (one_sign, cauchy_schwarz, triangle, jensen, convexity):
-        found = [lemma for family in groups for lemma in method(context, family, poly) or ()]
-        if found:
-            yield list(dict.fromkeys(found))[:_MAX_LEMMAS]
-    if found := semidefinite_forms(context, t.call("terms", poly, *known)) or []:
-        yield found
+        state = unwrap(method)
+        if found := [lemma for family in groups for lemma in state(context, family, poly) or ()]:
+            yield name_of(method), list(dict.fromkeys(found))[:_MAX_LEMMAS]
+    if found := unwrap(semidefinite_forms)(context, t.call("terms", poly, *known)):
+        yield name_of(semidefinite_forms), found[:_MAX_LEMMAS]

@@ -170,9 +170,9 @@ def by_kernel(context: Context, goal: Goal) -> bool:
     if (atom := goal.poly.term).op != "det" or goal.allowed == f.NULL:
         return False
     table = atom.args[0]
-    if matrices.is_symmetric(context, table):
-        if goal.shows(Term("definite", (table,), not goal.allowed & f.NULL)):
-            return True
+    is_definite = Term("definite", (table,), not goal.allowed & f.NULL)
+    if matrices.is_symmetric(context, table) and goal.shows(is_definite):
+        return True
     if goal.allowed != f.NONZERO:
         return False
     v, i, j = _column(context, table)

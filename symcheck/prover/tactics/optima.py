@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from symcheck.prover import signs
+from symcheck.prover import definedness
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
 from symcheck.prover.matrices import normal_matrix
@@ -47,7 +47,7 @@ def _stationary(context: Context, objective: Objective) -> Iterator[list[Term]]:
         for value in guess or ()
     ]
     entries = (value.args[0] if value.op == "matrix" else value for value in point)
-    if point and all(signs.is_defined(context, read(entry)) for entry in entries):
+    if point and all(definedness.is_defined(context, read(entry)) for entry in entries):
         yield point
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from symcheck.errors import Unsupported
-from symcheck.prover import definite, equations, inverses, matrices, signs
+from symcheck.prover import definedness, definite, equations, inverses, matrices
 from symcheck.prover.context import Context
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
@@ -82,7 +82,8 @@ def by_completing_the_square(context: Context, goal: Goal) -> bool:
             if v.args[0] in rest.term.free and not context.known.has_equations:
                 continue
             if not all(
-                signs.is_defined(context, context.normal(m.args[0])) for m in (curvature, centre)
+                definedness.is_defined(context, context.normal(m.args[0]))
+                for m in (curvature, centre)
             ):
                 continue
             if goal.shows(f.signed(rest.term, goal.allowed)):
@@ -119,8 +120,5 @@ def _stationary(context: Context, term: Term, variable: Term) -> Term | None:
     ):
         return None
     slope = context.factored(context.normal(differentiate(term, variable)))
-    for base, exponent in slope.powers:
-        if exponent > 0 and variable in base.free:
-            if (root := equations.root(context, base, variable)) is not None:
-                return root
-    return None
+    zeros = (base for base, exponent in slope.powers if exponent > 0 and variable in base.free)
+    return next(filter(None, (equations.root(context, zero, variable) for zero in zeros)), None)

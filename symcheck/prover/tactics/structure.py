@@ -102,9 +102,9 @@ def by_factors(context: Context, goal: Goal) -> bool:
 @rule("an increasing function of both sides")
 def by_monotony(context: Context, goal: Goal) -> bool:
     """a − b has the sign of exp a − exp b, and for positive a and b of log a − log b or a² − b²."""
-    if (same := signs.equivalent(context, goal.poly)) is not None:
-        if goal.shows(f.signed(same.term, goal.allowed)):
-            return True
+    same = signs.equivalent(context, goal.poly)
+    if same is not None and goal.shows(f.signed(same.term, goal.allowed)):
+        return True
     written = sides(goal.term)
     if not written:
         return False
