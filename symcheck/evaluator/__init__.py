@@ -3,11 +3,16 @@
 It certifies counterexamples and re-checks proofs. It shares no code with `terms` or `prover`, so
 one fault cannot fool both.
 
-    a value:   reals, jets, closed → functions, matrices → scope, statements, extrema
-    a point:   inventory, ranges, conditions → problem → drawing, roots → meeting
-    a search:  examining, two_points → trials → schedule → search → shrinking, showing
+Only the first two rows below, with `conditions`, `problem` and Krawczyk's test in `roots`, decide
+whether a counterexample is right. The rest proposes points, which are then checked.
+
+    numbers:   reals, jets, closed, functions, matrices, curvature
+    values:    scope, the *_rules, statements, extrema, examining, two_points
+    points:    inventory, ranges, conditions, problem, structure, drawing, roots, meeting
+    search:    trials, schedule, search, shrinking, showing, samples
 """
 
+from symcheck.evaluator import binder_rules, matrix_rules, scalar_rules  # noqa: F401 (they declare)
 from symcheck.evaluator.functions import FUNCTION_RULES
 from symcheck.evaluator.samples import Sample, evaluate, sample_points
 from symcheck.evaluator.search import Effort, Evidence, differs, explore

@@ -11,7 +11,7 @@ An index into a matrix has a finite range. An IndexedBase has a value at every i
 Any other assumption is checked near the window only, and such a point refutes nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -22,6 +22,7 @@ from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.evaluator.inventory import children, inventory, parts
+from symcheck.evaluator.ranges import Range
 from symcheck.evaluator.reals import midpoint, sign
 from symcheck.evaluator.scope import Scope
 from symcheck.evaluator.signals import Undecided
@@ -46,7 +47,8 @@ class Uses:
 class Recurrence:
     base: Basic
     shifts: tuple[int, int]
-    coefficients: tuple[Expr, ...]  # of its first and last elements
+    coefficients: tuple[Expr, ...]  # of the elements that it is solved for, to continue it
+    start: int | None  # the least index, for one such as w[i] = 1/i that needs a bound
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Condition:
     margin: int = 0  # how far beyond the window instances can differ
     recurrence: Recurrence | None = None
     is_certain: bool = True
+    is_lenient: bool = False  # taken at one value of a symbol, though all may be meant
     is_exchangeable: bool = False  # if random elements are alike, only the indices' order matters
 
     @property
@@ -66,6 +69,11 @@ class Condition:
         return [
             b for b, uses in self.uses.in_bases.items() if any(i not in bounded for i, _ in uses)
         ]
+
+    @property
+    def has_shifts(self) -> bool:
+        """Whether it ties neighbouring elements together."""
+        return any(len({shift for _, shift in self.uses.in_bases[b]}) > 1 for b in self.bases)
 
     def instances(self, scope: Scope) -> Iterator[Scope]:
         if not self.indices:
@@ -85,6 +93,8 @@ class Condition:
             others = (other for other in self.uses.compared if other not in self.indices)
             marks = [*scope.point.window, *(int(midpoint(scope.scalar(o)).floor()) for o in others)]
             first, stop = min(marks) - self.margin, max(marks) + self.margin + 1
+        if self.recurrence and self.recurrence.start is not None:
+            first = self.recurrence.start
         scope.spend(max(stop - first, 0))
         span = [fmpq(k) for k in range(first, stop)]
         if self.is_certain:
@@ -96,12 +106,15 @@ class Condition:
         if not self.recurrence:
             return self.is_certain
         low, high = (end + shift for end, shift in zip(scope.point.window, self.recurrence.shifts))
+        is_one_way = self.recurrence.start is not None
         keys = (key for owner, key in scope.point.values if owner == self.recurrence.base)
         try:
             solvable = all(sign(scope.scalar(c)) for c in self.recurrence.coefficients)
         except Undecided:
             return False
-        return solvable and all(len(key) == 1 and low <= key[0] <= high for key in keys)
+        return solvable and all(
+            len(key) == 1 and (is_one_way or low <= key[0]) and key[0] <= high for key in keys
+        )
 
 
 def free_indices(statement: Basic) -> tuple[Basic, ...]:
@@ -172,23 +185,43 @@ def _collect(node: Basic, indices: frozenset[Basic], uses: Uses) -> None:
 
 
 def conditions(
-    statements: Sequence[tuple[Basic, tuple[Basic, ...]]], free: set[Basic]
+    statements: Sequence[Basic], ranges: Mapping[Basic, Range], limits: Set[Basic]
 ) -> list[Condition]:
-    """Each statement, for all values of its indices. The `free` bases may take any real values."""
-    found = [_condition(*pair) for pair in statements]
+    """Each statement at all its indices. `limits` are the symbols at which the lines' sums end."""
+    found = [_without_sizes(_condition(s, free_indices(s)), limits) for s in statements]
     for place, condition in enumerate(found):
         bases = condition.bases
-        endless = set(condition.indices).difference(condition.uses.in_matrices)
-        has_shifts = any(len({s for _, s in condition.uses.in_bases[b]}) > 1 for b in bases)
-        if endless & condition.uses.elsewhere or has_shifts:
-            others = {base for other in found if other is not condition for base in other.bases}
-            own = [base for base in bases if base in free and base not in others]
-            recurrences = (_recurrence(condition, base) for base in own)
-            if recurrence := next(filter(None, recurrences), None):
-                found[place] = replace(condition, recurrence=recurrence, margin=0)
-            elif endless & condition.uses.elsewhere or not _allows_constants(condition.statement):
+        is_bare = any(i not in condition.uses.in_matrices for i in condition.uses.elsewhere)
+        if not is_bare and not condition.has_shifts:
+            continue
+        others = {base for other in found if other is not condition for base in other.bases}
+        own = [base for base in bases if ranges[base] == Range() and base not in others]
+        starts = dict.fromkeys((None, _first_integer(ranges[condition.indices[0]])))
+        recurrences = (_recurrence(condition, base, start) for start in starts for base in own)
+        if recurrence := next(filter(None, recurrences), None):
+            found[place] = replace(condition, recurrence=recurrence, margin=0)
+        elif is_bare or not _allows_constants(condition.statement):
+            if limits >= set(condition.indices):
+                found[place] = Condition(condition.statement, is_lenient=True)
+            else:
                 found[place] = replace(condition, is_certain=False, margin=0)
     return found
+
+
+def _without_sizes(condition: Condition, limits: Set[Basic]) -> Condition:
+    """x[n] = 1 is about the last element, if n is a positive symbol at which sums end."""
+    is_about_one = isinstance(condition.statement, sympy.Eq) and not condition.has_shifts
+    sizes = {index for index in condition.indices if index in limits and index.is_nonnegative}
+    if not is_about_one or not sizes or sizes & condition.uses.elsewhere:
+        return condition
+    return _condition(condition.statement, tuple(i for i in condition.indices if i not in sizes))
+
+
+def _first_integer(allowed: Range) -> int | None:
+    if allowed.lower is None:
+        return None
+    first = allowed.lower.ceil()
+    return int(first) + (fmpq(first) in allowed.excluded)
 
 
 def _allows_constants(statement: Basic) -> bool:
@@ -217,7 +250,7 @@ def _condition(statement: Basic, indices: tuple[Basic, ...]) -> Condition:
     return Condition(statement, indices, uses, margin, is_exchangeable=is_exchangeable)
 
 
-def _recurrence(condition: Condition, base: Basic) -> Recurrence | None:
+def _recurrence(condition: Condition, base: Basic, start: int | None) -> Recurrence | None:
     statement, index = condition.statement, condition.indices[0]
     if (
         len(condition.indices) > 1
@@ -227,7 +260,7 @@ def _recurrence(condition: Condition, base: Basic) -> Recurrence | None:
         return None
     if any(map(nodes.is_random, free_symbols(statement))):
         return None
-    if not all(_is_total(side, base, index) for side in statement.args):
+    if not all(_is_total(side, index, start) for side in statement.args):
         return None
     shifts = sorted(shift for _, shift in condition.uses.in_bases[base])
     if any(
@@ -237,15 +270,21 @@ def _recurrence(condition: Condition, base: Basic) -> Recurrence | None:
     difference, unknown = evaluated(statement.args[0]) - evaluated(statement.args[1]), sympy.Dummy()
     coefficients = tuple(
         difference.xreplace({base[index + shift]: unknown}).diff(unknown)
-        for shift in (shifts[0], shifts[-1])
+        for shift in ((shifts[0], shifts[-1]) if start is None else shifts[-1:])
     )
     if any(free_symbols(c) & {unknown, index, base} for c in coefficients):
         return None
-    return Recurrence(base, (shifts[0], shifts[-1]), coefficients)
+    return Recurrence(base, (shifts[0], shifts[-1]), coefficients, start)
 
 
-def _is_total(node: Basic, base: Basic, index: Basic) -> bool:
-    """Defined at every index and for all values of the base, if it is defined near the window."""
+def _is_total(node: Basic, index: Basic, start: int | None) -> bool:
+    """Defined at every index from the start, whatever values the elements take."""
+
+    def is_positive(part: Basic) -> bool:
+        if use := _shifted(part, frozenset([index])):
+            return start is not None and start + use[1] > 0
+        return _is_threshold(part) and bool(part.is_positive)
+
     if node == index or index not in free_symbols(node):
         return True
     if isinstance(node, sympy.Indexed):
@@ -255,7 +294,8 @@ def _is_total(node: Basic, base: Basic, index: Basic) -> bool:
         )
     if isinstance(node, sympy.Pow):
         if node.exp.is_Integer and node.exp >= 0:
-            return _is_total(node.base, base, index)
-        is_positive = _is_threshold(node.base) and node.base != index and node.base.is_positive
-        return bool(is_positive) and _is_total(node.exp, base, index)
-    return isinstance(node, _TOTAL) and all(_is_total(arg, base, index) for arg in node.args)
+            return _is_total(node.base, index, start)
+        return is_positive(node.base) and _is_total(node.exp, index, start)
+    if isinstance(node, sympy.log):
+        return is_positive(node.args[0])
+    return isinstance(node, _TOTAL) and all(_is_total(arg, index, start) for arg in node.args)

@@ -47,7 +47,7 @@ class Style:
     is_iid: bool = False
     are_alike: bool = False  # as iid, but dependent unless independence is assumed
     precision: int = 256
-    work: int = 400_000
+    work: int = 150_000
     optimising_work: int = 1_200
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 from sympy import Basic
 
-from symcheck.claim import Claim, Relation
+from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.evaluator import matrices
 from symcheck.evaluator.conditions import UNEXTENDED
 from symcheck.evaluator.extrema import optimiser
@@ -22,10 +22,7 @@ from symcheck.evaluator.statements import SIGNS, holds, related, side
 from symcheck.language import nodes
 from symcheck.language.tree import free_symbols, raw
 
-SIGNS_OF = {
-    **{Relation.EQ: SIGNS["=="], Relation.LE: SIGNS["<="], Relation.LT: SIGNS["<"]},
-    **{Relation.GE: SIGNS[">="], Relation.GT: SIGNS[">"]},
-}
+SIGNS_OF = {relation: SIGNS[kind.rel_op] for relation, kind in COMPARISONS.items()}
 BETWEEN_STATEMENTS = (Relation.IMPLIES, Relation.IFF)
 
 
@@ -38,6 +35,7 @@ class Finding:
     premise_holds: bool = False
     fails: bool = False
     is_unsettled: bool = False  # closed forms might tell more
+    is_exhausted: bool = False
     obstacle: str = ""
     before: Any = None  # a value or a truth; None if it is unknown
     after: Any = None
@@ -49,8 +47,13 @@ class Finding:
         return not self.sampler.point.assumed
 
     @property
+    def can_refute(self) -> bool:
+        sampler = self.sampler
+        return self.is_certain and not sampler.problem.is_lenient and sampler.point.is_in_range
+
+    @property
     def refutes(self) -> bool:
-        return self.fails and self.is_certain and self.sampler.point.is_in_range
+        return self.fails and self.can_refute
 
 
 def examine(claim: Claim, sampler: Sampler) -> Finding:
@@ -130,8 +133,8 @@ def _compare_lines(claim: Claim, scope: Scope, finding: Finding) -> None:
     finding.after_defined = True
     if before is None or after is None:
         finding.is_unsettled = True
-    elif claim.relation in BETWEEN_STATEMENTS:
-        finding.fails = before != after and (before or claim.relation == Relation.IFF)
+    elif isinstance(before, bool) or isinstance(after, bool):
+        finding.fails = before != after and (before is True or claim.relation == Relation.IFF)
     elif claim.relation in SIGNS_OF:
         for (here, left), (there, right) in product(before, after):
             outcome = {**(here or {}), **(there or {})}

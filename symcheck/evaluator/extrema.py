@@ -19,6 +19,7 @@ from sympy import Basic, Expr
 
 from symcheck.evaluator import functions, matrices
 from symcheck.evaluator.curvature import Curve, is_unimodal
+from symcheck.evaluator.inventory import inventory
 from symcheck.evaluator.jets import Jet, new_tag, split
 from symcheck.evaluator.point import Key, Owner, Point, Slot, Variable
 from symcheck.evaluator.ranges import Range, range_of_flags
@@ -182,6 +183,8 @@ def peak(scope: Scope, node: Expr) -> Peak | None:
 
 
 def _certified(objective: Objective) -> Peak | None:
+    if inventory(objective.body).unsampled:
+        return None  # also keeps the coordinates of nested extrema apart
     for variable in objective.variables:
         allowed = range_of_flags(variable)
         is_interval = allowed.lower != allowed.upper or (

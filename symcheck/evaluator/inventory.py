@@ -90,6 +90,10 @@ def inventory(line: Basic) -> Inventory:
     return found
 
 
+def has_mean(line: Basic) -> bool:
+    return any(isinstance(part, nodes.Expect) for part in parts(line))
+
+
 def _note_number(found: Inventory, number: Basic) -> None:
     if number in (S.Infinity, S.NegativeInfinity):
         found.unsampled.append(number)

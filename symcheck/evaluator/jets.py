@@ -5,7 +5,6 @@ derivatives never mix. A slope that is absent is zero. A jet stays a jet even wh
 vanish, so that a kink under a derivative is always noticed.
 """
 
-from collections.abc import Hashable
 from itertools import count
 from typing import Any
 
@@ -15,7 +14,7 @@ new_tag = count().__next__
 class Jet:
     __slots__ = ("slopes", "tag", "value")
 
-    def __init__(self, tag: int, value: Any, slopes: dict[Hashable, Any]) -> None:
+    def __init__(self, tag: int, value: Any, slopes: dict[Any, Any]) -> None:
         self.tag = tag
         self.value = value
         self.slopes = slopes
@@ -66,7 +65,7 @@ def plain(number: Any) -> Any:
     return number
 
 
-def split(number: Any, tag: int) -> tuple[Any, dict[Hashable, Any]]:
+def split(number: Any, tag: int) -> tuple[Any, dict[Any, Any]]:
     """The value and the slopes for the latest differentiation."""
     if type(number) is Jet and number.tag == tag:
         return number.value, number.slopes

@@ -68,8 +68,8 @@ class Sampler:
         self.drawer = Drawer(style, self.chance, problem.sizes)
         self.point = Point(problem.variables, self.drawer, Meter(style.work))
         self.point.outcomes = style.outcomes
-        self.point.is_iid = style.is_iid and problem.is_random
-        self.point.shares_values = (style.is_iid or style.are_alike) and problem.is_random
+        self.point.is_iid = style.is_iid and problem.has_moments
+        self.point.shares_values = (style.is_iid or style.are_alike) and problem.has_moments
         self.point.optimising_work = style.optimising_work
         self.solver = Solver(self.point, self.chance)
         self.doubt = ""  # the latest reason why a condition could not be evaluated

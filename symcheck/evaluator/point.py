@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy
 from flint import fmpq
@@ -13,7 +13,7 @@ from symcheck.evaluator.ranges import Range
 from symcheck.evaluator.reals import Number, midpoint
 from symcheck.evaluator.signals import Meter
 
-Owner = Basic  # a Symbol, MatrixSymbol or IndexedBase, or an undefined function
+Owner: TypeAlias = Basic  # a Symbol, MatrixSymbol or IndexedBase, or an undefined function
 Key = tuple[int, ...]
 Slot = tuple[Owner, Key]
 Factor = Hashable  # names one of the independent parts of the probability space

@@ -11,7 +11,7 @@ from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.evaluator.conditions import Condition, conditions, free_indices
-from symcheck.evaluator.inventory import inventory
+from symcheck.evaluator.inventory import has_mean, inventory
 from symcheck.evaluator.point import WEIGHT, Owner, Variable
 from symcheck.evaluator.ranges import Range, range_of_flags
 from symcheck.evaluator.reals import ONE, ZERO
@@ -31,6 +31,8 @@ class Problem:
     constants: tuple[fmpq, ...]
     bounds: tuple[Range, ...]  # set by assumptions, perhaps on symbols that are never read
     is_random: bool
+    has_moments: bool  # some assumption is about a mean
+    is_lenient: bool  # an assumption was read more weakly than it may be meant: refute nothing
     has_kinks: bool
     has_extremum: bool
 
@@ -57,7 +59,9 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         variables[owner].is_random = True
     variables[WEIGHT] = Variable(range_of_flags(WEIGHT))
 
-    absorbed = {fact: None for fact in facts if _absorb(fact, variables)}
+    limits = {symbol for listed in found[: len(lines)] for symbol in listed.limits}
+    general_facts = (f for f in facts if not (f.is_Equality and limits & inventory(f).indices))
+    absorbed = {fact: None for fact in general_facts if _absorb(fact, variables)}
     rest = [fact for fact in facts if fact not in absorbed]
     for matrix, properties in filter(None, map(stated_properties, rest)):
         if matrix in variables:
@@ -66,10 +70,8 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         _separate(rest, variables)
         for fact in rest:
             _define(fact, rest, variables)
-    free = (
-        {owner for owner, about in variables.items() if about.range == Range()} if rest else set()
-    )
-    general = conditions([(fact, free_indices(fact)) for fact in rest], free)
+    general = conditions(rest, {owner: about.range for owner, about in variables.items()}, limits)
+    is_lenient = any(condition.is_lenient for condition in general)
     for condition in general:
         for base in condition.bases if condition.is_certain else ():
             if not condition.recurrence or base != condition.recurrence.base:
@@ -96,6 +98,8 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         constants=tuple(constant for listed in found for constant in listed.constants),
         bounds=tuple(variables[o].range for fact in absorbed for o in inventory(fact).owners),
         is_random=bool(randoms),
+        has_moments=bool(randoms) and any(map(has_mean, rest)),
+        is_lenient=is_lenient,
         has_kinks=any(listed.kinks for listed in found),
         has_extremum=any(
             isinstance(node, nodes.Extremum) for listed in found for node in listed.unsampled

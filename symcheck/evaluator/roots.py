@@ -31,7 +31,7 @@ from symcheck.evaluator.signals import NoValue
 Row = tuple[Number, dict[Slot, Number]]  # a residual and its slopes
 _CONVERGED = fmpq(1, 2**140)
 _GRID = 2**200
-_SHARES = (ONE, fmpq(1, 2), fmpq(1, 8), fmpq(1, 64))
+_SHARES: tuple[fmpq, ...] = (ONE, fmpq(1, 2), fmpq(1, 8), fmpq(1, 64))
 
 
 @dataclass(frozen=True)

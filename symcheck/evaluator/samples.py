@@ -18,11 +18,12 @@ from symcheck.evaluator.point import Key, Point, Slot
 from symcheck.evaluator.problem import pose
 from symcheck.evaluator.reals import Number, enclosure
 from symcheck.evaluator.scope import Scope
-from symcheck.evaluator.signals import Exhausted, Meter, NoValue, Undecided
+from symcheck.evaluator.signals import TOO_MUCH_WORK, Exhausted, Meter, NoValue, Undecided
 from symcheck.evaluator.statements import holds, side
 from symcheck.evaluator.trials import Aim, run
 
 _WORK = 5_000_000
+_UNDERFLOW = arb(2) ** -1100
 _SIZES = ((4, 3, 2), (3, 2, 4), (2, 3, 4))
 
 
@@ -53,9 +54,9 @@ def sample_points(
     pinned = (sympy.Eq(symbol, size, evaluate=False) for symbol, size in (sizes or {}).items())
     claim = Claim(S.Zero, Relation.EQ, S.Zero, (*assumptions, *pinned), tuple(expressions))
     problem, samples, work = pose(claim.defined, claim.assumptions), [], 0
-    for trial in islice(schedule.ordinary(), 40 + 10 * count):
+    for trial in islice(schedule.ordinary(), 21 + 10 * count):
         style = replace(trial.style, work=_WORK, at_bounds=False)
-        if trial.seed < 28 + 7 * count:
+        if trial.seed < 14 + 7 * count:
             if trial.style.at_bounds:
                 continue
             style = replace(style, sizes=_SIZES[trial.seed % 3])
@@ -68,7 +69,7 @@ def sample_points(
             with suppress(NoValue, Exhausted):
                 samples.append(_as_sample(finding.sampler.point))
         work += finding.sampler.point.meter.used
-        if len(samples) >= count or work > 2 * _WORK:
+        if len(samples) >= count or work > (_WORK if samples or sizes else _WORK // 10):
             break
     return samples
 
@@ -131,7 +132,7 @@ def evaluate(
     import numpy
 
     if isinstance(point, Sample):
-        point, starts = point.values, point.starts
+        starts, point = point.starts, point.values
     arrays = {owner: numpy.asarray(value) for owner, value in point.items()}
     for owner, array in list(arrays.items()):
         if isinstance(owner, sympy.MatrixSymbol):
@@ -152,13 +153,13 @@ def evaluate(
         return _rational(arrays[owner][place])
 
     exact = Point(pose([expression], ()).variables, look_up, Meter(20 * _WORK))
-    exact.rounds_floats = False
+    exact.rounds_floats, exact.optimising_work = False, _WORK
     for precision in (192, 1536, 12288):
         with ctx.workprec(precision):
             try:
                 result = _settled(Scope(exact), expression)
             except Exhausted:
-                raise Undecided("a line that takes too much work to evaluate") from None
+                raise Undecided(TOO_MUCH_WORK) from None
             except Undecided:
                 if precision > 10_000 or exact.assumed:
                     raise
@@ -174,7 +175,10 @@ def _settled(scope: Scope, expression: Basic) -> Any:
     if scope.point.assumed:
         raise Undecided(scope.point.assumed)
     for number in matrices.entries(value):
-        ball = number if type(number) is float else enclosure(number)
-        if type(ball) is arb and ball.rel_accuracy_bits() < 60 and not ball.rad() < arb(2) ** -1100:
+        if (
+            type(number) is arb
+            and number.rel_accuracy_bits() < 60
+            and not number.rad() < _UNDERFLOW
+        ):
             raise Undecided("a value that cancels beyond our precision")
     return matrices.each(_rounded, value)

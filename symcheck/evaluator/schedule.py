@@ -83,7 +83,7 @@ def corner(claim: Claim, problem: Problem, seed: int) -> Trial:
             is_mixed = len(problem.variables) > 2 and chance.random() < 0.7
             style = replace(style, values=(*extreme, *style.values * is_mixed))
         case 8:
-            style = replace(style, precision=8192 if turn == 1 else 1024, at_bounds=turn % 2 == 0)
+            style = replace(style, precision=4096 if turn == 1 else 1024, at_bounds=turn % 2 == 0)
         case 9:
             style = replace(
                 style, scalars=pool(0) if turn < 2 else _SPECIAL, sizes=_SIZES[turn % 8]

@@ -22,7 +22,8 @@ from symcheck.report import Counterexample
 
 _TRIAL_WORK = 100  # what a trial costs besides its arithmetic
 _LEVEL_WORK = 30_000
-_MOST_WORK = 500_000  # for finding any point at all
+_FRUITLESS_WORK = 100_000  # on points that miss the assumptions or the domain
+_MOST_WORK = 450_000
 
 
 class _Plan(NamedTuple):
@@ -73,15 +74,24 @@ class _Search:
     def _limited(self, trial: Trial, work: int) -> Trial:
         """Once the claim has been tested, no further point may cost much more than that did."""
         tested = (f for _, f in self.findings if f.after_defined and f.premise_holds)
-        usual = next((finding.sampler.point.meter.used for finding in tested), trial.style.work)
-        return replace(trial, style=replace(trial.style, work=max(work, 2 * usual)))
+        if (first := next(tested, None)) is None:
+            return trial
+        work = max(work, 2 * first.sampler.point.meter.used)
+        return replace(trial, style=replace(trial.style, work=work))
 
     def _ordinary(self, effort: Effort) -> Iterator[Trial]:
         plan = effort.value
         for trial in islice(schedule.ordinary(), plan.ordinary_trials):
             is_enough = self.useful >= plan.points or self.work > plan.patience or trial.seed > 20
-            if (self.useful and is_enough) or self.work > _MOST_WORK:
+            if self.useful and is_enough:
                 return
+            # Each point that proves too costly makes the next ones smaller.
+            largest = 4 - sum(finding.is_exhausted for _, finding in self.findings[:3]) * 2
+            ended = sum(f.sampler.point.meter.used for _, f in self.findings if not f.is_exhausted)
+            if largest < 0 or ended > _FRUITLESS_WORK or self.work > _MOST_WORK:
+                return
+            sizes = tuple(min(size, max(largest, 1)) for size in trial.style.sizes)
+            trial = replace(trial, style=replace(trial.style, sizes=sizes))
             yield self._limited(trial, plan.patience)
             if self.claim.relation == Relation.IFF and trial.aim is Aim.PREMISE:
                 yield self._limited(replace(trial, aim=Aim.CONCLUSION), plan.patience)
@@ -128,7 +138,7 @@ def _for_every_index(claim: Claim) -> Iterator[Basic]:
 
 
 def _is_undefined(finding: Finding) -> bool:
-    return finding.after_undefined and finding.is_certain
+    return finding.after_undefined and finding.can_refute
 
 
 def explore(claim: Claim, effort: Effort = Effort.SEARCH, shrink: bool = True) -> Evidence:

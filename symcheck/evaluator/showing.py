@@ -14,7 +14,7 @@ from symcheck.evaluator.examining import SIGNS_OF, Finding
 from symcheck.evaluator.matrices import Value
 from symcheck.evaluator.point import WEIGHT, Key, Owner, Point
 from symcheck.evaluator.reals import Number, enclosure, to_sympy
-from symcheck.evaluator.scope import monomials, within_flags
+from symcheck.evaluator.scalar_rules import monomials, within_flags
 from symcheck.evaluator.signals import NoValue
 from symcheck.evaluator.statements import related
 from symcheck.report import Counterexample

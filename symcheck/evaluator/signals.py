@@ -1,5 +1,7 @@
 """The two ways in which an evaluation gives no value, and the budget that bounds it."""
 
+TOO_MUCH_WORK = "a line that takes too much work to evaluate"
+
 
 class NoValue(ArithmeticError):
     """An expression has no value that we can stand behind."""

@@ -14,8 +14,9 @@ from symcheck.evaluator import matrices
 from symcheck.evaluator.extrema import is_optimal, same_set
 from symcheck.evaluator.jets import Jet
 from symcheck.evaluator.matrices import Matrix, Value
+from symcheck.evaluator.matrix_rules import determinant
 from symcheck.evaluator.reals import ONE, ZERO, Number, compare, sign, whole
-from symcheck.evaluator.scope import Scope, determinant, evaluates
+from symcheck.evaluator.scope import Scope, evaluates
 from symcheck.evaluator.signals import NoValue, Undecided, Undefined, Unsettled
 from symcheck.language import nodes
 from symcheck.language.admit import admit

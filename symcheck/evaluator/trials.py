@@ -18,7 +18,7 @@ from symcheck.evaluator.point import Slot
 from symcheck.evaluator.problem import Problem
 from symcheck.evaluator.reals import HALF, ONE, ZERO
 from symcheck.evaluator.scope import Scope
-from symcheck.evaluator.signals import Exhausted, NoValue
+from symcheck.evaluator.signals import TOO_MUCH_WORK, Exhausted, NoValue
 from symcheck.evaluator.two_points import UP_TO_A_CONSTANT, compare_with_second_point
 from symcheck.language.tree import raw
 
@@ -84,7 +84,7 @@ def run(
         except NoValue as error:
             return Finding(sampler, obstacle=str(error))
         except (Exhausted, RecursionError):
-            return Finding(sampler, obstacle="a line that takes too much work to evaluate")
+            return Finding(sampler, is_exhausted=True, obstacle=TOO_MUCH_WORK)
 
 
 def _steer(claim: Claim, sampler: Sampler, aim: Aim) -> bool:

@@ -8,12 +8,11 @@ from sympy import Basic
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator import matrices
 from symcheck.evaluator.examining import Finding, examine
-from symcheck.evaluator.inventory import inventory, parts
+from symcheck.evaluator.inventory import has_mean, inventory
 from symcheck.evaluator.meeting import Sampler
 from symcheck.evaluator.point import Slot
 from symcheck.evaluator.reals import Number, enclosure, is_zero
 from symcheck.evaluator.scope import Scope
-from symcheck.language import nodes
 from symcheck.language.tree import free_symbols
 
 UP_TO_A_CONSTANT = (Relation.PROPORTIONAL, Relation.UP_TO_CONSTANT)
@@ -71,16 +70,11 @@ def _no_factor(pairs: Pairs) -> bool:
 def _varying(claim: Claim, sampler: Sampler) -> set[Slot]:
     """The slots of which the constant is certainly free."""
     point, slots = sampler.point, set()
-    has_mean = any(
-        isinstance(part, nodes.Expect)
-        for line in (claim.before, claim.after)
-        for part in parts(line)
-    )
     for variable in claim.variables:
         owner = _owner(variable)
         if owner not in point.variables or point.variables[owner].is_dimension:
             continue
-        if point.variables[owner].is_random and has_mean:
+        if point.variables[owner].is_random and any(map(has_mean, (claim.before, claim.after))):
             continue
         if owner is variable or not isinstance(variable, sympy.Indexed):
             slots |= {slot for slot in point.values if slot[0] == owner}
