@@ -261,7 +261,10 @@ def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
 
 
 def _symbols_throughout(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
-    own = () if site.parent else [s for s in symbols_of(site.node) if not _is_size(s)]
+    if site.parent:
+        return
+    folded = symbols_of(*(node for node in walk(site.node) if isinstance(node, notation.Named)))
+    own = [s for s in symbols_of(site.node) if not _is_size(s) and s not in folded]
     for old, new in product(own, symbols):
         if old != new and _kind(old) == _kind(new) and same_shape(shape_of(old), shape_of(new)):
             twins = old.name == new.name

@@ -41,7 +41,7 @@ def sites(line: Basic) -> Iterator[Site]:
 
 
 def _children(site: Site) -> Iterator[Site]:
-    for part, role, swap, binds in _parts(notation.unwrapped(site.node)):
+    for part, role, swap, binds in _parts(notation.unwrapped(site.node), site.bound):
         put = partial(_put, site, swap)
         yield Site(part, role, put, site, site.bound + binds)
 
@@ -56,7 +56,9 @@ def _with(node: Basic, place: int, new: Basic) -> Basic:
     return rebuild(node, (*node.args[:place], new, *node.args[place + 1 :]))
 
 
-def _parts(node: Basic) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], tuple]]:
+def _parts(
+    node: Basic, bound: tuple
+) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], tuple]]:
     def argument(place: int, role: str, binds: tuple = ()) -> tuple:
         return node.args[place], role, partial(_with, node, place), binds
 
@@ -64,7 +66,7 @@ def _parts(node: Basic) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], 
         return
     if isinstance(node, notation.Named):
         for role, parts in zip(("subscript", "argument"), node.args[2:]):
-            for part in filter(free_symbols, parts):  # a 1 also stands in shapes and in the body
+            for part in (part for part in parts if _is_only_a_parameter(part, node, bound)):
                 yield part, role, partial(_redefined, node, part), ()
     elif isinstance(node, sympy.MatrixBase):
         for place, value in enumerate(node.args[2]):
@@ -114,6 +116,19 @@ def _role(parent: Basic, part: Basic) -> str:
 
 def _with_inner(node: Basic, outer: int, place: int, new: Basic) -> Basic:
     return _with(node, outer, _with(node.args[outer], place, new))
+
+
+def _is_only_a_parameter(argument: Basic, call: Basic, bound: tuple) -> bool:
+    """With f(x) = x − μ, the body of f(μ) is μ − μ: replacing each μ there would not give f(2μ)."""
+    symbols = free_symbols(argument)
+    return bool(symbols) and (not symbols.isdisjoint(bound) or _count(argument, call) == 1)
+
+
+def _count(part: Basic, whole: Basic) -> int:
+    if whole == part:
+        return 1
+    inside = whole.args[:1] if isinstance(whole, notation.Named) else whole.args
+    return sum(_count(part, arg) for arg in inside)
 
 
 def _redefined(node: Basic, old: Basic, new: Basic) -> Basic:

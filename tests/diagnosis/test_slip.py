@@ -20,6 +20,7 @@ from sympy import (
 
 from symcheck import (
     Derivation,
+    define,
     dot,
     equation,
     grad,
@@ -137,6 +138,14 @@ def test_the_right_relation_or_derivative_is_shown(claim, step, description, cor
 )
 def test_no_slip_is_made_up(claim, step):
     assert find_slip(claim(*step), proves) is None
+
+
+def test_a_definition_keeps_its_meaning(claim):
+    centred, mean = define("f", lambda t: t - mu), define("m", Sum(x[i], data) / n)
+    assert text(find_slip(claim(2 * a - mu, "eq", centred(a)), proves).corrected) == "f(2a)"
+    assert "f(2μ)" not in [text(line) for _, line in edits(centred(mu))]
+    other = IndexedBase("z", real=True)
+    assert find_slip(claim(Sum(other[i], data) / n, "eq", mean), proves) is None
 
 
 def test_nothing_is_shown_that_the_prover_rejects(claim):
