@@ -10,7 +10,8 @@ range may be empty.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -44,8 +45,24 @@ class Trace:
 
     rules: dict[str, None] = field(default_factory=dict)
     sources: dict[Hashable, None] = field(default_factory=dict)
+    behind: dict[Hashable, dict[Hashable, None]] = field(default_factory=dict)
     obstacle: str = ""
     doubts: dict[Term, None] = field(default_factory=dict)  # terms whose sign would have helped
+
+    @contextmanager
+    def reading(self, source: Hashable) -> Iterator[None]:
+        """What is used to read a fact counts only if that fact is used."""
+        outer, self.sources = self.sources, self.behind.setdefault(source, {})
+        try:
+            yield
+        finally:
+            self.sources = outer
+
+    def all_sources(self) -> set[Hashable]:
+        found = [None, *self.sources]
+        for source in found:
+            found += [other for other in self.behind.get(source, ()) if other not in found]
+        return set(found)
 
 
 class Context:

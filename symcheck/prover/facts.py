@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
 
+_CONSISTENCY = "the test for a contradiction"
 _LIGHT = 2  # a fact of no more nodes has no normal form to speak of
 
 
@@ -82,12 +83,16 @@ class Knowledge:
             owners = set().union(*(_owners(part) for part in changed))
             self._learn_all([old for old in self.leaves if not owners.isdisjoint(old.formula.free)])
         touched = set().union(*(_owners(leaf.formula) for leaf in leaves))
-        self.contradictory |= any(
-            not self.context.signs(fact.poly) & fact.signs
-            for fact in list(self.signed.values())
-            if len(self._filed.get(min(fact.keys), ())) > 1 or fact.poly.term.args
-            if not touched.isdisjoint(fact.poly.term.free) or not fact.poly.term.free
-        )
+        with self.context.trace.reading(_CONSISTENCY):
+            self.contradictory |= any(
+                not self.context.signs(fact.poly) & fact.signs
+                for fact in list(self.signed.values())
+                if len(self._filed.get(min(fact.keys), ())) > 1 or fact.poly.term.args
+                if not touched.isdisjoint(fact.poly.term.free) or not fact.poly.term.free
+            )
+        self.context.forget()
+        if self.contradictory:
+            self.context.used(_CONSISTENCY)
 
     def reload(self) -> None:
         self._learn_all(self.leaves)
@@ -122,7 +127,8 @@ class Knowledge:
         return [part for part, answer in answers if answer is None]
 
     def learn(self, fact: Fact) -> None:
-        with suppress(Unsupported):  # a fact that cannot be read is merely not used
+        # A fact that cannot be read is merely not used.
+        with suppress(Unsupported), self.context.trace.reading(fact.source):
             self._learn(fact)
 
     def _learn(self, fact: Fact) -> None:

@@ -153,7 +153,7 @@ class _Attempt:
                 reason=reason,
                 leftover=self._leftover(context) if self.depths.relation else None,
             )
-        used, rules = context.trace.sources, tuple(context.trace.rules)
+        used, rules = context.trace.all_sources(), tuple(context.trace.rules)
         stated = zip(self.claim.assumptions, self.premises.assumptions)
         facts = (
             *dict.fromkeys(own for own, read in stated if read in used),

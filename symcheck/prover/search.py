@@ -34,6 +34,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         (linear.by_completion, 1),
         (linear.by_other_form, 1),
         (structure.by_factors, 1),
+        (arithmetic.by_one_lemma, 2),
         (sums.by_summand, 2),
         (sums.by_factor, 2),
         (structure.by_monotony, 2),

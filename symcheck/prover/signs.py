@@ -132,18 +132,25 @@ def of_base(context: Context, base: Term) -> Signs:
 
 
 def _of_base(context: Context, base: Term) -> Signs:
-    poly, signs = read(base), ANY
-    for method in (
-        lambda: constants.signs(base) if not base.free else ANY,
-        lambda: _from_facts(context, Factored(1, ((base, 1),)), base),
-        lambda: termwise(context, poly) if base.op == "add" else _by_kind(context, base),
-        lambda: _at_least_zero(context, poly, _CHAIN_LENGTH) or ANY,
-        lambda: f.flipped(_at_least_zero(context, -poly, _CHAIN_LENGTH) or ANY),
-        lambda: of(context, same) if (same := equivalent(context, poly)) is not None else ANY,
-    ):
-        if (signs := signs & method()) in SETTLED:
+    signs = ANY
+    for more in _opinions(context, base):
+        if (signs := signs & more) in SETTLED:
             break
     return signs
+
+
+def _opinions(context: Context, base: Term) -> Iterator[Signs]:
+    """What each method says, the cheapest first."""
+    poly = read(base)
+    if not base.free:
+        yield constants.signs(base)
+    yield termwise(context, poly) if base.op == "add" else _by_kind(context, base)
+    yield _from_facts(context, Factored(1, ((base, 1),)), base)
+    if any(context.listed(_lower_bounds, atom) for atom in poly.atoms):
+        yield _at_least_zero(context, poly, _CHAIN_LENGTH) or ANY
+        yield f.flipped(_at_least_zero(context, -poly, _CHAIN_LENGTH) or ANY)
+    if (same := equivalent(context, poly)) is not None:
+        yield of(context, same)
 
 
 def _by_kind(context: Context, atom: Term) -> Signs:

@@ -1,4 +1,4 @@
-"""Real arithmetic by z3, with each atom an unknown.
+"""Real arithmetic by z3, with each atom an unknown. The problem is written in SMT-LIB.
 
 Invariant: the true values of the atoms satisfy everything asserted, so "unsatisfiable" is a proof.
 Only polynomials that are known to be defined come here. Of exp and log z3 is told one thing: the
@@ -7,18 +7,15 @@ graph of exp lies above each of its tangents.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import reduce
 from itertools import permutations
 from math import lcm
-from operator import mul
-
-import z3
 
 from symcheck.prover import constants, integers, signs
 from symcheck.prover.budget import spend
 from symcheck.prover.context import Context
-from symcheck.prover.polynomial import NIL, UNIT, Monomial, Poly, read, single
+from symcheck.prover.polynomial import NIL, UNIT, Monomial, Poly, atomic, read, single
 from symcheck.prover.tactics.goal import defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms.term import Number, Term, call, subterms
@@ -29,21 +26,39 @@ _BACKSTOP_MS = 4000
 _MAX_DEGREE = 16
 _MAX_TANGENTS = 7
 _COMPARISONS = {
-    **{f.NULL: "__eq__", f.NONZERO: "__ne__", f.NEGATIVE: "__lt__"},
-    **{f.NONPOSITIVE: "__le__", f.POSITIVE: "__gt__", f.NONNEGATIVE: "__ge__"},
+    **{f.NULL: "=", f.NONZERO: "distinct", f.NEGATIVE: "<"},
+    **{f.NONPOSITIVE: "<=", f.POSITIVE: ">", f.NONNEGATIVE: ">="},
 }
+_MEANINGS = {
+    "abs": "(or (and (>= {x} 0) (= {y} {x})) (and (< {x} 0) (= {y} (- {x}))))",
+    "sign": "(or (and (> {x} 0) (= {y} 1)) (and (< {x} 0) (= {y} (- 1))) (= {x} {y} 0))",
+    "delta": "(or (and (= {x} 0) (= {y} 1)) (and (distinct {x} 0) (= {y} 0)))",
+}
+_NEUTRAL = {"and": "true", "or": "false", "+": "0", "*": "1"}
 
 
 class _TooHard(Exception):
     pass
 
 
+def _joined(op: str, parts: Iterable[str]) -> str:
+    return f"({op} {_NEUTRAL[op]} {' '.join(parts)})"
+
+
+def _number(value: Number) -> str:
+    if max(abs(value.numerator), value.denominator).bit_length() > 2000:
+        raise _TooHard
+    size = f"(/ {abs(value.numerator)} {value.denominator})"
+    return f"(- {size})" if value < 0 else size
+
+
 class Problem:
     def __init__(self, context: Context) -> None:
-        self.context, self.z3 = context, z3.main_ctx()
+        self.context = context
         self.formulas: list[Term] = []
-        self.asserted: list[z3.BoolRef] = []
-        self.unknowns: dict[Term, z3.ArithRef] = {}
+        self.asserted: dict[str, None] = {}
+        self.declared: list[str] = []
+        self.unknowns: dict[Term, str] = {}
         self.roots: dict[Term, int] = {}  # the unknown stands for this root of the atom
         self.graph: dict[Poly, Poly] = {}  # u → exp u
 
@@ -61,13 +76,33 @@ class Problem:
 
     def shows(self, goal: Term) -> bool:
         formulas = [self._in_normal_form(x) for x in (f.negation(goal), *self.formulas)]
+        self._find_roots(*formulas, *(p.term for pair in self.graph.items() for p in pair))
         try:
-            self._find_roots(*formulas, *(p.term for pair in self.graph.items() for p in pair))
-            stated = [self._formula(formula) for formula in formulas]
-            stages = self._tangents()
+            for formula in formulas:
+                self._say(self._formula(formula))
+            return any(self._is_impossible() for _ in self._stages())
         except _TooHard:
             return False
-        return any(self._is_impossible([*stated, *self.asserted, *stage]) for stage in stages)
+
+    def _is_impossible(self) -> bool:
+        import z3
+
+        spend(300)
+        solver = z3.Tactic("qfnra-nlsat").solver()
+        solver.set(rlimit=_WORK, timeout=_BACKSTOP_MS)
+        declarations = "".join(f"(declare-const {name} Real)" for name in self.declared)
+        solver.from_string(declarations + "".join(f"(assert {x})" for x in self.asserted))
+        answer = solver.check()
+        if answer == z3.unknown:
+            spend(_WORK / _WORK_PER_UNIT)
+        return answer == z3.unsat
+
+    def _say(self, statement: str) -> None:
+        self.asserted[statement] = None
+
+    def _declare(self) -> str:
+        self.declared.append(name := f"x{len(self.declared)}")
+        return name
 
     def _in_normal_form(self, formula: Term) -> Term:
         if formula.op == "signed":
@@ -79,128 +114,103 @@ class Problem:
             atom = part.args[0]
             self.roots[atom] = lcm(self.roots.get(atom, 1), part.number.denominator)
 
-    def _is_impossible(self, constraints: list[z3.BoolRef]) -> bool:
-        spend(300)
-        solver = z3.Tactic("qfnra-nlsat", self.z3).solver()
-        solver.set(rlimit=_WORK, timeout=_BACKSTOP_MS)
-        solver.add(constraints)
-        answer = solver.check()
-        if answer == z3.unknown:
-            spend(_WORK / _WORK_PER_UNIT)
-        return answer == z3.unsat
-
-    def _formula(self, formula: Term) -> z3.BoolRef:
+    def _formula(self, formula: Term) -> str:
         if formula.op != "signed":
-            parts = [self._formula(part) for part in formula.args]
-            return (z3.And if formula.op == "and" else z3.Or)(*parts, self.z3)
+            return _joined(formula.op, map(self._formula, formula.args))
         return self._has_signs(read(formula.args[0]), f.allowed(formula))
 
-    def _has_signs(self, poly: Poly, allowed: f.Signs) -> z3.BoolRef:
+    def _has_signs(self, poly: Poly, allowed: f.Signs) -> str:
         if allowed in (0, f.ANY):
-            return z3.BoolVal(bool(allowed), self.z3)
-        if len(poly) and integers.has_integer_terms(self.context, poly):
-            value = self._poly(poly)
-            options = {f.NEGATIVE: value <= -1, f.NULL: value == 0, f.POSITIVE: value >= 1}
-            return z3.Or([option for sign, option in options.items() if sign & allowed])
+            return "true" if allowed else "false"
         top, below = self._fraction(poly)
+        if integers.has_integer_terms(self.context, poly):
+            options = {f.NEGATIVE: "(<= {} (- 1))", f.NULL: "(= {} 0)", f.POSITIVE: "(>= {} 1)"}
+            return _joined("or", (own.format(top) for s, own in options.items() if s & allowed))
         # p/q has the sign of p·q.
-        odd = [
-            self._power(*pair) for pair in self._odd(below) if allowed not in (f.NULL, f.NONZERO)
-        ]
-        return getattr(reduce(mul, odd, top), _COMPARISONS[allowed])(0)
+        odd = (
+            atom for atom, e in below if e % 2 and signs.of_base(self.context, atom) & f.NEGATIVE
+        )
+        factors = [] if allowed in (f.NULL, f.NONZERO) else [self._power(atom, 1) for atom in odd]
+        return f"({_COMPARISONS[allowed]} {_joined('*', [top, *factors])} 0)"
 
-    def _odd(self, below: Monomial) -> list[tuple[Term, Number]]:
-        unsure = ((a, e) for a, e in below if signs.of_base(self.context, a) & f.NEGATIVE)
-        return [(atom, 1) for atom, exponent in unsure if exponent % 2]
-
-    def _fraction(self, poly: Poly) -> tuple[z3.ArithRef, Monomial]:
+    def _fraction(self, poly: Poly) -> tuple[str, Monomial]:
         lowest: dict[Term, Number] = {}
         for atom, exponent in (pair for monomial in poly.terms for pair in monomial):
             lowest[atom] = max(lowest.get(atom, 0), -exponent)
         below = tuple(sorted((atom, e) for atom, e in lowest.items() if e))
-        self.asserted += [self._unknown(atom) != 0 for atom, _ in below]
-        terms = [
-            reduce(mul, (self._power(*pair) for pair in monomial), self._number(coefficient))
-            for monomial, coefficient in poly * single(below)
-        ]
-        spend(5 * len(terms))
-        return z3.Sum(terms) if terms else self._number(0), below
+        for atom, _ in below:
+            self._say(f"(distinct {self._unknown(atom)} 0)")
+        terms = (self._monomial(m, _number(c)) for m, c in poly * single(below))
+        return _joined("+", terms), below
 
-    def _poly(self, poly: Poly) -> z3.ArithRef:
+    def _monomial(self, monomial: Monomial, coefficient: str) -> str:
+        return _joined("*", [coefficient, *(self._power(*pair) for pair in monomial)])
+
+    def _poly(self, poly: Poly) -> str:
         top, below = self._fraction(poly)
         if not below:
             return top
-        value = z3.FreshReal(ctx=self.z3)
-        self.asserted.append(reduce(mul, (self._power(*pair) for pair in below), value) == top)
+        value = self._declare()
+        self._say(f"(= {self._monomial(below, value)} {top})")
         return value
 
-    def _number(self, value: Number) -> z3.ArithRef:
-        if max(abs(value.numerator), value.denominator).bit_length() > 2000:
-            raise _TooHard
-        return z3.RealVal(str(value), self.z3)
-
-    def _power(self, atom: Term, exponent: Number) -> z3.ArithRef:
+    def _power(self, atom: Term, exponent: Number) -> str:
         unknown, degree = self._unknown(atom), Fraction(exponent * self.roots[atom])
         if degree.denominator != 1 or degree > _MAX_DEGREE:
             raise _TooHard
-        return reduce(mul, [unknown] * int(degree))
+        return _joined("*", [unknown] * int(degree))
 
-    def _unknown(self, atom: Term) -> z3.ArithRef:
+    def _unknown(self, atom: Term) -> str:
         if atom not in self.unknowns:
             self.roots.setdefault(atom, 1)
-            if atom.op == "add":
-                self.unknowns[atom] = self._poly(read(atom))
-            else:
-                self.unknowns[atom] = z3.Real(f"x{len(self.unknowns)}", self.z3)
-                self._describe(atom)
+            self.unknowns[atom] = self._poly(read(atom)) if atom.op == "add" else self._declare()
+            for statement in self._description(atom) if atom.op != "add" else ():
+                self._say(statement)
         return self.unknowns[atom]
 
-    def _describe(self, atom: Term) -> None:
+    def _description(self, atom: Term) -> Iterator[str]:
         """What the kind of an atom says of its value."""
-        context, value, say = self.context, self._power(atom, 1), self.asserted.append
+        context, value = self.context, self._power(atom, 1)
         possible = f.NONNEGATIVE if atom.op == "abs" else signs.of_base(context, atom)
         if possible not in (0, f.ANY):
-            say(getattr(self.unknowns[atom], _COMPARISONS[possible])(0))
+            yield f"({_COMPARISONS[possible]} {self.unknowns[atom]} 0)"
         if not atom.free and (ends := constants.enclosure(atom)):
-            say(z3.And(value > self._number(ends[0]), value < self._number(ends[1])))
-        if atom.op in ("abs", "sign", "delta"):
-            x = self._poly(read(atom.args[0]))
-            meaning = {
-                "abs": z3.Or(z3.And(x >= 0, value == x), z3.And(x < 0, value == -x)),
-                "sign": z3.Or(
-                    [z3.And(test, value == s) for test, s in ((x > 0, 1), (x < 0, -1), (x == 0, 0))]
-                ),
-                "delta": z3.Or(z3.And(x == 0, value == 1), z3.And(x != 0, value == 0)),
-            }
-            say(meaning[atom.op])
+            yield f"(< {_number(ends[0])} {value} {_number(ends[1])})"
+        if atom.op in _MEANINGS:
+            yield _MEANINGS[atom.op].format(x=self._poly(read(atom.args[0])), y=value)
             return
         if atom.op == "sin":
             cosine = self._poly(context.normal(call("cos", *atom.args)))
-            say(value * value + cosine * cosine == 1)
+            yield f"(= (+ (* {value} {value}) (* {cosine} {cosine})) 1)"
         elif atom.op == "parity":
-            say(value * value == 1)
+            yield f"(= (* {value} {value}) 1)"
         elif atom.op == "exp":
-            self.graph.setdefault(read(atom.args[0]), read(atom))
+            self.graph.setdefault(read(atom.args[0]), atomic(atom))
         elif atom.op == "log" and atom.free:
-            self.graph.setdefault(read(atom), context.normal(call("abs", *atom.args)))
-        for bound, allowed in signs.bounds(context, atom):
-            say(self._has_signs(bound, allowed))
+            self.graph.setdefault(atomic(atom), context.normal(call("abs", *atom.args)))
+        yield from (self._has_signs(*bound) for bound in signs.bounds(context, atom))
         if values := context.known.values_of(atom):
-            say(z3.Or([value == self._number(own) for own in values]))
+            yield _joined("or", (f"(= {value} {_number(own)})" for own in values))
 
-    def _tangents(self) -> list[list[z3.BoolRef]]:
-        """Stages of growing cost: nothing; tangents at 0, and order; tangents everywhere."""
+    def _stages(self) -> Iterator[None]:
+        """Says more each time: the order of the points and the tangents at 0, then all tangents."""
         graph = [(u, y) for u, y in self.graph.items() if u.term.free][:_MAX_TANGENTS]
-        if not graph:
-            return [[]]
-        near: list[z3.BoolRef] = []
-        everywhere: list[z3.BoolRef] = []
-        for (u, y), (v, w) in permutations([(NIL, UNIT), *graph], 2):
-            gap = self._has_signs(u - v, f.NULL)
-            above = y - self.context.product(w, u - v + 1)
-            tangent = z3.Or(
-                self._has_signs(above, f.POSITIVE), z3.And(gap, self._has_signs(y - w, f.NULL))
+        pairs = list(permutations([(NIL, UNIT), *graph], 2))
+        for (u, y), (v, w) in pairs:
+            self._say(
+                f"(= {self._has_signs(u - v, f.POSITIVE)} {self._has_signs(y - w, f.POSITIVE)})"
             )
-            (near if not u or not v else everywhere).append(tangent)
-            near.append(self._has_signs(u - v, f.POSITIVE) == self._has_signs(y - w, f.POSITIVE))
-        return [near, *([near + everywhere] if everywhere else [])]
+            if not u or not v:
+                self._say(self._tangent(u, y, v, w))
+        yield
+        if len(graph) > 1:
+            for (u, y), (v, w) in pairs:
+                self._say(self._tangent(u, y, v, w))
+            yield
+
+    def _tangent(self, u: Poly, y: Poly, v: Poly, w: Poly) -> str:
+        """y = exp u lies above the tangent at w = exp v, or is that point."""
+        above = self._has_signs(y - self.context.product(w, u - v + 1), f.POSITIVE)
+        return (
+            f"(or {above} (and {self._has_signs(u - v, f.NULL)} {self._has_signs(y - w, f.NULL)}))"
+        )

@@ -95,7 +95,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
             for part in parts if not isinstance(node, sympy.MatrixBase) else node:
                 yield from requirements(scope, part, moving)
-            yield from _stated(scope, _own(node, moving))
+            yield from _stated(scope, _own(scope, node, moving))
 
 
 def _stated(scope: Scope, statements: Iterable[Basic]) -> Iterator[Requirement]:
@@ -110,7 +110,7 @@ def _moves(node: Basic, moving: Moving) -> bool:
     return bool(moving) and not moving.isdisjoint(free_symbols(node))
 
 
-def _own(node: Basic, moving: Moving) -> Iterable[Basic]:
+def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
     """What a node needs of its arguments."""
     if rule := FUNCTION_RULES.get(type(node)):
         smooth = rule.smooth(*node.args) if _moves(node, moving) else ()
@@ -123,12 +123,13 @@ def _own(node: Basic, moving: Moving) -> Iterable[Basic]:
         case sympy.KroneckerDelta() if _moves(node, moving):
             return [raw(sympy.Ne, *node.args)]
         case sympy.Indexed():
-            return [whole(subscript) for subscript in node.indices if not subscript.is_Integer]
+            return [whole(own) for own in node.indices if not _is_whole(scope.scalar(own))]
         case MatrixElement():
             return [
                 statement
                 for subscript, size in zip(node.args[1:], node.parent.shape)
                 if subscript != 0 or not S(size).is_positive
+                if not _runs_over(scope.scalar(subscript), scope.size(size))
                 for statement in (
                     whole(subscript),
                     raw(sympy.Ge, subscript, S.Zero),
@@ -136,6 +137,16 @@ def _own(node: Basic, moving: Moving) -> Iterable[Basic]:
                 )
             ]
     return ()
+
+
+def _is_whole(term: Term) -> bool:
+    if term.op == "num":
+        return isinstance(term.number, int)
+    return term.op == "index" or (term.op == "add" and all(map(_is_whole, term.args)))
+
+
+def _runs_over(subscript: Term, size: Term) -> bool:
+    return subscript.op == "index" and subscript.args == (size,)
 
 
 def _power(base: Expr, exponent: Expr, moving: Moving) -> Iterable[Basic]:

@@ -5,6 +5,7 @@ with i ≠ j assumed, an assumption about x[i] and x[j] holds only where i ≠ j
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import sympy
 from sympy import Basic, Expr, Indexed, IndexedBase, MatrixSymbol, Symbol
@@ -116,17 +117,19 @@ def _conjuncts(statement: Basic) -> Iterable[Basic]:
     return [statement]
 
 
-def _with_free_symbols(line: Basic) -> Iterator[tuple[Basic, frozenset[Basic]]]:
+@lru_cache(maxsize=256)
+def _with_free_symbols(line: Basic) -> list[tuple[Basic, frozenset[Basic]]]:
     """Each subexpression, with the line's free symbols that no binder around it hides."""
-    pending, seen = [(line, free_symbols(line))], set()
+    pending = [(line, free_symbols(line))]
+    seen: dict[tuple[Basic, frozenset[Basic]], None] = {}
     while pending:
         if (pair := pending.pop()) not in seen:
-            seen.add(pair)
             part, free = pair
-            yield pair
+            seen[pair] = None
             if not isinstance(part, MatrixSymbol | IndexedBase):
                 inside = free.difference(bound_by(part))
                 pending += [(arg, free if k else inside) for k, arg in enumerate(part.args)]
+    return list(seen)
 
 
 def _sizes(node: Basic) -> Iterable[Expr]:

@@ -7,8 +7,10 @@ from symcheck.prover import definedness
 from symcheck.prover.budget import attempt
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
+from symcheck.prover.plain import are_multiples
 from symcheck.prover.polynomial import Poly
 from symcheck.prover.rules import rule
+from symcheck.prover.solver import Problem
 from symcheck.prover.tactics import lemmas
 from symcheck.prover.tactics.goal import Goal, defined_parts
 from symcheck.terms import formulas as f
@@ -27,6 +29,17 @@ def by_solver(context: Context, goal: Goal) -> bool:
         context.settled[key] = False
         context.settled[key] = _solve(context, goal)
     return context.settled[key]
+
+
+def by_one_lemma(context: Context, goal: Goal) -> bool:
+    """Spares the solver where the goal is a classic inequality as it stands."""
+    if goal.allowed != f.NONNEGATIVE:
+        return False
+    for kind, stated in lemmas.about(context, goal.term, []):
+        if any(are_multiples(context, goal.formula, lemma) for lemma in stated):
+            context.trace.rules[kind] = None
+            return True
+    return False
 
 
 def _solve(context: Context, goal: Goal) -> bool:
@@ -54,8 +67,6 @@ def _solve(context: Context, goal: Goal) -> bool:
 def _follows(
     context: Context, formula: Term, term: Term, extra: list[Term], written: list[Term]
 ) -> bool:
-    from symcheck.prover.solver import Problem
-
     polys = [context.normal(part) for part in (term, *(lemma.args[0] for lemma in extra))]
     facts = _related(context, polys)
     wanted = context.normal(term)
