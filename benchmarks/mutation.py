@@ -2,13 +2,14 @@
 
 The prover judges each mutant alone, with no re-check to catch its faults. The evaluator then
 searches the mutants that it accepted for a counterexample, or a point where they are undefined.
+The others get only a few points, so more of them are false than the table shows.
 
 Usage: python benchmarks/mutation.py [MUTANTS_PER_STEP]    (all of them by default)
 """
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -28,6 +29,7 @@ from symcheck.language.admit import admit
 from symcheck.language.build import fit
 from symcheck.language.shapes import shape_of
 from symcheck.prover import Proof, prove
+from symcheck.prover.proof import BUDGET
 from symcheck.running.python_file import load
 from symcheck.running.sources import bundled_library
 from symcheck.running.watchdog import Limits
@@ -48,15 +50,31 @@ def claims(derivation: Derivation) -> Iterator[Claim]:
         before = after
 
 
-def mutants(path: Path, per_step: int | None) -> Iterator[tuple[str, Claim]]:
-    """The same ones on every run."""
+def steps(path: Path) -> list[tuple[str, Claim]]:
     derivations, problems = load(path, Limits())
     assert not problems, problems
-    for derivation in derivations:
-        for number, claim in enumerate(claims(derivation), 1):
-            name = f"{derivation.name}, step {number}"
-            for edit, line in islice(edited(claim.after, Random(name)), per_step):
-                yield f"{name}: {edit.description}", replace(claim, after=line)
+    return [
+        (f"{derivation.name}, step {number}", claim)
+        for derivation in derivations
+        for number, claim in enumerate(claims(derivation), 1)
+    ]
+
+
+def mutants(
+    chosen: Iterable[tuple[str, Claim]], per_step: int | None
+) -> Iterator[tuple[str, Claim, float]]:
+    """Each with its name and its budget; the same ones on every run."""
+    for name, claim in chosen:
+        budget = budget_for(claim)
+        for edit, line in islice(edited(claim.after, Random(name)), per_step):
+            yield f"{name}: {edit.description}", replace(claim, after=line), budget
+
+
+def budget_for(claim: Claim) -> float:
+    """At least twice what proves the step itself. Failing to prove takes all that is granted."""
+    budgets = (BUDGET / 2**halvings for halvings in range(7, 0, -1))
+    enough = (b for b in budgets if prove(claim, budget=b).verdict != Verdict.UNKNOWN)
+    return 2 * next(enough, BUDGET / 16)
 
 
 def edited(line: Basic, generator: Random) -> Iterator[tuple[Edit, Basic]]:
@@ -84,8 +102,8 @@ def main(per_step: int | None) -> int:
     totals: Counter = Counter()
     for path in FILES:
         counts: Counter = Counter()
-        for name, claim in mutants(path, per_step):
-            found = outcome(claim, prove(claim))
+        for name, claim, budget in mutants(steps(path), per_step):
+            found = outcome(claim, prove(claim, budget=budget))
             counts.update(found)
             if found["false and accepted"]:
                 print(f"unsound: {name}", file=sys.stderr)
