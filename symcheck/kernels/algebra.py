@@ -149,9 +149,12 @@ def _place(term: Term) -> tuple:
 def factors(term: Term) -> tuple[Number, dict[Term, int]]:
     """The coefficient, and the exponent of each factor."""
     coefficient, rest = split(term)
-    if rest.tensor.op is Op.MUL:
-        return coefficient, dict(zip(rest.operands, rest.detail))
-    return coefficient, {rest: 1}
+    if rest.tensor.op is not Op.MUL:
+        return coefficient, {rest: 1}
+    exponents: dict[Term, int] = {}
+    for base, exponent in zip(rest.operands, rest.detail):
+        exponents[base] = exponents.get(base, 0) + exponent
+    return coefficient, exponents
 
 
 def mul(*terms: Term) -> Term:
@@ -320,6 +323,13 @@ def scatter(values: Term, subscript: Term, over: Sequence[Index], into: Index) -
     if values == ZERO:
         return ZERO
     return node(Op.SCATTER, [values, subscript], own=[into], bound=over)
+
+
+def running_total(term: Term, index: Index, place: Term, before: bool) -> Term:
+    """The sum over the indices before the place, or over the rest, in one pass for all places."""
+    ends, inner = Index(index.size + 1), Index(index.size)
+    totals = node(Op.RUNNING, [renamed(term, {index: inner})], (before,), [ends], [inner])
+    return take(totals, ends, place)
 
 
 def _pushed(term: Term, replacement: Callable[[Term], Term | None]) -> Term:

@@ -104,7 +104,11 @@ class _Checker:
         tasks = {k: task for k in tasks if (task := self._runnable(tasks[k])).lines}
         if not tasks:
             return {}
-        lines = [line for task in tasks.values() for line in (task.step.before, task.step.after)]
+        # Sampling costs more than a kernel. Where the last line is defined, the others mostly are.
+        lines: list[Basic] = []
+        for line in reversed([line for task in tasks.values() for line in task.lines]):
+            if not lines or not free_symbols(line) <= set().union(*map(free_symbols, lines)):
+                lines.append(line)
         shared = self._points(lines, self.report.conditions, 1)
         return {place: self._check(task, shared) for place, task in tasks.items()}
 

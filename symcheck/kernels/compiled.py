@@ -1,19 +1,19 @@
 """`kernel`: from a line to NumPy functions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from types import FunctionType
 from typing import Any
 
-import sympy
 from sympy import Basic
 
-from symcheck.derivation import Derivation, Line
-from symcheck.errors import InputError, Unsupported
+from symcheck.derivation import Derivation
+from symcheck.errors import InputError
 from symcheck.kernels import source
+from symcheck.kernels.chains import Ending, ending_of_chain, ending_of_line
 from symcheck.kernels.signature import default_symbols
 from symcheck.language.admit import admit
-from symcheck.language.tree import free_symbols, is_variable
 from symcheck.language.written import as_written
 
 _SUMMARY = ["A NumPy kernel made by symcheck. It runs without symcheck or SymPy."]
@@ -68,53 +68,26 @@ def kernel(expr: Any, args: Any = None, wrt: Any = None, assume: Any = ()) -> Ke
     >>> k.value_and_grad([800], [[1], [-1]], [0, 0])
     (800.0, array([1.]))
     """
-    assumptions = [_admitted(fact) for fact in _listed(assume)]
-    remarks: tuple[str, ...] = ()
-    if isinstance(expr, Derivation):
-        assumptions += [fact.value for fact in expr.assumptions if fact.value is not None]
-        remarks = (f"The last line of the derivation: {expr.name}",)
-        line = computable(_last_line(expr))
-    else:
-        line = computable(_admitted(expr))
+    ending = _ending(expr)
+    line, assumptions = ending.line, (*ending.assumptions, *map(_admitted, _listed(assume)))
     variables = tuple(_listed(wrt))
     symbols = tuple(default_symbols([line], variables) if args is None else _listed(args))
     for variable in variables:
         if not isinstance(variable, Basic) or variable not in symbols:
             raise InputError(f"wrt={variable} must be one of args")
     several = isinstance(wrt, list | tuple)
-    formula = source.Formula(line, symbols, variables, tuple(assumptions), several, remarks)
+    formula = source.Formula(line, symbols, variables, assumptions, several, ending.remarks)
     code = source.module(_SUMMARY, source.functions(formula, source.FunctionNames()))
     return Kernel(code, [symbol.name for symbol in symbols])
 
 
-def computable(line: Basic) -> Basic:
-    """Of a solved equation such as β = (XᵀX)⁻¹XᵀY, the solution; any other line as it is."""
-    if isinstance(line, sympy.Eq):
-        for unknown, solution in (line.args, line.args[::-1]):
-            if _is_unknown(unknown) and unknown not in free_symbols(solution):
-                return solution
-    return line
-
-
-def _is_unknown(side: Basic) -> bool:
-    return is_variable(side) or side.is_Pow and is_variable(side.base) and side.exp.is_Integer
-
-
-def _last_line(derivation: Derivation) -> Basic:
-    step = derivation.steps[-1] if derivation.steps else None
-    if step and step.expected == "refuted":
-        if isinstance(step.correction, Derivation):
-            return _last_line(step.correction)
-        if step.correction is None:
-            raise InputError("the last line is a declared erratum", step.line.location)
-    last = derivation.first if step is None else step.line
-    if step and step.expected == "refuted" and isinstance(step.correction, Line):
-        last = step.correction
-    if last is None:
-        raise InputError(f'"{derivation.name}" has no line', derivation.location)
-    if last.value is None:
-        raise Unsupported(last.obstacle)
-    return last.value
+def _ending(expr: Any) -> Ending:
+    if not isinstance(expr, Derivation):
+        return ending_of_line(_admitted(expr))
+    if expr.steps or expr.first is None or expr.first.value is None:
+        return ending_of_chain(expr.check())
+    assumptions = tuple(fact.value for fact in expr.assumptions if fact.value is not None)
+    return replace(ending_of_line(expr.first.value), assumptions=assumptions)
 
 
 def _admitted(value: Any) -> Basic:

@@ -20,11 +20,14 @@ from symcheck.kernels.algebra import (
     renamed,
     summands,
 )
+from symcheck.kernels.signs import is_positive
 from symcheck.kernels.tensors import Index, Op, Tensor, Term, indices_of, node
 
 SOLVE = f.MatrixFunction("solution", "solve({0}, {1})")
 LEAST_SQUARES = f.MatrixFunction("fit", "least_squares({0}, {1})")
 PENALISED = f.MatrixFunction("fit", "least_squares({0}, {1}, weights={2}, ridge={3})")
+
+SOLVE_GRAM = f.MatrixFunction("solution", "solve_gram({0}, {1})")
 
 _MOST_FACTORS = 24
 
@@ -135,11 +138,19 @@ class Contractions:
         rest = [item for item in others if item not in side]
         if (fit := self._least_squares(matrix, row, column, side, goes, stays, bound)) is not None:
             return [*rest, fit]
-        right = renamed(self._contracted(side, [i for i in bound if i != goes]), {goes: row})
-        return [
-            *rest,
-            node(Op.SOLVE, [self._planned(matrix), right], SOLVE, [stays], (row, column)),
-        ]
+        right = self._contracted(side, [i for i in bound if i != goes])
+        return [*rest, self.solution(matrix, row, column, right, goes, stays)]
+
+    def solution(
+        self, matrix: Term, row: Index, column: Index, right: Term, goes: Index, stays: Index
+    ) -> Term:
+        """Σ (A⁻¹)[stays, goes] · right[goes]."""
+        if (gram := design_of(matrix, row, column)) is not None:
+            design, sample = gram
+            operands = [self._planned(design), renamed(right, {goes: column})]
+            return node(Op.SOLVE, operands, SOLVE_GRAM, [stays], (column, sample))
+        operands = [self._planned(matrix), renamed(right, {goes: row})]
+        return node(Op.SOLVE, operands, SOLVE, [stays], (row, column))
 
     def _least_squares(
         self,
@@ -161,7 +172,7 @@ class Contractions:
         weights, ridge = found
         targets = div(mul(*side), mul(design, weights))
         coefficient, powers = factors(targets)
-        if any(powers.get(base, 0) < 0 for base in factors(weights)[1]):
+        if any(powers.get(base, 0) < 0 and not is_positive(base) for base in factors(weights)[1]):
             return None
         rest = [raised(base, power) for base, power in powers.items()]
         right = mul(
@@ -187,6 +198,17 @@ def _reached_from(start: Index, items: list[Term], bound: Sequence[Index]) -> li
         found = more
         reached.update(index for index in indices_of(found) if index in bound)
     return found
+
+
+def design_of(matrix: Term, row: Index, column: Index) -> tuple[Term, Index] | None:
+    """X, by sample and column, if the matrix is XᵀX."""
+    if matrix.op is Op.SUM and len(matrix.indices) == 2 and len(matrix.tensor.bound) == 1:
+        (body,), _, (sample,) = matrix.parts()
+        for design in factors(body)[1]:
+            if {*design.indices} == {sample, column}:
+                if mul(design, renamed(design, {column: row})) == body:
+                    return design, sample
+    return None
 
 
 def _gram(

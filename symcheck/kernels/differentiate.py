@@ -13,8 +13,8 @@ from symcheck.kernels.algebra import (
     ZERO,
     add,
     delta,
+    div,
     factors,
-    linear,
     monomial,
     mul,
     neg,
@@ -22,6 +22,7 @@ from symcheck.kernels.algebra import (
     reduced,
     relabel,
     renamed,
+    running_total,
     scale,
     scatter,
     split,
@@ -31,7 +32,6 @@ from symcheck.kernels.algebra import (
     take,
     total,
 )
-from symcheck.kernels.functions import calls
 from symcheck.kernels.tensors import Index, Op, Tensor, Term, node, upward
 
 
@@ -83,21 +83,32 @@ def _collected(shares: list[Term]) -> Term:
     return mul(monomial(common), add(*rests))
 
 
-def _is_masked(term: Term) -> bool:
-    if calls(term, f.WHERE):
-        return term.tensor.operands[2][0] is ZERO.tensor
-    return calls(term, f.TIMES_OR_ZERO)
+def _is_masked(tensor: Tensor) -> bool:
+    """Whether a factor of one of its terms is a mask."""
+    if "masked" not in tensor.known:
+        below = [operand for operand, _ in tensor.operands]
+        if tensor.op is Op.MUL:
+            masked = any(e == 1 and _is_masked(base) for base, e in zip(below, tensor.detail))
+        elif tensor.op is Op.ADD:
+            masked = any(map(_is_masked, below))
+        else:
+            masked = tensor.detail is f.TIMES_OR_ZERO
+            masked |= tensor.detail is f.WHERE and below[2] is ZERO.tensor
+        tensor.known["masked"] = masked
+    return tensor.known["masked"]
 
 
 def _chained(adjoint: Term, slope: Term) -> Term:
     """adjoint · slope. A branch not taken, or a weight of 0, gives 0 whatever the slope."""
-    if split(slope)[1] == ONE or not any(map(_is_masked, linear(adjoint))):
+    if split(slope)[1] == ONE or not _is_masked(adjoint.tensor):
         return mul(adjoint, slope)
-    coefficient, rest = split(adjoint)
-    if rest.op is Op.ADD:
-        return add(*(_chained(part, slope) for part in summands(adjoint)))
-    mask, value, *otherwise = rest.operands
-    return scale(coefficient, rest.detail(mask, _chained(value, slope), *otherwise))
+    masked = next(b for b, e in factors(adjoint)[1].items() if e == 1 and _is_masked(b.tensor))
+    if masked.op is Op.ADD:
+        inside = add(*(_chained(part, slope) for part in summands(masked)))
+    else:
+        mask, value, *otherwise = masked.operands
+        inside = masked.detail(mask, _chained(value, slope), *otherwise)
+    return mul(div(adjoint, masked), inside)
 
 
 def _shares(term: Term, adjoint: Term, active: dict[Tensor, Term]) -> Iterator[tuple[Term, Term]]:
@@ -114,6 +125,11 @@ def _shares(term: Term, adjoint: Term, active: dict[Tensor, Term]) -> Iterator[t
             case Op.SCATTER:
                 lost = [i for i in (*lost, *bound) if i not in (*own, *operand.indices)]
                 share = total(take(adjoint, own[0], operands[1]), lost)
+            case Op.RUNNING:
+                after = add(position(bound[0]), ONE)
+                share = running_total(adjoint, own[0], after, before=not term.detail[0])
+                if bound[0] not in operand.indices:
+                    share = total(share, bound)
             case Op.DIAGONAL:
                 distinct = operand.tensor.term()
                 places = dict(zip(operand.indices, distinct.indices))

@@ -1,20 +1,19 @@
 """`symcheck export -o model.py`: one standalone module for all that was verified."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sympy import Basic, Expr
 
-from symcheck.claim import Relation
 from symcheck.errors import InputError, Unsupported
 from symcheck.kernels import source
-from symcheck.kernels.compiled import computable
+from symcheck.kernels.chains import ending_of_chain
 from symcheck.kernels.names import Names
 from symcheck.kernels.signature import default_symbols
 from symcheck.language.nodes import Diff, Extremum
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, is_variable, walk
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import Report
 
 
 def module_source(reports: Sequence[Report]) -> str:
@@ -32,7 +31,7 @@ def module_source(reports: Sequence[Report]) -> str:
             definitions += source.functions(formula, called)
             listed += [f"    {stem}", *[f"    {called.value_and_grad}"] * bool(formula.wrt)]
         except (Unsupported, InputError) as obstacle:
-            omitted.append(f"    {report.name}: {obstacle}")
+            omitted.append(f"    {report.name}: {getattr(obstacle, 'cause', obstacle)}")
     if not definitions:
         reasons = "; ".join(line.strip() for line in omitted[:3])
         raise InputError(f"no verified chain ends in a number or an array ({reasons})")
@@ -44,38 +43,15 @@ _ENDINGS = ("and_grad", "arguments")
 
 
 def _formula(report: Report, parameters: list[Basic]) -> source.Formula:
-    steps = list(_effective(report))
-    if unverified := [step for step in steps if not _is_verified(step)]:
-        raise InputError(f"a step is {unverified[0].verdict}")
-    lines = [step.after for step in steps if step.after is not None and step is not report.goal]
-    if not lines or not isinstance(line := computable(lines[-1]), Expr):
+    ending = ending_of_chain(report)
+    if not ending.verified:
+        raise InputError("a step is unknown")
+    if not isinstance(line := ending.line, Expr):
         raise InputError("its last line is a statement, not a value")
     used = [symbol for symbol in parameters if symbol in free_symbols(line)]
     wrt = () if shape_of(line) else tuple(used)
-    conditions = (condition for step in steps for condition in step.conditions)
-    assumptions = tuple(dict.fromkeys([*report.assumptions, *conditions]))
-    remarks = [f"The last line of the derivation: {report.name}"]
-    if any(step.verdict == Verdict.GIVEN or step.leans_on for step in steps):
-        remarks.append("It rests on a step or theorem that was given, not proved.")
-    relations = {step.relation for step in steps}
-    if line is lines[-1] and relations != {Relation.EQ}:
-        remarks.append("It need not equal the first line: not every step is an equality.")
     symbols = tuple(default_symbols([line], used))
-    return source.Formula(line, symbols, wrt, assumptions, len(wrt) > 1, tuple(remarks))
-
-
-def _effective(report: Report) -> Iterator[StepResult]:
-    """The steps, where a correction stands in for an erratum that ends the chain."""
-    for step in report.results:
-        if step.erratum_holds and step.correction and step is report.steps[-1]:
-            yield from _effective(step.correction)
-        else:
-            yield step
-
-
-def _is_verified(step: StepResult) -> bool:
-    runs = step.kernel_check is None or step.kernel_check.passed
-    return runs and step.verdict in (Verdict.PROVED, Verdict.CONDITIONAL, Verdict.GIVEN)
+    return source.Formula(line, symbols, wrt, ending.assumptions, len(wrt) > 1, ending.remarks)
 
 
 def _parameters(reports: Sequence[Report], file: str) -> list[Basic]:

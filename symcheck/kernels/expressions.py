@@ -94,6 +94,9 @@ def expression(
             return Code(f"np.linalg.multi_dot([{', '.join(matrices)}])", own)
         case Op.OTHERS:
             return Code(f"product_of_others({filled(operands[0], free + bound)})", free + own)
+        case Op.RUNNING:
+            text = f"running_totals({filled(operands[0], free + bound)}, before={tensor.detail[0]})"
+            return Code(text, free + own)
         case Op.MATRIX:
             texts = [
                 filled(operands[0], free + bound),
@@ -161,18 +164,20 @@ def _sum(weights: Sequence[Number], operands: list[Code], axes: Labels) -> Code:
 
 def _product(exponents: Sequence[int], operands: list[Code], axes: Labels) -> Code:
     """The smallest factors first, so that few multiplications have the full size."""
-    powers = sorted(zip(exponents, operands), key=lambda power: len(power[1].axes))
-    above, below = [], []
+    powers = sorted(zip(exponents, operands), key=lambda power: (len(power[1].axes), power[0] < 0))
+    if powers and powers[0][0] < 0 and (above := [power for power in powers if power[0] > 0]):
+        powers.insert(0, powers.pop(powers.index(above[0])))
+    text = ""
     for exponent, code in powers:
-        text = arranged(code, axes).within(Binds.ATOM)
-        if exponent != 1 and re.fullmatch(r"[-(\d.e+)]+", text):
-            text = f"np.float64({text})"  # Python's own floats raise where NumPy's give inf
-        (above if exponent > 0 else below).append(
-            text if abs(exponent) == 1 else f"{text}**{abs(exponent)}"
+        base = arranged(code, axes).within(Binds.ATOM)
+        if exponent != 1 and re.fullmatch(r"[-(\d.e+)]+", base):
+            base = f"np.float64({base})"  # Python's own floats raise where NumPy's give inf
+        text += f" {'*' if exponent > 0 else '/'} {base}" + f"**{abs(exponent)}" * (
+            abs(exponent) > 1
         )
     if not powers:
         return Code("1.0")
-    return Code(" / ".join([" * ".join(above) or "1", *below]), axes, Binds.PRODUCT)
+    return Code(text.removeprefix(" * ") if text[1] == "*" else "1" + text, axes, Binds.PRODUCT)
 
 
 @cache

@@ -21,7 +21,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symcheck.errors import Unsupported
 from symcheck.kernels import algebra, conditions, stable
 from symcheck.kernels import functions as f
-from symcheck.kernels.algebra import ONE, ZERO, as_number, number, size_term, total
+from symcheck.kernels.algebra import ONE, ZERO, as_number, number, running_total, size_term, total
 from symcheck.kernels.differentiate import derivatives
 from symcheck.kernels.grids import (
     Grid,
@@ -270,20 +270,27 @@ class Scope:
         scope, index = self.running(symbol, low, high)
         over = [] if index is None else [index]
         is_sum = isinstance(line, sympy.Sum)
-        ragged = not (free_symbols(lower) | free_symbols(upper)).isdisjoint(self.ranges)
-        if ragged or over and not over[0].size.is_nonnegative:
+        moving = [free_symbols(end).intersection(self.ranges) for end in (lower, upper)]
+        if any(moving) or over and not over[0].size.is_nonnegative:
             ordered = f.AT_MOST(self.scalar(lower), algebra.add(self.scalar(upper), ONE))
             self.require(ordered, "the limits of {} are reversed", line)
-        if ragged:
-            here = scope.scalar(symbol)
-            inside = f.BOTH(
-                f.AT_MOST(self.scalar(lower), here), f.AT_MOST(here, self.scalar(upper))
-            )
-            value = scope.masked(inside).grid(body)
-            value = value._replace(term=f.WHERE(inside, value.term, ZERO if is_sum else ONE))
-        else:
+        gather = total if is_sum else stable.product
+        if not any(moving):
             value = scope.grid(body)
-        return value._replace(term=(total if is_sum else stable.product)(value.term, over))
+            return value._replace(term=gather(value.term, over))
+        first, last = self.scalar(lower), self.scalar(upper)
+        one_end_moves = sum(map(len, moving)) == 1 and free_symbols(body).isdisjoint(max(moving))
+        if is_sum and over and one_end_moves and self.mask is None:
+            value = scope.grid(body)
+            if not stable.is_wide(value.term):
+                end = algebra.sub(first if moving[0] else algebra.add(last, ONE), size_term(low))
+                return value._replace(term=running_total(value.term, *over, end, not moving[0]))
+        here = scope.scalar(symbol)
+        inside = f.BOTH(f.AT_MOST(first, here), f.AT_MOST(here, last))
+        value = scope.masked(inside).grid(body)
+        return value._replace(
+            term=gather(f.WHERE(inside, value.term, ZERO if is_sum else ONE), over)
+        )
 
     def _at(self, body: Basic, variables: Basic, values: Basic) -> Grid:
         pairs = dict(zip(variables, values))

@@ -9,6 +9,7 @@ from symcheck.kernels import functions as f
 from symcheck.kernels.algebra import (
     ZERO,
     add,
+    delta,
     div,
     factors,
     linear,
@@ -20,10 +21,10 @@ from symcheck.kernels.algebra import (
     spread,
     summands,
 )
-from symcheck.kernels.contractions import Contractions
+from symcheck.kernels.contractions import Contractions, design_of
 from symcheck.kernels.functions import calls
 from symcheck.kernels.signature import Signature
-from symcheck.kernels.tensors import Op, Tensor, Term, node, upward
+from symcheck.kernels.tensors import Index, Op, Tensor, Term, node, upward
 
 # σ(z) and softplus(z) are each an exact head and a small tail, and one exponential gives both
 # tails. Adding the heads first keeps y − σ(z) right to the last digit where σ(z) rounds to y.
@@ -81,6 +82,11 @@ class Planner:
         ):
             return self._heads_then_tails(term)
         operands, own, bound = term.parts()
+        if term.detail is f.INVERSE and len(term.indices) == 2 and design_of(*operands, *bound):
+            inner = Index(own[0].size)
+            return self._contractions.solution(
+                *operands, *bound, delta(inner, own[1]), inner, own[0]
+            )
         if term.op is Op.DIAGONAL:
             whole = operands[0].tensor.term()
             names = dict(zip(whole.indices, operands[0].indices))

@@ -61,7 +61,7 @@ class Runner:
         if (key := (grid.term.tensor, grid.shape, *places)) not in self._compiled:
             _require_small(grid.term.tensor, point)
             output = ("line", grid.term, grid.indices)
-            body = Body([output], {}, self._names.copy(), self._rows, {}, str, finds_nan=False)
+            body = Body([output], self._names.copy(), self._rows)
             code = "\n ".join(
                 [f"def _({self._parameters}):", *body.lines, f"return {body.results[0]}"]
             )

@@ -6,45 +6,44 @@ So they depend on NumPy alone, import SciPy where they need it, and share no con
 import numpy as np
 
 
-def as_floats(name: str, given: object) -> np.ndarray:
-    """The argument as float64, without a copy if it is that already."""
-    if np.ma.isMaskedArray(given) and np.ma.is_masked(given):
+def as_numbers(name: str, given: object) -> np.ndarray:
+    """The argument as an array of a real type, without a copy if it is that already."""
+    if hasattr(given, "mask") and isinstance(given, np.ma.MaskedArray) and np.any(given.mask):
         raise ValueError(f"{name} has masked entries")
+    if hasattr(given, "tocsr"):
+        raise ValueError(f"{name} is a sparse matrix: pass {name}.toarray()")
     try:
         array = np.asarray(given)
-        if array.dtype.kind not in "biufO" or array.dtype.kind == "O" and holds_text(array):
-            raise TypeError(f"its entries are of type {array.dtype}")
-        return array.astype(float, copy=False)
+        if array.dtype == object and not any(isinstance(x, str | bytes) for x in array.flat):
+            array = array.astype(float)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must hold real numbers, none missing: {error}") from None
-
-
-def holds_text(array: np.ndarray) -> bool:
-    return any(isinstance(entry, str | bytes) for entry in array.flat)
+        raise ValueError(
+            f"{name} must be an array of real numbers, none missing: {error}"
+        ) from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, not values of type {array.dtype}")
+    return array
 
 
 def as_array(name: str, given: object, axes: int, flat: tuple = ()) -> np.ndarray:
-    """A scalar, a vector (1-D, or one column or row), or an array with more axes."""
-    array = as_floats(name, given)
+    """A number or a vector as floats, or a larger array as it is. A vector may be n×1 or 1×n."""
+    array = as_numbers(name, given)
     if flat and array.ndim == 1 and array.size % np.prod(flat) == 0:
-        array = array.reshape(-1, *flat[1:]) if flat[0] < 0 else array.reshape(flat[0], -1)
-    elif (
-        axes < 2
-        and array.ndim != axes
-        and array.size == max(array.shape[:2] if axes else (), default=1)
-    ):
-        array = array.reshape((-1,) * axes) if array.ndim else array
+        array = array.reshape(-1, flat[1]) if flat[0] < 0 else array.reshape(flat[0], -1)
+    elif axes == 1 and array.ndim == 2 and 1 in array.shape or axes == 0 and array.size == 1:
+        array = array.reshape((-1,) * axes)
     if array.ndim != axes:
         kind = ("a number", "a vector", "a matrix", f"an array with {axes} axes")[min(axes, 3)]
         raise ValueError(f"{name} must be {kind}, but has shape {array.shape}")
     if axes < 2:
+        array = array.astype(float, copy=False)
         require_finite(name, array, array)
     return array
 
 
 def as_entries(**arguments: object) -> list[np.ndarray]:
     """Numbers, or arrays that broadcast against each other."""
-    arrays = {name: as_floats(name, given) for name, given in arguments.items()}
+    arrays = {name: as_numbers(name, given).astype(float) for name, given in arguments.items()}
     for name, array in arrays.items():
         require_finite(name, array, array)
     try:
@@ -66,15 +65,13 @@ def require_shape(name: str, array: np.ndarray, wanted: tuple, words: str) -> No
 
 def require_finite(name: str, array: np.ndarray, witness: np.ndarray) -> None:
     """The witness is cheaper to search than the array, and is finite only if the array is."""
-    if not np.isfinite(witness).all() and not np.isfinite(array).all():
+    if not np.isfinite(witness).all() and not np.isfinite([array.min(), array.max()]).all():
         raise ValueError(f"{name} holds NaN or an infinity")
 
 
 def result(value: np.ndarray, column: bool = False) -> np.ndarray | float:
     """A float or a new array. An infinity stands for a value too large for a float."""
-    array = np.array(
-        value, dtype=float, copy=None if np.ndim(value) and value.base is None else True
-    )
+    array = np.array(value, dtype=float)
     if np.isnan(array).any():
         raise ValueError("the formula is undefined here, or a part of it overflows")
     return float(array) if not array.ndim else array[:, None] if column else array
@@ -158,6 +155,13 @@ def product_of_others(x: np.ndarray) -> np.ndarray:
     return before * after
 
 
+def running_totals(x: np.ndarray, before: bool) -> np.ndarray:
+    """Along the last axis and one longer: the sum before each place, or from that place on."""
+    totals = np.zeros((*x.shape[:-1], x.shape[-1] + 1))
+    totals[..., 1:] = np.cumsum(x if before else x[..., ::-1], axis=-1)
+    return totals if before else totals[..., ::-1]
+
+
 def as_subscripts(places: np.ndarray, size: int) -> np.ndarray:
     """A place is out of range only where the formula does not use it; `require` sees to that."""
     return np.clip(np.nan_to_num(places), 0, max(size - 1, 0)).astype(np.intp)
@@ -225,20 +229,37 @@ def matrix_power(matrix: np.ndarray, exponent: np.ndarray) -> np.ndarray:
 def least_squares(
     X: np.ndarray, Y: np.ndarray, weights: np.ndarray | float = 1.0, ridge: float = 0.0
 ) -> np.ndarray:
-    """(XᵀCX + λI)⁻¹XᵀCY, by a QR factorisation of [X Y] that takes in a block of rows at a time."""
+    """(XᵀCX + λI)⁻¹XᵀCY, without forming XᵀCX where that can be avoided."""
     count, size = X.shape
     targets = Y.reshape(count, np.prod(Y.shape[1:], dtype=int))
     weights = np.broadcast_to(weights, count)[:, None]
     if ridge < 0 or weights.min(initial=0) < 0:
         gram = X.T @ (weights * X) + ridge * np.eye(size)
         return solve(gram, X.T @ (weights * targets)).reshape(size, *Y.shape[1:])
-    R = np.sqrt(ridge) * np.eye(size, size + targets.shape[1])
+    R = triangular_factor(X, targets, weights, ridge)
+    return np.linalg.solve(R[:, :size], R[:, size:]).reshape(size, *Y.shape[1:])
+
+
+def solve_gram(A: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """(AAᵀ)⁻¹B, without forming AAᵀ."""
+    size, count = A.shape
+    R = triangular_factor(A.T, np.empty((count, 0)), np.ones((count, 1)), 0.0)
+    halfway = np.linalg.solve(R.T[::-1, ::-1], right.reshape(size, -1)[::-1])[::-1]
+    return np.linalg.solve(R, halfway).reshape(right.shape)
+
+
+def triangular_factor(
+    X: np.ndarray, Y: np.ndarray, weights: np.ndarray, ridge: float
+) -> np.ndarray:
+    """The first rows of R in the QR factorisation of [X Y], taking in one block at a time."""
+    count, size = X.shape
+    R = np.sqrt(ridge) * np.eye(size, size + Y.shape[1])
     step = max(2048, 4 * R.shape[1])
     for rows in (slice(start, start + step) for start in range(0, count, step)):
-        block = np.sqrt(weights[rows]) * np.hstack([X[rows], targets[rows]])
+        block = np.sqrt(weights[rows]) * np.hstack([X[rows], Y[rows]])
         R = np.linalg.qr(np.vstack([block, R]), mode="r")[:size]
     require(has_full_rank(R[:, :size]), "XᵀX is not invertible: the columns of X are dependent")
-    return np.linalg.solve(R[:, :size], R[:, size:]).reshape(size, *Y.shape[1:])
+    return R
 
 
 def has_full_rank(matrix: np.ndarray) -> np.ndarray:

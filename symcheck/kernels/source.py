@@ -133,7 +133,8 @@ class _Writer:
         shapes = [names.new(f"{symbol.name}_shape") for symbol in wrt]
         lines = [f"{shape} = np.shape({names.of(symbol)})" for shape, symbol in zip(shapes, wrt)]
         column = self._column_test(names, lines)
-        body = Body(outputs, self.requirements, names, rows, self.scope.names, _wording)
+        matrices = [s for s, each in self.layout.arguments.items() if len(each.axes) > 1]
+        body = Body(outputs, names, rows, self.requirements, _wording, self.scope.names, matrices)
 
         given = ", ".join(self.parameters)
         if self.entrywise and given:
@@ -143,9 +144,6 @@ class _Writer:
             lines.append(
                 f"{', '.join(self.parameters + self.sizes)} = {self.called.arguments}({given})"
             )
-        for symbol, argument in self.layout.arguments.items():
-            if len(argument.axes) > 1 and symbol not in body.seen_finite:
-                lines.append("require_finite({0!r}, {0}, {0}.sum())".format(names.of(symbol)))
         lines += body.lines
         value, *slopes = body.results
         if self.entrywise and given:
@@ -212,7 +210,7 @@ class _Writer:
                 lines.append(f"require_shape({name!r}, {name}, {wanted}, {words!r})")
         lines.append(f"return {', '.join(self.parameters + self.sizes)}")
         header = f"def {self.called.arguments}({', '.join(self.parameters)}):"
-        about = ["The arguments as arrays of floats, and the sizes that they show."]
+        about = ["The arguments as arrays, and the sizes that they show."]
         return "\n".join([header, *docstring(about, _INDENT), *(_INDENT + line for line in lines)])
 
     def _flat(self, argument: Argument, measured: set[Basic]) -> str:

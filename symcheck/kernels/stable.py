@@ -40,6 +40,10 @@ _NARROW, _UNDERFLOWS, _OVERFLOWS = range(3)
 _LARGEST_EXACT_POWER = 1024
 
 
+def is_wide(term: Term) -> bool:
+    return _width(term.tensor) != _NARROW
+
+
 def _width(tensor: Tensor) -> int:
     if "width" not in tensor.known:
         below = [_width(operand) for operand, _ in tensor.operands]
@@ -53,6 +57,8 @@ def _width(tensor: Tensor) -> int:
             width = max(widths, default=_NARROW)
         elif tensor.op in (Op.ADD, Op.SUM):
             width = max(below, default=_NARROW)
+        elif tensor.detail is f.WHERE:
+            width = max(below[1:])
         tensor.known["width"] = width
     return tensor.known["width"]
 
@@ -85,7 +91,7 @@ def _one_plus(sign: int, term: Term) -> Term | None:
 
 def times(*terms: Term) -> Term:
     product = mul(*terms)
-    if _width(product.tensor):
+    if is_wide(product):
         product = _merge_wide(product)
     return _vanishing_with_its_weight(product)
 
@@ -118,10 +124,10 @@ def _nested(a: Term, b: Term) -> bool:
 
 def _merge_wide(product: Term) -> Term:
     coefficient, powers = factors(product)
-    wide = [base for base in powers if _width(base.tensor) or calls(base, f.POWER)]
+    wide = [base for base in powers if is_wide(base) or calls(base, f.POWER)]
     if len(wide) < 2:
         return product
-    if sum(bool(_width(base.tensor)) for base in wide) > 1:
+    if sum(is_wide(base) for base in wide) > 1:
         opened = (
             raised(_damped(base) if _width(base.tensor) == _OVERFLOWS else base, power)
             for base, power in powers.items()
@@ -145,7 +151,7 @@ def _merge_wide(product: Term) -> Term:
 
 
 def _is_wide_atom(term: Term) -> bool:
-    return bool(_width(term.tensor)) and term.op not in (Op.ADD, Op.MUL, Op.SUM)
+    return is_wide(term) and term.op not in (Op.ADD, Op.MUL, Op.SUM)
 
 
 def _with_sigmoids_balanced(product: Term) -> Term:
@@ -186,10 +192,10 @@ def exp(exponent: Term) -> Term:
 def power(base: Term, exponent: Term) -> Term:
     value = as_number(exponent)
     if value is not None and value.denominator == 1 and abs(value) <= _LARGEST_EXACT_POWER:
-        if value < 0 and _width(base.tensor):
+        if value < 0 and is_wide(base):
             return times(raised(_damped(base), int(value)))
         return raised(base, int(value))
-    if _width(base.tensor) and is_positive(base):
+    if is_wide(base) and is_positive(base):
         return exp(times(exponent, log(base)))
     if value in (f.HALF, -f.HALF):
         return raised(f.SQRT(base), int(2 * value))
@@ -198,7 +204,7 @@ def power(base: Term, exponent: Term) -> Term:
 
 def product(term: Term, over: Sequence[Index]) -> Term:
     """Π eᵃ = exp Σ a."""
-    if over and _width(term.tensor) and is_positive(term):
+    if over and is_wide(term) and is_positive(term):
         return exp(total(log(term), over))
     if len(over) == 1 and over[0] not in term.indices:
         return power(term, size_term(over[0].size))
@@ -221,6 +227,8 @@ def _log(term: Term, nonnegative: bool) -> Term:
         if (part := _log_of_factor(base, exponent)) is not None:
             logs.append(scale(powers.pop(base), part))
             nonnegative &= is_nonnegative(raised(base, exponent))
+    if coefficient == 1 and list(powers.values()) == [-1]:
+        return sub(add(*logs), _log(*powers, nonnegative or is_nonnegative(*powers)))
     rest = monomial(powers, coefficient)
     nonnegative |= is_nonnegative(rest)
     if rest.op is Op.ADD and (opened := linear(rest)).get(ONE) == 1:
@@ -234,9 +242,12 @@ def _log_of_factor(base: Term, exponent: int) -> Term | None:
         if calls(base, f.POWER):
             return times(base.operands[1], log_abs(base.operands[0]))
         return base.detail.log_abs(*base.operands)
+    if calls(base, f.WHERE) and is_wide(base):
+        condition, *branches = base.operands
+        return f.WHERE(condition, *map(log_abs, branches))
     if calls(base, f.SQRT):
         return scale(f.HALF, log(*base.operands))
-    if calls(base, f.ABS) and _width(base.operands[0].tensor):
+    if calls(base, f.ABS) and is_wide(base.operands[0]):
         return log_abs(*base.operands)
     if base.op is Op.PRODUCT:
         (body,), _, bound = base.parts()
@@ -263,6 +274,9 @@ def sign(term: Term) -> Term:
 def _sign_of_factor(base: Term) -> Term:
     if is_positive(base):
         return ONE
+    if calls(base, f.WHERE):
+        condition, *branches = base.operands
+        return f.WHERE(condition, *map(sign, branches))
     if calls(base, f.POWER):
         return f.POWER(sign(base.operands[0]), base.operands[1])
     if base.op is Op.CALL and base.detail.signum:
@@ -275,13 +289,13 @@ def _sign_of_factor(base: Term) -> Term:
 
 def like_in_sign(term: Term) -> Term:
     """The cheaper of the term and its sign that is safe to compare with 0."""
-    simple = not _width(term.tensor) and split(term)[1].op is not Op.MUL
+    simple = not is_wide(term) and split(term)[1].op is not Op.MUL
     return term if simple and not calls(term, f.POWER) else sign(term)
 
 
 def _factored(term: Term) -> Term:
     """The term as a product in which no sum is wide."""
-    if not _width(term.tensor):
+    if not is_wide(term):
         return term
     coefficient, rest = split(term)
     if rest.op is Op.MUL:

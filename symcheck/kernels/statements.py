@@ -1,6 +1,6 @@
 """Planned terms as the statements of a Python function."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from sympy import Basic, Expr
 
@@ -23,80 +23,126 @@ _STEMS = {Op.ADD: "u", Op.MUL: "p", Op.CONTRACT: "z", Op.SUM: "total", Op.LARGES
 
 
 class Body:
-    """`lines` compute the outputs, whose expressions are `results`."""
+    """`lines` compute the outputs, whose expressions are `results`.
+
+    Numbers and vectors must arrive as finite floats. `matrices` may be of any real type, and the
+    lines refuse a NaN in them.
+    """
 
     def __init__(
         self,
         outputs: Sequence[Output],
-        requirements: dict[Tensor, Complaint],
         names: Names,
         rows: Expr | None,
-        hints: dict[Tensor, str],
-        wording: Callable[[Complaint], str],
-        finds_nan: bool = True,
+        requirements: dict[Tensor, Complaint] | None = None,
+        wording: Callable[[Complaint], str] = str,
+        hints: dict[Tensor, str] | None = None,
+        matrices: Sequence[Basic] = (),
     ) -> None:
-        self.lines: list[str] = []
-        self.seen_finite: set[Basic] = set()  # matrices whose NaNs the lines themselves find
-        self._names, self._rows, self._wording = names, rows, wording
-        self._codes: dict[Step, Code] = {}
-        self._finds_nan = finds_nan
-
-        planner = Planner([*requirements, *(term.tensor for _, term, _ in outputs)], rows, hints)
+        self._names, self._rows, self._wording, self._matrices = names, rows, wording, matrices
+        requirements = requirements or {}
+        roots = [*requirements, *(term.tensor for _, term, _ in outputs)]
+        planner = Planner(roots, rows, hints or {})
         checks = []
         for tensor, complaint in requirements.items():
             condition = planner.planned(tensor.term())
             checks.append(node(Op.REQUIRE, [condition], complaint, bound=condition.indices))
         terms = [spread(planner.planned(term), axes) for _, term, axes in outputs]
-        self._hints = {t.tensor: name for t, (name, _, _) in zip(terms, outputs)} | planner.names
+        self._hints = planner.names | {t.tensor: out[0] for t, out in zip(terms, outputs)}
         self._schedule = Schedule([term.tensor for term in checks + terms], rows)
+        self._witnesses = self._chosen_witnesses()
+        self._codes: dict[Step, Code] = {}
+        self.lines = list(self._preparations())
         self._write()
         self.results = [
             arranged(self._codes[Step(term.tensor)], [term.indices.index(i) for i in axes]).text
             for term, (_, _, axes) in zip(terms, outputs)
         ]
 
+    def _readers(self, symbol: Basic) -> Iterator[tuple[Step, Step]]:
+        for step, inputs in self._schedule.inputs.items():
+            for each in inputs:
+                if each.tensor.op is Op.INPUT and each.tensor.detail == symbol:
+                    yield step, each
+
+    def _chosen_witnesses(self) -> dict[Basic, Step]:
+        """A NaN in X shows in any product with X, so the smallest is searched in place of X."""
+        chosen = {}
+        for symbol in self._matrices:
+            readers = list(self._readers(symbol))
+            products = [
+                step
+                for step, read in readers
+                if step.tensor.op is Op.CONTRACT
+                if read.axis is not None or not self._schedule.loop_of(step)
+            ]
+            # A factorisation would meet the NaN first.
+            if products and not any(step.tensor.op in (Op.SOLVE, Op.MATRIX) for step, _ in readers):
+                stage = self._schedule.stage
+                chosen[symbol] = min(products, key=lambda s: (s.loop or stage(s.tensor, None), s.loop))
+        return chosen
+
+    def _preparations(self) -> Iterator[str]:
+        for symbol in self._matrices:
+            name = self._names.of(symbol)
+            if any(step.tensor is not read.tensor and read.axis is None for step, read in self._readers(symbol)):
+                yield f"{name} = np.asarray({name}, dtype=float)"
+            if symbol not in self._witnesses:
+                yield f"require_finite({name!r}, {name}, {name}.sum())"
+
     def _write(self) -> None:
         schedule = self._schedule
         loops = {step: schedule.loop_of(step) for step in schedule.steps}
-        self._outlives = {
+        self._named = {*self._witnesses.values()}.union(
             operand
             for step, loop in loops.items()
             for operand in schedule.inputs[step]
             if loop and operand.axis is None
-        }
+        )
         # Loop k runs after the whole steps of stage k − 1, and before those of stage k.
-        times = {
-            step: 2 * loop - 1 if loop else 2 * schedule.stage(step.tensor, None)
-            for step, loop in loops.items()
-        }
-        for time in sorted({*times.values()}):
-            steps = [step for step in schedule.steps if times[step] == time]
-            inside: list[str] = []
+        times: dict[int, list[Step]] = {}
+        for step, loop in loops.items():
+            time = 2 * loop - 1 if loop else 2 * schedule.stage(step.tensor, None)
+            times.setdefault(time, []).append(step)
+        for time, steps in sorted(times.items()):
+            if time % 2:
+                self._write_loop(steps)
+                continue
             for step in steps:
-                self._codes[step] = self._step(step, inside if time % 2 else self.lines, time % 2)
-            if inside:
-                self.lines.append(f"for rows in row_blocks({self._block_arguments(steps)}):")
-                self.lines += ["    " + line for line in inside]
+                self._codes[step] = self._step(step, self.lines)
+                self.lines += self._searches(step)
 
-    def _block_arguments(self, steps: list[Step]) -> str:
+    def _write_loop(self, steps: list[Step]) -> None:
         assert self._rows is not None
+        inside: list[str] = []
+        after: list[str] = []
+        for step in steps:
+            self._codes[step] = self._step(step, inside)
+            (inside if step.loop else after).extend(self._searches(step))
         widths = {
             " * ".join(
-                text if size.is_Atom else f"({text})"
+                self._names.size(size) if size.is_Atom else f"({self._names.size(size)})"
                 for axis, size in enumerate(step.tensor.shape)
-                if axis != step.axis and (text := self._names.size(size))
+                if axis != step.axis
             )
             for step in steps
-            if step.axis is not None
+            if step.loop
         }
-        return f"{self._names.size(self._rows)}, width={' + '.join(sorted(widths - {''})) or 1}"
+        width = " + ".join(sorted(widths - {""})) or 1
+        self.lines.append(f"for rows in row_blocks({self._names.size(self._rows)}, width={width}):")
+        self.lines += ["    " + line for line in inside] + after
 
-    def _step(self, step: Step, lines: list[str], in_loop: int) -> Code:
+    def _searches(self, step: Step) -> Iterator[str]:
+        for symbol, witness in self._witnesses.items():
+            if witness == step:
+                name = self._names.of(symbol)
+                yield f"require_finite({name!r}, {name}, {self._codes[step].text})"
+
+    def _step(self, step: Step, lines: list[str]) -> Code:
         tensor, schedule = step.tensor, self._schedule
         below = [self._codes[each] for each in schedule.inputs[step]]
         if step.axis is not None and schedule.is_slice(tensor, step.axis):
-            slots = ":, " * below[0].axes.index(step.axis) + "rows"
-            return Code(f"{below[0].within(Binds.ATOM)}[{slots}]", below[0].axes)
+            return self._block(step, below[0], lines)
         if tensor.op is Op.INPUT:
             name = self._names.of(tensor.detail)
             is_int = tensor.detail in self._names.whole_numbers
@@ -104,53 +150,57 @@ class Body:
         if tensor.op is Op.REQUIRE:
             lines.append(f"require({below[0].text}, {self._wording(tensor.detail)!r})")
             return Code("")
-        block = schedule.summed_label(tensor) if step.axis is None else step.axis
+        summed = schedule.summed_label(tensor) if step.axis is None else None
+        block = step.axis if summed is None else summed
 
         def size(label: int) -> str:
-            return (
-                "rows.stop - rows.start"
-                if label == block
-                else self._names.size(tensor.sizes[label])
-            )
+            if label == block:
+                return "rows.stop - rows.start"
+            return self._names.size(tensor.sizes[label])
 
         operands = [
             code._replace(axes=tuple([labels[axis] for axis in code.axes]))
             for code, (_, labels) in zip(below, tensor.operands)
         ]
         code = expression(tensor, operands, size, block)
-        unchecked = self._unchecked_matrices(tensor)
-        if in_loop and step.axis is None:
-            name = self._name(tensor)
+        if summed is None and not self._deserves_a_name(step, code):
+            return code
+        stem = getattr(tensor.detail, "name", None) or _STEMS.get(tensor.op, tensor.op.name.lower())
+        name = self._names.new(self._hints.get(tensor, stem if summed is None else "total"))
+        if summed is None:
+            lines.append(f"{name} = {code.text}")
+        else:
             start, update = _ACCUMULATORS.get(tensor.op, ("0.0", "{0} += {1}"))
             self.lines.append(f"{name} = {start}")
             lines.append(update.format(name, code.text))
-        elif unchecked or self._deserves_a_name(step, code):
-            name = self._name(tensor)
-            lines.append(f"{name} = {code.text}")
-        else:
-            return code
-        for place in unchecked:
-            symbol = tensor.operands[place][0].detail
-            lines.append(f"require_finite({self._names.of(symbol)!r}, {below[place].text}, {name})")
         return Code(name, code.axes)
 
-    def _unchecked_matrices(self, tensor: Tensor) -> list[int]:
-        """A NaN in X shows in X @ w, so that smaller product is checked in place of X."""
-        places = []
-        if tensor.op is Op.CONTRACT and self._finds_nan:
-            for place, (operand, _) in enumerate(tensor.operands):
-                if operand.op is Op.INPUT and operand.rank > 1:
-                    if operand.detail not in self.seen_finite:
-                        self.seen_finite.add(operand.detail)
-                        places.append(place)
-        return places
+    def _block(self, step: Step, whole: Code, lines: list[str]) -> Code:
+        """A matrix of integers is turned into floats one block at a time."""
+        text = f"{whole.within(Binds.ATOM)}[{':, ' * whole.axes.index(step.axis)}rows]"
+        if step.tensor.op is not Op.INPUT or step.tensor.rank < 2:
+            return Code(text, whole.axes)
+        name = self._names.new(f"{whole.text}_rows")
+        if self._meets_long_rows(step):
+            lines.append(f"{name} = np.ascontiguousarray({text}.T, dtype=float)")
+            return Code(name, whole.axes[::-1])
+        lines.append(f"{name} = np.asarray({text}, dtype=float)")
+        return Code(name, whole.axes)
+
+    def _meets_long_rows(self, block: Step) -> bool:
+        """A product such as W @ X.T has the samples last. So should Y, if it is of that shape."""
+        products = [
+            inputs
+            for step, inputs in self._schedule.inputs.items()
+            if step.tensor.op is Op.CONTRACT and step.loop == block.loop
+            if step.tensor.shape in (block.tensor.shape, block.tensor.shape[::-1])
+        ]
+        is_plain = block.axis == 0 and block.tensor.rank == 2
+        return is_plain and bool(products) and not any(block in inputs for inputs in products)
 
     def _deserves_a_name(self, step: Step, code: Code) -> bool:
-        if len(code.text) < 8 and code.text.lstrip("-")[:1].isdigit() and " " not in code.text:
+        if code.text.lstrip("-").replace(".", "").isdigit() or code.text == "-np.inf":
             return False
-        shared = self._schedule.uses[step] > 1 or step in self._outlives
-        return shared or step.tensor in self._hints or len(code.text) > _LONGEST_INLINE
-
-    def _name(self, tensor: Tensor) -> str:
-        stem = getattr(tensor.detail, "name", None) or _STEMS.get(tensor.op, tensor.op.name.lower())
-        return self._names.new(self._hints.get(tensor, stem))
+        if self._schedule.uses[step] > 1 or step in self._named or step.tensor in self._hints:
+            return True
+        return len(code.text) > _LONGEST_INLINE

@@ -32,6 +32,7 @@ class Op(IntEnum):
     PRODUCT = auto()
     LARGEST = auto()  # constant under differentiation
     OTHERS = auto()  # at each place, the product of all other entries
+    RUNNING = auto()  # at each place the sum of the entries before it, or of the rest
     TAKE = auto()  # (values, subscript): the bound axis, read at the subscript
     SCATTER = auto()  # (values, subscript): each value, added at its subscript on the own axis
     MATRIX = auto()  # detail: a MatrixFunction of the two bound axes

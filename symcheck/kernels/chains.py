@@ -1,0 +1,69 @@
+"""What a checked chain leaves to compute."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy
+from sympy import Basic
+
+from symcheck import printing
+from symcheck.claim import Relation
+from symcheck.errors import InputError, Unsupported
+from symcheck.language.tree import free_symbols, is_variable
+from symcheck.report import Report, StepResult, Verdict
+
+
+@dataclass(frozen=True)
+class Ending:
+    line: Basic
+    assumptions: tuple[Basic, ...] = ()
+    remarks: tuple[str, ...] = ()  # for the docstring
+    verified: bool = True
+
+
+def ending_of_line(line: Basic) -> Ending:
+    """Of a solved equation such as β = (XᵀX)⁻¹XᵀY, the solution; any other line as it is."""
+    if isinstance(line, sympy.Eq):
+        for unknown, solution in (line.args, line.args[::-1]):
+            symbol = unknown.base if unknown.is_Pow and unknown.exp.is_Integer else unknown
+            if is_variable(symbol) and symbol not in free_symbols(solution):
+                return Ending(
+                    solution, remarks=(f"This is the value of {printing.text(unknown)}.",)
+                )
+    return Ending(line)
+
+
+def ending_of_chain(report: Report) -> Ending:
+    """The last line, with all that it was derived under. A chain with a false step has none."""
+    steps = list(_with_its_correction(report))
+    for step in steps:
+        if step.verdict == Verdict.REFUTED or step.kernel_check and not step.kernel_check.passed:
+            raise InputError(f'a step of "{report.name}" is wrong', step.location)
+    if not steps or (last := steps[-1].after) is None:
+        raise Unsupported(steps[-1].reason if steps else "a chain without steps")
+    solved = ending_of_line(last)
+    verified = not any(step.verdict in (Verdict.UNKNOWN, Verdict.UNREAD) for step in steps)
+    remarks = {
+        f"The last line of the derivation: {report.name}.": True,
+        "It is not verified: a step is unknown.": not verified,
+        "It rests on a step or theorem that was given, not proved.": any(
+            step.verdict == Verdict.GIVEN or step.leans_on for step in steps
+        ),
+        "It need not equal the first line, as not every step is an equality.": solved.line is last
+        and any(step.relation != Relation.EQ for step in steps),
+    }
+    conditions = (condition for step in steps for condition in step.conditions)
+    return Ending(
+        solved.line,
+        tuple(dict.fromkeys([*report.assumptions, *conditions])),
+        (*(remark for remark, applies in remarks.items() if applies), *solved.remarks),
+        verified,
+    )
+
+
+def _with_its_correction(report: Report) -> Iterator[StepResult]:
+    for step in report.steps:
+        if step.erratum_holds and step.correction and step is report.steps[-1]:
+            yield from _with_its_correction(step.correction)
+        else:
+            yield step
