@@ -49,7 +49,7 @@ def first(line):
         (lambda: sqrt(t) ** 2, "(√t)²"),
         (lambda: exp(log(t)), "exp(log(t))"),
         (lambda: log(exp(t)), "log(exp(t))"),
-        (lambda: 0 * log(t), "0 log(t)"),
+        (lambda: 0 * log(t), "0·log(t)"),
         (lambda: b + a - b, "b + a − b"),
         (lambda: 2 * (a + b), "2(a + b)"),
         (lambda: (X.T * X).I * X.T * X * w, "(XᵀX)⁻¹XᵀXw"),
