@@ -12,7 +12,7 @@ from symcheck.cli.arguments import parser
 from symcheck.cli.session import file_jobs, gather, outcomes_of
 from symcheck.printing import terminal
 
-KEYWORDS = ["A1 ", "A2 Normal equations, as printed", "B1 ", "Poisson regression: gradient"]
+KEYWORDS = ["A1 ", "B1 ", "Poisson regression: gradient"]
 # Without rich's web fonts, so that the picture fetches nothing.
 TEMPLATE = re.sub(r"@font-face \{\{.*?\}\}", "", CONSOLE_SVG_FORMAT, flags=re.DOTALL).replace(
     "Fira Code, monospace", "Menlo, Consolas, DejaVu Sans Mono, monospace"
@@ -27,7 +27,7 @@ def main() -> None:
     if findings.status:
         raise SystemExit("the run does not pass, so docs/table.svg stays as it is")
     console = Console(file=StringIO(), width=80, record=True)
-    terminal.show(findings.reports, console)
+    terminal.Table(console).show(findings.reports)
     console.save_svg(
         "docs/table.svg", title="symcheck run", theme=MONOKAI, code_format=TEMPLATE, unique_id="t"
     )

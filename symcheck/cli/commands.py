@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 
-from symcheck.cli.output import show, show_problems
+from symcheck.cli.output import show, show_problems, table_for
 from symcheck.cli.session import file_jobs, gather, limits_of, outcomes_of
 from symcheck.errors import Location
 from symcheck.running.advice import explain_failed_check
 from symcheck.running.job import FormulaJob
+from symcheck.running.outcome import Outcome
 
 
 def execute(options: Namespace) -> int:
@@ -26,8 +27,15 @@ def _run(options: Namespace) -> int:
 
         return watch(options)
     jobs, problems = file_jobs(options)
-    findings = gather(outcomes_of(jobs, options), problems, options)
-    show(findings, options)
+    table = table_for(options)
+
+    def lay_out(outcome: Outcome) -> None:
+        """While the workers are still busy, not after the last of them."""
+        if options.format != "json":
+            table.prepare(outcome.reports)
+
+    findings = gather(outcomes_of(jobs, options, on_arrival=lay_out), problems, options)
+    show(findings, options, table)
     return findings.status
 
 

@@ -21,7 +21,7 @@ def export(options: Namespace) -> int:
     jobs, problems = file_jobs(options)
     _require_writable(target, options.fragment)
     _require_no_input(target, (job.path for job in jobs))
-    outcomes = outcomes_of(jobs, options)
+    outcomes = outcomes_of(jobs, options, traced=True)
     _require_no_input(target, (path for outcome in outcomes for path in outcome.reads))
     findings = gather(outcomes, problems, options)
     show_problems(findings.problems)

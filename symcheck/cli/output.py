@@ -21,18 +21,16 @@ class _Console(Console):
         raise BrokenPipeError  # rich would exit with 1, which here means "refuted"
 
 
-def show(findings: Findings, options: Namespace) -> None:
+def table_for(options: Namespace) -> terminal.Table:
+    return terminal.Table(_Console(), options.verbose, options.quiet)
+
+
+def show(findings: Findings, options: Namespace, table: terminal.Table | None = None) -> None:
     if options.format == "json":
         _show_json(findings)
     elif findings.reports:
         errors = sum(problem.is_error for problem in findings.problems)
-        terminal.show(
-            findings.reports,
-            _Console(),
-            verbose=options.verbose,
-            quiet=options.quiet,
-            errors=errors,
-        )
+        (table or table_for(options)).show(findings.reports, errors)
     if options.format == "github":
         for annotation in annotations(findings, options.strict):
             print(annotation)

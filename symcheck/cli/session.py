@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -31,12 +31,21 @@ def file_jobs(options: Namespace) -> tuple[list[FileJob], list[Problem]]:
     return [FileJob(source, tuple(options.keywords)) for source in sources], problems
 
 
-def outcomes_of(jobs: Sequence[Job], options: Namespace) -> list[Outcome]:
+def outcomes_of(
+    jobs: Sequence[Job],
+    options: Namespace,
+    *,
+    traced: bool = False,
+    on_arrival: Callable[[Outcome], None] = lambda outcome: None,
+) -> list[Outcome]:
     """In the order of the jobs."""
-    with closing(run_jobs(jobs, limits_of(options), options.jobs or core_count())) as arriving:
+    by_path, processes = {}, options.jobs or core_count()
+    with closing(run_jobs(jobs, limits_of(options), processes, traced=traced)) as arriving:
         shown = _with_progress(arriving, len(jobs)) if sys.stderr.isatty() else arriving
         with closing(shown):
-            by_path = {outcome.path: outcome for outcome in shown}
+            for outcome in shown:
+                by_path[outcome.path] = outcome
+                on_arrival(outcome)
     return [by_path[job.path] for job in jobs]
 
 

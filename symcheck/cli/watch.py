@@ -1,4 +1,4 @@
-"""`symcheck run --watch`: after a save, check again the files that it can have changed.
+"""`symcheck run --watch`: after a save, check again what it has changed.
 
 It polls: that works on every file system, and needs no thread in a process that forks.
 """
@@ -8,7 +8,7 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -72,12 +72,15 @@ def _check(
     """Files are stamped first, so that a save during the check brings another round."""
     known = [path for entry in checked.values() for path in entry.stamps]
     before = _stamps({*known, *(job.path for job in jobs)})
+    memories = {job.path: checked[job.path].outcome.memory for job in jobs if job.path in checked}
+    jobs = [replace(job, memory=memories.get(job.path, {})) for job in jobs]
     return {
         outcome.path: _Checked(
-            outcome,
+            # A save with a syntax error should not cost all that was known.
+            outcome if outcome.memory else replace(outcome, memory=memories.get(outcome.path, {})),
             {path: before.get(path, _stamp(path)) for path in (outcome.path, *outcome.reads)},
         )
-        for outcome in outcomes_of(jobs, options)
+        for outcome in outcomes_of(jobs, options, traced=True)
     }
 
 

@@ -104,6 +104,19 @@ def alike(entries: Iterable[Entry], said: Callable[[Entry], object]) -> Iterator
         yield replace(first, label=f"{first.label}–{rest[-1].label}") if rest else first
 
 
+def without_repeats(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """A step that uses the very facts of the step above says so, instead of listing them again."""
+    same, above = Remark("uses", ("the same",)), None
+    for entry in entries:
+        facts = entry.step.facts
+        if len(facts) > 1 and facts == above:
+            entry = replace(
+                entry, remarks=[same if r.label == "uses" else r for r in entry.remarks]
+            )
+        above = facts
+        yield entry
+
+
 def account(report: Report, *, stacked: bool) -> Account:
     printer = Printer(dict.fromkeys(lines_of(report)))
     layout = printer.stacked if stacked else printer.flat

@@ -24,7 +24,8 @@ def break_lines(
     count = len(pieces)
     best = {count: (0.0, count)}  # where a line starts: (the cost from there on, where it ends)
     for start in reversed(range(count)):
-        room, used, options = later if start else first, 0.0, []
+        room, used = later if start else first, 0.0
+        options: list[tuple[float, int]] = []
         for end in range(start + 1, count + 1):
             if (used := used + pieces[end - 1].width) > room and options:
                 break

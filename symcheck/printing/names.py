@@ -81,7 +81,7 @@ class Names:
     def unused(self, variable: Basic, in_scope: Iterable[Phrase]) -> Phrase:
         """A letter for a bound stand-in."""
         busy = self._taken.union(self._families, (as_text(phrase.box) for phrase in in_scope))
-        letters = "ijklmrs" if variable.is_integer else "tuvs"
+        letters = "ijklmrs" if variable.is_integer else "tuvsrqzw"
         if variable.is_Matrix:
             letters = "uvwabc" if variable.shape[1] == 1 else "UVM"
         names = chain([base_name(variable.name)], letters, (f"{letters[0]}{k}" for k in count(1)))

@@ -146,10 +146,10 @@ def _accented(letter: Glyph, mark: str) -> Glyph:
 
 
 def _styled(letter: Glyph, command: str) -> Glyph:
-    base, *marks = unicodedata.normalize("NFD", letter.text)
-    usual = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(base))
+    parts = unicodedata.normalize("NFD", letter.text)
+    usual = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(parts[0]))
     try:
-        text = unicodedata.lookup(f"MATHEMATICAL {_FONTS[command]} {usual}") + "".join(marks)
+        text = unicodedata.lookup(f"MATHEMATICAL {_FONTS[command]} {usual}") + parts[1:]
     except KeyError:
         text = letter.text
     return Glyph(text, rf"\{'boldsymbol' if command == 'bm' else command}{{{letter.latex}}}")

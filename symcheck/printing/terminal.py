@@ -5,13 +5,22 @@ and would break a formula anywhere. Segments are never read as markup.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from symcheck.printing.account import MARKS, Account, Entry, account, headline, place
+from symcheck.printing.account import (
+    MARKS,
+    Account,
+    Entry,
+    account,
+    headline,
+    place,
+    without_repeats,
+)
 from symcheck.printing.breaking import wrap
 from symcheck.printing.prose import visible
 from symcheck.printing.remarks import Remark, Sentence
@@ -36,27 +45,35 @@ _ERROR = 9
 _LABEL = 9
 
 
-def show(
-    reports: Sequence[Report],
-    console: Console,
-    *,
-    verbose: bool = False,
-    quiet: bool = False,
-    errors: int = 0,
-) -> None:
-    """Each derivation, or with `quiet` only those that need attention; then the summary."""
-    for report in reports:
-        if not quiet or any(_needs_attention(report, step) for step in report.results):
-            show_report(report, console, verbose=verbose)
-    show_summary(reports, console, errors)
+@dataclass
+class Table:
+    console: Console
+    verbose: bool = False  # each line of a document comes with its source
+    quiet: bool = False  # only the derivations that need attention
+    _ready: dict[int, tuple[Report, list[Line]]] = field(default_factory=dict)  # by identity
+
+    def prepare(self, reports: Sequence[Report]) -> None:
+        """Lay out reports that will be shown later."""
+        for report in reports:
+            wanted = not self.quiet or any(_needs_attention(report, s) for s in report.results)
+            if wanted and id(report) not in self._ready:
+                lines = [*_report(report, _width(self.console), self.verbose), []]
+                self._ready[id(report)] = report, lines
+
+    def show(self, reports: Sequence[Report], errors: int = 0) -> None:
+        """Each derivation, then the summary."""
+        self.prepare(reports)
+        for report in reports:
+            if id(report) in self._ready:
+                _write(self._ready[id(report)][1], self.console)
+        _show_summary(reports, self.console, errors)
 
 
-def show_report(report: Report, console: Console, *, verbose: bool = False) -> None:
-    """With `verbose`, each line of a document comes with its source."""
-    _write([*_report(report, _width(console), verbose), []], console)
+def show_report(report: Report, console: Console) -> None:
+    _write(list(_report(report, _width(console), verbose=False)), console)
 
 
-def show_summary(reports: Sequence[Report], console: Console, errors: int = 0) -> None:
+def _show_summary(reports: Sequence[Report], console: Console, errors: int) -> None:
     """`errors` counts what got no report. A run that has any never ends in words of success."""
     total, width = tally(reports), _width(console)
     lines: list[Line] = [[("─" * width, "dim")]]
@@ -131,7 +148,7 @@ def _report(report: Report, width: int, verbose: bool) -> Iterator[Line]:
         fits = cell_len(where) < width - _ERROR
         yield [(where + heading * fits, "dim")]
     yield from _preamble(whole, 2, width)
-    for entry in filter(None, (*whole.entries, whole.goal)):
+    for entry in without_repeats(filter(None, (*whole.entries, whole.goal))):
         yield from _entry(whole, entry, width, verbose)
 
 

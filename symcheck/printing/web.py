@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 
 from symcheck.printing import reflow
-from symcheck.printing.account import MARKS, SIGNS, Account, Entry, place
+from symcheck.printing.account import MARKS, SIGNS, Account, Entry, place, without_repeats
 from symcheck.printing.boxes import Box
 from symcheck.printing.mathml import as_mathml
 from symcheck.printing.prose import visible
@@ -45,7 +45,8 @@ def _chain(whole: Account, figures: Figures) -> str:
         f"<dt>{remark.label}</dt><dd>{_sentence(remark, display=True)}</dd>"
         for remark in whole.preamble
     )
-    entries = (_entry(whole, entry, figures) for entry in (*whole.entries, whole.goal) if entry)
+    steps = without_repeats(filter(None, (*whole.entries, whole.goal)))
+    entries = (_entry(whole, entry, figures) for entry in steps)
     return f"<dl>{facts}</dl>" * bool(facts) + "\n".join(entries)
 
 
@@ -57,7 +58,7 @@ def _entry(whole: Account, entry: Entry, figures: Figures) -> str:
         else ""
     )
     line = maths(entry.line) if entry.line else f"<code>{escape(entry.stand_in)}</code>"
-    sign = "" if entry is whole.goal else escape(SIGNS[step.relation].text)
+    sign = "" if entry.label == "goal" else escape(SIGNS[step.relation].text)
     notes = [f'<p class="why">{escape(visible(step.why))}</p>'] * bool(step.why)
     if step.verdict not in (Verdict.PROVED, Verdict.GIVEN) and step.location.file:
         notes.append(f'<p class="place">{escape(place(step.location))}</p>')

@@ -103,7 +103,7 @@ def _plain(error: BaseException) -> str:
 
 def _advised(error: BaseException) -> str:
     plain = _plain(error)
-    if isinstance(error, NameError) and error.name in symcheck.__all__:
+    if isinstance(error, NameError) and error.name in dir(symcheck):
         return f"{plain}; add `from symcheck import {error.name}`"
     raised = f"{traceback.extract_tb(error.__traceback__)[-1].name}: {plain}"
     found = (advice for pattern, advice in _ADVICE.items() if re.search(pattern, raised))

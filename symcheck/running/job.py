@@ -2,13 +2,16 @@
 
 import ast
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from symcheck.derivation import Derivation
 from symcheck.errors import Location, Unsupported
 from symcheck.report import Report
 from symcheck.running.advice import explain, explain_failed_check
+from symcheck.running.memory import Memory
 from symcheck.running.outcome import Outcome, Problem, Status, anything_checked
 from symcheck.running.python_file import load
 from symcheck.running.sources import Source
@@ -21,6 +24,7 @@ _SYMPYS_LATE_IMPORTS = ("sympy.tensor.tensor", "sympy.sets.setexpr")  # its firs
 class FileJob:
     source: Source
     keywords: tuple[str, ...] = ()
+    memory: Mapping[bytes, bytes] | None = None  # of its last round, if there are rounds
 
     @property
     def path(self) -> Path:
@@ -37,10 +41,14 @@ class FileJob:
             outcome = check_document(self.source, limits)
             return replace(outcome, reports=tuple(filter(self.selects, outcome.reports)))
         derivations, problems = find_derivations(self.source, limits)
-        checked = [check_derivation(chain, limits) for chain in filter(self.selects, derivations)]
+        check, memory = partial(check_derivation, limits=limits), Memory(self.memory or {})
+        checked = [
+            check(chain) if self.memory is None else memory.recall(chain, check)
+            for chain in filter(self.selects, derivations)
+        ]
         problems += [result for result in checked if isinstance(result, Problem)]
         reports = [result for result in checked if isinstance(result, Report)]
-        return Outcome(self.path, tuple(reports), tuple(problems))
+        return Outcome(self.path, tuple(reports), tuple(problems), memory=memory.new)
 
     def selects(self, chain: Derivation | Report) -> bool:
         names = (chain.name.casefold(), self.path.name.casefold())

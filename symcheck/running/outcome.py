@@ -1,7 +1,7 @@
 """What came of checking one file, and what that means for the run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
@@ -42,6 +42,7 @@ class Outcome:
     reports: tuple[Report, ...] = ()
     problems: tuple[Problem, ...] = ()
     reads: frozenset[Path] = frozenset()  # the files that it imported or included
+    memory: Mapping[bytes, bytes] = field(default_factory=dict)  # for the job's next round
 
 
 _STATUS = {

@@ -14,6 +14,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
+from typing import Any
 
 from symcheck.errors import Location
 from symcheck.running.job import Job
@@ -23,7 +24,7 @@ from symcheck.running.worker import STOP_SIGNALS, Loss, serve
 
 _GRACE = 1.0  # seconds in which a worker may still stop an overdue step by itself
 _POLL = 0.1
-_PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
 def core_count() -> int:
@@ -48,11 +49,11 @@ class _Task:
 
 
 class _Worker:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, traced: bool) -> None:
         self.limits = limits
         self.board = _PROCESSES.RawArray("d", [math.inf, NO_STEP])
         self.line, far_end = _PROCESSES.Pipe()
-        self.process = _PROCESSES.Process(target=serve, args=(far_end, self.board, limits))
+        self.process = _PROCESSES.Process(target=serve, args=(far_end, self.board, limits, traced))
         self.process.start()
         far_end.close()
 
@@ -90,8 +91,13 @@ class _Worker:
         self.line.close()
 
 
-def run_jobs(jobs: Sequence[Job], limits: Limits, processes: int) -> Generator[Outcome]:
-    """Outcomes as they arrive. Closing the iterator, or an exception in it, ends every worker."""
+def run_jobs(
+    jobs: Sequence[Job], limits: Limits, processes: int, *, traced: bool = False
+) -> Generator[Outcome]:
+    """Outcomes as they arrive. Closing the iterator, or an exception in it, ends every worker.
+
+    With `traced`, each outcome names the files that its job read.
+    """
     preload(dict.fromkeys(module for job in jobs for module in job.needs))
     waiting = deque(map(_Task, sorted(jobs, key=_size, reverse=True)))
     workers: list[_Worker] = []
@@ -99,7 +105,7 @@ def run_jobs(jobs: Sequence[Job], limits: Limits, processes: int) -> Generator[O
         while waiting or workers:
             while waiting and len(workers) < processes:
                 with _undisturbed():
-                    workers.append(_Worker(limits))
+                    workers.append(_Worker(limits, traced))
                 workers[-1].begin(waiting.popleft())
             wait([worker.line for worker in workers], _POLL)
             for worker in workers[:]:

@@ -38,7 +38,7 @@ def default_paths() -> list[Path]:
 def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Problem]]:
     """Each file once, in the order given, and a problem for each path that offers none."""
     sources: dict[str, Source] = {}
-    problems = []
+    problems: list[Problem] = []
     for path in paths:
         is_folder = os.path.isdir(path)
         found = list(_walk(path, problems)) if is_folder else [path]

@@ -10,7 +10,7 @@ from sympy import Basic, IndexedBase
 from symcheck.language.tree import is_variable, raw
 
 
-class _Verbatim(pickle.Pickler):
+class Verbatim(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, IndexedBase):  # its own pickle drops its flags
             return partial(IndexedBase, **value.assumptions0), value.args
@@ -27,5 +27,5 @@ def pack(value: object) -> bytes:
     log(exp(z))
     """
     buffer = io.BytesIO()
-    _Verbatim(buffer, pickle.HIGHEST_PROTOCOL).dump(value)
+    Verbatim(buffer, pickle.HIGHEST_PROTOCOL).dump(value)
     return buffer.getvalue()

@@ -31,12 +31,12 @@ class Loss:
     reason: str
 
 
-def serve(line: Connection, board: MutableSequence[float], limits: Limits) -> None:
+def serve(line: Connection, board: MutableSequence[float], limits: Limits, traced: bool) -> None:
     _leave_stopping_to_the_parent()
     _keep_off_standard_output()
     _cap_memory(limits.megabytes)
     gc.set_threshold(_YOUNG_OBJECTS)
-    opened = _record_opened_files()
+    opened = _record_opened_files() if traced else {}  # the hook slows every call of id()
     parent = multiprocessing.parent_process()
     assert parent is not None
 

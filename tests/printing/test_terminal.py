@@ -12,7 +12,7 @@ from symcheck.report import Verdict
 
 def shown(*reports, width=80, verbose=False, **options):
     console = Console(file=StringIO(), width=width, **options)
-    terminal.show(reports, console, verbose=verbose)
+    terminal.Table(console, verbose).show(reports)
     return console.file.getvalue()
 
 
@@ -98,7 +98,7 @@ def test_one_step_is_explained_on_its_own(specimens):
 
 def test_quiet_keeps_what_needs_attention_and_the_summary(specimens):
     console = Console(file=StringIO(), width=80)
-    terminal.show([specimens.gradient, specimens.slip], console, quiet=True)
+    terminal.Table(console, quiet=True).show([specimens.gradient, specimens.slip])
     table = console.file.getvalue()
     assert "OLS gradient" not in table and "likely slip" in table and "2 derivations" in table
 
@@ -106,3 +106,9 @@ def test_quiet_keeps_what_needs_attention_and_the_summary(specimens):
 def test_a_line_breaks_outside_its_brackets_where_it_can():
     line = "1/(1 + exp(ωᵀx + b)) + exp(ωᵀx + b)/(1 + exp(ωᵀx + b))"
     assert wrap(line, 50) == ["1/(1 + exp(ωᵀx + b))", "+ exp(ωᵀx + b)/(1 + exp(ωᵀx + b))"]
+
+
+def test_a_list_of_facts_is_not_repeated_under_the_next_step(specimens):
+    step = specimens.likelihood.steps[0]
+    table = shown(replace(specimens.likelihood, steps=(step, step)))
+    assert table.count("log of a product") == table.count("uses: the same") == 1

@@ -30,7 +30,7 @@ class Hasty(Limits):
 
 def outcome_of(code, folder, limits):
     (path := folder / "a.py").write_text(code)
-    (outcome,) = pool.run_jobs([FileJob(Source(path))], limits, 2)
+    (outcome,) = pool.run_jobs([FileJob(Source(path))], limits, 2, traced=True)
     assert not multiprocessing.active_children()
     return outcome
 
