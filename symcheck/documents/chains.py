@@ -446,7 +446,7 @@ class Formula:
             if statement.arrow and self._is_trusted(statement.arrow, statement.sides[0]):
                 self._results[side] = step.given().result
                 return
-            if not statement.arrow and not questions.share_symbols(question):
+            if not statement.arrow and not step.search.selector.is_closed():
                 continue
             if (
                 not statement.arrow

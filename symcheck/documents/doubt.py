@@ -27,6 +27,7 @@ from symcheck.documents.setting import FAULTS, Choice, Posed, Question
 from symcheck.documents.spelling import GREEK, latex_of
 from symcheck.documents.syntax import letter_of, marks_of, stem_of, walk
 from symcheck.documents.vocabulary import shown
+from symcheck.evaluator import Effort, explore
 from symcheck.language import build, tree
 from symcheck.language.nodes import Expect
 from symcheck.language.notation import Cov, Var
@@ -131,7 +132,7 @@ class Trial:
                 return Doubt(f"it may follow from {facts[0].source}", self._freeing(posed))
         for assumptions, clause in tacit_assumptions(setting, posed):
             claim = replace(posed.claim, assumptions=posed.claim.assumptions + assumptions)
-            if not fails(claim) and _can_be_met(claim):
+            if _may_rescue(claim, assumptions):
                 return Doubt("it fails as it stands, but may rest on something unsaid", clause)
         return None
 
@@ -198,9 +199,8 @@ class Trial:
         loose = equates or self.standing == Standing.LIKELY or unstated or posed.meaning.used
         if not lonely or not loose or self._is_copying_slip(posed):
             return None
-        names = ", ".join(
-            text if len(text) < 20 else "an integral" for text in map(printed, lonely)
-        )
+        texts = (text if len(text) < 25 else "an unknown quantity" for text in map(printed, lonely))
+        names = ", ".join(dict.fromkeys(texts))
         return Doubt(f"{names}, on one side only, may be tied to the rest", self._freeing(posed))
 
     def _caution(self, posed: Posed) -> Doubt | None:
@@ -280,12 +280,13 @@ def _means(line: Basic) -> set[Basic]:
     return {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}
 
 
-def _can_be_met(claim: Claim) -> bool:
-    """Whether an added assumption may be consistent with the rest."""
-    from symcheck.prover.emptiness import impossible
-
-    lines = (*claim.defined, claim.before, claim.after)
-    return impossible(claim.assumptions, lines, holding=False) is None
+def _may_rescue(claim: Claim, added: tuple[Basic, ...]) -> bool:
+    """Whether a claim stops failing once more is assumed, and not for want of any point at all."""
+    evidence = explore(claim, Effort.GLANCE, shrink=False)
+    if evidence.counterexample:
+        return False
+    bounds = all(isinstance(each, sympy.Gt | sympy.Lt) for each in added)
+    return evidence.witness and evidence.premise_holds or not bounds
 
 
 def _agree_roughly(claim: Claim) -> bool:

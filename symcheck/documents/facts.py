@@ -183,6 +183,9 @@ class Knowledge:
         return fact
 
     def _withdraw_rivals(self, rule: Rule) -> None:
+        for fact in self.facts[-200:]:  # the y of y ∈ {0, 1} is not that of a later y = σ(z)
+            if fact.statement.text == r"\in" and fact.statement.parts[0] == rule.pattern:
+                fact.withdrawn |= not fact.assumed and fact.chain is not rule.fact.chain
         for old in self._rules[head_of(rule.pattern)]:
             rival = old.forward and old.fact.proof is None and old.fact.chain is not rule.fact.chain
             if rival and old.value != rule.value and rule.match(old.pattern) is not None:

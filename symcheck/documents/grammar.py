@@ -33,7 +33,7 @@ from symcheck.documents.syntax import (
 from symcheck.documents.tokens import Unreadable
 
 _SEPARATORS = {",": ",", ";": ";", "|": "|", r"\mid": "|", r"\|": "‖", ":": ":", "\\\\": ","}
-_FONTS = {r"\mathbf": "bm", r"\vec": "vec", r"\mathcal": "cal", r"\mathbb": "bb"}
+_FONTS = {r"\mathbf": "bm", r"\vec": "bm", r"\mathcal": "cal", r"\mathbb": "bb"}
 _FONTS |= {r"\mathfrak": "frak"}
 _ACCENTS = {rf"\{mark}": mark for mark in ("hat", "bar", "tilde", "dot", "ddot", "check", "breve")}
 _MARKS = _FONTS | _ACCENTS

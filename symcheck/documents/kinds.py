@@ -188,7 +188,7 @@ def keys_in(tree: Tree) -> frozenset[str]:
 
 
 def _prior(key: str, matrices: bool) -> dict[Kind, float]:
-    bold, capital = bool({"bm", "vec"} & {*marks_of(key)}), is_capital(key)
+    bold, capital = "bm" in marks_of(key), is_capital(key)
     if key.endswith(")"):
         return {SCALAR: 0, VECTOR: 1, MATRIX: 1.1}
     if stem_of(key) in ("I", "I bm") and matrices:

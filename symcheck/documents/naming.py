@@ -29,7 +29,7 @@ from symcheck.documents.syntax import (
 
 DENSITIES = frozenset({"p", "q", "P", "Q", "Pr", "P bb"})
 _USUAL_FUNCTIONS = frozenset("f g h F G L J ell l sigma phi Phi psi Gamma pi H".split()) | DENSITIES
-_SIZED = frozenset({"I", "I bm", "I bb", "1", "1 bm", "1 vec", "1 bb", "0"})
+_SIZED = frozenset({"I", "I bm", "I bb", "1", "1 bm", "1 bb", "0"})
 _DELIMITED = ("(", "[", "{")
 
 
@@ -262,7 +262,7 @@ def _variable_of(argument: Tree) -> str:
         argument = argument.parts[0]
     if argument.kind not in ("name", "element"):
         return ""
-    text = unmarked(argument.text).partition("_")[0].partition("^")[0].replace(" ", "")
+    text = unmarked(argument.text).partition("_")[0].partition("^")[0].replace(" bm", "").replace(" ", "")
     return text.lower() if len(text) == 1 else text
 
 

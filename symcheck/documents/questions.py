@@ -166,10 +166,6 @@ def _marked_like(premise: Tree, conclusion: Tree) -> Tree:
     return premise if derives else rewritten(premise, marks.get)
 
 
-def share_symbols(question: Question) -> bool:
-    return bool(free_names(question.before) & free_names(question.after))
-
-
 def same_symbols(question: Question) -> bool:
     return free_names(question.before) == free_names(question.after)
 

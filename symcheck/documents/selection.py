@@ -31,6 +31,7 @@ class Selector:
     def __init__(self, setting: Setting, question: Question) -> None:
         self.setting, self.question = setting, question
         self._options: dict[Tree, list[Rule]] = {}
+        self._variables = question.differentiated_by
         self._ignored = setting.vocabulary.indices | setting.vocabulary.size_names | {"pi", "e"}
 
     def options(self, tree: Tree) -> list[Rule]:
@@ -114,6 +115,7 @@ class Selector:
                     rule
                     for rule in self.options(part)
                     if rule.forward
+                    and part.text not in self._variables
                     and (not plain or is_atom(part) and _is_plain(rule.value))
                     and not self._returns(rule, rules)
                 )
@@ -129,6 +131,13 @@ class Selector:
 
     def symbols(self, rules: Rules) -> set[str]:
         return {text for side in self.question.sides for text in self.unfolded(side, rules).symbols}
+
+    def is_closed(self) -> bool:
+        """Whether the new line has no symbol that neither the line above nor the page explains."""
+        rules = self.closure()
+        written = [self.unfolded(side, ()).symbols for side in self.question.sides]
+        old, new = (self.unfolded(side, rules).symbols for side in self.question.sides)
+        return bool(written[0] & written[1]) and (written[1] <= written[0] or new <= old)
 
     def is_hopeless(self, rules: Rules, assumed: tuple[Fact, ...]) -> bool:
         """Whether a whole term of one side is a symbol that occurs nowhere else."""

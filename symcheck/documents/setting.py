@@ -54,6 +54,11 @@ class Question:
         return self.before, self.after
 
     @property
+    def differentiated_by(self) -> frozenset[str]:
+        parts = (part for tree in self.sides for part in walk(tree) if part.kind == "derivative")
+        return frozenset().union(*(free_names(by) for part in parts for by in part.parts[1:]))
+
+    @property
     def is_about_values(self) -> bool:
         return self.relation not in (Relation.IMPLIES, Relation.IFF)
 
@@ -183,10 +188,6 @@ class Setting:
         return names - self.vocabulary.size_names - self.vocabulary.indices or names
 
     def meaning(self, question: Question, choice: Choice) -> Meaning:
-        derivatives = (p for tree in question.sides for p in walk(tree) if p.kind == "derivative")
-        variables = (
-            text for part in derivatives for by in part.parts[1:] for text in free_names(by)
-        )
         brought = [rule.value for rule in choice.rules] + [f.statement for f in choice.assumed]
         reading = Reading(
             self.vocabulary,
@@ -194,7 +195,7 @@ class Setting:
             choice.rules,
             self.random or has_moments(*question.sides, *brought),
             self.measure,
-            frozenset(variables),
+            question.differentiated_by,
             choice.transposed,
             choice.holding,
             question.bound,

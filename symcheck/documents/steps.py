@@ -9,12 +9,13 @@ from pathlib import Path
 import sympy
 from sympy import Basic
 
+from symcheck.claim import Relation
 from symcheck.documents.doubt import Doubt, Standing, Trial
 from symcheck.documents.facts import Fact, givens_of
 from symcheck.documents.proving import Found, Search
 from symcheck.documents.setting import FAULTS, Choice, Posed, Question, Setting
 from symcheck.documents.statements import Side
-from symcheck.documents.syntax import stem_of
+from symcheck.documents.syntax import ZERO, stem_of
 from symcheck.errors import ShapeError
 from symcheck.printing import latex
 from symcheck.report import StepResult, Verdict
@@ -70,8 +71,15 @@ class Step:
         """max f = min(−f) has the right optimiser, and the wrong sign."""
         if not Search(self.setting, negated).run():
             return self.unknown()
-        reason = "the least value of −f is −max f, not max f: only the optimiser is the same"
-        return self.unknown(Doubt(reason))
+        reason = "min(−f) is −max f, not max f: only the optimiser is the same"
+        objective = negated.before.parts[0]
+        for relation in (Relation.LT, Relation.GT):
+            signed = replace(negated, before=objective, relation=relation, after=ZERO)
+            found = Search(self.setting, signed).run()
+            if found and found.result.verdict == Verdict.PROVED:
+                reason += "; f is never 0, so the two differ wherever they exist"
+                return Checked(replace(self.blank, verdict=Verdict.REFUTED, reason=reason))
+        return self.unknown(Doubt(reason, "given"))
 
     def given(self, note: str = "", clause: str = "") -> Checked:
         if not self.written:
@@ -191,7 +199,7 @@ class Step:
     def comment(self, clause: str) -> str:
         suffix = Path(self.blank.location.file).suffix.lower()
         if not clause or not suffix:
-            return clause and f"--assume '{clause}'"
+            return clause and f"--assume '{clause.replace('assume ', '')}'"
         return (
             f"% symcheck: {clause}"
             if suffix in (".tex", ".ltx", ".latex")

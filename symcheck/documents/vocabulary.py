@@ -202,7 +202,7 @@ class Vocabulary:
         if (owner := self.owner_of(key)) in self.kinds:
             return self.array(owner, random)
         kind = RandomArray if random and stem_of(key) in self.random else Array
-        name = latex_of(stem_of(key)[0].upper() + stem_of(key)[1:].replace(" vec", ""))
+        name = latex_of(stem_of(key)[0].upper() + stem_of(key)[1:].replace(" bm", ""))
         return kind(name, self.named(self.sizes.extent(key, 0)), self.shape(key)[0])
 
     def shape(self, key: str) -> Size:
