@@ -169,6 +169,17 @@ def _over_unknown_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     return (build.summation if tree.text == "sum" else build.product)(term, place, S.One, size)
 
 
+def _table(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    indices = [index.text for index in binding(tree)]
+    ends = [evaluated(meaning.value(end, scope)) for end in tree.parts[2 :: 1 if tree.text else 2]]
+    first, sizes = (ends[0], (ends[1] - ends[0] + 1, S.One)) if tree.text else (S.Zero, ends)
+    symbols = [sympy.Dummy(text, integer=True) for text in (*indices, "j")[:2]]
+    for text, symbol in zip(indices, symbols):
+        scope = _inside(scope, text, symbol + first, symbol)
+    entry = require_scalar(meaning.value(tree.parts[0], scope), "an entry")
+    return nodes.Table(entry, *symbols, *sizes)
+
+
 def _limit(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     body, below, _ = tree.parts
     if below.text != r"\to" or below.parts[0].kind != "name":
@@ -278,8 +289,20 @@ def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     names = [v.parts[0].text if v.kind in ("power", "function") else v.text for v in variables]
     varied = frozenset(names) | (meaning.independent if body.kind == "name" else set())
     body, estimates = _without_estimates(body, names)
-    fresh = {text: _bound(meaning, text, scope) for text in names if text in scope.values}
-    fresh = {text: symbol for text, symbol in fresh.items() if symbol != scope.values[text]}
+    # A variable that has a value here takes it after the derivative.
+    valued = [text for text, v in zip(names, variables) if name(text) in walk(v)]
+    outer = {
+        text: meaning.value(name(text), scope) for text in valued if text not in meaning.independent
+    }
+    plain = replace(scope, values={}, varied=scope.varied | varied)
+    fresh = {
+        t: _bound(meaning, t, scope) for t, v in outer.items() if v != meaning.value(name(t), plain)
+    }
+    fresh = {
+        t: fresh_like(s) if s in free_symbols(outer[t]) else s
+        for t, s in fresh.items()
+        if s != outer[t]
+    }
     inner = replace(scope.binding(fresh), varied=scope.varied | varied)
     by = [meaning.value(variable, inner) for variable in variables]
     if body.kind == "name" and body.text in varied - {*names}:  # dX/dT, on a page that has dT/dX
@@ -295,7 +318,7 @@ def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         raise
     except (InputError, Unsupported):
         return meaning.unknown(tree, scope, shape)
-    points = {symbol: scope.values[text] for text, symbol in fresh.items()}
+    points = {symbol: outer[text] for text, symbol in fresh.items()}
     for text, estimate in estimates.items():
         points[meaning.value(name(text), inner)] = meaning.value(name(estimate), scope)
     result = build.at(result, points) if points else result
@@ -379,4 +402,10 @@ def written_out(tree: Tree) -> Tree | None:
     return Tree("big", "sum" if tree.kind == "sum" else "prod", (term, start, min(ends)[1]))
 
 
-READERS = {"big": _big, "integral": _integral, "at": _at, "derivative": _derivative}
+READERS = {
+    "big": _big,
+    "integral": _integral,
+    "at": _at,
+    "table": _table,
+    "derivative": _derivative,
+}

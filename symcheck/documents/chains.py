@@ -365,7 +365,8 @@ class Formula:
 
     def _is_trusted(self, link: Link, side: Side) -> bool:
         marked = self.marks.given or bool(self._trusted & {link.place.line, side.place.line})
-        return marked or link.relation == ":="
+        said = "given" in link.note.lower().replace(")", " ").split()[-1:] or link.note == "given"
+        return marked or link.relation == ":=" or said and self.page.exact
 
     def _repeated(self, question: Question) -> Fact | None:
         """A premise that is stated again is not proved by itself."""

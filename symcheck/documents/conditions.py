@@ -74,7 +74,13 @@ def _membership(meaning: Meaning, member: Basic, space: Tree, scope: Scope) -> B
 
 
 def _property(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
-    values = [meaning.value(part, scope) for part in tree.parts]
+    parts = [
+        Tree("element", part.text, (Tree("name", "i"),))
+        if "sequence" in meaning.vocabulary.said(part.text).flags
+        else part
+        for part in tree.parts
+    ]
+    values = [meaning.value(part, scope) for part in parts]
     if tree.text == "independent":
         owners = [value.base if isinstance(value, sympy.Indexed) else value for value in values]
         if not all(map(is_random, owners)):

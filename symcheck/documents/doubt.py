@@ -126,7 +126,7 @@ class Trial:
         for other_choice in other_choices(setting, question, choice):
             if self._may_hold(question, other_choice):
                 return Doubt(f"it may hold if {other_choice.guess}")
-        rivals = self._rivals()
+        rivals = [fact for fact in self._rivals() if not self._is_implied(fact, choice)]
         for facts in [(fact,) for fact in rivals] + [tuple(rivals[:3])] * (len(rivals) > 1):
             if self._may_hold(question, replace(choice, assumed=facts), unreadable=True):
                 return Doubt(f"it may follow from {facts[0].source}", self._freeing(posed))
@@ -135,6 +135,13 @@ class Trial:
             if _may_rescue(claim, assumptions):
                 return Doubt("it fails as it stands, but may rest on something unsaid", clause)
         return None
+
+    def _is_implied(self, fact: Fact, choice: Choice) -> bool:
+        """Whether the definitions in use already make an equation true."""
+        if fact.statement.text != "=" or not choice.rules:
+            return False
+        left, right = fact.statement.parts
+        return bool(Search(self.setting, Question(left, Relation.EQ, right)).attempt(choice))
 
     def _may_hold(self, question: Question, choice: Choice, unreadable: bool = False) -> bool:
         try:

@@ -87,13 +87,16 @@ class Fit:
                 return self.kind(tree.parts[0])
             case "derivative":
                 return self._derivative(tree)
+            case "table":
+                self._scalars(tree.parts[0])
+                return VECTOR if tree.text else MATRIX
             case "matrix":
                 return self._grid(tree)
             case "group" if tree.text == "⟨,":
                 self.cost += self.alike(tree.parts) == SCALAR
             case "entry":
                 whole = self.kind(tree.parts[0])
-                self.cost += _MISFIT * (whole == SCALAR)
+                self.cost += _MISFIT * (whole == SCALAR) * (tree.parts[1].text not in "+-")
             case "cases":
                 return self.alike([row.parts[0] for row in tree.parts])
             case "factorial" | "binomial":

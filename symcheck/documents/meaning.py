@@ -43,7 +43,7 @@ class Reading:
     rules: tuple[Rule, ...] = ()  # applied wherever they match
     random: bool = False  # whether any mean is taken
     measure: Tree = NOTHING  # the one that a plain E stands for
-    independent: frozenset[str] = frozenset()  # what the step differentiates by
+    independent: frozenset[str] = frozenset()  # the new coordinates of a change of variables
     transposed: bool = False  # a gradient is a row
     holding: bool = False  # under ∂/∂w, an equation that is not called a definition is not used
     bound: frozenset[str] = frozenset()  # the variables of an operator around the line

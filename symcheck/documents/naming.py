@@ -35,12 +35,12 @@ _DELIMITED = ("(", "[", "{")
 
 class Naming:
     def __init__(self, statements: Sequence[Statement], declared: dict[str, str]) -> None:
-        """`declared` maps a name to "function", "indexed" or "value"."""
+        """`declared` maps a name to "function", "indexed", "value", or "rows" for the x of X."""
         self.declared = declared
         trees = [side.tree for statement in statements for side in statement.sides]
         parts = [part for tree in trees for part in walk(tree)]
         self.indices = _indices(statements, parts)
-        self.families = {text for text, role in declared.items() if role == "indexed"}
+        self.families = {text for text, role in declared.items() if role in ("indexed", "rows")}
         self.families |= {
             _base(part).text
             for part in parts
@@ -100,6 +100,9 @@ class Naming:
                 return Tree("moment", "E", (self._resolved(tree.parts[0]), NOTHING))
             case "sub":
                 return self._subscripted(tree)
+            case "at" if self._is_table(tree):
+                body, (index, first), last = tree.parts[0], tree.parts[1].parts, tree.parts[2]
+                return Tree("table", "from", tuple(map(self._resolved, (body, index, first, last))))
             case "prime":
                 return self._primed(self._resolved(tree.parts[0]))
             case "apply":
@@ -121,6 +124,11 @@ class Naming:
                 turned = node("power", tree.parts[0]._replace(parts=(group,)), tree.parts[1])
                 return product([self._resolved(head), self._resolved(turned)])
         return tree._replace(parts=tuple(map(self._resolved, tree.parts)))
+
+    def _is_table(self, tree: Tree) -> bool:
+        """[xᵢ]ᵢ₌₁ⁿ is a column, but [F(x)]ₓ₌₀¹ a difference."""
+        below, above = tree.parts[1:]
+        return below.text == "=" and above != NOTHING and below.parts[0].text in self.indices
 
     def _splits(self, tree: Tree) -> bool:
         return tree.kind == "apply" and not self._is_call(*tree.parts)
@@ -160,7 +168,10 @@ class Naming:
             sizes = script.parts if "×" in script.text else _subscripts(script)
             return Tree("special", inner.text[0], tuple(map(self._resolved, sizes)))
         base, subscripts = self._resolved(inner), _subscripts(script)
-        if base.kind not in ("name", "element"):
+        if inner.kind == "group" and script.kind == "group" and script.parts[0].text == "<":
+            ends = (self._resolved(end) for bound in script.parts for end in bound.parts)
+            return Tree("table", "", (base, *ends))
+        if base.kind not in ("name", "element") or inner.kind == "group" and base.parts:
             return Tree("entry", "", (base, *map(self._resolved, subscripts)))
         indexed = any(map(self._is_index, subscripts)) or (
             base.text in self.families
@@ -204,7 +215,7 @@ class Naming:
         letter, role = letter_of(text), self.declared.get(text)
         if len(group.parts) > 1 or _is_condition(group.parts[0]) or role == "function":
             return True
-        if role or head.kind == "prime" and self.primes_transpose:
+        if role in ("value", "indexed") or head.kind == "prime" and self.primes_transpose:
             return False
         inside = set(_values(group))
         if head.kind == "power":
@@ -262,7 +273,13 @@ def _variable_of(argument: Tree) -> str:
         argument = argument.parts[0]
     if argument.kind not in ("name", "element"):
         return ""
-    text = unmarked(argument.text).partition("_")[0].partition("^")[0].replace(" bm", "").replace(" ", "")
+    text = (
+        unmarked(argument.text)
+        .partition("_")[0]
+        .partition("^")[0]
+        .replace(" bm", "")
+        .replace(" ", "")
+    )
     return text.lower() if len(text) == 1 else text
 
 
@@ -335,6 +352,10 @@ def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]
             for variable in (*binding(part), *items(part.parts[1])):
                 inner = _subscripts(variable)
                 found |= {index.text for index in inner if index.kind == "name"}
+        elif part.kind == "at" and part.parts[1].text == "=":
+            found |= (
+                {part.parts[1].parts[0].text} & set("klmrs") if part.parts[2] != NOTHING else set()
+            )
         elif part.kind == "sub":
             for script in _subscripts(part.parts[1]):
                 if script.kind == "sum" and script.parts[1:] and script.parts[1].kind == "number":

@@ -23,7 +23,7 @@ from symcheck.documents.prose import declared_in_prose, is_supposed
 from symcheck.documents.statements import Statement
 from symcheck.documents.syntax import DOTS, NOTHING, Tree, free_names, items, key_of, walk
 from symcheck.documents.tokens import Comment
-from symcheck.documents.vocabulary import Traits, Vocabulary
+from symcheck.documents.vocabulary import DEFINITION, Traits, Vocabulary
 
 _NEARBY = 120  # formulas on either side that show how a symbol is used
 _WORD_FLAGS = ("sequence", "function")
@@ -53,6 +53,12 @@ class Page:
         self.stated: dict[int, list[Declaration]] = defaultdict(list)
         self._declarations = sorted(self._declared(), key=lambda pair: pair[0])
         self._chains = {place: list(_chains_of(block)) for place, block in self.blocks.items()}
+        defining = [place for place, clause in self.clauses.items() if clause.verb == "define"]
+        for place in defining:
+            self._chains[place] = [(tree, DEFINITION) for tree, _ in self._chains[place]]
+        self._defined = frozenset(
+            tree.parts[0].text for p in defining for tree, _ in self._chains[p]
+        )
         self._vocabularies: dict[tuple, Vocabulary] = {}
         self.text = " ".join(part.sentences).lower()
 
@@ -76,6 +82,9 @@ class Page:
                 roles |= {spelling_of(subject): "function"} if subject.kind == "name" else {}
         for clause in self.clauses.values():
             roles |= _roles(clause)
+        matrices = [text for text, role in roles.items() if role == "indexed" and self.exact]
+        rows = [text.lower() for text in matrices if len(text) == 1]
+        roles = dict.fromkeys(rows, "rows") | roles
         statements = [s for block in self.blocks.values() for s in block.statements]
         naming = Naming(statements, roles)
         sizes = (s for c in self.clauses.values() if c.size for s in c.size.statements)
@@ -163,7 +172,9 @@ class Page:
     def _vocabulary(
         self, chains: list[tuple[Tree, float]], traits: dict[str, Traits]
     ) -> Vocabulary:
-        return Vocabulary(chains, traits, self.naming.indices, self.exact, self.origin)
+        return Vocabulary(
+            chains, traits, self.naming.indices, self.exact, self.origin, self._defined
+        )
 
 
 def _names_in(block: Block) -> set[str]:
@@ -176,7 +187,11 @@ def _roles(clause: Clause) -> dict[str, str]:
     subjects = items(clause.block.statements[0].sides[0].tree)
     if clause.verb == "define":
         first = subjects[0]
-        return {spelling_of(first.parts[0]): "function"} if first.kind == "apply" else {}
+        return (
+            {spelling_of(first.parts[0]): "function"}
+            if first.kind == "apply"
+            else _defined_name(first)
+        )
     words = set(clause.words.split())
     if words & {"sequence", "vector", "matrix"}:
         return dict.fromkeys(map(spelling_of, subjects), "indexed")
@@ -187,6 +202,12 @@ def _roles(clause: Clause) -> dict[str, str]:
     return (
         {} if words <= {"free", "independent"} else dict.fromkeys(map(spelling_of, plain), "value")
     )
+
+
+def _defined_name(subject: Tree) -> dict[str, str]:
+    if subject.kind == "sub" and subject.parts[1].text in tuple("ijk"):
+        return {spelling_of(subject.parts[0]): "indexed"}
+    return {spelling_of(subject): "value"} if subject.kind in ("name", "sub") else {}
 
 
 def _in_comment(clause: Clause) -> Iterator[Declaration]:

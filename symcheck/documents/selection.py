@@ -31,7 +31,7 @@ class Selector:
     def __init__(self, setting: Setting, question: Question) -> None:
         self.setting, self.question = setting, question
         self._options: dict[Tree, list[Rule]] = {}
-        self._variables = question.differentiated_by
+        self._variables = setting.coordinates(question)
         self._ignored = setting.vocabulary.indices | setting.vocabulary.size_names | {"pi", "e"}
 
     def options(self, tree: Tree) -> list[Rule]:

@@ -187,6 +187,15 @@ class Setting:
         names = free_names(tree) - {"pi", "e"}
         return names - self.vocabulary.size_names - self.vocabulary.indices or names
 
+    def coordinates(self, question: Question) -> frozenset[str]:
+        """What a step differentiates by, where a change of variables defines it both ways."""
+
+        def uses(text: str) -> frozenset[str]:
+            return frozenset().union(*(free_names(r.value) for r in self.definitions(name(text))))
+
+        by = question.differentiated_by
+        return frozenset(text for text in by if any(text in uses(other) for other in uses(text)))
+
     def meaning(self, question: Question, choice: Choice) -> Meaning:
         brought = [rule.value for rule in choice.rules] + [f.statement for f in choice.assumed]
         reading = Reading(
@@ -195,7 +204,7 @@ class Setting:
             choice.rules,
             self.random or has_moments(*question.sides, *brought),
             self.measure,
-            question.differentiated_by,
+            self.coordinates(question),
             choice.transposed,
             choice.holding,
             question.bound,

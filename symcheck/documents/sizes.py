@@ -9,6 +9,7 @@ from symcheck.documents.declarations import Kind
 from symcheck.documents.kinds import ENTRYWISE
 from symcheck.documents.syntax import (
     NOTHING,
+    ONE,
     Tree,
     binding,
     key_of,
@@ -149,6 +150,10 @@ class Sizes:
                 if tree.parts[1] == NOTHING and tree.parts[0].kind == "call":
                     inner[1:] = [self._shape(tree.parts[0].parts[0], ranges)] * len(inner[1:])
                 return reduce(_by, inner)
+            case "table":
+                ends = tree.parts[2:]
+                length = Tree("sum", "+-+", (ends[-1], ends[0], ONE))
+                return self._special(Tree("special", "1", (length,) if tree.text else ends[::2]))
             case "row":
                 return self._stacked([shape[::-1] for shape in inner])[::-1]
             case "matrix":

@@ -156,7 +156,7 @@ class Step:
         return Checked(replace(self.blank, verdict=Verdict.REFUTED, before=before, reason=reason))
 
     def _derives(self) -> bool:
-        return bool(self.setting.meaning(self.question, Choice()).independent)
+        return bool(self.question.differentiated_by)
 
     def _reported(self, found: Found) -> Checked:
         result, posed, facts = found.result, found.posed, found.facts

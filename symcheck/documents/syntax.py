@@ -21,6 +21,9 @@ integral                        body, variable, below, above
 derivative                      body, then the variables
 at                              body, below, above
 relation    `=`, `\\le`, …       two
+table       `from`              entry, index, first, last; with no text: entry, i, rows, j, columns
+entry                           a matrix, then its subscripts
+special     `I`, `1`, `0`       its sizes
 matrix      its bracket         rows, each a `row` of entries
 cases                           rows of a value and its condition
 """
@@ -117,6 +120,8 @@ def binding(tree: Tree) -> list[Tree]:
     """The variables that a sum, extremum, limit or integral binds."""
     if tree.kind == "integral":
         return [tree.parts[1]]
+    if tree.kind == "table":
+        return [tree.parts[1]] if tree.text else list(tree.parts[1::2])
     found = []
     for item in items(tree.parts[1]) if tree.kind == "big" else ():
         while item.kind == "relation":

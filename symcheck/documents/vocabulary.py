@@ -7,7 +7,7 @@ from itertools import chain, count
 from sympy import Basic, Dummy, Expr, IndexedBase, Integer, Symbol
 
 from symcheck.documents.declarations import PROPERTIES, SIGNS, Declaration, Kind
-from symcheck.documents.kinds import infer_kinds, is_capital, keys_in
+from symcheck.documents.kinds import Fit, infer_kinds, is_capital, keys_in
 from symcheck.documents.randomness import random_names
 from symcheck.documents.sizes import Size, Sizes
 from symcheck.documents.spelling import latex_of
@@ -26,6 +26,7 @@ from symcheck.language.nodes import Array, RandomArray, RandomScalar
 from symcheck.printing.spelling import spell
 from symcheck.printing.unicode import as_text
 
+DEFINITION = 3.0  # the weight of a definition in a comment
 SIZE_LETTERS = tuple("nmdpkqvNDK")
 
 
@@ -75,15 +76,17 @@ class Vocabulary:
         indices: set[str],
         exact: bool = False,
         origin: int = 1,
+        defined: frozenset[str] = frozenset(),
     ) -> None:
         """`chains` are the statements that show how symbols are used, each with a weight."""
-        self.traits, self.exact = traits, exact
+        self.traits, self.exact, self._defined = traits, exact, defined
         trees = [tree for tree, _ in chains]
         parts = [part for tree in trees for part in walk(tree)]
         self.keys = frozenset().union(*map(keys_in, trees))
         self.size_names = _size_names(parts, traits) - (indices - {*SIZE_LETTERS})
         self.indices = indices - self.size_names
         self.kinds = infer_kinds(chains, self._fixed_kinds(), self._hints())
+        self._follow_definitions([tree for tree, weight in chains if weight == DEFINITION])
         self.varied = frozenset(chain.from_iterable(map(_varied_by, parts)))
         self.integrated = {part.parts[1].text for part in parts if part.kind == "integral"}
         self.summed = _summed_families(parts)
@@ -111,7 +114,16 @@ class Vocabulary:
                 fixed[key] = kind
             if said.kind == Kind.VECTOR or "sequence" in said.flags:
                 fixed.setdefault(f"{key}[1]", Kind.SCALAR)
+            row = key.lower()
+            if self.exact and said.kind == Kind.MATRIX and len(key) == 1 and row not in self.traits:
+                fixed |= {f"{row}[1]": Kind.VECTOR} if row not in self._defined else {}
         return fixed
+
+    def _follow_definitions(self, trees: Sequence[Tree]) -> None:
+        """Where everything is declared, a defined name has the kind of its value."""
+        for tree in [tree for tree in trees if tree.parts[0].text in self._defined] * 4:
+            if key_of(tree.parts[0]) not in self.traits and len(tree.parts) == 2:
+                self.kinds[key_of(tree.parts[0])] = Fit(self.kinds).kind(tree.parts[1])
 
     def _hints(self) -> dict[str, Kind]:
         signed = (key for key, said in self.traits.items() if SIGNS & said.flags.keys())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from symcheck.export.declarations import declarations, variables
 from symcheck.printing import reflow
 from symcheck.printing.account import MARKS, Account, Entry, account, alike
 from symcheck.printing.boxes import Box
@@ -21,7 +22,11 @@ def render(reports: Sequence[Report], fragment: bool) -> str:
     blocks = [] if fragment else ["# Derivations checked by symcheck", _summary(reports), KEY]
     for report in reports:
         whole = account(report, stacked=True)
-        blocks += [f"## {_prose(whole.title)}", _verdict(*badge(report)), *_body(whole)]
+        blocks += [f"## {_prose(whole.title)}", _verdict(*badge(report))]
+        blocks += [
+            "\n".join(map(_comment, declarations(whole))),
+            *_body(whole, f"name {whole.title}"),
+        ]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -31,10 +36,17 @@ def _summary(reports: Sequence[Report]) -> str:
     return " ".join([total.sentence, *(f"{detail}." for detail in total.details), *outcome])
 
 
-def _body(whole: Account) -> Iterator[str]:
+def _comment(clause: str) -> str:
+    return f"<!-- symcheck: {clause.replace('-->', '-- >').replace('--!>', '--! >')} -->"
+
+
+def _body(whole: Account, instruction: str) -> Iterator[str]:
     if whole.preamble:
         yield "\n".join(f"- *{r.label}* {_sentence(r.sentence)}" for r in whole.preamble)
     for chain in whole.chains():
+        yield _comment(instruction)
+        if symbols := next((e.step.variables for e in chain if e.step.variables), ()):
+            yield _comment(variables(whole.layout, symbols))
         yield _block(chain)
         runs = alike(chain, lambda entry: (entry.step.verdict, entry.step.why, entry.footnotes))
         if items := [_item(entry, "") for entry in runs if entry.step.why or entry.footnotes]:
@@ -42,7 +54,7 @@ def _body(whole: Account) -> Iterator[str]:
         for entry in chain:
             if entry.correction:
                 yield f"Step {entry.label}, corrected:"
-                yield from _body(entry.correction)
+                yield from _body(entry.correction, "skip")
     if goal := whole.goal:
         yield _item(goal, f" {_sentence((goal.line or goal.stand_in,))}")
 
