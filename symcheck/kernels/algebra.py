@@ -66,6 +66,10 @@ def as_number(term: Term) -> Number | None:
     return coefficient if rest == ONE else None
 
 
+def magnitude(value: Number) -> Number:
+    return value if value >= 0 else -value
+
+
 def scale(factor: Number, term: Term) -> Term:
     coefficient, rest = split(term)
     coefficient *= factor
@@ -217,7 +221,7 @@ def _without_square(term: Term, powers: dict[Term, int], bound: list[Index]) -> 
     kept = [index.size for index in term.indices if index not in bound]
     candidates = []
     for base, exponent in powers.items():
-        if exponent == 1 and len(base.indices) > 1 and _has_structure(base.tensor):
+        if exponent == 1 and len(base.indices) > 1 and has_structure(base.tensor):
             sizes = [index.size for index in base.indices]
             shrinks = any(sizes.count(size) > max(1, kept.count(size)) for size in sizes)
             if any(index in bound for index in base.indices) and (shrinks or _is_sparse(base)):
@@ -234,13 +238,13 @@ def _without_square(term: Term, powers: dict[Term, int], bound: list[Index]) -> 
     return add(*(total(mul(rest, part), bound) for part in summands(base)))
 
 
-def _has_structure(tensor: Tensor) -> bool:
+def has_structure(tensor: Tensor) -> bool:
     """A sum with a diagonal or a matrix product among its terms, or a product of such sums."""
     below = [operand for operand, _ in tensor.operands]
     if tensor.op is Op.SUM:
         body = below[0]
         parts = [operand for operand, _ in body.operands] if body.op is Op.MUL else below
-        return any(part.rank > 1 and _has_structure(part) for part in parts)
+        return any(part.rank > 1 and has_structure(part) for part in parts)
     return tensor.op is Op.ADD and any(map(_is_composed, below))
 
 

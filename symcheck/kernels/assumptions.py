@@ -1,6 +1,6 @@
 """Assumptions and symbols' flags, as requirements on a kernel's arguments."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import sympy
 from sympy import Basic, Expr, Indexed, Q, S, Symbol
@@ -14,11 +14,10 @@ from symcheck.kernels.algebra import ZERO, scale
 from symcheck.kernels.grids import inverse_of
 from symcheck.kernels.lower import Scope
 from symcheck.kernels.signature import Signature
-from symcheck.kernels.tensors import Op, Tensor, upward
+from symcheck.kernels.tensors import Op, Tensor, Term, upward
 from symcheck.language.tree import evaluated, free_symbols, walk
 
-# A flag is left out where one above it, which the symbol also has, implies it.
-_FLAGS = {
+_FLAGS: dict[str, Callable[[Term], Term]] = {
     "positive": lambda x: f.LESS(ZERO, x),
     "negative": lambda x: f.LESS(x, ZERO),
     "nonnegative": lambda x: f.AT_MOST(ZERO, x),

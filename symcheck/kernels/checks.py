@@ -15,9 +15,9 @@ from sympy import Basic, Expr
 
 from symcheck.claim import Relation
 from symcheck.errors import Unsupported
-from symcheck.evaluator import sample_points
+from symcheck.evaluator import Sample, Undecided, Undefined, evaluate, sample_points
 from symcheck.kernels import differences
-from symcheck.kernels.differences import Differences, Site
+from symcheck.kernels.differences import Site
 from symcheck.kernels.runner import Point, Runner
 from symcheck.language.nodes import is_random
 from symcheck.language.tree import free_symbols
@@ -27,7 +27,7 @@ _AGREEMENT = 1e-9
 _GRADIENT_ERROR = 1e-6
 _POINTS_FOR_AN_ALARM = 4
 _DIRECTIONS = {Relation.EQ: 0, Relation.LE: 1, Relation.LT: 1, Relation.GE: -1, Relation.GT: -1}
-_NO_VALUE = (Unsupported, ValueError, RecursionError)
+_NO_VALUE = (Unsupported, Undecided, Undefined, ValueError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class _Checker:
     def __init__(self, report: Report, tasks: list[_Task]) -> None:
         self.report = report
         self.runner = Runner(list(dict.fromkeys(line for task in tasks for line in task.lines)))
-        self.numeric = differences.Differencer(self.runner)
+        self.differencer = differences.Differencer(self.runner)
 
     def checks(self, tasks: dict[int, _Task]) -> dict[int, KernelCheck | None]:
         tasks = {k: task for k in tasks if (task := self._runnable(tasks[k])).lines}
@@ -109,8 +109,8 @@ class _Checker:
         for line in reversed([line for task in tasks.values() for line in task.lines]):
             if not lines or not free_symbols(line) <= set().union(*map(free_symbols, lines)):
                 lines.append(line)
-        shared = self._points(lines, self.report.conditions, 1)
-        return {place: self._check(task, shared) for place, task in tasks.items()}
+        shared = [point for _, point in self._points(lines, self.report.conditions, 1)]
+        return {place: self._check(place, task, shared) for place, task in tasks.items()}
 
     def _runnable(self, task: _Task) -> _Task:
         runs = self.runner.has_kernel
@@ -121,78 +121,67 @@ class _Checker:
         )
         return _Task(task.step, task.pair if all(map(runs, task.pair)) else (), gradients)
 
-    def _points(self, lines: list, conditions: Sequence[Basic], count: int) -> list[Point]:
-        points = []
+    def _points(
+        self, lines: Sequence[Basic | None], conditions: Sequence[Basic], count: int
+    ) -> Iterator[tuple[Sample, Point]]:
         values = dict.fromkeys(side for line in lines if line is not None for side in _sides(line))
-        with suppress(*_NO_VALUE):
-            for sample in sample_points(
-                values, (*self.report.assumptions, *conditions), count=count
-            ):
-                with suppress(*_NO_VALUE):
-                    points.append(self.runner.point(sample))
-        return points
+        for sample in sample_points(values, (*self.report.assumptions, *conditions), count=count):
+            with suppress(*_NO_VALUE):
+                yield sample, self.runner.point(sample)
 
-    def _check(self, task: _Task, shared: list[Point]) -> KernelCheck | None:
-        for check, _ in self._trials(task, shared):
-            if check.passed:
+    def _check(self, place: int, task: _Task, shared: list[Point]) -> KernelCheck | None:
+        for point in shared:
+            if (check := self._trial(task, point)) and check.passed:
                 return check
-        earlier = self.report.steps[: self.report.steps.index(task.step) + 1]
+        earlier = self.report.steps[: place + 1]
         lines = [earlier[0].before, task.step.before, task.step.after]
         conditions = [condition for step in earlier for condition in step.conditions]
         alarms = []
-        for check, certain in self._trials(
-            task, self._points(lines, conditions, _POINTS_FOR_AN_ALARM)
-        ):
-            if check.passed:
+        for sample, point in self._points(lines, conditions, _POINTS_FOR_AN_ALARM):
+            if (check := self._trial(task, point)) and check.passed:
                 return check
-            alarms += [check] * certain()
+            with suppress(*_NO_VALUE):
+                alarms += [check] if check and self._is_certain(task, sample, point) else []
         return alarms[0] if 2 * len(alarms) > _POINTS_FOR_AN_ALARM else None
 
-    def _trials(
-        self, task: _Task, points: list[Point]
-    ) -> Iterator[tuple[KernelCheck, Callable[[], bool]]]:
-        """What each point shows, and a way to ask whether a failure there is beyond doubt."""
-        for point in points:
-            try:
-                gap = self._gap(task, point) if task.pair else None
-                found = [self.numeric.compare(*each, point) for each in task.gradients]
-            except _NO_VALUE:
-                continue
-            worst = max(found, key=lambda each: each.error, default=None)
-            check = KernelCheck(
-                (gap or 0) <= _AGREEMENT and (worst is None or worst.error <= _GRADIENT_ERROR),
-                gap if task.step.relation == Relation.EQ or gap else None,
-                worst.error if worst else None,
-                worst.error_by_step_size if worst else (),
-            )
-            yield check, partial(self._is_certain, task, point, gap, worst)
+    def _trial(self, task: _Task, point: Point) -> KernelCheck | None:
+        try:
+            gap = self._gap(task, point) if task.pair else None
+            curves = [self.differencer.errors(*each, point) for each in task.gradients]
+        except _NO_VALUE:
+            return None
+        error, curve = max(((min(e for _, e in c), c) for c in curves), default=(None, ()))
+        passed = (gap or 0) <= _AGREEMENT and (error or 0) <= _GRADIENT_ERROR
+        shown = gap if task.step.relation == Relation.EQ or not passed else None
+        return KernelCheck(passed, shown, error, curve)
 
     def _gap(self, task: _Task, point: Point) -> float:
         """By how much the relation fails, relative to the lines' size."""
         before, after = (self.runner.value(line, point) for line in task.pair)
         direction = _DIRECTIONS[task.step.relation or Relation.EQ]
-        gap = np.max(
-            direction * (before - after) if direction else np.abs(before - after), initial=0
-        )
+        excess = direction * (before - after) if direction else np.abs(before - after)
         size = max(np.abs(before).max(initial=0), np.abs(after).max(initial=0))
-        return float(gap if size < 1e-12 else gap / size)
+        return float(np.max(excess, initial=0) / (1 if size < 1e-12 else size))
 
-    def _is_certain(
-        self, task: _Task, point: Point, gap: float | None, worst: Differences | None
-    ) -> bool:
-        if not gap or gap <= _AGREEMENT:
-            return bool(worst and worst.error > 1000 * worst.spread)
-        # Rounding, an ill-conditioned point and a jump all show when the inputs move a little.
-        before, after = (self.runner.value(line, point) for line in task.pair)
-        try:
-            noise = max(
-                np.abs(self.runner.value(line, _nudged(point, nudge)) - value).max()
-                for line, value in zip(task.pair, (before, after))
-                for nudge in (1e-13, -1e-13)
-            )
-        except _NO_VALUE:
+    def _is_certain(self, task: _Task, sample: Sample, point: Point) -> bool:
+        """Differences in floats can be the ones at fault, so the evaluator has the last word."""
+        for site, formula in task.gradients:
+            claimed = partial(self.differencer.claimed, site, formula)
+            if _differs(claimed, point, evaluate(site.written, sample)):
+                return True
+        if not task.pair or self._gap(task, point) <= _AGREEMENT:
             return False
-        return bool(np.abs(before - after).max() > max(1000 * noise, 1e-11))
+        exact = [evaluate(line, sample) for line in task.pair]
+        kernels = [partial(self.runner.value, line) for line in task.pair]
+        return any(_differs(kernel, point, value) for kernel in kernels for value in exact)
+
+
+def _differs(kernel: Callable[[Point], np.ndarray], point: Point, exact: object) -> bool:
+    """Rounding, an ill-conditioned point and a jump all show when the inputs move a little."""
+    value = kernel(point)
+    noise = max(np.abs(kernel(_nudged(point, by)) - value).max() for by in (1e-13, -1e-13, 1e-8))
+    error = np.abs(np.ravel(value) - np.ravel(np.asarray(exact))).max()
+    return bool(error > max(30 * noise, 1e-6 * np.abs(value).max(), 1e-9))
 
 
 def _sides(line: Basic) -> list[Basic]:

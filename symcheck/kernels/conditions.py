@@ -16,6 +16,7 @@ from symcheck.kernels.algebra import (
     as_number,
     delta,
     linear,
+    magnitude,
     mul,
     raised,
     scale,
@@ -90,20 +91,22 @@ def _near(a: Term, b: Term) -> Term:
     for side in (b, a):
         if as_number(side):
             return f.NEAR(a, b, f.absolute(side))
-    return f.NEAR(a, b, add(_magnitude(a), _magnitude(b)))
+    return f.NEAR(a, b, add(_uncancelled(a), _uncancelled(b)))
 
 
-def _magnitude(term: Term) -> Term:
+def _uncancelled(term: Term) -> Term:
     """The term, had nothing in it cancelled: the scale of its rounding error."""
     operands, _, bound = term.parts()
     match term.op:
         case Op.ADD:
-            return add(*(scale(abs(c), _magnitude(part)) for part, c in linear(term).items()))
+            return add(
+                *(scale(magnitude(c), _uncancelled(part)) for part, c in linear(term).items())
+            )
         case Op.MUL:
-            sizes = (_magnitude(x) if e > 0 else f.ABS(x) for x, e in zip(operands, term.detail))
+            sizes = (_uncancelled(x) if e > 0 else f.ABS(x) for x, e in zip(operands, term.detail))
             return mul(*map(raised, sizes, term.detail))
         case Op.SUM:
-            return total(_magnitude(operands[0]), bound)
+            return total(_uncancelled(operands[0]), bound)
     return f.ABS(term)
 
 

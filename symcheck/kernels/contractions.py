@@ -175,6 +175,9 @@ class Contractions:
         if any(powers.get(base, 0) < 0 and not is_positive(base) for base in factors(weights)[1]):
             return None
         rest = [raised(base, power) for base, power in powers.items()]
+        free = [index for index in indices_of(rest) if index not in bound]
+        if len(rest) > 1 and self._size(free) >= self._size([sample]) > self._size([goes]):
+            return None  # the targets would be a square matrix that exists nowhere else
         right = mul(
             monomial({}, coefficient), self._contracted(rest, [i for i in bound if i != sample])
         )
@@ -193,7 +196,8 @@ def _fits(inner: Term, others: list[Term]) -> bool:
 
 def _reached_from(start: Index, items: list[Term], bound: Sequence[Index]) -> list[Term]:
     """The factors that summed indices join to this one."""
-    reached, found = {start}, []
+    reached = {start}
+    found: list[Term] = []
     while len(more := [item for item in items if reached.intersection(item.indices)]) > len(found):
         found = more
         reached.update(index for index in indices_of(found) if index in bound)
@@ -205,9 +209,9 @@ def design_of(matrix: Term, row: Index, column: Index) -> tuple[Term, Index] | N
     if matrix.op is Op.SUM and len(matrix.indices) == 2 and len(matrix.tensor.bound) == 1:
         (body,), _, (sample,) = matrix.parts()
         for design in factors(body)[1]:
-            if {*design.indices} == {sample, column}:
-                if mul(design, renamed(design, {column: row})) == body:
-                    return design, sample
+            mirror = renamed(design, {column: row})
+            if {*design.indices} == {sample, column} and mul(design, mirror) == body:
+                return design, sample
     return None
 
 

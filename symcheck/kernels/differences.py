@@ -13,6 +13,8 @@ from symcheck.language import nodes
 from symcheck.language.notation import DiffBy, Named
 from symcheck.language.tree import bound_by, free_symbols, is_variable
 
+Errors = tuple[tuple[float, float], ...]  # (step size, relative error along one direction)
+
 _STEP_SIZES = [10.0**-power for power in range(1, 10)]
 
 
@@ -20,6 +22,7 @@ _STEP_SIZES = [10.0**-power for power in range(1, 10)]
 class Site:
     """A derivative in a line, and the values that the line gives to its variables."""
 
+    written: Basic
     derivative: Basic
     values: tuple[tuple[Tuple, Tuple], ...] = ()
 
@@ -29,18 +32,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Differences:
-    error_by_step_size: tuple[tuple[float, float], ...]
-    spread: float  # the least relative change between the estimates of neighbouring step sizes
-
-    @property
-    def error(self) -> float:
-        return min(error for _, error in self.error_by_step_size)
-
-
-@dataclass(frozen=True)
 class _Estimates:
-    point: Point
     weights: np.ndarray  # of the derivative's entries, to give the slope along the direction
     sizes: list[float]
     slopes: np.ndarray  # by step size and output
@@ -49,12 +41,12 @@ class _Estimates:
 
 def whole_site(line: Basic) -> Site | None:
     """The derivative that a line consists of, if it is one."""
-    values = []
+    written, values = line, []
     while isinstance(line, nodes.AsMatrix | nodes.AsScalar | nodes.At | Named | DiffBy):
         if isinstance(line, nodes.At):
             values.append(line.args[1:])
         line = line.args[0]
-    return Site(line, tuple(values)) if isinstance(line, nodes.Diff) else None
+    return Site(written, line, tuple(values)) if isinstance(line, nodes.Diff) else None
 
 
 def sites(line: Basic) -> Iterator[Site]:
@@ -79,26 +71,29 @@ class Differencer:
         self._runner = runner
         self._known: dict[Site, tuple[Point, _Estimates]] = {}
 
-    def compare(self, site: Site, formula: Basic | None, point: Point) -> Differences:
-        """The formula, or else the derivative's own kernel, along one direction."""
-        if site not in self._known or self._known[site][0] is not point:
-            self._known[site] = point, self._estimates(site, point)
-        found = self._known[site][1]
+    def claimed(self, site: Site, formula: Basic | None, point: Point) -> np.ndarray:
+        """The value of the formula, or else of the derivative's own kernel."""
         if formula is None:
-            slope = self._runner.value(site.derivative, found.point)
-        else:
-            slope = self._runner.value(formula, point)
-        terms = slope.reshape(-1, found.weights.size) * found.weights
+            return self._runner.value(site.derivative, self._inside(site, point))
+        return self._runner.value(formula, point)
+
+    def errors(self, site: Site, formula: Basic | None, point: Point) -> Errors:
+        if site not in self._known or self._known[site][0] is not point:
+            self._known[site] = point, self._estimates(site, self._inside(site, point))
+        found = self._known[site][1]
+        terms = self.claimed(site, formula, point).reshape(-1, found.weights.size) * found.weights
         # At a stationary point the gradient has no size of its own to measure an error against.
         scale = max(np.abs(terms).sum(axis=1).max(), found.least_scale) or 1.0
         errors = np.abs(found.slopes - terms.sum(axis=1)).max(axis=1) / scale
-        spread = np.abs(np.diff(found.slopes, axis=0)).max(axis=1).min() / scale
-        return Differences(tuple(zip(found.sizes, errors.tolist())), float(spread))
+        return tuple(zip(found.sizes, errors.tolist()))
+
+    def _inside(self, site: Site, point: Point) -> Point:
+        for variables, values in site.values:
+            point = point | {v: self._runner.value(new, point) for v, new in zip(variables, values)}
+        return point
 
     def _estimates(self, site: Site, point: Point) -> _Estimates:
         runner = self._runner
-        for variables, values in site.values:
-            point = point | {old: runner.value(new, point) for old, new in zip(variables, values)}
         objective, variable = site.derivative.args
         if isinstance(variable, MatrixElement | Indexed):
             owner, direction, weights = variable.args[0], _unit(runner, variable, point), np.ones(1)
@@ -116,7 +111,7 @@ class Differencer:
         pairs = np.array(ends)
         slopes = (pairs[:, 0] - pairs[:, 1]) / (2 * np.array(sizes))[:, None]
         least = max(1e-3 * np.abs(pairs).max(), np.abs(slopes[len(sizes) // 2]).max())
-        return _Estimates(point, weights, sizes, slopes, least)
+        return _Estimates(weights, sizes, slopes, least)
 
 
 def _unit(runner: Runner, element: Basic, point: Point) -> np.ndarray:
@@ -124,7 +119,7 @@ def _unit(runner: Runner, element: Basic, point: Point) -> np.ndarray:
     unit = np.ones(())
     for subscript, start, size in zip(element.args[1:], argument.starts, argument.shape):
         place = runner.value(subscript, point) - runner.value(start, point)
-        unit = np.multiply.outer(unit, np.arange(runner.value(size, point)) == place)
+        unit = np.multiply.outer(unit, np.arange(int(runner.value(size, point))) == place)
     if not unit.any():
         raise ValueError("the element is out of range")
     return unit.reshape(np.shape(point[element.args[0]]))

@@ -2,14 +2,14 @@
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from fractions import Fraction
 from functools import cache
 from string import ascii_letters
 from typing import NamedTuple
 
-from symcheck.kernels.algebra import Number
+from symcheck.kernels.algebra import Number, magnitude
 from symcheck.kernels.tensors import Labels, Op, Tensor
 
 _LETTERS = "ijklmnpqrs" + re.sub("[i-np-s]", "", ascii_letters)
@@ -64,7 +64,7 @@ def expression(
         text = arranged(code, axes).text
         if all(label in code.axes for label in axes):
             return text
-        return f"np.broadcast_to({text}, {_tuple(map(size, axes))})"
+        return f"np.broadcast_to({text}, {as_tuple(map(size, axes))})"
 
     own, bound = tensor.own, tensor.bound
     widest = sorted(operands, key=lambda code: -len(code.axes))
@@ -85,7 +85,7 @@ def expression(
         case Op.SUM | Op.PRODUCT | Op.LARGEST:
             return _reduction(tensor, operands[0])
         case Op.CONTRACT:
-            return _contraction(tensor, *operands, block)
+            return _contraction(tensor, operands[0], operands[1], block)
         case Op.DIAGONAL:
             return _einsum(operands, free)
         case Op.CHAIN:
@@ -119,14 +119,14 @@ def expression(
             ]
             return Code(f"take_each({', '.join(texts)})", free)
         case Op.SCATTER:
-            values, subscript = (arranged(code, free + bound).text for code in operands)
-            shape = _tuple([*map(size, free), size(own[0])])
+            added, places = (arranged(code, free + bound).text for code in operands)
+            shape = as_tuple([*map(size, free), size(own[0])])
             summed = f", summed={len(bound)}" if bound else ""
-            return Code(f"scatter({values}, {subscript}, {shape}{summed})", free + own)
+            return Code(f"scatter({added}, {places}, {shape}{summed})", free + own)
     raise AssertionError(f"{tensor.op.name} was not planned")
 
 
-def _tuple(items: Sequence[str] | map) -> str:
+def as_tuple(items: Iterable[str]) -> str:
     texts = list(items)
     return f"({texts[0]},)" if len(texts) == 1 else f"({', '.join(texts)})"
 
@@ -148,7 +148,9 @@ def _scaled(weight: Number, code: Code) -> Code:
 
 
 def _sum(weights: Sequence[Number], operands: list[Code], axes: Labels) -> Code:
-    terms = [(weight > 0, _scaled(abs(weight), code)) for weight, code in zip(weights, operands)]
+    terms = [
+        (weight > 0, _scaled(magnitude(weight), code)) for weight, code in zip(weights, operands)
+    ]
     if not terms:
         return Code("0.0")
     if len(terms) > 1 and not terms[0][0] and terms[1][0]:
@@ -205,7 +207,7 @@ def _call(code: str, arguments: list[Code], axes: Labels) -> Code:
 def _reduction(tensor: Tensor, operand: Code) -> Code:
     kept = tuple(label for label in operand.axes if label not in tensor.bound)
     places = [str(place) for place, label in enumerate(operand.axes) if label not in kept]
-    options = [f"axis={places[0] if len(places) == 1 else _tuple(places)}"] if kept else []
+    options = [f"axis={places[0] if len(places) == 1 else as_tuple(places)}"] if kept else []
     if tensor.op is Op.LARGEST:
         options.append("initial=-np.inf")
     method = {Op.SUM: "sum", Op.PRODUCT: "prod", Op.LARGEST: "max"}[tensor.op]

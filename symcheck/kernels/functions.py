@@ -14,6 +14,7 @@ from symcheck.kernels.algebra import (
     add,
     as_number,
     div,
+    magnitude,
     mul,
     neg,
     number,
@@ -114,7 +115,7 @@ def power_domain(x: Term, y: Term) -> Term:
 
 def absolute(x: Term) -> Term:
     coefficient, rest = split(x)
-    return scale(abs(coefficient), ABS(rest))
+    return scale(magnitude(coefficient), ABS(rest))
 
 
 def slopes_of(term: Term) -> Sequence[Term | None]:
@@ -159,7 +160,7 @@ POWER: Function = Function(
     signum=lambda x, y: POWER(SIGN(x), y),
     exact={1: 1},
 )
-SIGN = Function("sign", "np.sign({0})", exact={-1: -1, 0: 0, 1: 1})
+SIGN: Function = Function("sign", "np.sign({0})", exact={-1: -1, 0: 0, 1: 1})
 ABS = Function("size", "np.abs({0})", lambda x: [SIGN(x)], Sign.NONNEGATIVE, exact={0: 0, 1: 1})
 HEAVISIDE = Function("step", "np.heaviside({0}, {1})")
 MAX = Function("larger", "np.maximum({0}, {1})", _winner)
@@ -298,17 +299,17 @@ SIGMOID: Function = Function(
     Sign.POSITIVE,
     log_abs=lambda x: neg(SOFTPLUS(neg(x))),
 )
-SOFTPLUS = Function("softplus", "", lambda x: [SIGMOID(x)], Sign.POSITIVE)
+SOFTPLUS: Function = Function("softplus", "", lambda x: [SIGMOID(x)], Sign.POSITIVE)
 LOG1P = Function("log1p", "np.log1p({0})", lambda x: [raised(add(ONE, x), -1)], exact={0: 0})
 LOG_ABS_1P = Function("log1p", "log_abs_1p({0})", LOG1P.slopes, exact={0: 0})
 EXPM1: Function = Function(
     "expm1", "np.expm1({0})", lambda x: [EXP(x)], log_abs=lambda x: LOG_ABS_EXPM1(x), signum=SIGN
 )
-LOG_ABS_EXPM1 = Function(
+LOG_ABS_EXPM1: Function = Function(
     "log_expm1", "log_abs_expm1({0})", lambda x: [div(neg(ONE), EXPM1(neg(x)))]
 )
-LOG_COSH = Function("log_cosh", "log_cosh({0})", lambda x: [TANH(x)], Sign.NONNEGATIVE)
-LOG_ERFC = Function("log_erfc", "log_erfc({0})", lambda x: [neg(ERFC_HAZARD(x))])
+LOG_COSH: Function = Function("log_cosh", "log_cosh({0})", lambda x: [TANH(x)], Sign.NONNEGATIVE)
+LOG_ERFC: Function = Function("log_erfc", "log_erfc({0})", lambda x: [neg(ERFC_HAZARD(x))])
 ERFC_HAZARD: Function = Function(
     "hazard",
     "2 / (np.sqrt(np.pi) * special.erfcx({0}))",

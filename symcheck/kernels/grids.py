@@ -17,6 +17,7 @@ from symcheck.kernels.algebra import (
     delta,
     factors,
     linear,
+    magnitude,
     monomial,
     position,
     relabel,
@@ -95,6 +96,8 @@ def trace(matrix: Grid) -> Term:
 def determinant(matrix: Grid) -> Term:
     if not matrix.indices:
         return matrix.term
+    if (entries := _diagonal_of(matrix.term, *matrix.indices)) is not None:
+        return stable.product(entries, matrix.indices[:1])
     operand = spread(matrix.term, matrix.indices)
     return node(Op.MATRIX, [operand], f.DETERMINANT, bound=matrix.indices)
 
@@ -127,8 +130,8 @@ def matrix_power(matrix: Grid, exponent: Term) -> Grid:
     i, j = (Index(size) for size in matrix.shape)
     if count == 0:
         return Grid(delta(i, j), i, j)
-    if count is not None and count.denominator == 1 and abs(count) <= _LONGEST_WRITTEN_POWER:
-        return matrix_product([matrix if count > 0 else inverse_of(matrix)] * int(abs(count)))
+    if count is not None and count.denominator == 1 and magnitude(count) <= _LONGEST_WRITTEN_POWER:
+        return matrix_product([matrix if count > 0 else inverse_of(matrix)] * int(magnitude(count)))
     operands = [spread(matrix.term, matrix.indices), exponent]
     return Grid(node(Op.MATRIX, operands, f.MATRIX_POWER, (i, j), matrix.indices), i, j)
 

@@ -284,7 +284,7 @@ class Scope:
             value = scope.grid(body)
             if not stable.is_wide(value.term):
                 end = algebra.sub(first if moving[0] else algebra.add(last, ONE), size_term(low))
-                return value._replace(term=running_total(value.term, *over, end, not moving[0]))
+                return value._replace(term=running_total(value.term, over[0], end, not moving[0]))
         here = scope.scalar(symbol)
         inside = f.BOTH(f.AT_MOST(first, here), f.AT_MOST(here, last))
         value = scope.masked(inside).grid(body)

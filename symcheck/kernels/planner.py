@@ -13,6 +13,7 @@ from symcheck.kernels.algebra import (
     div,
     factors,
     linear,
+    magnitude,
     mul,
     neg,
     renamed,
@@ -82,11 +83,11 @@ class Planner:
         ):
             return self._heads_then_tails(term)
         operands, own, bound = term.parts()
-        if term.detail is f.INVERSE and len(term.indices) == 2 and design_of(*operands, *bound):
-            inner = Index(own[0].size)
-            return self._contractions.solution(
-                *operands, *bound, delta(inner, own[1]), inner, own[0]
-            )
+        if term.detail is f.INVERSE and len(term.indices) == 2:
+            (matrix,), (row, column), inner = operands, bound, Index(own[0].size)
+            if design_of(matrix, row, column):
+                identity = delta(inner, own[1])
+                return self._contractions.solution(matrix, row, column, identity, inner, own[0])
         if term.op is Op.DIAGONAL:
             whole = operands[0].tensor.term()
             names = dict(zip(whole.indices, operands[0].indices))
@@ -100,7 +101,7 @@ class Planner:
 
     def _decay(self, argument: Term) -> Term:
         coefficient, rest = split(argument)
-        return _DECAY(self.planned(scale(abs(coefficient), rest)))
+        return _DECAY(self.planned(scale(magnitude(coefficient), rest)))
 
     def _heads_then_tails(self, term: Term) -> Term:
         plain, heads = [], []
@@ -117,7 +118,7 @@ class Planner:
                 continue
             weight = div(part, logistic)
             coefficient, rest = split(*logistic.operands)
-            z = self.planned(scale(abs(coefficient), rest))
+            z = self.planned(scale(magnitude(coefficient), rest))
             if calls(logistic, f.SOFTPLUS):
                 head, tail = _RAMP(z if coefficient > 0 else neg(z)), f.LOG1P(_DECAY(z))
                 share = weight

@@ -28,7 +28,7 @@ def as_numbers(name: str, given: object) -> np.ndarray:
 def as_array(name: str, given: object, axes: int, flat: tuple = ()) -> np.ndarray:
     """A number or a vector as floats, or a larger array as it is. A vector may be n×1 or 1×n."""
     array = as_numbers(name, given)
-    if flat and array.ndim == 1 and array.size % np.prod(flat) == 0:
+    if flat and array.ndim == 1 and np.prod(flat) and array.size % np.prod(flat) == 0:
         array = array.reshape(-1, flat[1]) if flat[0] < 0 else array.reshape(flat[0], -1)
     elif axes == 1 and array.ndim == 2 and 1 in array.shape or axes == 0 and array.size == 1:
         array = array.reshape((-1,) * axes)
@@ -283,7 +283,7 @@ def is_diagonal(matrix: np.ndarray) -> np.ndarray:
 
 
 def is_orthogonal(matrix: np.ndarray) -> np.ndarray:
-    return near(matrix.mT @ matrix, np.eye(matrix.shape[-1]), np.float64(1))
+    return near(matrix.mT @ matrix, np.eye(matrix.shape[-1]), np.ones(()))
 
 
 def is_positive_definite(matrix: np.ndarray) -> bool:

@@ -57,7 +57,7 @@ def signature(
             raise InputError(f"{symbol} is in args twice")
     reads = _reads(lines) if any(isinstance(s, IndexedBase) for s in symbols) else {}
     arguments = {symbol: _argument(symbol, reads.get(symbol, []), symbols) for symbol in symbols}
-    data_first = sorted(arguments.values(), key=lambda argument: argument.symbol in wrt)
+    data_first = sorted(arguments.values(), key=lambda each: (each.symbol in wrt, -len(each.axes)))
     return Signature(arguments, tuple(_measurements(data_first, set(symbols))))
 
 

@@ -3,7 +3,7 @@
 import inspect
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,16 +11,16 @@ from sympy import Basic, IndexedBase
 
 from symcheck import printing
 from symcheck.errors import InputError, Unsupported
-from symcheck.kernels import runtime
+from symcheck.kernels import arguments, runtime
 from symcheck.kernels.assumptions import flags_of, require_assumptions, require_flags
 from symcheck.kernels.differentiate import derivatives
+from symcheck.kernels.expressions import as_tuple
 from symcheck.kernels.lower import Complaint, Scope
 from symcheck.kernels.names import Names, docstring
 from symcheck.kernels.planner import sample_size
-from symcheck.kernels.signature import Argument, Measurement, require_values, signature
+from symcheck.kernels.signature import Argument, require_values, signature
 from symcheck.kernels.statements import Body, Output
 from symcheck.kernels.tensors import upward
-from symcheck.language.tree import free_symbols
 
 _INDENT = "    "
 _WIDTH = 92
@@ -86,6 +86,11 @@ def _wording(complaint: Complaint) -> str:
     return complaint.sentence.replace("{}", _brief(complaint.subject, 120))
 
 
+def _definition(name: str, parameters: list[str], about: list[str], body: list[str]) -> str:
+    header = f"def {name}({', '.join(parameters)}):"
+    return "\n".join([header, *docstring(about, _INDENT), *(_INDENT + line for line in body)])
+
+
 class _Writer:
     def __init__(self, formula: Formula, called: FunctionNames) -> None:
         self.formula, self.called = formula, called
@@ -120,7 +125,10 @@ class _Writer:
         if self.formula.wrt:
             made.append(self._function(self.called.value_and_grad, self.formula.wrt))
         if self.parameters and not self.entrywise:
-            made.append(self._arguments_function())
+            body = arguments.statements(self.layout, self.formula.wrt, self.names)
+            about = ["The arguments as arrays, and the sizes that they show."]
+            lines = [*body, f"return {', '.join(self.parameters + self.sizes)}"]
+            made.append(_definition(self.called.arguments, self.parameters, about, lines))
         return made
 
     def _function(self, name: str, wrt: Sequence[Basic]) -> str:
@@ -158,10 +166,10 @@ class _Writer:
                 f"gradient({slope}, {shape}, {body.results[0]})"
                 for slope, shape in zip(slopes, shapes)
             ]
-            returned += f", ({', '.join(slopes)},)" if self.formula.several else f", {slopes[0]}"
-        header = ['@np.errstate(all="ignore")', f"def {name}({given}):"]
-        lines = [_INDENT + line for line in [*lines, f"return {returned}"]]
-        return "\n".join([*header, *docstring(self._description(wrt), _INDENT), *lines])
+            returned += f", {as_tuple(slopes)}" if self.formula.several else f", {slopes[0]}"
+        lines.append(f"return {returned}")
+        definition = _definition(name, self.parameters, self._description(wrt), lines)
+        return f'@np.errstate(all="ignore")\n{definition}'
 
     def _to_every_entry(self, text: str, output: Output) -> str:
         if any(
@@ -180,61 +188,6 @@ class _Writer:
         name = names.new("column")
         lines.append(f"{name} = " + " and ".join(f"np.ndim({vector}) == 2" for vector in vectors))
         return f", {name}"
-
-    def _arguments_function(self) -> str:
-        names, lines, measured = self.names, [], set(self.formula.symbols)
-        arguments = list(self.layout.arguments.values())
-        late = [
-            each for each in arguments if each.symbol in self.formula.wrt and len(each.axes) == 2
-        ]
-        pending = list(self.layout.measurements)
-        for group in ([each for each in arguments if each not in late], late):
-            for argument in group:
-                name = names.of(argument.symbol)
-                flat = self._flat(argument, measured) if group is late else ""
-                lines.append(
-                    f"{name} = as_array({name!r}, {name}, axes={len(argument.axes)}{flat})"
-                )
-            while pending and (group is late or pending[0].argument not in late):
-                measured.add(pending[0].size)
-                lines += self._measure(pending.pop(0))
-        in_sizes = set().union(*(free_symbols(size) for each in arguments for size in each.axes))
-        for argument in arguments:
-            name = names.of(argument.symbol)
-            if argument.symbol in in_sizes:
-                lines.append(f"require({name} % 1 == 0, '{name} must be a whole number')")
-        for argument in arguments:
-            if argument.axes:
-                name = names.of(argument.symbol)
-                wanted, words = (self._shape(argument, code) for code in (True, False))
-                lines.append(f"require_shape({name!r}, {name}, {wanted}, {words!r})")
-        lines.append(f"return {', '.join(self.parameters + self.sizes)}")
-        header = f"def {self.called.arguments}({', '.join(self.parameters)}):"
-        about = ["The arguments as arrays, and the sizes that they show."]
-        return "\n".join([header, *docstring(about, _INDENT), *(_INDENT + line for line in lines)])
-
-    def _flat(self, argument: Argument, measured: set[Basic]) -> str:
-        """Optimisers pass a matrix of parameters as one vector."""
-        known = [free_symbols(size) <= measured for size in argument.axes]
-        sizes = (self.names.size(size) if ok else "-1" for size, ok in zip(argument.axes, known))
-        return f", flat=({', '.join(sizes)})" if any(known) else ""
-
-    def _measure(self, found: Measurement) -> Iterator[str]:
-        name, size = self.names.of(found.argument.symbol), self.names.of(found.size)
-        text = f"{name}.shape[{found.axis}]"
-        if found.offset:
-            text = f"{text} + {self.names.size(-found.offset)}".replace("+ -", "- ")
-        yield (
-            f"{size} = {text}"
-            if found.step == 1
-            else f"{size} = int(({text}) // ({self.names.size(found.step)}))"
-        )
-        if found.size.is_positive:
-            yield f"require({size} > 0, '{name} is too short: {size} must be positive')"
-
-    def _shape(self, argument: Argument, code: bool = False) -> str:
-        sizes = [self.names.size(size, code) for size in argument.axes]
-        return f"({', '.join(sizes)}{',' * (len(sizes) == 1)})"
 
     def _description(self, wrt: Sequence[Basic]) -> list[str]:
         formula = self.formula
@@ -264,7 +217,7 @@ class _Writer:
     def _describe(self, argument: Argument) -> str:
         symbol = argument.symbol
         facts = [
-            f"shape {self._shape(argument)}" if argument.axes else "a number",
+            f"shape {arguments.shape(argument, self.names)}" if argument.axes else "a number",
             *flags_of(symbol),
         ]
         if isinstance(symbol, IndexedBase):

@@ -18,7 +18,9 @@ from symcheck.kernels.algebra import (
     combination,
     div,
     factors,
+    has_structure,
     linear,
+    magnitude,
     monomial,
     mul,
     neg,
@@ -82,7 +84,7 @@ def _one_plus(sign: int, term: Term) -> Term | None:
         return f.ERFC(scale(-sign, *term.operands))
     if calls(term, f.TANH):
         return scale(2, f.SIGMOID(scale(2 * sign, *term.operands)))
-    if sign < 0 and term.op is Op.MUL and term.detail == (2,) and calls(*term.operands, f.TANH):
+    if sign < 0 and term.op is Op.MUL and term.detail == (2,) and calls(term.operands[0], f.TANH):
         return f.slopes_of(*term.operands)[0]
     if sign < 0 and calls(term, f.SIGMOID):
         return f.SIGMOID(neg(*term.operands))
@@ -129,7 +131,7 @@ def _merge_wide(product: Term) -> Term:
         return product
     if sum(is_wide(base) for base in wide) > 1:
         opened = (
-            raised(_damped(base) if _width(base.tensor) == _OVERFLOWS else base, power)
+            raised(_damped(base) if _may_overflow(base) else base, power)
             for base, power in powers.items()
         )
         product = mul(number(coefficient), *opened)
@@ -142,12 +144,17 @@ def _merge_wide(product: Term) -> Term:
     if not risky:
         wide = [base for base in wide if calls(base, f.EXP, f.SIGMOID)]
     if wide:
-        largest = set(max((base.indices for base in wide), key=len))
+        largest = set(max(wide, key=lambda base: len(base.indices)).indices)
         wide = [base for base in wide if largest.issuperset(base.indices)]
     if len(wide) < 2 or all(calls(base, f.SIGMOID) for base in wide) and not risky:
         return monomial(powers, coefficient)
     merged = monomial({base: powers.pop(base) for base in wide})
     return mul(monomial(powers, coefficient), sign(merged), exp(log_abs(merged)))
+
+
+def _may_overflow(factor: Term) -> bool:
+    """A matrix such as diag(p) − ppᵀ keeps its form, which spares building it."""
+    return _width(factor.tensor) == _OVERFLOWS and not has_structure(factor.tensor)
 
 
 def _is_wide_atom(term: Term) -> bool:
@@ -191,7 +198,7 @@ def exp(exponent: Term) -> Term:
 
 def power(base: Term, exponent: Term) -> Term:
     value = as_number(exponent)
-    if value is not None and value.denominator == 1 and abs(value) <= _LARGEST_EXACT_POWER:
+    if value is not None and value.denominator == 1 and magnitude(value) <= _LARGEST_EXACT_POWER:
         if value < 0 and is_wide(base):
             return times(raised(_damped(base), int(value)))
         return raised(base, int(value))
@@ -228,7 +235,8 @@ def _log(term: Term, nonnegative: bool) -> Term:
             logs.append(scale(powers.pop(base), part))
             nonnegative &= is_nonnegative(raised(base, exponent))
     if coefficient == 1 and list(powers.values()) == [-1]:
-        return sub(add(*logs), _log(*powers, nonnegative or is_nonnegative(*powers)))
+        (divisor,) = powers
+        return sub(add(*logs), _log(divisor, nonnegative or is_nonnegative(divisor)))
     rest = monomial(powers, coefficient)
     nonnegative |= is_nonnegative(rest)
     if rest.op is Op.ADD and (opened := linear(rest)).get(ONE) == 1:

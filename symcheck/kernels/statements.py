@@ -79,13 +79,18 @@ class Body:
             # A factorisation would meet the NaN first.
             if products and not any(step.tensor.op in (Op.SOLVE, Op.MATRIX) for step, _ in readers):
                 stage = self._schedule.stage
-                chosen[symbol] = min(products, key=lambda s: (s.loop or stage(s.tensor, None), s.loop))
+                chosen[symbol] = min(
+                    products, key=lambda s: (s.loop or stage(s.tensor, None), s.loop)
+                )
         return chosen
 
     def _preparations(self) -> Iterator[str]:
         for symbol in self._matrices:
             name = self._names.of(symbol)
-            if any(step.tensor is not read.tensor and read.axis is None for step, read in self._readers(symbol)):
+            if any(
+                step.tensor is not read.tensor and read.axis is None
+                for step, read in self._readers(symbol)
+            ):
                 yield f"{name} = np.asarray({name}, dtype=float)"
             if symbol not in self._witnesses:
                 yield f"require_finite({name!r}, {name}, {name}.sum())"
