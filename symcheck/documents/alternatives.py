@@ -1,7 +1,9 @@
 """What an author may take for granted without saying it, each as an assumption and its clause."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import reduce
 
 import sympy
 from sympy import Basic, Expr, IndexedBase, MatrixSymbol, Q, S
@@ -31,7 +33,8 @@ _MATRICES = {
 }
 _WEIGHTS = r"probabilit|weight|sum to|frequenc|simplex|distribut|proportion|normali[sz]|概率|权重"
 _CENTRED = r"cent(?:e?r)(?:ed|ing)|zero[- ]mean|mean zero|contrast|standardi[sz]|中心化|残差"
-_LABELS = r"binary|bernoulli|indicator|label|one-hot|class|logistic|boolean|spin|dummy|分类|标签"
+_LABELS = r"binary|bernoulli|indicator|label|one-hot|class|logistic|svm|margin|perceptron|boolean|spin|dummy|分类|标签"
+_SHARES = ("p", "q", "w", "pi", "alpha")
 _UNIT = r"unit|normali[sz]|orthonormal|eigenvector|单位"
 _DISCRETE = (sympy.floor, sympy.ceiling, sympy.factorial, sympy.binomial, sympy.sin, sympy.cos)
 
@@ -70,6 +73,7 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
     if loose and (signed or any(isinstance(part, _DISCRETE) for part in parts)):
         whole = tuple(raw(sympy.Contains, entry, S.Naturals) for entry in loose)
         yield whole, f"{names} positive integer"
+    yield from _of_parts([entry for entry in loose if isinstance(entry, sympy.Symbol)], posed)
     drawn = sorted(filter(is_random, posed.symbols), key=str)
     if len(drawn) > 1 or drawn and isinstance(drawn[0], IndexedBase):
         yield (Independent(*drawn),), ", ".join(symbol.name for symbol in drawn) + " independent"
@@ -78,6 +82,27 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
     if len(squares := [s for s in squares if not vocabulary.said(keys.get(s.name, "")).sizes]) > 1:
         names = ", ".join(sorted(square.name for square in squares))
         yield tuple(map(Q.symmetric, squares)), f"{names} symmetric"
+
+
+def _of_parts(loose: list[Expr], posed: Posed) -> Iterator[Tacit]:
+    """p + q = 1, π₀ + π₁ = 1 and n = n₁ + n₂."""
+    scalars = {symbol.name: symbol for symbol in posed.symbols if isinstance(symbol, sympy.Symbol)}
+    groups = defaultdict(list)
+    for title in sorted(scalars):
+        letter, _, script = title.partition("_")
+        groups[letter] += [scalars[title]] * bool(script)
+    pairs = (("p", "q"), (r"\alpha", r"\beta"))
+    sums = [
+        ([scalars[t] for t in pair], S.One) for pair in pairs if {*pair} <= {s.name for s in loose}
+    ]
+    for letter, members in groups.items():
+        if len(members) > 1 and letter in scalars:
+            sums.append((members, scalars[letter]))
+        elif len(members) > 1 and letter.lstrip("\\") in _SHARES:
+            sums.append((members, S.One))
+    for members, whole in sums:
+        clause = f"assume {' + '.join(member.name for member in members)} = {whole}"
+        yield (build.relation(sympy.Eq, reduce(build.plus, members), whole),), clause
 
 
 def _any_entry(symbol: Basic, parts: list[Basic]) -> Expr | None:
@@ -121,7 +146,12 @@ def _of_entries(
     symbol: Basic, entry: Expr, letter: str, parts: list[Basic], text: str
 ) -> Iterator[Tacit]:
     title = _written(entry)
-    if re.search(_LABELS, text) and letter in "y t z x Y X Z s b delta I".split():
+    if (
+        letter == "y"
+        and entry != symbol
+        or re.search(_LABELS, text)
+        and letter in "y t z x Y X Z s b delta I".split()
+    ):
         for values, listed in (((0, 1), "0, 1"), ((-1, 1), "-1, 1")):
             member = raw(sympy.Contains, entry, sympy.FiniteSet(*values))
             yield (member,), rf"assume {title} \in \{{{listed}\}}"
@@ -130,7 +160,7 @@ def _of_entries(
         yield (build.relation(sympy.Eq, length, S.One),), rf"assume \|{symbol.name}\|^2 = 1"
     if (total := _total(symbol, entry, parts)) is None:
         return
-    if re.search(_WEIGHTS, text) or letter in "p q w pi alpha".split():
+    if re.search(_WEIGHTS, text) or letter in _SHARES:
         yield (build.relation(sympy.Eq, total, S.One),), rf"assume \sum_i {title} = 1"
     if re.search(_CENTRED, text) or letter in ("e", "r", "epsilon") and "residual" in text:
         yield (build.relation(sympy.Eq, total, S.Zero),), rf"assume \sum_i {title} = 0"

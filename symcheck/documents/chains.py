@@ -455,8 +455,10 @@ class Formula:
             ):
                 return
             if proof := step.proof():
-                self._results[side], row.follows = self._placed(proof.result, statement), True
-                above.leads = True
+                self._results[side] = self._placed(proof.result, statement)
+                row.follows = above.leads = not any(
+                    f.chain in self.block.statements for f in proof.facts
+                )
                 basis = above.facts.get(premise)
                 if basis and proof.result.verdict == Verdict.PROVED:
                     tree = questions.first_relation(statement)

@@ -20,16 +20,17 @@ from symcheck.claim import Claim, Relation
 from symcheck.documents import cues
 from symcheck.documents.alternatives import tacit_assumptions
 from symcheck.documents.facts import Fact
+from symcheck.documents.idioms import idiom_in
 from symcheck.documents.kinds import is_capital
 from symcheck.documents.proving import Found, Search, fails, other_choices
 from symcheck.documents.randomness import has_moments
 from symcheck.documents.setting import FAULTS, Choice, Posed, Question
 from symcheck.documents.spelling import GREEK, latex_of
-from symcheck.documents.syntax import letter_of, marks_of, stem_of, walk
+from symcheck.documents.syntax import free_names, letter_of, marks_of, stem_of, walk
 from symcheck.documents.vocabulary import shown
 from symcheck.evaluator import Effort, explore
 from symcheck.language import build, tree
-from symcheck.language.nodes import Expect
+from symcheck.language.nodes import Diff, Expect
 from symcheck.language.notation import Cov, Var
 from symcheck.printing import text as printed
 from symcheck.report import Verdict
@@ -111,8 +112,8 @@ class Trial:
     def _objection(self, posed: Posed, readings: Iterable[tuple[Question, str]]) -> Doubt | None:
         """A reasonable reading under which the step is not seen to fail."""
         setting, question, choice = self.setting, self.question, posed.choice
-        if cues.APPROXIMATING.search(f"{setting.block.lead} {setting.block.trail} {self.note}"):
-            return Doubt("the text speaks of an approximation", self._freeing(posed))
+        if idiom := idiom_in(setting, question, self.note):
+            return Doubt(idiom, self._freeing(posed))
         if any(
             part.is_Float
             for line in (posed.claim.before, posed.claim.after)
@@ -130,6 +131,10 @@ class Trial:
         for facts in [(fact,) for fact in rivals] + [tuple(rivals[:3])] * (len(rivals) > 1):
             if self._may_hold(question, replace(choice, assumed=facts), unreadable=True):
                 return Doubt(f"it may follow from {facts[0].source}", self._freeing(posed))
+        for base in (2, 10):
+            rebased = _with_logarithms_to(base, posed.claim)
+            if rebased != posed.claim and not fails(rebased):
+                return Doubt(f"its logarithms may be to base {base}")
         for assumptions, clause in tacit_assumptions(setting, posed):
             claim = replace(posed.claim, assumptions=posed.claim.assumptions + assumptions)
             if _may_rescue(claim, assumptions):
@@ -156,6 +161,7 @@ class Trial:
         symbols = selector.symbols(()) | selector.symbols(rules)
         used = {rule.fact for rule in rules}
         averages = has_moments(*self.question.sides, *(rule.value for rule in rules))
+        holding = set(self.setting.facts())
         chains = {fact.chain for fact in used}
 
         def is_rival(fact: Fact) -> bool:
@@ -163,7 +169,7 @@ class Trial:
                 return False
             if has_moments(fact.statement) and not averages:
                 return False
-            if fact.statement.text != "=" and fact.holds_in(self.setting.block.sentence):
+            if fact.statement.text != "=" and fact in holding:
                 return False  # it is among the claim's assumptions
             own = selector.unfolded(fact.statement, ()).symbols
             unfolded = selector.unfolded(fact.statement, rules).symbols
@@ -172,9 +178,8 @@ class Trial:
                 return names <= _names(self.question)
             return own <= symbols or unfolded <= symbols
 
-        return list(
-            islice(filter(is_rival, reversed(self.setting.known.facts[-200:])), _RIVAL_FACTS)
-        )
+        facts = (*self.setting.afterthoughts(), *reversed(self.setting.known.facts[-200:]))
+        return list(islice(filter(is_rival, facts), _RIVAL_FACTS))
 
     def _is_stated(self, key: str) -> bool:
         """Whether the page says what a symbol ranges over."""
@@ -199,6 +204,8 @@ class Trial:
 
     def _untied(self, posed: Posed) -> Doubt | None:
         """A symbol that comes or goes has been given a value, unless the page leaves it free."""
+        if _shifts_subscripts(self.question):
+            return Doubt("it may rest on a recurrence", self._freeing(posed))
         lonely = sorted(self._lonely(posed), key=str)
         stated = {latex_of(stem_of(key)) for key in posed.meaning.keys if self._is_stated(key)}
         equates = cues.EQUATING.search(self.setting.block.lead) or posed.claim.after.is_Number
@@ -279,6 +286,15 @@ def _names(question: Question) -> set[str]:
     return {part.text for side in question.sides for part in walk(side) if part.kind == "name"}
 
 
+def _shifts_subscripts(question: Question) -> bool:
+    """As from xₜ₊₁ to xₜ and xₜ₋₁, where no sum runs over t."""
+    free = free_names(question.before) | free_names(question.after)
+    sides = (walk(side) for side in question.sides)
+    a, b = ({p for p in parts if p.kind == "element" and free_names(p) <= free} for parts in sides)
+    shifted = any(script.kind == "sum" for element in a | b for script in element.parts)
+    return a != b and shifted and not any(p.kind == "big" for p in walk(question.before))
+
+
 def _unlabelled(symbol: Basic) -> str:
     return re.sub(r"[\d₀-₉]+", "", symbol.name)
 
@@ -292,8 +308,24 @@ def _may_rescue(claim: Claim, added: tuple[Basic, ...]) -> bool:
     evidence = explore(claim, Effort.GLANCE, shrink=False)
     if evidence.counterexample:
         return False
-    bounds = all(isinstance(each, sympy.Gt | sympy.Lt) for each in added)
+    bounds = any(isinstance(each, sympy.Lt) for each in added)
+    bounds |= all(isinstance(each, sympy.Gt) for each in added) and not evidence.witness
     return evidence.witness and evidence.premise_holds or not bounds
+
+
+def _with_logarithms_to(base: int, claim: Claim) -> Claim:
+    def rebased(line: Basic) -> Basic:
+        if not line.has(sympy.log):
+            return line
+        inner = tree.rebuild(line, map(rebased, line.args))
+        return build.divide(inner, sympy.log(base)) if isinstance(line, sympy.log) else inner
+
+    natural = any(line.has(sympy.exp, Diff, sympy.Integral) for line in (claim.before, claim.after))
+    return (
+        claim
+        if natural
+        else replace(claim, before=rebased(claim.before), after=rebased(claim.after))
+    )
 
 
 def _agree_roughly(claim: Claim) -> bool:
@@ -316,7 +348,7 @@ def _without_unknowns(claim: Claim) -> Claim | None:
         return claim
     varying = set()
     for part in (part for line in lines for part in tree.walk(line)):
-        own = (*tree.bound_by(part), *(part.args[1:2] if isinstance(part, build.Diff) else ()))
+        own = (*tree.bound_by(part), *(part.args[1:2] if isinstance(part, Diff) else ()))
         varying |= {symbol for variable in own for symbol in tree.free_symbols(variable)}
     replacements = {}
     for part in values:

@@ -195,7 +195,7 @@ def _prior(key: str, matrices: bool) -> dict[Kind, float]:
     if key.endswith(")"):
         return {SCALAR: 0, VECTOR: 1, MATRIX: 1.1}
     if stem_of(key) in ("I", "I bm") and matrices:
-        return {MATRIX: 0, SCALAR: 2}
+        return {MATRIX: 0, SCALAR: 2, VECTOR: 9}
     if bold and capital:
         return {MATRIX: 0, VECTOR: 0.5, SCALAR: 2}
     if bold:

@@ -208,6 +208,8 @@ class Meaning:
         if text in ("pi", "e") and not vocabulary.said(text).stated and text not in scope.varied:
             if vocabulary.kind(text) == Kind.SCALAR and text not in vocabulary.varied:
                 return S.Pi if text == "pi" else S.Exp1
+        if text in vocabulary.foreign and text not in scope.varied:
+            raise Unreadable(vocabulary.foreign[text])
         if text.startswith("1 "):
             return sympy.OneMatrix(*vocabulary.shape(text))
         if self._is_identity(name(text)):

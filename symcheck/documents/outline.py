@@ -145,7 +145,9 @@ def _place_in_sentences(part: Part) -> None:
             block.lead = sentence[max(start, mark.start() - 500) : mark.start()].strip()
             block.trail = sentence[mark.end() : next(ends, mark.end() + 500)].strip()
             more = last and last.explains and block.lead.startswith(("and", ","))
-            where = cues.WHERE.match(block.lead) or more
+            bounds = {r for s in block.statements for r in s.relations} - {"=", r"\propto", r"\sim"}
+            trails = start > 0 and not block.display and bounds
+            where = cues.WHERE.match(block.lead) or more or trails
             if last and where and not cues.CONSEQUENCE.search(block.lead):
                 block.explains = last.explains or last
             if block.display:

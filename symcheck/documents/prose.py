@@ -113,4 +113,6 @@ def is_supposed(block: Block) -> bool:
         return False
     rest = lead[supposing[-1] :]
     ended = cues.CONSEQUENCE.search(rest) or cues.DEFINING.search(rest)
-    return not ended and (not block.display or len(rest.split()) < 3)
+    return not ended and (
+        not block.display or len(rest.split()) < 3 and not re.search("[,:，：⟦]", rest)
+    )

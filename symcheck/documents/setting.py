@@ -182,6 +182,19 @@ class Setting:
         lasting = [fact for fact in self.known.facts[:-_RECENT_FACTS] if fact.assumed]
         return [f for f in reversed(lasting + recent) if f.holds_in(self.block.sentence)]
 
+    def afterthoughts(self) -> Iterator[Fact]:
+        """The inline relations just after the formula, as in "the last step uses a + b = 1"."""
+        place = self.page.places[id(self.block)]
+        for later in self.page.part.entries[place + 1 : place + 20]:
+            if isinstance(later, Block):
+                if later.display or later.sentence > self.block.sentence + 3:
+                    return
+                for statement in later.statements:
+                    for link, a, b in zip(statement.links, statement.sides, statement.sides[1:]):
+                        if link.relation in ("=", "<", ">", r"\le", r"\ge"):
+                            tree = Tree("relation", link.relation, (a.tree, b.tree))
+                            yield Fact(tree, f"line {link.place.line}")
+
     def names_of(self, tree: Tree) -> frozenset[str]:
         """Without sizes and indices, unless there is nothing else."""
         names = free_names(tree) - {"pi", "e"}

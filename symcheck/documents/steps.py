@@ -1,5 +1,6 @@
 """The verdict on one step of a document, as a report shows it."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -144,6 +145,8 @@ class Step:
         keys = {*meaning.keys, *setting.names_of(self.question.after)} - vocabulary.size_names
         said = [vocabulary.said(key) for key in keys]
         broadcast = "a scalar" in self.fault.cause or "compare" in self.fault.cause
+        if len({*re.findall(r"which is (\S+?),?(?: |$)", self.fault.cause)}) == 1:
+            return None  # uv may be meant entry by entry
         if not all(each.sizes or each.kind == "scalar" for each in said):
             return None
         if (

@@ -85,10 +85,15 @@ class Vocabulary:
         self.keys = frozenset().union(*map(keys_in, trees))
         self.size_names = _size_names(parts, traits) - (indices - {*SIZE_LETTERS})
         self.indices = indices - self.size_names
+        counted = (part.parts[0] for part in parts if part.kind == "factorial")
+        self._counts = {key_of(part) for part in counted if part.kind in ("name", "element")}
         self.kinds = infer_kinds(chains, self._fixed_kinds(), self._hints())
         self._follow_definitions([tree for tree, weight in chains if weight == DEFINITION])
         self.varied = frozenset(chain.from_iterable(map(_varied_by, parts)))
         self.integrated = {part.parts[1].text for part in parts if part.kind == "integral"}
+        self.foreign = {
+            k: why for k, why in _foreign(parts, self.size_names).items() if k not in traits
+        }
         self.summed = _summed_families(parts)
         self.dependent, self.constant = _dependence(parts)
         declared = {stem_of(key) for key, said in traits.items() if "random" in said.flags}
@@ -192,6 +197,8 @@ class Vocabulary:
             return found
         if letter == "sigma" and len(stem.partition("_")[2].replace(",", "")) < 2:
             return found | {"positive": "by custom"}
+        if key in self._counts:
+            return {"nonnegative": "it has a factorial", "integer": "it has a factorial"} | found
         if letter == "n" and "[" not in key:
             return {"positive": "by custom", "integer": "by custom"} | found
         return found
@@ -277,6 +284,22 @@ def _size_names(parts: Sequence[Tree], traits: Mapping[str, Traits]) -> set[str]
     return {part.text for size in sizes for part in walk(size) if part.kind == "name"} - (
         bound - {text for said in traits.values() for s in said.sizes for text in free_names(s)}
     )
+
+
+def _foreign(parts: Sequence[Tree], sizes: set[str]) -> dict[str, str]:
+    """The letters that are no real numbers here."""
+    found = {}
+    scripted = (p for p in parts if p.kind in ("element", "call", "entry", "special"))
+    indices = {text for part in scripted for inner in part.parts for text in free_names(inner)}
+    indices |= {index.text for part in parts for index in binding(part)}
+    if "i" not in indices:
+        found["i"] = "i, which may be the imaginary unit: values are real"
+    pairs = [pair for p in parts if p.kind == "product" for pair in zip(p.parts, p.parts[1:])]
+    d = Tree("name", "d")
+    leading = [after for before, after in pairs if before == d and after.kind != "function"]
+    if leading and len(leading) == parts.count(d) and "d" not in sizes:
+        found["d"] = "d, which may be a differential"
+    return found
 
 
 def _varied_by(part: Tree) -> Iterator[str]:

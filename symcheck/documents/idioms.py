@@ -1,0 +1,61 @@
+"""Ways of writing under which a line does not mean what it says of real numbers."""
+
+import re
+
+from symcheck.documents import cues
+from symcheck.documents.kinds import is_capital
+from symcheck.documents.setting import Question, Setting
+from symcheck.documents.syntax import Tree, letter_of, walk
+
+_OTHER_ARITHMETIC = re.compile(
+    r"boolean|\bmod(?:ulo|ular)?\b|finite field|tropical|quaternion|\bxor\b|(?:base|radix)[- ]\d|布尔"
+)
+
+
+def idiom_in(setting: Setting, question: Question, note: str) -> str:
+    """Why a step that fails as written may be meant otherwise; empty if nothing suggests so."""
+    block, vocabulary = setting.block, setting.vocabulary
+    parts = [part for side in question.sides for part in walk(side)]
+
+    def is_open(part: Tree) -> bool:
+        scalar = part.kind == "name" and vocabulary.kind(part.text) == "scalar"
+        return scalar and not vocabulary.said(part.text).is_ranged
+
+    signs = {
+        "the text speaks of an approximation": cues.APPROXIMATING.search(
+            f"{block.lead} {block.trail} {note}"
+        ),
+        "the text speaks of another arithmetic": _OTHER_ARITHMETIC.search(
+            setting.page.words_about("", block)
+        ),
+        "the two may be the same problem, with different values": all(
+            side.kind == "big" and side.text in ("max", "min", "sup", "inf")
+            for side in question.sides
+        ),
+        "its constant may change from line to line": any(
+            is_open(part) and part.text == "C" for part in parts
+        ),
+        "its bars may count the members of a set": any(
+            part.text == "|" and is_open(part.parts[0]) and is_capital(part.parts[0].text)
+            for part in parts
+        ),
+        "its angles may be in degrees": any(
+            part.text in ("sin", "cos", "tan") and part.parts and _is_whole(part.parts[0], 15)
+            for part in parts
+        ),
+        "it may hold a mixed number": any(map(_is_mixed_number, parts)),
+        "O(…) is no function": any(
+            part.kind == "call" and letter_of(part.text) in ("O", "o") for part in parts
+        ),
+    }
+    return next((reason for reason, seen in signs.items() if seen), "")
+
+
+def _is_whole(tree: Tree, least: int = 0) -> bool:
+    return tree.kind == "number" and tree.text.isdecimal() and int(tree.text) >= least
+
+
+def _is_mixed_number(tree: Tree) -> bool:
+    if tree.kind != "product" or tree.text != "  " or tree.parts[1].kind != "fraction":
+        return False
+    return all(map(_is_whole, (tree.parts[0], *tree.parts[1].parts)))
