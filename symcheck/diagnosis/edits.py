@@ -10,9 +10,8 @@ from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.derive.entries import is_negated
-from symcheck.derive.matrices import multiple
-from symcheck.derive.scalars import fraction
 from symcheck.derive.terms import product_of, sum_of
+from symcheck.diagnosis.scaling import SCALED, flat, scaled, takes_a_factor, with_factor
 from symcheck.diagnosis.sites import Site, sites
 from symcheck.diagnosis.wording import Edit
 from symcheck.errors import InputError, Unsupported
@@ -30,8 +29,6 @@ from symcheck.language.tree import (
     walk,
 )
 
-# The roles that take a sign or a factor.
-SCALED = ("line", "side", "term", "summand", "argument", "exponent")
 REVERSED = {sympy.Lt: sympy.Gt, sympy.Gt: sympy.Lt, sympy.Le: sympy.Ge, sympy.Ge: sympy.Le}
 STRICTNESS = {sympy.Lt: sympy.Le, sympy.Le: sympy.Lt, sympy.Gt: sympy.Ge, sympy.Ge: sympy.Gt}
 _PAIRS = (
@@ -80,49 +77,9 @@ def _is_size(symbol: Basic) -> bool:
     return bool(symbol.is_Symbol and symbol.is_integer and symbol.is_positive)
 
 
-def scaled(value: Expr, factor: Expr) -> Expr:
-    """factor · value, with numbers and powers of the same base merged."""
-    parts = [*_flat(factor), *_flat(value)]
-    numbers = [part for part in parts if part.is_Rational]
-    if type(value) is sympy.Mul and factor.is_Rational:  # it still prints in SymPy's order
-        return sympy.Mul._from_args(
-            [*{sympy.Mul(*numbers)} - {1}, *(part for part in parts if not part.is_Rational)], True
-        )
-    powers = [b if e == 1 else raw(sympy.Pow, b, e) for b, e in _powers(parts).items() if e != 0]
-    return multiple([*numbers, *powers], [part for part in parts if shape_of(part)])
-
-
-def _powers(factors: Iterable[Expr]) -> dict[Expr, Expr]:
-    """The exponent of each scalar base that is not a number."""
-    powers: dict[Expr, Expr] = {}
-    for part in (part for part in factors if not shape_of(part) and not part.is_Rational):
-        base, exponent = part.args if part.is_Pow and part.exp.is_Rational else (part, S.One)
-        powers[base] = powers.get(base, S.Zero) + exponent
-    return powers
-
-
-def _flat(value: Expr) -> list[Expr]:
-    if isinstance(value, sympy.Mul):
-        return [part for factor in value.args for part in _flat(factor)]
-    is_divisor = value.is_Pow and value.exp == -1 and value.base.is_Rational and value.base != 0
-    return [1 / value.base if is_divisor else value]
-
-
-def coefficient(value: Expr) -> Expr:
-    return sympy.Mul(*(part for part in _flat(value) if part.is_Rational))
-
-
-def _without(node: Basic, place: int) -> Basic:
+def without(node: Basic, place: int) -> Basic:
     rest = node.args[:place] + node.args[place + 1 :]
     return raw(type(node), *rest) if len(rest) > 1 else rest[0]
-
-
-def takes_a_factor(site: Site) -> bool:
-    return site.role in SCALED and isinstance(site.node, Expr) and not _is_zero(site.node)
-
-
-def _is_zero(value: Expr) -> bool:
-    return value is S.Zero or isinstance(value, sympy.ZeroMatrix)
 
 
 def _signs(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
@@ -138,44 +95,28 @@ def usual_factors(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
             yield with_factor(site, 1 / factor)
 
 
-def with_factor(site: Site, *parts: Expr) -> Edit:
-    """The site times the product of the parts."""
-    pieces = [piece for part in parts for piece in sympy.Mul.make_args(part) if piece != 1]
-    factor = fraction(pieces) if len(pieces) != 1 or pieces[0].is_Pow else pieces[0]
-    old, new = site.node, scaled(site.node, product_of(pieces))
-    had, has, added = coefficient(old), coefficient(new), _powers(pieces)
-    if old.is_Number and new.is_Number or not free_symbols(new):
-        return Edit(site, new, "{part} should be {new}")
-    if not added and 1 not in (abs(had), abs(has)):
-        return Edit(site, new, "the coefficient of {place}: {0}, not {1}", (has, had))
-    own = _powers(_flat(old))
-    if all(own.get(base) == -power for base, power in added.items()) and abs(has) in (1, abs(had)):
-        return Edit(site, new, "an extra factor {0} in {place}", (1 / evaluated(factor),))
-    return Edit(site, new, "a missing factor {0} in {place}", (factor,))
-
-
 def _extras(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     """A term, a factor or a function that should not be there."""
     node = site.node
     if isinstance(node, sympy.Add | sympy.Mul) and len(node.args) > 1:
         kind = "term" if isinstance(node, sympy.Add) else "factor"
         for place, part in enumerate(node.args):
-            rest = _without(node, place)
-            keeps_shape = not shape_of(part) or _is_square(part) and any(map(shape_of, _flat(rest)))
+            rest = without(node, place)
+            keeps_shape = not shape_of(part) or is_square(part) and any(map(shape_of, flat(rest)))
             if kind == "term" or keeps_shape and part != -1:
                 yield Edit(site, rest, f"an extra {kind} {{0}}{{within}}", (part,))
     elif isinstance(node, sympy.Function) and len(node.args) == 1:
         yield Edit(site, node.args[0], "{old} where {new} belongs")
 
 
-def _is_square(value: Basic) -> bool:
+def is_square(value: Basic) -> bool:
     shape = shape_of(value)
     return shape is not None and same_size(*shape)
 
 
 def _transposes(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     node, parent = site.node, site.parent and site.parent.node
-    if not _is_square(node) or isinstance(node, sympy.Identity | sympy.ZeroMatrix):
+    if not is_square(node) or isinstance(node, sympy.Identity | sympy.ZeroMatrix):
         return
     for kind, name, add in (
         (sympy.Transpose, "transpose", build.transpose),
@@ -190,8 +131,8 @@ def _transposes(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
 def _orders(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     node = site.node
     if isinstance(node, MatMul):
-        scalars = [factor for factor in _flat(node) if not shape_of(factor)]
-        chain = [factor for factor in _flat(node) if shape_of(factor)]
+        scalars = [factor for factor in flat(node) if not shape_of(factor)]
+        chain = [factor for factor in flat(node) if shape_of(factor)]
         for a, b in combinations(range(len(chain)), 2):
             swapped = [*chain[:a], chain[b], *chain[a + 1 : b], chain[a], *chain[b + 1 :]]
             if all(same_size(x.shape[1], y.shape[0]) for x, y in zip(swapped, swapped[1:])):
@@ -200,7 +141,7 @@ def _orders(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     elif (
         isinstance(node, sympy.Indexed)
         and len(node.args) == 3
-        or (isinstance(node, MatrixElement) and _is_square(node.parent))
+        or (isinstance(node, MatrixElement) and is_square(node.parent))
     ):
         new = rebuild(node, (node.args[0], node.args[2], node.args[1]))
         yield Edit(site, new, "the order of the subscripts of {old}")
@@ -253,7 +194,7 @@ def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
                 yield Edit(site, other, f"the wrong {kind}: {{part}} should be {{new}}")
     elif (
         isinstance(node, sympy.Transpose)
-        and not _is_square(node)
+        and not is_square(node)
         or isinstance(node, sympy.Identity)
     ):
         for other in filter(shape_of, symbols):
@@ -289,7 +230,7 @@ def _operations(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
         new = product_of(build.inverse(scaled(t, -ONE)) if is_negated(t) else t for t in terms)
         yield Edit(site, new, wording)
     if isinstance(node, sympy.Mul) and not node.is_Matrix and not node.args[0].is_Number:
-        terms = [build.negate(f.base) if f.is_Pow and f.exp == -1 else f for f in _flat(node)]
+        terms = [build.negate(f.base) if f.is_Pow and f.exp == -1 else f for f in flat(node)]
         yield Edit(site, sum_of(sorted(terms, key=is_negated)), wording)
     if isinstance(total := notation.unwrapped(node), sympy.Sum):
         body, (index, _, _) = total.args
@@ -314,26 +255,6 @@ def _branches(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     is_value = site.role in (*SCALED, "factor") and isinstance(node, Expr) and not shape_of(node)
     if is_value and not node.is_Mul and not all(s.is_positive for s in free_symbols(node)):
         yield Edit(site, raw(sympy.Abs, node), "a missing absolute value on {place}")
-
-
-def restoring(*lines: Basic) -> Rule:
-    """The rule that puts a sum from the lines back where one of its terms was dropped."""
-    wholes: dict[frozenset, tuple[Expr, Expr]] = {}
-    for total in (node for line in lines for node in walk(line) if isinstance(node, sympy.Add)):
-        for place, term in enumerate(total.args):
-            wholes.setdefault(_summands(_without(total, place)), (total, term))
-
-    def rule(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
-        found = wholes.get(_summands(site.node)) if isinstance(site.node, Expr) else None
-        if found and free_symbols(found[0]) <= {*symbols, *site.bound}:
-            yield Edit(site, found[0], "a dropped term {0}: {old} should be {new}", found[1:])
-
-    return rule
-
-
-def _summands(value: Expr) -> frozenset:
-    terms = value.args if isinstance(value, sympy.Add) else (value,)
-    return frozenset(tuple(_flat(term)) for term in terms)
 
 
 # The likeliest first. A factor comes between the two, if it can be read off the values.

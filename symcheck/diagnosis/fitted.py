@@ -7,9 +7,9 @@ from itertools import combinations
 import sympy
 from sympy import Basic, Expr, S
 
-from symcheck.diagnosis.edits import coefficient, scaled, takes_a_factor, with_factor
 from symcheck.diagnosis.expansion import quantities, terms_of
 from symcheck.diagnosis.multiples import TOLERANCE, Monomials, constant
+from symcheck.diagnosis.scaling import coefficient, scaled, takes_a_factor, with_factor
 from symcheck.diagnosis.screen import Profile, Screen
 from symcheck.diagnosis.sites import Site, sites
 from symcheck.diagnosis.wording import Edit

@@ -11,11 +11,11 @@ from sympy import Basic, Expr
 
 from symcheck.claim import Claim, Relation
 from symcheck.derive.formulas import has_derivative, worked_out
+from symcheck.diagnosis.borrowed import borrowing, restoring
 from symcheck.diagnosis.edits import (
     FIRST_RULES,
     LATER_RULES,
     candidates,
-    restoring,
     usual_factors,
 )
 from symcheck.diagnosis.fitted import Fitter
@@ -129,6 +129,8 @@ def _edits(claim: Claim, source: Source, screen: Screen) -> Iterator[Edit]:
     later = candidates(line, rules, [claim.before])
     yield from (edit for edit in later if edit.line != claim.before)
     yield from chain(fitter.other_factors(), fitter.terms()) if fitter else ()
+    borrowed = candidates(line, [borrowing(source())], [claim.before])
+    yield from (edit for edit in borrowed if edit.line != claim.before)
 
 
 def _says_something(screen: Screen, statement: Basic) -> bool:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import Basic
+from sympy import Basic, Sum
 
 from symcheck.diagnosis.sites import Site
+from symcheck.language.notation import unwrapped
 from symcheck.printing import text
 
 
@@ -40,6 +41,8 @@ def _place(site: Site) -> str:
         return f"the {'left' if site.node is around.node.args[0] else 'right'} side"
     if site.role == "argument" and (len(around.node.args) == 1 or around.node.is_Matrix):
         return f"the argument of {text(around.node)}"
+    if site.role == "summand" and isinstance(unwrapped(around.node), Sum):
+        return f"each term of {text(around.node)}"
     if site.role == "term" and not around.parent:
         return f"the term {old}"
     while around.parent and text(around.node) in (old, f"−{old}", f"1/{old}"):

@@ -86,6 +86,16 @@ SLIPS = {
         "implies",
         equation(w, (X.T * X).I * X.T * y),
     ),
+    "a missing factor (XᵀX + λI_d)⁻¹ in the right side": (
+        equation(ridge * w, X.T * y),
+        "implies",
+        equation(w, X.T * y),
+    ),
+    "a missing factor xᵢ in each term of ∑ᵢ₌₁ⁿ (xᵢ − a)": (
+        Sum(x[i] ** 2, data) - a * Sum(x[i], data),
+        "eq",
+        Sum(x[i] - a, data),
+    ),
     "a missing factor 1/n in the right side": (
         Eq(Sum(x[i] - mu, data), 0),
         "implies",
