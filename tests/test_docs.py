@@ -14,14 +14,13 @@ import doctest
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from symcheck.cli.arguments import parser
+from symcheck.cli.commands import execute
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
@@ -45,10 +44,7 @@ def run_command(line):
     if "--watch" in words or not all(path.exists() for path in getattr(options, "paths", [])):
         return
     expected = re.search(r"#.*\bexit (\d)", line)
-    done = subprocess.run(
-        [sys.executable, "-m", "symcheck", *words], capture_output=True, encoding="utf-8"
-    )
-    assert done.returncode == int(expected[1] if expected else 0), done.stdout + done.stderr
+    assert execute(options) == int(expected[1] if expected else 0), line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

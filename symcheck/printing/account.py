@@ -105,16 +105,17 @@ def alike(entries: Iterable[Entry], said: Callable[[Entry], object]) -> Iterator
 
 
 def without_repeats(entries: Iterable[Entry]) -> Iterator[Entry]:
-    """A step that uses the very facts of the step above says so, instead of listing them again."""
-    same, above = Remark("uses", ("the same",)), None
+    """A list of facts or guesses that the step above has too is not spelt out again."""
+    above: list[Remark] = []
     for entry in entries:
-        facts = entry.step.facts
-        if len(facts) > 1 and facts == above:
-            entry = replace(
-                entry, remarks=[same if r.label == "uses" else r for r in entry.remarks]
-            )
-        above = facts
-        yield entry
+        said = [
+            replace(remark, sentence=("the same",))
+            if remark.label in ("uses", "guessed") and remark.sentence[1:] and remark in above
+            else remark
+            for remark in entry.remarks
+        ]
+        above = entry.remarks
+        yield replace(entry, remarks=said)
 
 
 def account(report: Report, *, stacked: bool) -> Account:

@@ -35,6 +35,7 @@ _SUFFIXED = re.compile(rf"(.+?)_?({'|'.join(_MARKS)})")
 _SCRIPTED = re.compile(r"(.+?)(?:(_|\^)(?:\{((?:[^{}]|\{[^{}]*\})+)\}|([^_^{}]+))|('+|\*))")
 _APPLIED = re.compile(r"([^()\[\]]+)(\([^()]+\)|\[[^\[\]]+\])")
 _TOKEN = re.compile(r"\d+|\\?[^\W\d_][^\W_]*(?:_[^\W_]+)*|\S")
+_LOWERED = re.compile("[₀-₉ₐₑₒₓₕ-ₜᵢⱼᵣᵤᵥ]+")
 LONGEST = 200
 
 
@@ -50,7 +51,8 @@ def is_fresh(name: str) -> bool:
 def spell(name: str) -> Phrase:
     """A name in maths, or in quotes where it could be taken for something else."""
     name = visible(base_name(name))
-    box = _name(name) if len(name) <= LONGEST else None
+    plainly = _LOWERED.sub(lambda run: f"_{{{unicodedata.normalize('NFKC', run[0])}}}", name)
+    box = _name(plainly) if len(name) <= LONGEST else None
     if box is None:
         wordy = re.fullmatch(r"[^\W\d_]\w*([ -]\w\w+)*", name)
         return Phrase(words(name if wordy else f"‘{name}’"))
