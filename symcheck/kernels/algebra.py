@@ -19,7 +19,7 @@ Number = int | Fraction
 ONE = node(Op.MUL, detail=())
 ZERO = node(Op.ADD, detail=())
 
-_MOST_BRACKETS_OPENED = 4  # each one multiplies the number of terms
+_MOST_TERMS = 64  # that opening brackets may make of one product
 _TRANSPARENT = (Op.ADD, Op.MUL, Op.CALL, Op.SUM, Op.PRODUCT, Op.LARGEST)
 
 
@@ -194,7 +194,7 @@ def div(a: Term, b: Term) -> Term:
     return mul(a, raised(b, -1))
 
 
-def total(term: Term, over: Iterable[Index]) -> Term:
+def total(term: Term, over: Iterable[Index], room: int = _MOST_TERMS) -> Term:
     """The sum over these indices."""
     if not (bound := list(over)) or term == ZERO:
         return term
@@ -204,38 +204,40 @@ def total(term: Term, over: Iterable[Index]) -> Term:
             for gone, stays in (base.indices, base.indices[::-1]):
                 if gone in bound:
                     bound.remove(gone)
-                    return total(relabel(term, {gone: stays}), bound)
-    if (opened := _without_square(term, powers, bound)) is not None:
+                    return total(relabel(term, {gone: stays}), bound, room)
+    if room > 1 and (opened := _without_square(term, bound, room)) is not None:
         return opened
     inside = {b: e for b, e in powers.items() if any(index in bound for index in b.indices)}
     outside = monomial({b: e for b, e in powers.items() if b not in inside}, coefficient)
     body = monomial(inside)
+    if body.op is Op.ADD and all(_is_composed(part) for part, _ in body.tensor.operands):
+        # Σᵢ (Axᵢ + Bxᵢ) = A Σᵢ xᵢ + B Σᵢ xᵢ, once the planner has opened the products.
+        return mul(outside, add(*(total(part, bound) for part in summands(body))))
     counts = [size_term(index.size) for index in bound if index not in body.indices]
     if inside:
         body = node(Op.SUM, [body], bound=[index for index in body.indices if index in bound])
     return mul(body, outside, *counts)
 
 
-def _without_square(term: Term, powers: dict[Term, int], bound: list[Index]) -> Term | None:
+def _without_square(term: Term, bound: list[Index], room: int) -> Term | None:
     """Σⱼ (I − H)ᵢⱼ yⱼ = yᵢ − Σⱼ Hᵢⱼ yⱼ, where that spares a square matrix."""
     kept = [index.size for index in term.indices if index not in bound]
-    candidates = []
+    powers, candidates = factors(term)[1], []
     for base, exponent in powers.items():
         if exponent == 1 and len(base.indices) > 1 and has_structure(base.tensor):
             sizes = [index.size for index in base.indices]
             shrinks = any(sizes.count(size) > max(1, kept.count(size)) for size in sizes)
             if any(index in bound for index in base.indices) and (shrinks or _is_sparse(base)):
                 candidates.append(base)
-    if not 0 < sum(base.op is Op.ADD for base in candidates) <= _MOST_BRACKETS_OPENED:
-        candidates = [base for base in candidates if base.op is Op.SUM]
     if not candidates or len(powers) > 12:
         return None
     base = candidates[0]
     rest = div(term, base)
     if base.op is Op.SUM:
         (body,), _, inner = base.parts()
-        return total(mul(rest, body), [*bound, *inner])
-    return add(*(total(mul(rest, part), bound) for part in summands(base)))
+        return total(mul(rest, body), [*bound, *inner], room)
+    parts = summands(base)
+    return add(*(total(mul(rest, part), bound, room // len(parts)) for part in parts))
 
 
 def has_structure(tensor: Tensor) -> bool:

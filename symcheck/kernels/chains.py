@@ -19,6 +19,7 @@ class Ending:
     assumptions: tuple[Basic, ...] = ()
     remarks: tuple[str, ...] = ()  # for the docstring
     verified: bool = True
+    is_solution: bool = False
 
 
 def ending_of_line(line: Basic) -> Ending:
@@ -27,9 +28,8 @@ def ending_of_line(line: Basic) -> Ending:
         for unknown, solution in (line.args, line.args[::-1]):
             symbol = unknown.base if unknown.is_Pow and unknown.exp.is_Integer else unknown
             if is_variable(symbol) and symbol not in free_symbols(solution):
-                return Ending(
-                    solution, remarks=(f"This is the value of {printing.text(unknown)}.",)
-                )
+                remark = f"This is the value of {printing.text(unknown)}."
+                return Ending(solution, remarks=(remark,), is_solution=True)
     return Ending(line)
 
 
@@ -44,12 +44,12 @@ def ending_of_chain(report: Report) -> Ending:
     solved = ending_of_line(last)
     verified = not any(step.verdict in (Verdict.UNKNOWN, Verdict.UNREAD) for step in steps)
     remarks = {
-        f"The last line of the derivation: {report.name}.": True,
+        f"From the derivation: {report.name}.": True,
         "It is not verified: a step is unknown.": not verified,
         "It rests on a step or theorem that was given, not proved.": any(
             step.verdict == Verdict.GIVEN or step.leans_on for step in steps
         ),
-        "It need not equal the first line, as not every step is an equality.": solved.line is last
+        "It need not equal the first line, as not every step is an equality.": not solved.is_solution
         and any(step.relation != Relation.EQ for step in steps),
     }
     conditions = (condition for step in steps for condition in step.conditions)
@@ -58,6 +58,7 @@ def ending_of_chain(report: Report) -> Ending:
         tuple(dict.fromkeys([*report.assumptions, *conditions])),
         (*(remark for remark, applies in remarks.items() if applies), *solved.remarks),
         verified,
+        solved.is_solution,
     )
 
 

@@ -27,7 +27,7 @@ _AGREEMENT = 1e-9
 _GRADIENT_ERROR = 1e-6
 _POINTS_FOR_AN_ALARM = 4
 _DIRECTIONS = {Relation.EQ: 0, Relation.LE: 1, Relation.LT: 1, Relation.GE: -1, Relation.GT: -1}
-_NO_VALUE = (Unsupported, Undecided, Undefined, ValueError, RecursionError)
+_NO_VALUE = (Unsupported, Undecided, Undefined, ValueError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Contractions:
                 solved = self._solved(item, items[:place] + items[place + 1 :], bound)
                 if solved is not None:
                     return self._contracted(solved, bound)
-        items = [self._planned(item) for item in items]
+        items = [self._planned(item) for item in _with_sigmoids_joined(items)]
         outside = [item for item in items if not any(i in bound for i in item.indices)]
         items = [item for item in items if item not in outside]
         for place, item in enumerate(items):
@@ -114,7 +114,11 @@ class Contractions:
                 others = indices_of(item for place, item in enumerate(items) if place not in pair)
                 summed = [i for i in shared if i not in others]
                 work = self._size(indices_of([a, b]))
-                choices.append(((work, work // self._size(summed) if work else 0), pair, summed))
+                # Scaling a matrix that is computed anyway spares a copy of one that is given.
+                copies = (
+                    0 if summed else sum(item.op is Op.INPUT for item in (a, b) if item.indices[1:])
+                )
+                choices.append(((work, work // max(self._size(summed), 1), copies), pair, summed))
         if not choices:
             return None
         _, pair, summed = min(choices, key=lambda choice: choice[0])
@@ -187,6 +191,14 @@ class Contractions:
         return node(
             Op.SOLVE, operands, LEAST_SQUARES if plain else PENALISED, [stays], (sample, column)
         )
+
+
+def _with_sigmoids_joined(items: list[Term]) -> list[Term]:
+    """Those of the same indices become one factor, which the planner can shorten."""
+    sigmoids = [item for item in items if f.calls(item, f.SIGMOID)]
+    if len(sigmoids) < 2 or len(indices_of(sigmoids)) > min(len(s.indices) for s in sigmoids):
+        return items
+    return [mul(*sigmoids), *(item for item in items if item not in sigmoids)]
 
 
 def _fits(inner: Term, others: list[Term]) -> bool:

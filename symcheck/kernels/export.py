@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sympy import Basic, Expr
 
+from symcheck.claim import Relation
 from symcheck.errors import InputError, Unsupported
 from symcheck.kernels import source
 from symcheck.kernels.chains import ending_of_chain
@@ -13,7 +15,7 @@ from symcheck.kernels.signature import default_symbols
 from symcheck.language.nodes import Diff, Extremum
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, is_variable, walk
-from symcheck.report import Report
+from symcheck.report import Report, StepResult
 
 
 def module_source(reports: Sequence[Report]) -> str:
@@ -43,15 +45,26 @@ _ENDINGS = ("and_grad", "arguments")
 
 
 def _formula(report: Report, parameters: list[Basic]) -> source.Formula:
+    verified = ending_of_chain(report).verified
+    # Of "divergence = formula ≥ 0", the formula is what people compute.
+    while len(report.steps) > 1 and _is_constant_bound(report.steps[-1]):
+        report = replace(report, steps=report.steps[:-1])
     ending = ending_of_chain(report)
-    if not ending.verified:
+    if not verified:
         raise InputError("a step is unknown")
     if not isinstance(line := ending.line, Expr):
         raise InputError("its last line is a statement, not a value")
+    if not free_symbols(line) and not ending.is_solution:
+        raise InputError("its last line is a constant")
     used = [symbol for symbol in parameters if symbol in free_symbols(line)]
-    wrt = () if shape_of(line) else tuple(used)
+    wrt = () if shape_of(line) or ending.is_solution else tuple(used)
     symbols = tuple(default_symbols([line], used))
     return source.Formula(line, symbols, wrt, ending.assumptions, len(wrt) > 1, ending.remarks)
+
+
+def _is_constant_bound(step: StepResult) -> bool:
+    is_constant = isinstance(step.after, Expr) and not free_symbols(step.after)
+    return is_constant and step.relation != Relation.EQ
 
 
 def _parameters(reports: Sequence[Report], file: str) -> list[Basic]:

@@ -70,6 +70,8 @@ def expression(
     widest = sorted(operands, key=lambda code: -len(code.axes))
     free = tuple({a: 0 for code in widest for a in code.axes if a not in (*own, *bound)})
     match tensor.op:
+        case Op.LITERAL:
+            return Code(f"np.array({tensor.detail})", own)
         case Op.POSITION:
             return Code(f"np.arange({size(0)}, dtype=float)", own)
         case Op.DELTA:

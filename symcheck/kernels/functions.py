@@ -140,7 +140,7 @@ NEAR = Function("near", "near({0}, {1}, {2})")
 WHOLE = Function("whole", "{0} % 1 == 0")
 BOTH = Function("both", "{0} & {1}")
 EITHER = Function("either", "{0} | {1}")
-NOT = Function("fails", "np.logical_not({0})")
+NOT = Function("holds", "np.logical_not({0})")
 WHERE = Function("chosen", "np.where({0}, {1}, {2})")  # `differentiate` knows its derivative
 
 EXP: Function = Function(

@@ -29,7 +29,7 @@ from symcheck.kernels.algebra import (
 from symcheck.kernels.differentiate import inverse
 from symcheck.kernels.tensors import Index, Op, Term, node
 
-_LONGEST_WRITTEN_POWER = 32
+LONGEST_WRITTEN_POWER = 32
 
 
 def new_index(size: Expr) -> Index | None:
@@ -130,13 +130,21 @@ def matrix_power(matrix: Grid, exponent: Term) -> Grid:
     i, j = (Index(size) for size in matrix.shape)
     if count == 0:
         return Grid(delta(i, j), i, j)
-    if count is not None and count.denominator == 1 and magnitude(count) <= _LONGEST_WRITTEN_POWER:
+    if count is not None and count.denominator == 1 and magnitude(count) <= LONGEST_WRITTEN_POWER:
         return matrix_product([matrix if count > 0 else inverse_of(matrix)] * int(magnitude(count)))
     operands = [spread(matrix.term, matrix.indices), exponent]
     return Grid(node(Op.MATRIX, operands, f.MATRIX_POWER, (i, j), matrix.indices), i, j)
 
 
 def block_matrix(blocks: list[list[Grid]]) -> Grid:
+    entries = [None if b.indices else as_number(b.term) for row in blocks for b in row]
+    numbers = [float(each) for each in entries if each is not None and magnitude(each) < 1e300]
+    if len(numbers) == len(entries) > 1:
+        width = len(blocks[0])
+        i, j = new_index(S(len(blocks))), new_index(S(width))
+        own = [index for index in (i, j) if index is not None]
+        table = [tuple(numbers[at : at + width]) for at in range(0, len(numbers), width)]
+        return Grid(node(Op.LITERAL, detail=tuple(table if own[1:] else numbers), own=own), i, j)
     rows = [_stacked([block.transposed() for block in row]).transposed() for row in blocks]
     return _stacked(rows)
 

@@ -24,6 +24,7 @@ from symcheck.kernels import functions as f
 from symcheck.kernels.algebra import ONE, ZERO, as_number, number, running_total, size_term, total
 from symcheck.kernels.differentiate import derivatives
 from symcheck.kernels.grids import (
+    LONGEST_WRITTEN_POWER,
     Grid,
     block_matrix,
     determinant,
@@ -33,6 +34,7 @@ from symcheck.kernels.grids import (
     new_index,
     trace,
 )
+from symcheck.kernels.rerolling import rerolled
 from symcheck.kernels.signature import Signature, is_size, span
 from symcheck.kernels.signs import is_nonnegative, is_positive
 from symcheck.kernels.tensors import Index, Op, Tensor, Term, node
@@ -158,7 +160,7 @@ class Scope:
             case nodes.KeptAdd() if len(line.args) <= 16:
                 return reduce(stable.plus, map(self.scalar, line.args))
             case sympy.Add():
-                return stable.plus(*map(self.scalar, line.args))
+                return stable.plus(*map(self.scalar, rerolled(line.args)))
             case sympy.Mul():
                 return stable.times(*map(self.scalar, line.args))
             case sympy.Pow():
@@ -341,7 +343,9 @@ class Scope:
             case sympy.Transpose():
                 return self.grid(line.args[0]).transposed()
             case sympy.MatMul():
-                return matrix_product([self.grid(factor) for factor in line.args])
+                return matrix_product(
+                    [self.grid(part) for factor in line.args for part in _repeated(factor)]
+                )
             case sympy.MatAdd():
                 first, *others = map(self.grid, line.args)
                 _, row, column = first = first.fresh()
@@ -380,6 +384,13 @@ class Scope:
 
 
 _DIVIDES = "{} divides by 0"
+
+
+def _repeated(factor: Basic) -> list[Basic]:
+    """A²v is A(Av)."""
+    if isinstance(factor, sympy.MatPow) and factor.exp in range(2, LONGEST_WRITTEN_POWER):
+        return [factor.base] * int(factor.exp)
+    return [factor]
 
 
 def _mapped(function: Callable[[Basic], Grid], rows: list[list[Basic]]) -> list[list[Grid]]:

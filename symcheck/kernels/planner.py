@@ -14,8 +14,10 @@ from symcheck.kernels.algebra import (
     factors,
     linear,
     magnitude,
+    monomial,
     mul,
     neg,
+    raised,
     renamed,
     scale,
     split,
@@ -33,6 +35,7 @@ _DECAY = f.Function("decay", "np.exp(-np.abs({0}))")
 _RAMP = f.Function("ramp", "np.maximum({0}, 0)")
 _STEP = f.Function("step", "0.5 + np.copysign(0.5, {0})")
 _SIGMOID_TAIL = f.Function("tail", "np.copysign({1} / (1 + {1}), {0})")
+_BELL = f.Function("bell", "{0} / (1 + {0}) ** 2")
 _SIGMOID = f.Function("sigmoid", "np.maximum({1}, {0} >= 0) / (1 + {1})")
 
 
@@ -94,10 +97,23 @@ class Planner:
             return node(Op.DIAGONAL, [renamed(self.planned(whole), names)])
         if calls(term, f.SIGMOID):
             return _SIGMOID(self.planned(*operands), self._decay(*operands))
+        if term.op is Op.MUL and (bell := self._with_bell(term)) is not None:
+            return bell
         operands = [self.planned(operand) for operand in operands]
         return (
             operands[0] if term.op is Op.HOLD else node(term.op, operands, term.detail, own, bound)
         )
+
+    def _with_bell(self, product: Term) -> Term | None:
+        """σ(z)σ(−z) in one go."""
+        powers = factors(product)[1]
+        for base, power in powers.items():
+            if power > 0 and calls(base, f.SIGMOID):
+                mirror = f.SIGMOID(neg(*base.operands))
+                if powers.get(mirror) == power:
+                    rest = self.planned(monomial({**powers, base: 0, mirror: 0}))
+                    return mul(rest, raised(_BELL(self._decay(*base.operands)), power))
+        return None
 
     def _decay(self, argument: Term) -> Term:
         coefficient, rest = split(argument)

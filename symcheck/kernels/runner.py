@@ -3,8 +3,9 @@
 The code is what `kernel` would write, less its docstrings and the checks on its arguments.
 """
 
+import importlib
+import math
 from collections.abc import Callable, Sequence
-from math import prod
 
 import numpy as np
 from sympy import Basic, Expr, IndexedBase
@@ -22,6 +23,25 @@ from symcheck.kernels.tensors import Tensor, upward
 Point = dict[Basic, np.ndarray | int]
 
 _MOST_ENTRIES = 10**6
+
+
+class _Special:
+    """scipy.special takes as long to import as a hundred checks, so the commonest are Python's."""
+
+    gamma = staticmethod(np.vectorize(math.gamma, otypes=[float]))
+    gammaln = staticmethod(np.vectorize(math.lgamma, otypes=[float]))
+
+    def beta(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return self.gamma(a) * self.gamma(b) / self.gamma(a + b)
+
+    def betaln(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return self.gammaln(a) + self.gammaln(b) - self.gammaln(a + b)
+
+    def gammasgn(self, x: np.ndarray) -> np.ndarray:
+        return np.sign(self.gamma(np.minimum(x, 1)))
+
+    def __getattr__(self, name: str) -> Callable[..., np.ndarray]:
+        return getattr(importlib.import_module("scipy.special"), name)
 
 
 class Runner:
@@ -65,11 +85,7 @@ class Runner:
             code = "\n ".join(
                 [f"def _({self._parameters}):", *body.lines, f"return {body.results[0]}"]
             )
-            namespace = dict(vars(runtime))
-            if "special." in code:
-                from scipy import special
-
-                namespace["special"] = special
+            namespace = {**vars(runtime), "special": _Special()}
             exec(code, namespace)
             self._compiled[key] = namespace["_"]
         return self._compiled[key]
@@ -87,7 +103,7 @@ class Runner:
                 )
         for symbol, argument in self.layout.arguments.items():
             shape = [_whole(size, known) for size in argument.axes]
-            if prod(shape) > _MOST_ENTRIES:
+            if math.prod(shape) > _MOST_ENTRIES:
                 raise Unsupported("a sample that is too large")
             if symbol not in sample.values:
                 point[symbol] = np.ones(shape)
@@ -120,5 +136,5 @@ def _window(sample: Sample, argument: Argument, known: dict) -> np.ndarray:
 def _require_small(root: Tensor, point: Point) -> None:
     known = {symbol: int(value) for symbol, value in point.items() if not np.ndim(value)}
     for sizes in {tensor.sizes for tensor in upward([root])}:
-        if prod(_whole(size, known) for size in sizes) > _MOST_ENTRIES:
+        if math.prod(_whole(size, known) for size in sizes) > _MOST_ENTRIES:
             raise Unsupported("a sample that is too large")

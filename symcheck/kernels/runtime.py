@@ -191,6 +191,11 @@ def solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
     size = matrix.shape[-1]
     if not size:
         return np.zeros(np.shape(right))
+    if matrix.ndim == right.ndim == 2 and right.shape[1] > 8 * size:
+        # For many columns, products are several times faster. The second restores the digits.
+        undo = solve(matrix, np.eye(size))
+        found = undo @ right
+        return found + undo @ (right - matrix @ found)
     across = 2.0 ** -np.frexp(np.abs(matrix).max(axis=-1, keepdims=True))[1]
     down = 2.0 ** -np.frexp(np.abs(matrix * across).max(axis=-2, keepdims=True))[1]
     columns = across * right.reshape(size, -1)

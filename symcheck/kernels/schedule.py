@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from sympy import Expr
 
+from symcheck.kernels.contractions import SOLVE
 from symcheck.kernels.tensors import Op, Tensor
 
 _REDUCTIONS = (Op.SUM, Op.CONTRACT, Op.PRODUCT, Op.LARGEST, Op.SCATTER, Op.REQUIRE)
-_WHOLE_ONLY = (Op.DIAGONAL, Op.SOLVE, Op.CHAIN)
 
 
 class Step(NamedTuple):
@@ -56,7 +56,7 @@ class Schedule:
 
     def loop_of(self, step: Step) -> int:
         """The loop that computes the step, or 0."""
-        if step.axis is None and self.summed_label(step.tensor) is not None:
+        if step.axis is None and self.looped_label(step.tensor) is not None:
             return self.stage(step.tensor, None)
         return step.loop
 
@@ -64,21 +64,37 @@ class Schedule:
         """How many loops must have run before this is known."""
         if (tensor, axis) not in self._stages:
             stage = max((self.stage(*below) for below in self._below(tensor, axis)), default=0)
-            loops = axis is None and self.summed_label(tensor) is not None
+            loops = axis is None and self.looped_label(tensor) is not None
             self._stages[tensor, axis] = stage + loops
         return self._stages[tensor, axis]
 
-    def summed_label(self, tensor: Tensor) -> int | None:
-        """The label of the samples, if the tensor sums over rows of some matrix."""
-        if self._rows is not None and tensor.op in _REDUCTIONS:
-            for label in tensor.bound:
-                if tensor.sizes[label] == self._rows and self._reads_matrix(tensor, label):
-                    return label
+    def looped_label(self, tensor: Tensor) -> int | None:
+        """The label of the samples, if the tensor is made from one block of rows after another.
+
+        The blocks are added up if the label is bound, and laid end to end if it is not.
+        """
+        if self._rows is None or tensor.op not in _REDUCTIONS:
+            return None
+        for label in tensor.bound:
+            if tensor.sizes[label] == self._rows and self._reads_matrix(tensor, label):
+                return label
+        if tensor.shape == (self._rows,) and not tensor.own:
+            wide = (each for each, labels in tensor.operands if each.rank > 1 and 0 in labels)
+            if any(each.operands and each not in self._whole for each in wide):
+                return 0
         return None
 
     def is_slice(self, tensor: Tensor, axis: int) -> bool:
         """Whether a block is cut from the whole, rather than made from blocks of the operands."""
-        return axis in tensor.own or tensor.op in _WHOLE_ONLY or tensor in self._whole
+        factorises_samples = tensor.op is Op.SOLVE and (
+            tensor.detail is not SOLVE or self._rows in tensor.sizes[tensor.rank :]
+        )
+        return (
+            axis in tensor.own
+            or tensor.op in (Op.DIAGONAL, Op.CHAIN)
+            or factorises_samples
+            or tensor in self._whole
+        )
 
     def _reads_matrix(self, tensor: Tensor, label: int) -> bool:
         if (tensor, label) not in self._wide:
@@ -92,7 +108,7 @@ class Schedule:
     def _below(self, tensor: Tensor, axis: int | None) -> list[tuple[Tensor, int | None]]:
         if axis is not None and self.is_slice(tensor, axis):
             return [(tensor, None)]
-        label = self.summed_label(tensor) if axis is None else axis
+        label = self.looped_label(tensor) if axis is None else axis
         return [
             (operand, labels.index(label) if label in labels else None)
             for operand, labels in tensor.operands

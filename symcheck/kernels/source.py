@@ -3,7 +3,7 @@
 import inspect
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,6 +21,8 @@ from symcheck.kernels.planner import sample_size
 from symcheck.kernels.signature import Argument, require_values, signature
 from symcheck.kernels.statements import Body, Output
 from symcheck.kernels.tensors import upward
+from symcheck.printing import legend
+from symcheck.printing.unicode import as_text
 
 _INDENT = "    "
 _WIDTH = 92
@@ -82,6 +84,15 @@ def _brief(line: Basic, longest: int) -> str:
     return textwrap.shorten(printing.text(line), longest, placeholder=" …")
 
 
+def _defined(line: Basic) -> Iterator[str]:
+    """The line, and what its names stand for."""
+    printer = printing.Printer([line])
+    yield textwrap.shorten(printer.text(line), 600, placeholder=" …")
+    for named in legend.definitions(printer.names):
+        meaning = as_text(legend.definition(printer.flat, named))
+        yield "where " + textwrap.shorten(meaning, 300, placeholder=" …")
+
+
 def _wording(complaint: Complaint) -> str:
     return complaint.sentence.replace("{}", _brief(complaint.subject, 120))
 
@@ -116,6 +127,7 @@ class _Writer:
         tensors = list(upward([self.grid.term.tensor, *self.requirements]))
         self.entrywise = not (
             self.grid.indices
+            or not self.parameters
             or any(tensor.sizes for tensor in tensors)
             or any(argument.shape for argument in self.layout.arguments.values())
         )
@@ -145,7 +157,7 @@ class _Writer:
         body = Body(outputs, names, rows, self.requirements, _wording, self.scope.names, matrices)
 
         given = ", ".join(self.parameters)
-        if self.entrywise and given:
+        if self.entrywise:
             keywords = ", ".join(f"{each}={each}" for each in self.parameters)
             lines.append(f"[{given}] = as_entries({keywords})")
         elif given:
@@ -154,7 +166,7 @@ class _Writer:
             )
         lines += body.lines
         value, *slopes = body.results
-        if self.entrywise and given:
+        if self.entrywise:
             value, *slopes = (
                 self._to_every_entry(text, out) for text, out in zip(body.results, outputs)
             )
@@ -194,7 +206,8 @@ class _Writer:
         if wrt:
             by = ", ".join(map(self.names.of, wrt))
             return [f"`{self.called.value}` and its gradient by {by}, shaped as {by} was given."]
-        lines = textwrap.wrap(_brief(formula.line, 600), _WIDTH) or [""]
+        lines = [part for text in _defined(formula.line) for part in textwrap.wrap(text, _WIDTH)]
+        lines = lines or [""]
         for remark in formula.remarks:
             lines += ["", *textwrap.wrap(remark, _WIDTH)]
         if self.parameters:
@@ -205,7 +218,7 @@ class _Writer:
                 f"{verb} {_brief(assumption, 200)}"
             ]
         sizes = [self.names.size(size, False) for size in self.grid.shape]
-        returns = "a float, or an array if an argument is one" if self.entrywise else "a float"
+        returns = "a float" + ", or an array if an argument is one" * self.entrywise
         if self.grid.indices:
             returns = (
                 f"shape ({sizes[0]},)"

@@ -201,6 +201,8 @@ def power(base: Term, exponent: Term) -> Term:
     if value is not None and value.denominator == 1 and magnitude(value) <= _LARGEST_EXACT_POWER:
         if value < 0 and is_wide(base):
             return times(raised(_damped(base), int(value)))
+        if magnitude(value) > 4 and not is_wide(base) and factors(base) != (1, {base: 1}):
+            base = node(Op.HOLD, [base])  # (a/b)¹⁰⁰⁰ may be moderate where a¹⁰⁰⁰ is not
         return raised(base, int(value))
     if is_wide(base) and is_positive(base):
         return exp(times(exponent, log(base)))

@@ -59,37 +59,34 @@ class Body:
             for term, (_, _, axes) in zip(terms, outputs)
         ]
 
-    def _readers(self, symbol: Basic) -> Iterator[tuple[Step, Step]]:
-        for step, inputs in self._schedule.inputs.items():
-            for each in inputs:
-                if each.tensor.op is Op.INPUT and each.tensor.detail == symbol:
-                    yield step, each
-
     def _chosen_witnesses(self) -> dict[Basic, Step]:
-        """A NaN in X shows in any product with X, so the smallest is searched in place of X."""
-        chosen = {}
+        """A NaN in X shows in any sum or product over X, so that is searched in place of X."""
+        chosen, schedule = {}, self._schedule
         for symbol in self._matrices:
-            readers = list(self._readers(symbol))
-            products = [
-                step
-                for step, read in readers
-                if step.tensor.op is Op.CONTRACT
-                if read.axis is not None or not self._schedule.loop_of(step)
-            ]
-            # A factorisation would meet the NaN first.
-            if products and not any(step.tensor.op in (Op.SOLVE, Op.MATRIX) for step, _ in readers):
-                stage = self._schedule.stage
-                chosen[symbol] = min(
-                    products, key=lambda s: (s.loop or stage(s.tensor, None), s.loop)
-                )
+            carriers = {step for step in schedule.steps if step.tensor.detail == symbol}
+            in_blocks, witnesses = any(step.loop for step in carriers), []
+            for step in schedule.steps:
+                tensor, inputs = step.tensor, schedule.inputs[step]
+                if carriers.isdisjoint(inputs):
+                    continue
+                if tensor.op in (Op.SOLVE, Op.MATRIX):
+                    break  # a factorisation would meet the NaN first
+                if tensor.op is Op.ADD or tensor.op is Op.MUL and min(tensor.detail) > 0:
+                    carriers.add(step)
+                elif tensor.op in (Op.CONTRACT, Op.SUM) and (in_blocks or not step.loop):
+                    witnesses.append(step)
+            else:
+                if witnesses:
+                    chosen[symbol] = min(witnesses, key=lambda step: (step.loop, step.tensor.rank))
         return chosen
 
     def _preparations(self) -> Iterator[str]:
         for symbol in self._matrices:
             name = self._names.of(symbol)
             if any(
-                step.tensor is not read.tensor and read.axis is None
-                for step, read in self._readers(symbol)
+                read.axis is None and read.tensor.detail == symbol != step.tensor.detail
+                for step, inputs in self._schedule.inputs.items()
+                for read in inputs
             ):
                 yield f"{name} = np.asarray({name}, dtype=float)"
             if symbol not in self._witnesses:
@@ -155,8 +152,8 @@ class Body:
         if tensor.op is Op.REQUIRE:
             lines.append(f"require({below[0].text}, {self._wording(tensor.detail)!r})")
             return Code("")
-        summed = schedule.summed_label(tensor) if step.axis is None else None
-        block = step.axis if summed is None else summed
+        looped = schedule.looped_label(tensor) if step.axis is None else None
+        block = step.axis if looped is None else looped
 
         def size(label: int) -> str:
             if label == block:
@@ -168,12 +165,15 @@ class Body:
             for code, (_, labels) in zip(below, tensor.operands)
         ]
         code = expression(tensor, operands, size, block)
-        if summed is None and not self._deserves_a_name(step, code):
+        if looped is None and not self._deserves_a_name(step, code):
             return code
         stem = getattr(tensor.detail, "name", None) or _STEMS.get(tensor.op, tensor.op.name.lower())
-        name = self._names.new(self._hints.get(tensor, stem if summed is None else "total"))
-        if summed is None:
+        name = self._names.new(self._hints.get(tensor, stem if looped is None else "total"))
+        if looped is None:
             lines.append(f"{name} = {code.text}")
+        elif looped < tensor.rank:
+            self.lines.append(f"{name} = np.empty({self._names.size(tensor.shape[0])})")
+            lines.append(f"{name}[rows] = {code.text}")
         else:
             start, update = _ACCUMULATORS.get(tensor.op, ("0.0", "{0} += {1}"))
             self.lines.append(f"{name} = {start}")

@@ -20,6 +20,7 @@ from sympy import Expr
 
 class Op(IntEnum):
     INPUT = auto()  # detail: the symbol
+    LITERAL = auto()  # detail: its entries, as nested tuples of floats
     POSITION = auto()  # 0, 1, 2, … along its own axis
     DELTA = auto()  # 1 where its two own indices are equal
     ADD = auto()  # detail: a rational coefficient for each operand

@@ -114,6 +114,13 @@ def test_the_module_has_a_function_for_each_verified_chain():
     assert "slip" not in module and 'a step of "Slip" is wrong' in module["__doc__"]
 
 
+def test_a_bound_by_a_constant_exports_the_formula():
+    chain = Derivation("Square").start(a**2 - 2 * a + 1).eq((a - 1) ** 2).ge(0)
+    module = {}
+    exec(module_source([chain.check()]), module)
+    assert module["square"](4) == 9
+
+
 def test_a_module_of_nothing_is_refused():
     with pytest.raises(InputError, match="statement"):
         module_source([Derivation("Sign").start(a > 1).implies(a > 0).check()])

@@ -128,6 +128,18 @@ def test_index_notation_from_one_becomes_matrix_products():
     assert "x_rows @ u" in ours.source
 
 
+def test_a_product_that_sympy_wrote_out_is_a_product_again():
+    design, weights = MatrixSymbol("X", n, 6), MatrixSymbol("w", 6, 1)
+    line = Sum(exp((design * weights)[i, 0] + design[i, 5] * weights[5, 0] ** 2), samples)
+    ours, rows = kernel(line, [weights, design]), chance.normal(size=(4, 6))
+    close(ours(rows[0], rows), np.exp(rows @ rows[0] + rows[:, 5] * rows[0, 5] ** 2).sum())
+    assert "X_rows @ w" in ours.source
+
+
+def test_a_high_power_of_a_ratio_is_taken_last():
+    close(kernel(lambda: (a / b) ** 1000, [a, b])(1001, 1000), 1.001**1000)
+
+
 def test_a_sum_may_end_at_an_argument():
     split = kernel(Sum(x[i], (i, 1, k)) - Sum(x[i], (i, k + 1, n)), [x, k])
     assert [split([1, 2, 4], cut) for cut in range(4)] == [-7, -5, -1, 7]
@@ -162,6 +174,9 @@ def test_a_determinant_has_its_gradient_where_it_is_zero():
 def test_an_explicit_matrix():
     rotated = kernel(Matrix([[a, -b], [b, a]]) * Matrix([1, 2]), [a, b])
     assert rotated(3, 4).tolist() == [-5, 10]
+    fixed = MatrixSymbol("v", 2, 1)
+    line = Matrix([[1, 2], [3, 4], [5, 6]]) * fixed + Matrix([1, 0, 0])
+    assert kernel(line, [fixed])([1, 10]).tolist() == [22, 43, 65]
 
 
 def test_a_derivation_gives_its_last_line_and_its_assumptions():
