@@ -6,11 +6,13 @@ Usage: python benchmarks/run_library.py [REPEATS]    (Linux, for the memory figu
 import compileall
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
@@ -21,6 +23,7 @@ from symcheck.running.sources import bundled_library
 
 LIBRARY = bundled_library()
 ARTICLES = sorted(LIBRARY.glob("article_*.py"))
+NAME = re.compile(r'Derivation\(\s*"')
 SYMCHECK = [sys.executable, "-m", "symcheck"]
 COMMANDS = {
     '`python -c "import sympy"`': [sys.executable, "-c", "import sympy"],
@@ -51,18 +54,26 @@ def peak_megabytes(command: list) -> float:
     return peak / 2**20
 
 
+def edits(folder: Path) -> Iterator[tuple[Path, str]]:
+    """Renames each derivation in turn, so that it has to be checked again."""
+    for path in sorted(folder.glob("*.py")):
+        text = path.read_text(encoding="utf-8")
+        for count in range(1, len(NAME.findall(text)) + 1):
+            yield path, NAME.sub(r"\g<0>edited ", text, count=count)
+
+
 def watch_latencies() -> list[float]:
-    """From a save of each file in turn, with the library watched, to the end of the answer."""
+    """From each edit, with the whole library watched, to the end of the answer."""
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(LIBRARY, folder, dirs_exist_ok=True)
         command, waits = [*SYMCHECK, "run", "--watch", folder], []
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as watch:
             rounds = (line for line in watch.stderr if b"Watching" in line)
             next(rounds)
-            for path in sorted(Path(folder).glob("*.py")):
-                started = time.perf_counter()
-                with path.open("a") as file:
-                    file.write("# saved\n")
+            for path, text in edits(Path(folder)):
+                started, draft = time.perf_counter(), Path(folder, ".draft")
+                draft.write_text(text, encoding="utf-8")
+                draft.replace(path)
                 next(rounds)
                 waits.append(time.perf_counter() - started)
             watch.terminate()
@@ -86,7 +97,7 @@ def main(repeats: int) -> None:
         print(f"| {name} | {steps} | {elapsed:.2f} | {ratio:.1f} | {cpu:.2f} | {peak:.0f} |")
     waits = watch_latencies()
     for name, wait in (("median", median(waits)), ("slowest", max(waits))):
-        print(f"| `--watch`, after saving the {name} file | | {wait:.2f} | | | |")
+        print(f"| `--watch`, {name} of {len(waits)} edits | | {wait:.2f} | | | |")
 
 
 if __name__ == "__main__":

@@ -156,17 +156,22 @@ def _steps(report: Report, layout: Layout, assumed: tuple[Basic, ...]) -> Accoun
         correction = _steps(fixed, layout, report.assumptions) if fixed else None
         return Entry(label, step, start, _line(step, layout), remarks(step, layout), correction)
 
-    entries, above = [], None
+    entries, last = [], None
     for number, step in enumerate(report.steps, 1):
-        entries.append(entry(str(number), step, above))
-        # The row shows "+ const", which the next step does not start from.
-        above = None if step.relation == Relation.UP_TO_CONSTANT else step.after
+        entries.append(entry(str(number), step, last and _continued_from(last, step)))
+        last = step
     new = [(layout(fact).box,) for fact in report.assumptions if fact not in assumed]
     preamble = [Remark("assume", listing(new))] if new else []
     for name, statement in report.cited:
         preamble.append(Remark("given", (f"{visible(name)}: ", layout(statement).box)))
     goal = entry("goal", report.goal, report.goal.before) if report.goal else None
     return Account(report, layout, preamble, entries, goal)
+
+
+def _continued_from(last: StepResult, step: StepResult) -> Basic | None:
+    """The line above, unless its row shows a "+ const" that this step would seem to drop."""
+    absorbed = (step.relation, step.variables) == (last.relation, last.variables)
+    return last.after if last.relation != Relation.UP_TO_CONSTANT or absorbed else None
 
 
 def _line(step: StepResult, layout: Layout) -> Box | None:

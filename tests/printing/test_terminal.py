@@ -52,6 +52,12 @@ def test_a_step_after_a_constant_was_dropped_starts_from_the_line_without_it(spe
     assert "\n       at − b\n   3 = −b + at" in shown(specimens.page)
 
 
+def test_one_constant_may_follow_another(specimens):
+    first = specimens.page.steps[1]
+    second = replace(first, before=first.after, after=first.before)
+    assert "\n       at − b\n" not in shown(replace(specimens.page, steps=(first, second)))
+
+
 def test_verbose_shows_each_line_beside_its_source(specimens):
     source = r"read from line 11: \exp(at - t^2/2)"
     assert source in shown(specimens.page, verbose=True)
