@@ -17,6 +17,7 @@ from sympy.logic.boolalg import BooleanAtom
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Location, Unsupported
 from symcheck.language.admit import admit
+from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written, reread
 from symcheck.report import Report, Verdict
 
@@ -175,6 +176,8 @@ class Derivation:
         step = Step(relation, _line(line, frame, relation.value), str(why), variables, bool(given))
         if self.first is None:
             raise InputError(f'"{self.name}" needs .start(...) first', step.line.location)
+        if relation in (Relation.PROPORTIONAL, Relation.UP_TO_CONSTANT):
+            self._check_variables(step)
         if erratum not in (None, Verdict.REFUTED, Verdict.CONDITIONAL):
             raise InputError('an erratum is "refuted" or "conditional"', step.line.location)
         if corrected is not None and not isinstance(corrected, Derivation):
@@ -182,6 +185,17 @@ class Derivation:
         expected = Verdict(erratum) if erratum else None
         self.steps += (replace(step, expected=expected, correction=corrected),)
         return self
+
+    def _check_variables(self, step: Step) -> None:
+        assert self.first is not None
+        lines = (self.first, *(own.line for own in self.steps), step.line)
+        if not step.variables or not all(isinstance(v, Basic) for v in step.variables):
+            raise InputError("wrt= takes a symbol, or a list of them", step.line.location)
+        if all(line.value is not None for line in lines):
+            present = frozenset().union(*(free_symbols(line.value) for line in lines))
+            if all(present.isdisjoint(free_symbols(v)) for v in step.variables):
+                cause = "no line has a symbol of wrt= (symbols with other flags are other symbols)"
+                raise InputError(cause, step.line.location)
 
 
 def _listed(items: Any) -> tuple:

@@ -15,7 +15,7 @@ from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.derivation import Derivation, Given, Line, Step
 from symcheck.errors import InputError, Location
 from symcheck.language import build, nodes
-from symcheck.language.tree import raw
+from symcheck.language.tree import free_symbols, raw
 from symcheck.prover.proof import BUDGET, Lemma
 from symcheck.report import Report, StepResult, Verdict
 from symcheck.terms.optima import as_set
@@ -199,10 +199,20 @@ class _Chain:
         if any(step.verdict in (Verdict.UNKNOWN, Verdict.REFUTED) for step in report.steps):
             return replace(result, reason="the chain does not reach it: a step is not proved")
         if not isinstance(last, Expr) and not _is_implication(wanted):
-            reached = last if last == wanted else raw(sympy.And, self.first.value, last)
+            reached = last
+        if _is_implication(wanted) and nodes.PLUS_MINUS in free_symbols(self.first.value):
+            return replace(result, reason="a goal cannot restate a premise that holds ±")
         assumptions = (*self.assumptions, *report.conditions)
         usable = tuple(a for a in assumptions if not isinstance(a, nodes.Exists))
-        judged = self._judged(Claim(reached, Relation.IMPLIES, wanted, usable, (self.first.value,)))
+        claim = Claim(reached, Relation.IMPLIES, wanted, usable, (self.first.value,))
+        if wanted == self.first.value:  # it must be equivalent to something that simply holds
+            if any(step.relation != Relation.IFF for step in report.steps):
+                return replace(result, reason="the chain starts from its own goal; work back by ⇔")
+            claim = replace(claim, before=raw(sympy.Eq, S.Zero, S.Zero), after=last)
+        judged = self._judged(claim)
+        if judged.verdict in (Verdict.PROVED, Verdict.CONDITIONAL) and report.conditions:
+            conditions = (*report.conditions, *judged.conditions)
+            judged = replace(judged, verdict=Verdict.CONDITIONAL, conditions=conditions)
         leaning = [name for step in (*report.steps, judged) for name in step.leans_on]
         leaning += [
             s.why or f"step {k}"

@@ -1,23 +1,39 @@
 """What samples say about a claim, also where it holds an integral, series, limit or extremum.
 
 Samples cannot give those a value. The prover must show that they exist, and gives their closed
-forms. It may need more assumptions for that, which is harmless: a witness or a counterexample
-under more assumptions is still one.
+forms. For that the claim may be narrowed, by more assumptions or by choosing its undefined
+functions. That is harmless: a witness or counterexample of the narrower claim is one of this.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import sympy
-from sympy import Basic, Expr, IndexedBase, S, Symbol
+from sympy import Basic, Expr, IndexedBase, MatrixSymbol, S, Symbol
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 
 from symcheck.claim import Claim
 from symcheck.evaluator import Effort, Evidence, explore
-from symcheck.language import nodes, notation
-from symcheck.language.tree import bound_by, free_symbols, raw, rebuild, walk
+from symcheck.language import build, nodes, notation
+from symcheck.language.shapes import shape_of
+from symcheck.language.tree import bound_by, free_symbols, is_variable, raw, rebuild, walk
 from symcheck.prover.closed import closed
+
+_RANGES = ((0, None), (0, 1), (2, None), (None, 0), (-1, 0))
+
+
+def _decay(x: Expr) -> Expr:
+    return build.apply(sympy.exp, build.negate(x))
+
+
+# Densities on the whole line, the half line and (0, 1). All are positive and smooth.
+_FUNCTIONS: tuple[Callable[[Expr], Expr], ...] = (
+    lambda x: build.divide(_decay(build.power(x, S(2))), sympy.sqrt(S.Pi)),
+    _decay,
+    lambda x: S.One,
+)
 
 
 def _is_analytic(node: Basic) -> bool:
@@ -26,8 +42,12 @@ def _is_analytic(node: Basic) -> bool:
     return isinstance(node, sympy.Integral | sympy.Limit | nodes.Maximum | nodes.Minimum)
 
 
-def _analytic_parts(line: Basic) -> list[Basic]:
-    return [part for part in walk(line) if _is_analytic(part)]
+def _analytic_parts(*lines: Basic) -> list[Basic]:
+    return [part for line in lines for part in walk(line) if _is_analytic(part)]
+
+
+def _lines(claim: Claim) -> tuple[Basic, ...]:
+    return (*claim.defined, claim.before, claim.after)
 
 
 class Sampling:
@@ -35,74 +55,121 @@ class Sampling:
 
     def __init__(self, claim: Claim, shrink: bool) -> None:
         self.claim, self.shrink = claim, shrink
-        self.lines = (*claim.defined, claim.before, claim.after)
-        self.analytic = [part for line in self.lines for part in _analytic_parts(line)]
-        self.refuted = claim  # the form of the claim that a counterexample was found for
+        self.analytic = _analytic_parts(*_lines(claim), *claim.assumptions)
+        self.refuted = claim  # the claim with closed forms, if they hold with no narrowing
 
     def explore(self, effort: Effort) -> Evidence:
         """`assumed_defined` stays set only if nothing shows that these values ever exist."""
         found = None
-        for variant in self._variants:
+        for variant, is_narrower, functions in self._variants:
             evidence = explore(variant, effort, self.shrink)
-            if evidence.counterexample:
-                self.refuted = variant
-                return evidence
-            if evidence.witness and not found:
-                undefined = (
-                    evidence.undefined if variant.assumptions == self.claim.assumptions else None
+            if example := evidence.counterexample:
+                self.refuted = (
+                    self.claim if is_narrower else replace(self.claim, before=variant.before)
                 )
-                found = replace(evidence, assumed_defined=False, undefined=undefined)
+                return replace(
+                    evidence, counterexample=replace(example, point=example.point + functions)
+                )
+            # What is left of them in the lines has been shown to exist.
+            is_sure = not evidence.assumed_defined or bool(_analytic_parts(*_lines(variant)))
+            if evidence.witness and is_sure and not (found and found.premise_holds):
+                found = replace(evidence, assumed_defined=False)
         if found and not any(isinstance(part, nodes.Extremum) for part in self.analytic):
             return found
         own = explore(self.claim, effort, self.shrink)
-        if found and not own.counterexample:
-            return found
-        # Some choice of an undefined function makes an integral of it converge.
-        doubtful = any(not part.has(AppliedUndef) for part in self.analytic)
-        return replace(own, assumed_defined=own.assumed_defined and doubtful)
+        return found if found and not own.counterexample else own
 
     @cached_property
-    def _variants(self) -> list[Claim]:
-        for extra in self._restrictions() if self.analytic else ():
-            assumptions = (*self.claim.assumptions, *extra)
-            try:
-                *defined, before, after = (self._closed(line, assumptions) for line in self.lines)
-            except _NotShown:
-                continue
-            changes = {"before": before, "after": after, "defined": tuple(defined)}
-            return [replace(self.claim, assumptions=assumptions, **changes)]
-        return []
+    def _variants(self) -> list[tuple[Claim, bool, tuple[tuple[Basic, Basic], ...]]]:
+        found = []
+        for claim, functions in self._with_functions() if self.analytic else ():
+            for extra in self._restrictions():
+                if (variant := _with_closed_forms(claim, extra)) is not None:
+                    found.append((variant, bool(extra or functions), functions))
+                    break
+        return found
+
+    def _with_functions(self) -> Iterator[tuple[Claim, tuple[tuple[Basic, Basic], ...]]]:
+        claim = self.claim
+        if not any(part.has(AppliedUndef) for part in self.analytic):
+            yield claim, ()
+            return
+        parts = (part for line in (*_lines(claim), *claim.assumptions) for part in walk(line))
+        calls = {part.func: part for part in parts if isinstance(part, AppliedUndef)}
+        if any(call.is_positive is False or call.is_integer for call in calls.values()):
+            return
+        if any(shape_of(arg) for call in calls.values() for arg in call.args):
+            return
+        for function in _FUNCTIONS:
+
+            def chosen(node: Basic, function: Callable[[Expr], Expr] = function) -> Basic:
+                if is_variable(node) or isinstance(node, sympy.Set):
+                    return node
+                node = rebuild(node, map(chosen, node.args))
+                return function(node.args[0]) if isinstance(node, AppliedUndef) else node
+
+            *defined, before, after = map(chosen, _lines(claim))
+            lines = {"before": before, "after": after, "defined": tuple(defined)}
+            special = replace(claim, assumptions=tuple(map(chosen, claim.assumptions)), **lines)
+            yield special, tuple((call, chosen(call)) for call in calls.values())
 
     def _restrictions(self) -> Iterator[tuple[Basic, ...]]:
         yield ()
         symbols = sorted({s for part in self.analytic for s in free_symbols(part)}, key=str)
         plain = [s for s in symbols if isinstance(s, Symbol) and not nodes.is_random(s)]
-        if not plain:
-            return
-        for low, high in ((0, None), (0, 1), (2, None), (None, 0), (-1, 0)):
-            ends = ((sympy.Gt, low), (sympy.Lt, high))
-            yield tuple(
-                raw(relation, symbol, S(end))
-                for symbol in plain
-                if not symbol.is_integer and not (high == 0 and symbol.is_nonnegative)
-                for relation, end in ends
-                if end is not None
-            )
-        for values in (range(1, len(plain) + 1), range(len(plain), 0, -1)):
+        for low, high in _RANGES if plain else ():
+            ends = [(sympy.Gt, low), (sympy.Lt, high)]
+            movable = [
+                s for s in plain if not s.is_integer and not (high == 0 and s.is_nonnegative)
+            ]
+            if movable:
+                yield tuple(
+                    raw(is_, s, S(end)) for s in movable for is_, end in ends if end is not None
+                )
+        for values in (range(1, len(plain) + 1), range(len(plain), 0, -1)) if plain else ():
             yield tuple(raw(sympy.Eq, symbol, S(value)) for symbol, value in zip(plain, values))
-
-    def _closed(self, node: Basic, assumptions: tuple[Basic, ...]) -> Basic:
-        if isinstance(node, IndexedBase | nodes.ArgExtremum) or not _analytic_parts(node):
-            return node
-        opaque = bound_by(node) or isinstance(node, nodes.Diff | nodes.AsMatrix | nodes.Expect)
-        if isinstance(node, notation.Named):
-            return self._closed(node.args[0], assumptions)
-        if not opaque and not isinstance(node, notation.Notation):
-            return rebuild(node, (self._closed(arg, assumptions) for arg in node.args))
-        if not isinstance(node, Expr) or not (result := closed(node, self.lines, assumptions)):
-            raise _NotShown
-        return node if result.form is None else result.form
 
 
 class _NotShown(Exception):
     """It could not be shown that a value exists."""
+
+
+def _with_closed_forms(claim: Claim, extra: tuple[Basic, ...]) -> Claim | None:
+    lines = _lines(claim)
+    symbols = frozenset().union(*map(free_symbols, (*lines, *claim.assumptions)))
+    # A closed form may no longer mention the matrix that made n a size.
+    sizes = {S(n) for s in symbols if isinstance(s, MatrixSymbol) for n in s.shape}
+    loose = sorted((n for n in sizes if not (n.is_integer and n.is_positive)), key=str)
+    hard = [fact for fact in claim.assumptions if _analytic_parts(fact)]
+    known = (
+        *(fact for fact in claim.assumptions if fact not in hard),
+        *(raw(sympy.Contains, size, S.Naturals) for size in loose),
+        *extra,
+    )
+
+    def in_closed_form(node: Basic, may_be_infinite: bool = True) -> Basic:
+        if isinstance(node, IndexedBase | nodes.ArgExtremum) or not _analytic_parts(node):
+            return node
+        if isinstance(node, notation.Named):
+            return in_closed_form(node.args[0], may_be_infinite)
+        whole = nodes.Diff | nodes.AsMatrix | nodes.Expect | notation.Notation
+        if not bound_by(node) and not isinstance(node, whole):
+            return rebuild(
+                node, (in_closed_form(a, isinstance(node, Relational)) for a in node.args)
+            )
+        if not isinstance(node, Expr) or not (result := closed(node, lines, known)):
+            raise _NotShown
+        if result.form in (S.Infinity, S.NegativeInfinity) and not may_be_infinite:
+            raise _NotShown
+        return node if result.form is None else result.form
+
+    try:
+        *defined, before, after = map(in_closed_form, lines)
+        assumptions = (*known, *map(in_closed_form, hard))
+    except _NotShown:
+        return None
+    if _analytic_parts(*assumptions):
+        return None
+    return replace(
+        claim, before=before, after=after, defined=tuple(defined), assumptions=assumptions
+    )

@@ -112,10 +112,7 @@ class _Trial:
             return step
         from symcheck.diagnosis import find_assumption, find_slip
 
-        sampled = self.sampling.refuted
-        plain = replace(self.claim, before=sampled.before)
-        if sampled.assumptions != self.claim.assumptions:
-            plain = self.claim
+        plain = self.sampling.refuted
         slip = find_slip(plain, proves)
         return replace(step, slip=slip, missing_assumption=find_assumption(plain, proves))
 

@@ -320,6 +320,8 @@ def _statement(node: Basic) -> Basic:
             return build.relation(type(node), *map(_admit, node.args))
         case Tuple():
             return rebuild(node, map(_admit, node.args))
+        case sympy.Not() if node.has(nodes.PLUS_MINUS):
+            raise Unsupported("± under a negation, or in the premise of Implies; write it with Or")
         case sympy.And() | sympy.Or() | sympy.Not():
             return rebuild(node, (require_statement(_admit(arg)) for arg in node.args))
         case sympy.Implies():

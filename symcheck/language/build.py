@@ -15,6 +15,7 @@ from symcheck.errors import InputError, ShapeError, Unsupported
 from symcheck.language import notation
 from symcheck.language.nodes import (
     ONE,
+    PLUS_MINUS,
     ArgExtremum,
     AsScalar,
     At,
@@ -24,6 +25,7 @@ from symcheck.language.nodes import (
     KeptMatAdd,
     KeptMul,
     Table,
+    is_random,
 )
 from symcheck.language.shapes import (
     collapse,
@@ -232,6 +234,11 @@ def integral(body: Expr, variable: Expr, lower: Expr, upper: Expr) -> Expr:
     return raw(sympy.Integral, body, _limits(variable, lower, upper))
 
 
+def _require_variable(variable: Expr, role: str) -> None:
+    if not isinstance(variable, sympy.Symbol | MatrixSymbol) or is_random(variable):
+        raise Unsupported(f"{variable} as the variable of {role}")
+
+
 def _limits(variable: Expr, lower: Expr, upper: Expr) -> Tuple:
     if not isinstance(variable, sympy.Symbol):
         raise Unsupported(f"{variable} as the variable of a sum, product or integral")
@@ -244,6 +251,7 @@ def limit(body: Expr, variable: Expr, point: Expr, side: str = "+-") -> Expr:
         raise InputError(f'the side of a limit is "+", "-" or "+-", not "{side}"')
     side = {S.Infinity: "-", S.NegativeInfinity: "+"}.get(point, side)
     body = require_scalar(body, "the body of a limit")
+    _require_variable(variable, "a limit")
     return raw(sympy.Limit, body, variable, point, sympy.Symbol(side))
 
 
@@ -265,6 +273,8 @@ def derivative(body: Expr, variable: Expr) -> Expr:
 
 def at(body: Expr, values: dict[Expr, Expr]) -> Expr:
     body = collapse(body)
+    for variable in values:
+        _require_variable(variable, "a substitution")
     fitted = (fit(variable, value, "replace")[1] for variable, value in values.items())
     return with_shape(At(body, Tuple(*values), Tuple(*fitted)), shape_of(body))
 
@@ -278,6 +288,8 @@ def relation(kind: type, a: Expr, b: Expr) -> Basic:
     """Eq, Ne, Lt, Le, Gt or Ge, never turned into True or False."""
     if any(isinstance(side, Tuple | ArgExtremum) for side in (a, b)):
         return raw(kind, a, b)
+    if kind is sympy.Ne and any(side.has(PLUS_MINUS) for side in (a, b)):
+        raise Unsupported("± in ≠; write two statements")
     if kind not in (sympy.Eq, sympy.Ne):
         a, b = (require_scalar(side, "each side of an inequality") for side in (a, b))
     return raw(kind, *fit(a, b, "compare"))

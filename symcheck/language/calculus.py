@@ -82,6 +82,16 @@ def _by_quantity(body: Expr, quantity: Expr) -> Expr:
     inner = quantity
     while isinstance(unwrapped(inner), Named):
         inner = unwrapped(inner).args[0]
+    parts = free_symbols(inner)
+    for node in walk(body):
+        is_inside = isinstance(node, nodes.Diff) and not parts.isdisjoint(
+            s for s in free_symbols(node.args[1]) if not s.is_integer
+        )
+        if is_inside or (isinstance(node, nodes.Expect) and any(map(nodes.is_random, parts))):
+            raise InputError(
+                f"cannot differentiate by {shown(quantity)}: it lies inside a derivative or mean "
+                "that it takes part in; work that out first"
+            )
     rewritten = substitute(body, {quantity: new, inner: new, **_solved(inner, new)})
     if new not in free_symbols(rewritten):
         raise InputError(

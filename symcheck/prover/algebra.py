@@ -7,7 +7,7 @@ exponent in (0, 2), and in (0, 1) if the sign of p is known. So √(x²·y) is |
 from __future__ import annotations
 
 from fractions import Fraction
-from math import floor
+from math import comb, floor, prod
 from typing import TYPE_CHECKING
 
 import flint
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
 _MAX_FACTORED_INTEGER = 10**24
+_FEW_DENOMINATORS = 4
 
 
 def tidy(context: Context, poly: Poly) -> Poly:
@@ -125,7 +126,42 @@ def numerator(context: Context, poly: Poly) -> tuple[Poly, Monomial]:
     if not lowest:
         return poly, ()
     common = tuple(sorted(lowest.items()))
+    spend(_cost_of_clearing(common))
     return tidy(context, poly * single(raised(common, -1))), common
+
+
+def _cost_of_clearing(denominators: Monomial) -> float:
+    """About the number of terms in their product, paid first: it may be astronomical."""
+    atoms = {atom for base, _ in denominators for atom in read(base).atoms}
+    if len(denominators) <= 3:
+        return 0
+    terms = prod(comb(len(read(base)) - 1 + int(-e), int(-e)) for base, e in denominators)
+    degree = sum(int(-exponent) for _, exponent in denominators)
+    return min(terms, comb(len(atoms) + 2 * degree, len(atoms)), 10**12) * len(denominators)
+
+
+def is_small(poly: Poly) -> bool:
+    """Whether it is cheap to put over one denominator."""
+    return sum(atom.op == "add" for atom in poly.atoms) <= _FEW_DENOMINATORS
+
+
+def in_clusters(context: Context, poly: Poly) -> Poly:
+    """Cancels among the terms that share denominators, without one denominator for all."""
+    clusters: list[tuple[set[Term], list[Poly]]] = []
+    for monomial, coefficient in poly:
+        below = {atom for atom, _ in monomial if atom.op == "add"}
+        joined = [own for own in clusters if own[0] & below or own[0] == below]
+        clusters = [own for own in clusters if own not in joined]
+        terms = [single(monomial, coefficient), *(term for _, own in joined for term in own)]
+        clusters.append((below.union(*(own for own, _ in joined)), terms))
+    spend(len(poly) * len(clusters) / 10)
+    simple = (
+        expanded(context, factored(context, summed(terms))) if below else summed(terms)
+        for below, terms in clusters
+    )
+    return summed(
+        part if (proper := divided_out(context, part)) is None else proper for part in simple
+    )
 
 
 def factored(context: Context, poly: Poly) -> Factored:
@@ -250,6 +286,8 @@ def _divided(monomial: Monomial, denominator: Term, ends: list[_End]) -> Poly | 
 def simplest(context: Context, poly: Poly) -> Poly:
     """One form for equal fractions: over one denominator, in lowest terms."""
     if len(poly) > 1 and any(atom.op == "add" for atom in poly.atoms):
+        if not is_small(poly):
+            return in_clusters(context, poly)
         return expanded(context, factored(context, poly))
     return poly
 

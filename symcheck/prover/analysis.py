@@ -109,10 +109,13 @@ def by_convergence(context: Context, goal: Goal) -> bool:
     for fact in _assumed(context):
         pairs = zip(fact.args, goal.formula.args)
         fits = fact.args[0].op == "limit" and len(fact.args) >= len(goal.formula.args)
-        if fits and all(limits.have_one_body(context, a, b) for a, b in pairs):
+        fits &= fact.data == "finite" or goal.formula.data is None
+        if fits and all(
+            (b.data or not a.data) and limits.have_one_body(context, a, b) for a, b in pairs
+        ):
             return True
     above, *below = (limits.limit(context, *side.args) for side in (first, *other))
-    if isinstance(above, Poly) and t.mentions(above.term, "undefined"):
+    if t.mentions(above.term, "undefined") if isinstance(above, Poly) else goal.formula.data:
         return False
     return all(
         context.is_zero(above - value)

@@ -14,7 +14,7 @@ from symcheck.prover import limits, search
 from symcheck.prover.budget import OutOfBudget, allowance
 from symcheck.prover.context import Context
 from symcheck.prover.polynomial import Poly
-from symcheck.prover.proof import background, shown
+from symcheck.prover.proof import background, shown, with_signs_chosen
 from symcheck.prover.tactics import optima
 from symcheck.terms import formulas as f
 from symcheck.terms.domain import requirements
@@ -39,7 +39,9 @@ def closed(value: Basic, lines: Sequence[Basic], assumptions: Sequence[Basic]) -
     result = None
     with suppress(Unsupported, InputError, OutOfBudget, RecursionError), allowance(_BUDGET):
         scope = Scope()
-        context = Context(background(Premises(scope, lines, assumptions)))
+        context = Context(
+            background(Premises(scope, lines, [*map(with_signs_chosen, assumptions)]))
+        )
         for need in requirements(scope, value):
             if not search.proves(context, need.formula):
                 return None

@@ -197,6 +197,8 @@ class Context:
         return algebra.expanded(self, self.factored(poly), -1)
 
     def is_zero(self, poly: Poly) -> bool:
+        if not algebra.is_small(poly):
+            poly = algebra.in_clusters(self, poly)
         top = algebra.numerator(self, poly)[0]
         if len(top) > 1 and any(atom.op == "delta" for atom in top.atoms):
             top = algebra.numerator(self, scalars.at_deltas(self, top))[0]

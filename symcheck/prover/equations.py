@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from symcheck.prover import algebra, integers, matrices, signs
 from symcheck.prover.patterns import Universal
-from symcheck.prover.polynomial import NIL, Factored, Poly, read, single
+from symcheck.prover.polynomial import NIL, Factored, Poly, atomic, read
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
@@ -158,25 +158,31 @@ def _recurs(atom: Term, others: Poly, as_pattern: bool) -> bool:
 
 def learn_universal(context: Context, universal: Universal, difference: Term) -> None:
     poly = context.normal(difference)
-    if not poly or matrices.learn_equation(context, universal, poly):
-        return
-    bases = [
-        b for b, e in context.factored(poly).powers if e > 0 and signs.of_base(context, b) & f.NULL
-    ]
+    if poly and not matrices.learn_equation(context, universal, poly):
+        learn_pattern(context, universal, poly, f.FALSE)
+
+
+def learn_pattern(context: Context, universal: Universal, poly: Poly, unless: Term) -> None:
+    """The polynomial is 0 at all indices, but for those where `unless` holds."""
+    powers = context.factored(poly).powers
+    bases = [base for base, e in powers if e > 0 and signs.of_base(context, base) & f.NULL]
     variables = (variable for variable in universal.variables if variable in poly.term.free)
     if len(bases) == 1 and (solution := solve(context, read(bases[0]), *variables)):
         atom, value = solution
         pattern = Universal(universal.variables, atom, universal.source)
-        context.known.pattern_rewrites[atom] = pattern, value
+        context.known.pattern_rewrites[atom, unless] = pattern, value
         context.forget()
 
 
 def pattern_value(context: Context, atom: Term) -> Term | None:
-    for pattern, value in list(context.known.pattern_rewrites.values()):
-        if pattern.body.op == atom.op:
-            for values in pattern.matches(context, atom):
-                instance = substitute(pattern.body, values)
-                if instance == atom or type(context)().normal(instance) == single(((atom, 1),)):
+    def look_up() -> Term | None:
+        for (own, unless), (pattern, value) in list(context.known.pattern_rewrites.items()):
+            for values in pattern.matches(context, atom) if own.op == atom.op else ():
+                instance = substitute(own, values)
+                fits = instance == atom or type(context)().normal(instance) == atomic(atom)
+                if fits and context.decide(substitute(unless, values)) is False:
                     context.used(pattern.source)
                     return substitute(value, values)
-    return None
+        return None
+
+    return context.remember(("pattern", atom), look_up, None)

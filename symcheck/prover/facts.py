@@ -55,7 +55,7 @@ class Knowledge:
         self.signed: dict[tuple[Term, f.Signs], SignFact] = {}
         self.rewrites: dict[Term, Fact] = {}  # the "formula" is the atom's value
         self.universals: dict[Term, Universal] = {}
-        self.pattern_rewrites: dict[Term, tuple[Universal, Term]] = {}
+        self.pattern_rewrites: dict[tuple[Term, Term], tuple[Universal, Term]] = {}
         self.clauses: dict[Term, Fact] = {}
         self.others: dict[Term, Fact] = {}  # definite, independent, exists, attained, not
         self.leaves: list[Fact] = []
@@ -100,7 +100,12 @@ class Knowledge:
     def _rewriting(self) -> set[Term]:
         relations = self.context.relations
         stated = (lead[0] for lead, (_, sources) in relations.rules.items() if sources)
-        return {*self.rewrites, *self.pattern_rewrites, *relations.diagonal, *stated}
+        return {
+            *self.rewrites,
+            *(atom for atom, _ in self.pattern_rewrites),
+            *relations.diagonal,
+            *stated,
+        }
 
     def _learn_all(self, leaves: list[Fact]) -> None:
         for fact in leaves:
@@ -181,9 +186,21 @@ class Knowledge:
         for leaf in leaves_of(Fact(universal.body)):
             if leaf.formula.op == "or":
                 self.has_finite_sets |= _finite_set(self.context, leaf.formula) is not None
+                self._learn_guarded(universal, leaf.formula)
             elif leaf.formula.op == "signed" and f.allowed(leaf.formula) == f.NULL:
                 self.has_equations = True
                 equations.learn_universal(self.context, universal, leaf.formula.args[0])
+
+    def _learn_guarded(self, universal: Universal, clause: Term) -> None:
+        """What holds at every index in some range: `f.when(guard, parts)`."""
+        *unless, last = clause.args
+        for part in last.args if last.op == "and" else ():
+            if part.op == "or":
+                self.has_finite_sets |= _finite_set(self.context, part) is not None
+            elif part.op == "signed" and f.allowed(part) == f.NULL:
+                self.has_equations = True
+                poly = self.context.normal(part.args[0])
+                equations.learn_pattern(self.context, universal, poly, f.either(*unless))
 
     def instances(self, term: Term) -> list[Fact]:
         """The facts about every index, at the subscripts in this term."""

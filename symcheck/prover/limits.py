@@ -97,13 +97,11 @@ def have_one_body(context: Context, a: Term, b: Term) -> bool:
 
 @rule("limits of equal functions")
 def by_like_limits(context: Context, goal: Goal) -> bool:
-    """Two limits are equal if their bodies are, or if both are the same infinity."""
-    from symcheck.prover.tactics.structure import sides
-
-    a, b = sides(goal.term) or (t.ZERO, t.ZERO)
-    if goal.allowed != f.NULL or a.op != "limit" or b.op != "limit":
-        return False
+    """Two limits are equal if their bodies are, or if their values are, finite or not."""
+    a, b = goal.formula.args
     if have_one_body(context, a, b):
         return True
     first, second = limit(context, *a.args), limit(context, *b.args)
-    return not isinstance(first, Poly) and first == second
+    if isinstance(first, Poly) and isinstance(second, Poly):
+        return goal.shows(f.equal(first.term, second.term))
+    return first == second

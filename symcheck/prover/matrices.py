@@ -241,7 +241,8 @@ def learn_equation(context: Context, universal: Universal, poly: Poly) -> bool:
     if not (zero := as_words(context, poly, i, j)):
         return False
     plain = min(zero, key=lambda word: sum(part.weight for part in word))[:1]
-    if plain and set(zero) == {plain, relations.transposed(plain)} and not summed(zero.values()):
+    is_mirrored = plain and set(zero) == {plain, relations.transposed(plain)}
+    if is_mirrored and not summed(zero.values()) and context.has_signs(zero[plain], f.NONZERO):
         relations.symmetric[plain[0]] = universal.source
         context.forget()
         return True

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from symcheck.prover import signs
+from symcheck.prover import algebra, signs
 from symcheck.prover.context import Context
 from symcheck.prover.patterns import Universal
 from symcheck.prover.rules import rule
@@ -70,3 +70,20 @@ def are_multiples(context: Context, a: Term, b: Term) -> bool:
         and (turned or not possible & f.NEGATIVE)
         and (same or turned)
     )
+
+
+@rule("equal factors")
+def have_equal_factors(context: Context, a: Term, b: Term) -> bool:
+    """Two products of the same factors are equal, and need not be multiplied out."""
+    if not all(_is_long_product(side) for side in (a, b)):
+        return False
+    return algebra.factors_of(context, a) == algebra.factors_of(context, b)
+
+
+def _is_long_product(term: Term) -> bool:
+    def length(part: Term) -> int:
+        if part.op == "pow":
+            return int(part.number) * length(part.args[0])
+        return sum(map(length, part.args)) if part.op == "mul" else int(part.op == "add")
+
+    return length(term) > 5

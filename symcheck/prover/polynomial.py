@@ -113,7 +113,8 @@ class Poly:
             if other == 1:
                 return self
             return Poly({m: exact(c * other) for m, c in self.terms.items()} if other else {})
-        spend(len(self.terms) * len(other.terms))
+        width = sum(len(next(iter(part.terms), ())) for part in (self, other))
+        spend(len(self.terms) * len(other.terms) * (1 + width // 8))
         result: dict[Monomial, Number] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():

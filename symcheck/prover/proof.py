@@ -116,6 +116,8 @@ def _is_plain(context: Context, need: Term) -> bool:
 def with_signs_chosen(statement: Basic) -> Basic:
     if isinstance(statement, sympy.Expr) or nodes.PLUS_MINUS not in free_symbols(statement):
         return statement
+    if any(isinstance(part, sympy.Not) for part in walk(statement)):  # each side has its own
+        return raw(type(statement), *map(with_signs_chosen, statement.args))
     options = (substitute(statement, {nodes.PLUS_MINUS: S(sign)}) for sign in (1, -1))
     return raw(sympy.Or, *options)
 
@@ -181,7 +183,9 @@ class _Attempt:
         for lemma in self.lemmas:
             with suppress(Unsupported):
                 own = Premises(self.scope, (lemma.statement,), lemma.assumptions)
-                flags = f.both(*own.of_symbols(), *map(own.assumed, lemma.assumptions))
+                strongest = Premises(self.scope, (), lemma.assumptions)
+                assumed = (strongest.assumed(with_signs_chosen(a)) for a in lemma.assumptions)
+                flags = f.both(*own.of_symbols(), *assumed)
                 needs = (need.formula for need in requirements(self.scope, lemma.first))
                 hypotheses = f.both(everywhere(flags), *needs)
                 if attempt(lambda: search.proves(context, hypotheses, 5), 0.2):  # noqa: B023

@@ -46,6 +46,8 @@ def normal(context: Context, term: Term) -> Poly:
         from symcheck.prover.analysis import closed_form
 
         return closed_form(context, term)
+    if term.op == "binomial" and _is_outside_the_triangle(context, *term.args):
+        return NIL
     if term.op in ("apply", "binomial", "element"):
         skipped = term.args[: term.op == "element"]
         arguments = (argument(context, arg) for arg in term.args[len(skipped) :])
@@ -53,6 +55,13 @@ def normal(context: Context, term: Term) -> Poly:
     if term.op in ("infinity", "matrix"):
         raise Unsupported(f"{term.op} as a number")
     return context.atom(term)
+
+
+@rule("a binomial coefficient outside Pascal's triangle")
+def _is_outside_the_triangle(context: Context, n: Term, k: Term) -> bool:
+    """C(n, k) = 0 for integers n ≥ 0 and k, where k < 0 or k > n."""
+    beyond = f.either(f.less(k, t.ZERO), f.less(n, k))
+    return bool(context.decide(f.both(f.integer(n), f.integer(k), f.at_most(t.ZERO, n), beyond)))
 
 
 def argument(context: Context, term: Term) -> Term:

@@ -13,7 +13,7 @@ from symcheck.prover.budget import attempt, spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
 from symcheck.prover.patterns import Universal
-from symcheck.prover.plain import is_plainly_true
+from symcheck.prover.plain import have_equal_factors, is_plainly_true
 from symcheck.prover.rules import RULES
 from symcheck.prover.tactics import arithmetic, calculus, cases, linear, optima, squares, structure
 from symcheck.prover.tactics import summands as sums
@@ -30,6 +30,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         (structure.by_written_signs, 1),
         (optima.by_best_points, 1),
         (squares.by_completing_the_square, 1),
+        (structure.by_separate_parts, 1),
         (cases.by_cases, 1),
         (linear.by_completion, 1),
         (linear.by_other_form, 1),
@@ -52,6 +53,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
     "definite": ((linear.by_quadratic_form, 1),),
     "attained": ((optima.by_exhibiting, 1),),
     "exists": ((analysis.by_convergence, 0), (cases.by_doubts, 1)),
+    "alike": ((limits.by_like_limits, 0), (cases.by_doubts, 1)),
     "diverges": ((limits.by_growth, 0), (cases.by_doubts, 1)),
     "eventually": ((limits.by_eventual_signs, 0), (cases.by_doubts, 1)),
     # Only the empty one, FALSE, comes here.
@@ -94,9 +96,7 @@ def _holds(context: Context, formula: Term, depth: int) -> bool:
             return answer
     except Unsupported as obstacle:
         context.trace.obstacle = str(obstacle)
-        if formula.op != "signed":
-            return False
-        tactics: tuple[Tactic, ...] = ((limits.by_like_limits, 0), (cases.by_doubts, 1))
+        tactics: tuple[Tactic, ...] = ((cases.by_doubts, 1),)
     else:
         tactics = _TACTICS.get(formula.op, ())
     for tactic, cost in tactics:
@@ -120,6 +120,9 @@ def _at_once(context: Context, formula: Term, depth: int) -> bool | None:
         return True
     match formula.op:
         case "signed":
+            written = structure.sides(formula.args[0])
+            if written and f.allowed(formula) & f.NULL and have_equal_factors(context, *written):
+                return True
             poly = context.normal(formula.args[0])
             if f.allowed(formula) & f.NULL and context.is_zero(poly):
                 return True

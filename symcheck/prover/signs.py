@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from symcheck.prover import constants
+from symcheck.prover import algebra, constants
 from symcheck.prover.budget import spend
 from symcheck.prover.integers import has_integer_terms
 from symcheck.prover.polynomial import (
@@ -66,7 +66,9 @@ def of(context: Context, poly: Poly) -> Signs:
 
 def _of_sum(context: Context, poly: Poly) -> Signs:
     signs = termwise(context, poly)
-    return signs if signs in SETTLED else signs & of_product(context, context.factored(poly))
+    if signs in SETTLED or not algebra.is_small(poly):
+        return signs
+    return signs & of_product(context, context.factored(poly))
 
 
 def termwise(context: Context, poly: Poly) -> Signs:

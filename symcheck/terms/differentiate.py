@@ -29,9 +29,11 @@ from symcheck.terms.term import (
     spelled_out,
     sub,
     substitute,
+    subterms,
     total,
 )
 
+_JUMPS = ("sign", "delta", "floor", "if")
 _ERF_SLOPE = mul(num(2), power(PI, Fraction(-1, 2)))
 
 # The slope of each function of one argument, from the call f(x) and from x.
@@ -100,7 +102,7 @@ class _Derivative:
             case "sum" | "prod" if all(self.owner not in i.free for i in args[1:]):
                 return self._ranged(term)
             case "mean" if not any(variable.op == "outcome" for variable in self.by.free):
-                return call("mean", self(args[0]), args[1])
+                return self._mean(term)
             case "omitting":
                 return self._omitting(term)
             case "apply":
@@ -149,6 +151,14 @@ class _Derivative:
         (i,) = names.values()
         return total(mul(self(body), call("omitting", term, i)), i)
 
+    def _mean(self, term: Term) -> Term:
+        """A jump that moves with the variable adds a density, which no outcome shows."""
+        body, outcome = term.args
+        jumps = (part.args[0] for part in subterms(body) if part.op in _JUMPS)
+        if any({self.owner, outcome} <= place.free for place in jumps):
+            raise Unsupported("a derivative of the mean of a function with a jump")
+        return call("mean", self(body), outcome)
+
     def _omitting(self, term: Term) -> Term:
         product, place = term.args
         factor = substitute(product.args[0], {product.args[1]: place})
@@ -170,7 +180,7 @@ class _Derivative:
     def _integral(self, term: Term) -> Term:
         """The fundamental theorem; `domain` asks that the integrand be smooth at moving ends."""
         body, x = term.args
-        if self.owner in substitute(body, {x: ZERO}).free:
+        if self.owner in substitute(body, {x: Term("var")}).free:
             raise Unsupported("a derivative under the integral sign")
         at_lower, at_upper = (
             mul(substitute(body, {x: end}), self(end)) if self.owner in end.free else ZERO

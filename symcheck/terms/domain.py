@@ -16,8 +16,9 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import Unsupported
 from symcheck.language import nodes
+from symcheck.language.admit import admit
 from symcheck.language.nodes import Exists
-from symcheck.language.notation import meaning
+from symcheck.language.notation import Named, meaning
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, free_symbols, is_variable, raw, substitute, walk
 from symcheck.terms import formulas as f
@@ -54,9 +55,14 @@ def asserted(scope: Scope, statement: Basic) -> Term:
 
 
 def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
-    if not node.args or is_variable(node) or isinstance(node, sympy.Set):
+    if not node.args or is_variable(node):
         return
     match node:
+        case sympy.FiniteSet() | sympy.Interval():
+            for member in node.args[: 2 if isinstance(node, sympy.Interval) else None]:
+                yield from requirements(scope, admit(member), moving)
+        case sympy.Not():
+            yield from _of_test(scope, node.args[0], moving)
         case nodes.Notation():
             yield from requirements(scope, meaning(node), moving)
         case nodes.Diff():
@@ -69,6 +75,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
         case nodes.At():
             yield from _at(scope, node, moving)
         case nodes.Table():
+            yield from _stated(scope, _of_sizes(node, least=0))
             inner, i, j = scope.tabulating(node)
             yield from _wrapped(
                 requirements(inner, node.args[0], moving), lambda b: f.for_all(b, i, j)
@@ -95,7 +102,33 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
             for part in parts if not isinstance(node, sympy.MatrixBase) else node:
                 yield from requirements(scope, part, moving)
+                if not isinstance(node, Relational) and (limit := _as_limit(part)):
+                    yield Requirement(
+                        Term("exists", tuple(scope.limits(limit)), "finite"), Exists(limit)
+                    )
             yield from _stated(scope, _own(scope, node, moving))
+            if (rule := FUNCTION_RULES.get(type(node))) and _moves(node, moving):
+                for need in _stated(scope, rule.smooth(*node.args)):
+                    yield replace(need, necessary=not rule.is_smooth_elsewhere)
+
+
+def _as_limit(node: Basic) -> sympy.Limit | None:
+    while isinstance(node, Named):
+        node = node.args[0]
+    return node if isinstance(node, sympy.Limit) else None
+
+
+def _of_test(scope: Scope, test: Basic, moving: Moving) -> Iterator[Requirement]:
+    """x > 0 and log x < 1 may fail by its first part, and then the second need not be defined."""
+    strict = not any(isinstance(part, sympy.And) for part in walk(test))
+    for need in requirements(scope, test, moving):
+        yield replace(need, necessary=need.necessary and strict)
+
+
+def _of_sizes(node: Expr, least: int) -> Iterator[Basic]:
+    for size in map(S, node.shape):
+        if not size.is_Integer:
+            yield from (whole(size), raw(sympy.Ge, size, S(least)))
 
 
 def _stated(scope: Scope, statements: Iterable[Basic]) -> Iterator[Requirement]:
@@ -113,13 +146,14 @@ def _moves(node: Basic, moving: Moving) -> bool:
 def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
     """What a node needs of its arguments."""
     if rule := FUNCTION_RULES.get(type(node)):
-        smooth = rule.smooth(*node.args) if _moves(node, moving) else ()
-        return chain(rule.domain(*node.args), smooth)
+        return rule.domain(*node.args)
     match node:
         case sympy.Pow():
             return _power(node.base, node.exp, moving)
         case sympy.MatPow() if evaluated(node.exp).is_negative:
             return [raw(AppliedPredicate, Q.invertible, node.base)]
+        case sympy.Identity() | sympy.ZeroMatrix() | sympy.OneMatrix():
+            return _of_sizes(node, least=1)
         case sympy.KroneckerDelta() if _moves(node, moving):
             return [raw(sympy.Ne, *node.args)]
         case sympy.Indexed():
@@ -234,7 +268,7 @@ def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement
         ]
         if _moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
             raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")
-        for need in chain(requirements(scope, condition, moving), _stated(scope, steady)):
+        for need in chain(_of_test(scope, condition, moving), _stated(scope, steady)):
             yield replace(need, formula=f.when(reached, need.formula))
         holds = formula(scope, condition)
         for need in requirements(scope, value, moving):

@@ -3,6 +3,7 @@
 signed(t)   the sign of t lies in a set, so a ≤ b is signed(b − a) with {0, +}
 integer(t)  t is an integer, or with data False is not
 definite(M) M is symmetric and positive definite, or with data False semidefinite
+alike(a, b) two limits are equal, and diverges(a) that one is infinite, with the sign in its data
 exists(t)   an integral, series or limit has a value; `optima.attained` is that for an extremum
 
 The parts of an `and` keep their order: a part need only be defined where those before it hold.

@@ -14,12 +14,11 @@ import sympy
 from sympy import Basic, Expr, S
 
 from symcheck.errors import Unsupported
-from symcheck.language.tree import evaluated, raw
-from symcheck.terms.formulas import at_most, both, choice, integer, less
+from symcheck.language.tree import raw
+from symcheck.terms.formulas import both, choice, less
 from symcheck.terms.term import (
     MINUS_ONE,
     ONE,
-    ZERO,
     Term,
     add,
     call,
@@ -33,6 +32,7 @@ from symcheck.terms.term import (
 
 Conditions = Callable[..., Sequence[Basic]]
 HALF = Fraction(1, 2)
+_MAX_FALLING = 20  # up to here a binomial coefficient is written as a polynomial
 
 
 def _everywhere(*args: Expr) -> Sequence[Basic]:
@@ -44,6 +44,7 @@ class FunctionRule:
     value: Callable[..., Term]
     domain: Conditions = _everywhere
     smooth: Conditions = _everywhere  # on top of the domain
+    is_smooth_elsewhere: bool = False  # then `smooth` is enough, but not needed
 
 
 def whole(x: Expr) -> Basic:
@@ -83,7 +84,7 @@ def _binomial_domain(n: Expr, k: Expr) -> Sequence[Basic]:
 
 
 def _binomial_smooth(n: Expr, k: Expr) -> Sequence[Basic]:
-    if evaluated(k).is_Integer:
+    if k.is_Integer and 0 <= k <= _MAX_FALLING:
         return []
     return [raw(sympy.Gt, x, S.NegativeOne) for x in (n, k, _shifted(n, raw(sympy.Mul, -S.One, k)))]
 
@@ -116,13 +117,13 @@ def _factorial(x: Term) -> Term:
 
 
 def _binomial(n: Term, k: Term) -> Term:
-    if k.op == "num" and isinstance(k.number, int) and 0 <= k.number <= 20:
+    if k.op == "num" and isinstance(k.number, int) and 0 <= k.number <= _MAX_FALLING:
         falling = (sub(n, num(step)) for step in range(k.number))
         return mul(num(Fraction(1, factorial(k.number))), *falling)
     rest = sub(n, k)
     inside = both(*(less(MINUS_ONE, x) for x in (n, k, rest)))
-    outside = choice(both(integer(k), integer(n), at_most(ZERO, n)), ZERO, call("binomial", n, k))
-    return choice(inside, div(_factorial(n), mul(_factorial(k), _factorial(rest))), outside)
+    ratio = div(_factorial(n), mul(_factorial(k), _factorial(rest)))
+    return choice(inside, ratio, call("binomial", n, k))
 
 
 def _polygamma(order: Term, x: Term) -> Term:
@@ -161,7 +162,7 @@ FUNCTION_RULES: dict[type, FunctionRule] = {
     sympy.loggamma: FunctionRule(lambda x: log(gamma(x)), _above(0)),
     sympy.polygamma: FunctionRule(_polygamma, lambda order, x: _no_pole(x)),
     sympy.factorial: FunctionRule(_factorial, lambda x: _no_pole(_shifted(x, S.One))),
-    sympy.binomial: FunctionRule(_binomial, _binomial_domain, _binomial_smooth),
+    sympy.binomial: FunctionRule(_binomial, _binomial_domain, _binomial_smooth, True),
     sympy.beta: FunctionRule(
         lambda a, b: div(mul(gamma(a), gamma(b)), gamma(add(a, b))),
         lambda a, b: _no_pole(a, b, _shifted(a, b)),

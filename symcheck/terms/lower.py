@@ -132,7 +132,8 @@ class Scope:
     def limits(self, node: Expr) -> list[Term]:
         inner, (x,) = self.standing_in(node, (node.args[1],))
         body, (far, paths) = inner.scalar(node.args[0]), self.approaches(node)
-        return [call("limit", t.substitute(body, {x: path}), far) for path in paths]
+        of_sequence = bool(node.args[1].is_integer)
+        return [Term("limit", (t.substitute(body, {x: path}), far), of_sequence) for path in paths]
 
     def values_at(self, node: nodes.At) -> tuple[Scope, dict[Term, Term]]:
         inner, new = self.standing_in(node, tuple(node.args[1]))
@@ -192,12 +193,15 @@ class Scope:
         return self._binder(node)
 
     def _float(self, node: sympy.Float) -> Term:
-        """0.1 is one tenth, but Python's 1/3 is only known to lie near its digits."""
+        """0.1 is one tenth, but Python's 1/3 is only known to lie near its digits.
+
+        The margin is wide, because Python may have lost digits by cancelling, as in 1000.1 − 1000.
+        """
         value = _decimal(node)
         if not is_rounded(node):
             return t.num(value)
         wobble = call("sin", Term("var", (), self.names.of(node, "e")))
-        return add(t.num(value), mul(t.num(value / 10**13), wobble))
+        return add(t.num(value), mul(t.num(value / 10**9), wobble))
 
     def _binder(self, node: Expr) -> Term:
         match node:
@@ -222,7 +226,7 @@ class Scope:
                 return t.substitute(inner.value(node.args[0]), values)
             case nodes.Maximum() | nodes.Minimum():
                 # Known by its text alone: its body's domain is part of its meaning.
-                free = sorted(self.symbol(symbol) for symbol in free_symbols(node))
+                free = map(self.symbol, sorted(free_symbols(node), key=sympy.srepr))
                 return Term("extremum", tuple(free), self.names.of(node, "m"))
         if node in _ENDS:
             raise Unsupported("arithmetic with infinity")

@@ -27,28 +27,25 @@ class Premises:
     def __init__(self, scope: Scope, lines: Sequence[Basic], assumptions: Sequence[Basic]) -> None:
         self.scope, self.lines, self.assumptions = scope, (*lines, *assumptions), assumptions
         self.symbols = sorted(set().union(*map(free_symbols, self.lines)), key=str)
-        self.parts = [pair for line in self.lines for pair in _with_free_symbols(line)]
-        self.sizes = {size for part, _ in self.parts for size in _sizes(part)}
+        parts = {part for line in self.lines for part, _ in _with_free_symbols(line)}
+        self.sizes = {size for part in parts for size in _sizes(part)}
+        self.declared = {size for s in self.symbols for size in _sizes(s)}
         self.counts = {s for size in self.sizes for s in free_symbols(size)}
         for line in lines:
             for part, free in _with_free_symbols(line):
                 self.counts.update(*(free_symbols(end) & free for end in _ends(part)))
 
     def of_symbols(self) -> Iterator[Term]:
-        """Flags; and a size is a positive integer, a subscript or a sum's limit an integer."""
+        """Flags; and the sizes of a matrix symbol are positive integers."""
         for symbol in self.symbols:
             if symbol == nodes.PLUS_MINUS:
                 value = self.scope.symbol(symbol)
                 yield f.either(f.equal(value, t.ONE), f.equal(value, t.MINUS_ONE))
             else:
                 yield flags(symbol, self.scope.symbol(symbol), *self.lines)
-        for size in sorted(self.sizes, key=str):
-            if not size.is_Number and free_symbols(size) <= set(self.symbols):
+        for size in sorted(self.declared, key=str):
+            if not size.is_Number:
                 yield f.both(f.integer(value := self.scope.size(size)), f.less(t.ZERO, value))
-        for part, free in self.parts:
-            for place in (*_subscripts(part), *_ends(part)):
-                if isinstance(place, Symbol) and place in free and not place.is_integer:
-                    yield f.integer(self.scope.symbol(place))
 
     def indices(self, statement: Basic) -> list[Symbol]:
         """The symbols that an assumption holds at every value of."""
@@ -86,29 +83,18 @@ class Premises:
     def _guards(self, statement: Basic, inner: Scope) -> Iterator[Term]:
         """The indices at which an assumption about elements is meant."""
         indices = set(inner.bound)
-        foreign = {i for other in self.assumptions for i in self.indices(other)} - indices
-        for symbol in inner.bound:
-            if _occurs_bare(symbol, statement):
-                yield flagged(symbol, inner.symbol(symbol))
+        for symbol, variable in inner.bound.items():
+            # A matrix subscript runs over the whole matrix, even if its symbol is "positive".
+            if not variable.args or _occurs_bare(symbol, statement):
+                guard = flagged(symbol, variable)
+                parts = guard.args if guard.op == "and" else (guard,)
+                yield from (part for part in parts if part != f.integer(variable))
         for other in (part for whole in self.assumptions for part in _conjuncts(whole)):
-            used = free_symbols(other)
-            stray = {
-                s for s in used - indices - self.counts if s in foreign or self._is_subscript(s)
-            }
-            if used & indices and not stray and not self.indices(other):
+            if free_symbols(other) & indices and not self.indices(other):
                 yield asserted(inner, other)
         for need in requirements(inner, statement):
             if need.necessary and free_symbols(need.shown) <= indices | self.counts:
-                trivial = t.mentions(need.formula, "integer") and _is_plainly_whole(need.shown)
-                if not trivial and not free_symbols(need.shown).isdisjoint(indices):
-                    yield need.formula
-
-    def _is_subscript(self, symbol: Basic) -> bool:
-        return any(symbol in _subscripts(part) for part, _ in self.parts)
-
-
-def _is_plainly_whole(statement: Basic) -> bool:
-    return isinstance(statement, sympy.Contains) and isinstance(statement.args[0], Symbol)
+                yield from [need.formula] if free_symbols(need.shown) & indices else ()
 
 
 def _conjuncts(statement: Basic) -> Iterable[Basic]:

@@ -8,7 +8,7 @@ from sympy.core.relational import Relational
 from symcheck.errors import Unsupported
 from symcheck.language import build, nodes
 from symcheck.language.admit import admit
-from symcheck.language.notation import SquaredNorm
+from symcheck.language.notation import Named, SquaredNorm
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, raw
 from symcheck.terms import formulas as f
@@ -76,8 +76,13 @@ def _comparison(scope: Scope, a: Expr, b: Expr, signs: f.Signs) -> Term:
     if _is_infinite(a) and not _is_infinite(b):
         return _comparison(scope, b, a, f.flipped(signs))
     if not _is_infinite(b):
-        return f.signed(sub(scope.scalar(a), scope.scalar(b)), signs)
+        sides = scope.scalar(a), scope.scalar(b)
+        if signs == f.NULL and all(side.op == "limit" for side in sides):
+            return call("alike", *sides)  # they may be infinite
+        return f.signed(sub(*sides), signs)
     direction = _INFINITE[evaluated(b)]
+    while isinstance(a, Named):
+        a = a.args[0]
     if isinstance(a, sympy.Limit) and signs == f.NULL:
         return f.both(*(Term("diverges", (limit,), direction) for limit in scope.limits(a)))
     if a.has(sympy.Limit, sympy.Integral, S.Infinity, S.NegativeInfinity):

@@ -37,6 +37,7 @@ def by_assumed_cases(context: Context, goal: Goal) -> bool:
     related = [
         fact
         for fact in clauses
+        if t.INSIDE not in fact.formula.free  # it may hold by another part in each outcome
         if fact.formula.op == "or" and len(context.known.open_parts(fact.formula) or ()) > 1
     ]
     related.sort(key=lambda fact: -len(fact.formula.free & goal.formula.free))

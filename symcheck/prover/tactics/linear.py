@@ -15,7 +15,7 @@ from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import ONE, ZERO, Term, call, dimensions, entry_of, subterms
 
-_UNROLLED = 8
+_UNROLLED = (12, 200)
 _MAX_NEW_RULES = 40
 _MAX_MULTIPLIERS = 4
 _MULTIPLIED = f.mark("facts multiplied")
@@ -74,8 +74,10 @@ def _other_modes(context: Context, goal: Goal) -> Iterator[dict[str, int]]:
     parts = [*subterms(goal.term), *subterms(goal.poly.term)]
     known = [part for fact in context.facts for part in subterms(fact.formula)]
     sizes = (k.args[0] for p in parts + known if p.op in t.BINDERS for k in p.args[1:] if k.args)
-    if any(size.op == "num" and 1 < size.number <= _UNROLLED for size in sizes):
-        yield {"unroll": _UNROLLED}
+    counts = {int(size.number) for size in sizes if size.op == "num"}
+    for most in _UNROLLED:
+        if context.mode.unroll == 1 and any(most // 16 < count <= most for count in counts - {1}):
+            yield {"unroll": most}
     inside = [part.args[0] for part in subterms(goal.poly.term) if part.op in ("det", "inverse")]
     sums = [matrices.words_of(context, table) for table in inside]
     letters = (part.args[0] for part in parts + known if part.op == "word")

@@ -12,7 +12,7 @@ from symcheck.prover.tactics.goal import Goal
 from symcheck.prover.tactics.squares import stationary_point
 from symcheck.terms import formulas as f
 from symcheck.terms.optima import Objective
-from symcheck.terms.term import Term, mentions
+from symcheck.terms.term import INSIDE, Term, mentions
 
 _OPENED = f.mark("best points")
 
@@ -28,7 +28,9 @@ def _best_point(attained: Term) -> list[Term]:
 
 
 def _known(context: Context) -> list[Fact]:
-    return [fact for fact in context.known.others.values() if fact.formula.op == "attained"]
+    """Not those that hold in every outcome: their best point differs from one to the next."""
+    facts = (fact for fact in context.known.others.values() if INSIDE not in fact.formula.free)
+    return [fact for fact in facts if fact.formula.op == "attained"]
 
 
 def _points(context: Context, attained: Term) -> Iterator[list[Term]]:

@@ -6,7 +6,7 @@ from itertools import combinations, islice
 
 from symcheck.prover import signs
 from symcheck.prover.context import Context
-from symcheck.prover.polynomial import Factored
+from symcheck.prover.polynomial import Factored, Poly, single, summed
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts
 from symcheck.terms import formulas as f
@@ -63,6 +63,21 @@ def _factors(context: Context, product: Term) -> list[tuple[Term, int]]:
 def by_written_signs(context: Context, goal: Goal) -> bool:
     """A square is not negative, nor is a sum, mean or product of terms that are not."""
     return goal.allowed != f.NULL and f.within(written_signs(context, goal.term), goal.allowed)
+
+
+@rule("parts in separate variables")
+def by_separate_parts(context: Context, goal: Goal) -> bool:
+    """p + q is 0, or not negative, if p and q each are. Tried where they share no variable."""
+    groups: list[tuple[frozenset[Term], Poly]] = []
+    for monomial, coefficient in goal.poly if goal.allowed & f.NULL else ():
+        part = single(monomial, coefficient)
+        linked = [group for group in groups if group[0] & part.term.free]
+        groups = [group for group in groups if not group[0] & part.term.free]
+        free = part.term.free.union(*(own for own, _ in linked))
+        groups.append((free, summed([part, *(own for _, own in linked)])))
+    return len(groups) > 2 and goal.shows(
+        *(f.signed(part.term, goal.allowed) for _, part in groups)
+    )
 
 
 @rule("the signs of the factors")
