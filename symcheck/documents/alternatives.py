@@ -150,7 +150,7 @@ def _of_entries(
         letter == "y"
         and entry != symbol
         or re.search(_LABELS, text)
-        and letter in "y t z x Y X Z s b delta I".split()
+        and letter in ["y", "t", "z", "x", "Y", "X", "Z", "s", "b", "delta", "I"]
     ):
         for values, listed in (((0, 1), "0, 1"), ((-1, 1), "-1, 1")):
             member = raw(sympy.Contains, entry, sympy.FiniteSet(*values))

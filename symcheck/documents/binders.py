@@ -140,6 +140,8 @@ def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 def _over_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     body, below, above = tree.parts
     index, space = below.parts if below.text == r"\in" else (NOTHING, NOTHING)
+    if listed := [r for r in meaning.reading.definitions(space) if r.value.kind == "group"]:
+        space, meaning.used[listed[0].fact] = listed[0].value, None
     if index.kind != "name" or space.kind != "group" or set(space.text) != {"{", ","}:
         return _over_unknown_set(meaning, tree, scope)
     if DOTS in space.parts:

@@ -329,6 +329,8 @@ class Formula:
             return step.given()
         if link.relation == r"\approx":
             return step.given("an approximation")
+        if step.is_rounded:
+            return step.given("it is right to the digits shown")
         if repeated := self._repeated(question):
             return replace(step.given(f"it repeats {repeated.source}"), repeats=repeated)
         if proof := step.proof():

@@ -19,7 +19,7 @@ from symcheck.checking.step import judge
 from symcheck.claim import Claim, Relation
 from symcheck.documents import cues
 from symcheck.documents.alternatives import tacit_assumptions
-from symcheck.documents.facts import Fact
+from symcheck.documents.facts import Fact, Rule
 from symcheck.documents.idioms import idiom_in
 from symcheck.documents.kinds import is_capital
 from symcheck.documents.proving import Found, Search, fails, other_choices
@@ -32,6 +32,7 @@ from symcheck.evaluator import Effort, explore
 from symcheck.language import build, tree
 from symcheck.language.nodes import Diff, Expect
 from symcheck.language.notation import Cov, Var
+from symcheck.printing import latex
 from symcheck.printing import text as printed
 from symcheck.report import Verdict
 from symcheck.running.watchdog import guard
@@ -63,14 +64,14 @@ class Trial:
         self.search, self.setting, self.question = search, search.setting, search.question
         self.selector, self.vocabulary = search.selector, search.setting.vocabulary
         self.standing, self.note = standing, note
+        self.rules: tuple[Rule, ...] = ()
 
     def verdict(self, readings: Iterable[tuple[Question, str]]) -> Found | Doubt | None:
         """The refutation, or why there is none although samples disagree."""
         if self.standing == Standing.PREMISE:
             return None
         try:
-            rules = () if self.setting.page.exact else self.selector.closure(plain=True)
-            posed = self.setting.pose(self.question, Choice(rules))
+            posed = self._posed()
             claim = _without_unknowns(posed.claim) if posed.meaning.opaque else posed.claim
             if claim is None:
                 return Doubt("it depends on a function or range that the page does not define")
@@ -87,6 +88,18 @@ class Trial:
         except FAULTS:
             return None
 
+    def _posed(self) -> Posed:
+        """With each definition unfolded that can be unfolded everywhere in the step."""
+        rules = () if self.setting.page.exact else self.selector.closure(plain=True)
+        while True:
+            posed = self.setting.pose(self.question, Choice(rules))
+            left = {stem_of(key) for key in posed.meaning.keys}
+            kept = tuple(r for r in rules if r.pattern.kind == "call" or r.pattern.text not in left)
+            if kept == rules:
+                self.rules = rules
+                return posed
+            rules = kept
+
     def _if_declared(self, posed: Posed) -> Found | Doubt | None:
         """A step that fails only at some points needs every symbol's range to be stated."""
         keys = [key for key in posed.meaning.keys if key not in self.vocabulary.indices]
@@ -94,7 +107,7 @@ class Trial:
             return None
         if not all(map(self._is_stated, keys)) or self._caution(posed) or self._rivals():
             return None
-        if self.question.is_about_values:
+        if self.question.is_about_values and not idiom_in(self.setting, self.question, self.note):
             return self._judged(posed, None)
         return None
 
@@ -104,6 +117,10 @@ class Trial:
             return (
                 Found(result, posed, self.question) if self.standing == Standing.DECLARED else None
             )
+        if result.missing_assumption is not None and not self.question.is_about_values:
+            if self.standing != Standing.DECLARED:
+                clause = f"assume {latex(result.missing_assumption)}"
+                return Doubt("it fails as it stands, but may rest on something unsaid", clause)
         telling = result.slip and _TELLING_SLIPS.match(result.slip.description)
         if caution and not telling and not self._is_copying_slip(posed):
             return caution
@@ -121,6 +138,8 @@ class Trial:
         ):
             if posed.symbols or _agree_roughly(posed.claim):
                 return Doubt("its decimals may be rounded")
+        if choice.rules and self._may_hold(question, Choice()):
+            return Doubt("no proof was found")
         for other, difference in readings:
             if self._may_hold(other, choice):
                 return Doubt(f"it depends on {difference}: add brackets")
@@ -157,7 +176,7 @@ class Trial:
 
     def _rivals(self) -> list[Fact]:
         """The page's premises about the step's symbols alone, even those that have expired."""
-        selector, rules = self.selector, self.selector.closure(plain=True)
+        selector, rules = self.selector, self.rules
         symbols = selector.symbols(()) | selector.symbols(rules)
         used = {rule.fact for rule in rules}
         averages = has_moments(*self.question.sides, *(rule.value for rule in rules))
@@ -249,18 +268,24 @@ class Trial:
         if written[0] == written[1] and not posed.meaning.opaque and not sized:
             return
         lines = posed.claim.before, posed.claim.after
+        own = {latex_of(stem_of(key)) for key in (*posed.meaning.keys, *self.vocabulary.size_names)}
+        own |= {size.name for size in self.vocabulary.unnamed_sizes}
         sizes = {symbol for symbol in posed.symbols if symbol.is_integer and symbol.is_positive}
         for line, other in (lines, lines[::-1]):
             for symbol in tree.free_symbols(line) - tree.free_symbols(other):
-                if symbol.name in self.vocabulary.indices or sizes == {symbol}:
+                if (
+                    symbol.name in self.vocabulary.indices
+                    or sizes == {symbol}
+                    and symbol.name in own
+                ):
                     continue
-                if symbol in sizes:
+                if symbol in sizes or symbol.name not in own:
                     yield symbol
                     continue
                 value = build.minus(*line.args) if isinstance(line, sympy.Eq) else line
                 moved = tree.rename(value, {symbol: tree.fresh_like(symbol)})
                 same = Claim(value, Relation.EQ, moved, posed.claim.assumptions)
-                if not isinstance(value, sympy.Expr) or fails(same):
+                if not isinstance(value, sympy.Expr) or not _agrees(same):
                     yield symbol
 
     def _is_copying_slip(self, posed: Posed) -> bool:
@@ -301,6 +326,11 @@ def _unlabelled(symbol: Basic) -> str:
 
 def _means(line: Basic) -> set[Basic]:
     return {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}
+
+
+def _agrees(claim: Claim) -> bool:
+    evidence = explore(claim, Effort.RECHECK, shrink=False)
+    return evidence.agreeing > 0 and not evidence.counterexample
 
 
 def _may_rescue(claim: Claim, added: tuple[Basic, ...]) -> bool:

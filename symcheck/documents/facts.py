@@ -10,6 +10,7 @@ from functools import lru_cache
 from symcheck.documents.syntax import (
     ONE,
     TWO,
+    ZERO,
     Tree,
     binding,
     free_names,
@@ -140,7 +141,9 @@ def _parameters(pattern: Tree, value: Tree, indices: set[str]) -> frozenset[str]
         return found
     arguments = [part.parts[0] if _is_square(part) else part for part in call.parts]
     plain = {a.text for a in arguments if a.kind == "name" and unmarked(a.text) == a.text}
-    plain = {text for text in plain if "bar" not in marks_of(text)} & free_names(value)
+    plain = {text for text in plain if "bar" not in marks_of(text)}
+    uniform = letter_of(call.text) in ("p", "q") and value != ZERO and len(call.parts) == 1
+    plain = plain if uniform and is_number(value) else plain & free_names(value)
     # Skew(X) = (E X³ − μ³)/σ³ is about one X, whose mean is μ.
     functional = any(part.kind == "moment" for part in walk(value))
     if functional and free_names(value) - plain - found and any(t[0].isupper() for t in plain):

@@ -25,8 +25,11 @@ if TYPE_CHECKING:
     from symcheck.documents.meaning import Meaning, Scope
 
 _FUNCTIONS = {
-    **{word: getattr(sympy, word) for word in "exp log sin cos tan sinh cosh tanh".split()},
-    **{word: getattr(sympy, word) for word in "erf erfc erfinv sign".split()},
+    **{
+        word: getattr(sympy, word)
+        for word in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
+    },
+    **{word: getattr(sympy, word) for word in ["erf", "erfc", "erfinv", "sign"]},
     **{"arctan": sympy.atan, "arsinh": sympy.asinh, "arcosh": sympy.acosh, "artanh": sympy.atanh},
     **{"max": sympy.Max, "min": sympy.Min, "⌊": sympy.floor, "⌈": sympy.ceiling},
 }

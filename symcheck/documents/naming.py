@@ -28,7 +28,29 @@ from symcheck.documents.syntax import (
 )
 
 DENSITIES = frozenset({"p", "q", "P", "Q", "Pr", "P bb"})
-_USUAL_FUNCTIONS = frozenset("f g h F G L J ell l sigma phi Phi psi Gamma pi H".split()) | DENSITIES
+_USUAL_FUNCTIONS = (
+    frozenset(
+        [
+            "f",
+            "g",
+            "h",
+            "F",
+            "G",
+            "L",
+            "J",
+            "ell",
+            "l",
+            "sigma",
+            "phi",
+            "Phi",
+            "psi",
+            "Gamma",
+            "pi",
+            "H",
+        ]
+    )
+    | DENSITIES
+)
 _SIZED = frozenset({"I", "I bm", "I bb", "1", "1 bm", "1 bb", "0"})
 _DELIMITED = ("(", "[", "{")
 

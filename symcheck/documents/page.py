@@ -104,7 +104,11 @@ class Page:
             )
             found += [(place, each, not clause and is_supposed(block)) for each in said]
         for place, declaration, supposed in found:
-            passing = declaration.flags & (SIGNS | PROPERTIES) if supposed else frozenset()
+            passing = (
+                declaration.flags & (SIGNS | PROPERTIES)
+                if supposed and not declaration.source
+                else frozenset()
+            )
             if not subjects_in(declaration.subject):
                 self.stated[place].append(declaration)
                 continue

@@ -13,15 +13,78 @@ from functools import cache
 from symcheck.documents.tokens import PARAGRAPH, Token, argument, tokenize, written
 
 GREEK = frozenset(
-    """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi
-    pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda
-    Xi Pi Sigma Upsilon Phi Psi Omega ell""".split()
+    [
+        "alpha",
+        "beta",
+        "gamma",
+        "delta",
+        "epsilon",
+        "varepsilon",
+        "zeta",
+        "eta",
+        "theta",
+        "vartheta",
+        "iota",
+        "kappa",
+        "lambda",
+        "mu",
+        "nu",
+        "xi",
+        "pi",
+        "varpi",
+        "rho",
+        "varrho",
+        "sigma",
+        "varsigma",
+        "tau",
+        "upsilon",
+        "phi",
+        "varphi",
+        "chi",
+        "psi",
+        "omega",
+        "Gamma",
+        "Delta",
+        "Theta",
+        "Lambda",
+        "Xi",
+        "Pi",
+        "Sigma",
+        "Upsilon",
+        "Phi",
+        "Psi",
+        "Omega",
+        "ell",
+    ]
 )
 FUNCTIONS = frozenset(
-    """exp log ln lg sin cos tan cot sec csc arctan sinh cosh tanh arsinh arcosh artanh erf erfc sign
-    tr det diag""".split()
+    [
+        "exp",
+        "log",
+        "ln",
+        "lg",
+        "sin",
+        "cos",
+        "tan",
+        "cot",
+        "sec",
+        "csc",
+        "arctan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "arsinh",
+        "arcosh",
+        "artanh",
+        "erf",
+        "erfc",
+        "sign",
+        "tr",
+        "det",
+        "diag",
+    ]
 )
-OPERATORS = frozenset("max min argmax argmin sup inf lim arg Var Cov".split())
+OPERATORS = frozenset(["max", "min", "argmax", "argmin", "sup", "inf", "lim", "arg", "Var", "Cov"])
 _SYNONYMS = {
     **dict.fromkeys(["Tr", "trace", "Trace"], "tr"),
     **{"var": "Var", "cov": "Cov", "sgn": "sign", "Diag": "diag", "atan": "arctan"},
@@ -34,8 +97,39 @@ _BARE_WORDS = re.compile(
     r"|ReLU|ELBO|R?MSE|[RTE]SS|SS[ERT]|[AB]IC|[Ll]oss|[Bb]ias|[Cc]ost|(?:[Vv]ar|[Cc]ov|[Tt]r|KL|Pr)$"
 )
 _CONNECTIVES = frozenset(
-    """and or where with for if iff when then otherwise else so thus hence since because as to by
-    all is are s.t. i.e. e.g. while but that implies given let""".split()
+    [
+        "and",
+        "or",
+        "where",
+        "with",
+        "for",
+        "if",
+        "iff",
+        "when",
+        "then",
+        "otherwise",
+        "else",
+        "so",
+        "thus",
+        "hence",
+        "since",
+        "because",
+        "as",
+        "to",
+        "by",
+        "all",
+        "is",
+        "are",
+        "s.t.",
+        "i.e.",
+        "e.g.",
+        "while",
+        "but",
+        "that",
+        "implies",
+        "given",
+        "let",
+    ]
 )
 _TEXT = {r"\text", r"\textrm", r"\textit", r"\textsf", r"\texttt", r"\mbox", r"\textnormal"}
 _TEXT |= {r"\textbf", r"\textup", r"\textsc", r"\intertext", r"\shortintertext", r"\hbox"}
@@ -43,10 +137,53 @@ _UPRIGHT = {r"\mathrm", r"\operatorname", r"\mathit", r"\mathsf", r"\mathtt", r"
 _SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
 _SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
 _IGNORED = {
-    *r"""\, \; \: \! \> ~ \limits \nolimits \displaystyle \textstyle \scriptstyle \nonumber \notag
-    \allowbreak \displaybreak \thinspace \enspace \medspace \thickspace \space \hfill \mathstrut
-    \strut \qedhere \small \large \Large \hline \mathrel \mathbin \mathord \nobreak \it \smash
-    \ensuremath \xspace \protect \relax \boxed \lefteqn \mathclap \substack $ \( \)""".split(),
+    *[
+        r"\,",
+        r"\;",
+        r"\:",
+        r"\!",
+        r"\>",
+        r"~",
+        r"\limits",
+        r"\nolimits",
+        r"\displaystyle",
+        r"\textstyle",
+        r"\scriptstyle",
+        r"\nonumber",
+        r"\notag",
+        r"\allowbreak",
+        r"\displaybreak",
+        r"\thinspace",
+        r"\enspace",
+        r"\medspace",
+        r"\thickspace",
+        r"\space",
+        r"\hfill",
+        r"\mathstrut",
+        r"\strut",
+        r"\qedhere",
+        r"\small",
+        r"\large",
+        r"\Large",
+        r"\hline",
+        r"\mathrel",
+        r"\mathbin",
+        r"\mathord",
+        r"\nobreak",
+        r"\it",
+        r"\smash",
+        r"\ensuremath",
+        r"\xspace",
+        r"\protect",
+        r"\relax",
+        r"\boxed",
+        r"\lefteqn",
+        r"\mathclap",
+        r"\substack",
+        r"$",
+        r"\(",
+        r"\)",
+    ],
     *("\\ ", "\\", "\\\t", PARAGRAPH, ""),
 }
 _DROPS_ARGUMENT = {r"\hphantom", r"\vphantom", r"\phantom", r"\hspace", r"\vspace", r"\color"}
@@ -212,6 +349,7 @@ def _ascii(character: str) -> tuple[str, ...]:
     return (r"\Lambda",) if character == "Λ" else (character,)
 
 
+@cache
 def latex_of(name: str) -> str:
     r"""A name as LaTeX again.
 

@@ -18,6 +18,7 @@ from symcheck.documents.setting import FAULTS, Choice, Posed, Question, Setting
 from symcheck.documents.statements import Side
 from symcheck.documents.syntax import ZERO, stem_of
 from symcheck.errors import ShapeError
+from symcheck.evaluator import Undecided, Undefined, evaluate
 from symcheck.printing import latex
 from symcheck.report import StepResult, Verdict
 
@@ -60,6 +61,26 @@ class Step:
     def _proof(self) -> Checked | None:
         found = self.search.run()
         return found and self._reported(found)
+
+    @property
+    def is_rounded(self) -> bool:
+        """Whether the new line is a decimal, and the line above rounds to it."""
+        after = self.question.after
+        digits = after.parts[0] if after.kind == "sum" and after.text == "-" else after
+        if (
+            not self.written
+            or self.written.symbols
+            or digits.kind != "number"
+            or "." not in digits.text
+        ):
+            return False
+        claim = self.written.claim
+        try:
+            gap = abs(evaluate(claim.before, {}) - evaluate(claim.after, {}))
+        except (Undecided, Undefined):
+            return False
+        unit = 10.0 ** -len(digits.text.partition(".")[2])
+        return claim.relation == Relation.EQ and unit * 1e-6 < gap < unit
 
     def is_identity(self) -> bool:
         return self.search.attempt(Choice()) is not None
@@ -176,7 +197,13 @@ class Step:
         customs = [fact.source for fact in (*facts, *givens_of(stated)) if fact.custom]
         slip = result.slip
         if slip and unfolded:
-            result = replace(result, notes=(*result.notes, f"likely slip: {slip.description}"))
+            result = replace(
+                result,
+                notes=(
+                    *result.notes,
+                    f"likely slip, with the definitions written out: {slip.description}",
+                ),
+            )
         return Checked(
             replace(
                 result,

@@ -32,7 +32,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 
@@ -94,11 +94,13 @@ def key_of(tree: Tree) -> str:
     return f"{tree.text}[{len(tree.parts)}]" if tree.kind == "element" else tree.text
 
 
+@cache
 def stem_of(key: str) -> str:
     """The name in a key."""
     return re.sub(r"\[\d+\]$|\([^()]*\)$", "", key)
 
 
+@cache
 def letter_of(text: str) -> str:
     """
     >>> letter_of("beta hat_1")

@@ -98,6 +98,7 @@ class Vocabulary:
         self.dependent, self.constant = _dependence(parts)
         declared = {stem_of(key) for key, said in traits.items() if "random" in said.flags}
         self.random = declared if exact and declared else random_names(trees, declared, self)
+        self._scalars: dict[tuple[str, bool], Symbol] = {}
         self._named: dict[Expr, Expr] = {}
         self.sizes = Sizes(self.kinds, self._size)
         self._learn_sizes(chains)
@@ -204,9 +205,11 @@ class Vocabulary:
         return found
 
     def scalar(self, key: str, random: bool = False) -> Symbol:
-        kind = RandomScalar if random and stem_of(key) in self.random else Symbol
-        flags = dict.fromkeys(self.flags(key).keys() & {*SIGNS, "integer"}, True)
-        return kind(latex_of(stem_of(key)), real=True, **flags)
+        if (key, random) not in self._scalars:
+            kind = RandomScalar if random and stem_of(key) in self.random else Symbol
+            flags = dict.fromkeys(self.flags(key).keys() & {*SIGNS, "integer"}, True)
+            self._scalars[key, random] = kind(latex_of(stem_of(key)), real=True, **flags)
+        return self._scalars[key, random]
 
     def family(self, key: str, random: bool) -> IndexedBase:
         label = self.scalar(key, random)
