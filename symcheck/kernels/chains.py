@@ -43,14 +43,14 @@ def ending_of_chain(report: Report) -> Ending:
         raise Unsupported(steps[-1].reason if steps else "a chain without steps")
     solved = ending_of_line(last)
     verified = not any(step.verdict in (Verdict.UNKNOWN, Verdict.UNREAD) for step in steps)
+    is_bound = not solved.is_solution and any(step.relation != Relation.EQ for step in steps)
     remarks = {
         f"From the derivation: {report.name}.": True,
         "It is not verified: a step is unknown.": not verified,
         "It rests on a step or theorem that was given, not proved.": any(
             step.verdict == Verdict.GIVEN or step.leans_on for step in steps
         ),
-        "It need not equal the first line, as not every step is an equality.": not solved.is_solution
-        and any(step.relation != Relation.EQ for step in steps),
+        "It need not equal the first line, as not every step is an equality.": is_bound,
     }
     conditions = (condition for step in steps for condition in step.conditions)
     return Ending(

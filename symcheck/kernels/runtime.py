@@ -1,7 +1,9 @@
 """What generated code calls. Each module gets its own copy of the functions that it uses.
 
-So they depend on NumPy alone, import SciPy where they need it, and share no constants.
+So they share no constants, and import for themselves whatever this file does not.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -53,8 +55,8 @@ def as_entries(**arguments: object) -> list[np.ndarray]:
         raise ValueError(f"these shapes do not broadcast: {shapes}") from None
 
 
-def require(condition: np.ndarray, complaint: str) -> None:
-    if not np.all(condition):
+def require(condition: np.ndarray | bool, complaint: str) -> None:
+    if condition is not True and not np.asarray(condition).all():
         raise ValueError(complaint)
 
 
@@ -87,10 +89,39 @@ def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray |
     return array.reshape(shape) if shape else array.item()
 
 
-def row_blocks(count: int, width: int) -> list[slice]:
-    """Blocks of rows that stay in the processor's cache from their first use to their last."""
-    step = max(2**18 // (width + 8), 256)
-    return [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
+def over_blocks(block: Callable, joins: list, count: int, width: int, threads: bool) -> list:
+    """Joins the results of blocks of rows, each small enough to stay in the cache while in use."""
+    step = min(max(2**18 // (width + 8), 256), 8192)
+    blocks = [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
+    shared = threads and len(blocks) >= 16 and width < 1000
+    parts = iter(in_threads(block, blocks)) if shared else map(block, blocks)
+    totals = next(parts)
+    for part in parts:
+        totals = [join(total, more) for join, total, more in zip(joins, totals, part)]
+    return totals
+
+
+def in_threads(block: Callable, blocks: list[slice]) -> list:
+    """The results come in order, so a sum of them is the same on any number of cores."""
+    import os
+    from concurrent.futures import ThreadPoolExecutor
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    helpers = min(cores or 1, int(allowed) if allowed.isdigit() else 8, len(blocks) // 8) - 1
+    results, pending = [None] * len(blocks), iter(range(len(blocks)))
+
+    @np.errstate(all="ignore")
+    def work() -> None:
+        for place in pending:
+            results[place] = block(blocks[place])
+
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+        started = [pool.submit(work) for _ in range(helpers)]
+        work()
+        for helper in started:
+            helper.result()
+    return results
 
 
 def near(a: np.ndarray, b: np.ndarray, scale: np.ndarray) -> np.ndarray:

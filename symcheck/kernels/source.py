@@ -57,9 +57,14 @@ def functions(formula: Formula, called: FunctionNames) -> list[str]:
 def module(summary: list[str], definitions: Sequence[str]) -> str:
     """The definitions, with the imports and the parts of `runtime` that they need."""
     code = re.sub(r'(?s)""".*?(?<!\\)(?:\\\\)*"""', "", "\n".join(definitions))
-    imports = ["import numpy as np", *["from scipy import special"] * ("special." in code)]
-    head = "\n".join([*docstring(summary, ""), "", *imports])
-    return "\n\n\n".join([head, *definitions, *map(_support_source, _support(code))]) + "\n"
+    support = [_support_source(name) for name in _support(code)]
+    imports = {
+        "from collections.abc import Callable\n": any("Callable" in text for text in support),
+        "import numpy as np": True,
+        "from scipy import special": "special." in code,
+    }
+    head = "\n".join([*docstring(summary, ""), "", *filter(imports.get, imports)])
+    return "\n\n\n".join([head, *definitions, *support]) + "\n"
 
 
 def _support(code: str) -> list[str]:
@@ -99,7 +104,9 @@ def _wording(complaint: Complaint) -> str:
 
 def _definition(name: str, parameters: list[str], about: list[str], body: list[str]) -> str:
     header = f"def {name}({', '.join(parameters)}):"
-    return "\n".join([header, *docstring(about, _INDENT), *(_INDENT + line for line in body)])
+    return "\n".join(
+        [header, *docstring(about, _INDENT), *(line and _INDENT + line for line in body)]
+    )
 
 
 class _Writer:

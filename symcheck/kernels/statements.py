@@ -15,10 +15,7 @@ from symcheck.kernels.tensors import Index, Op, Tensor, Term, node
 Output = tuple[str, Term, Sequence[Index]]  # a name for it, the term, and the array's axes
 
 _LONGEST_INLINE = 50
-_ACCUMULATORS = {
-    Op.PRODUCT: ("1.0", "{0} *= {1}"),
-    Op.LARGEST: ("-np.inf", "{0} = np.maximum({0}, {1})"),
-}
+_JOINS = {Op.PRODUCT: "np.multiply", Op.LARGEST: "np.maximum"}
 _STEMS = {Op.ADD: "u", Op.MUL: "p", Op.CONTRACT: "z", Op.SUM: "total", Op.LARGEST: "largest"}
 
 
@@ -115,12 +112,39 @@ class Body:
                 self.lines += self._searches(step)
 
     def _write_loop(self, steps: list[Step]) -> None:
+        """A function of one block of rows, and the call that joins its results."""
         assert self._rows is not None
         inside: list[str] = []
         after: list[str] = []
+        names, parts, joins = [], [], []
         for step in steps:
-            self._codes[step] = self._step(step, inside)
+            code, tensor = self._step(step, inside), step.tensor
+            if not step.loop and tensor.op is not Op.REQUIRE:
+                name = self._names.new(self._hints.get(tensor, "total"))
+                if self._schedule.looped_label(tensor) in tensor.bound:
+                    names.append(name)
+                    parts.append(code.text)
+                    joins.append(_JOINS.get(tensor.op, "np.add"))
+                else:
+                    self.lines.append(f"{name} = np.empty({self._names.size(self._rows)})")
+                    inside.append(f"{name}[rows] = {code.text}")
+                code = Code(name, code.axes)
+            self._codes[step] = code
             (inside if step.loop else after).extend(self._searches(step))
+        block, count = self._names.new("block"), self._names.size(self._rows)
+        # BLAS spreads a product of two matrices over the cores by itself.
+        threads = not any(
+            tensor.op in (Op.SOLVE, Op.MATRIX) or len(tensor.sizes) > 2
+            for tensor in (step.tensor for step in steps)
+        )
+        options = f"width={self._width(steps)}, threads={threads}"
+        call = f"over_blocks({block}, [{', '.join(joins)}], {count}, {options})"
+        body = ["    " + line for line in [*inside, f"return [{', '.join(parts)}]"]]
+        self.lines += ["", f"def {block}(rows):", *body, ""]
+        self.lines += [f"[{', '.join(names)}] = {call}" if names else call, *after]
+
+    def _width(self, steps: list[Step]) -> str:
+        """About how many numbers a loop holds for each row."""
         widths = {
             " * ".join(
                 self._names.size(size) if size.is_Atom else f"({self._names.size(size)})"
@@ -130,9 +154,7 @@ class Body:
             for step in steps
             if step.loop
         }
-        width = " + ".join(sorted(widths - {""})) or 1
-        self.lines.append(f"for rows in row_blocks({self._names.size(self._rows)}, width={width}):")
-        self.lines += ["    " + line for line in inside] + after
+        return " + ".join(sorted(widths - {""})) or "1"
 
     def _searches(self, step: Step) -> Iterator[str]:
         for symbol, witness in self._witnesses.items():
@@ -165,19 +187,11 @@ class Body:
             for code, (_, labels) in zip(below, tensor.operands)
         ]
         code = expression(tensor, operands, size, block)
-        if looped is None and not self._deserves_a_name(step, code):
+        if looped is not None or not self._deserves_a_name(step, code):
             return code
         stem = getattr(tensor.detail, "name", None) or _STEMS.get(tensor.op, tensor.op.name.lower())
-        name = self._names.new(self._hints.get(tensor, stem if looped is None else "total"))
-        if looped is None:
-            lines.append(f"{name} = {code.text}")
-        elif looped < tensor.rank:
-            self.lines.append(f"{name} = np.empty({self._names.size(tensor.shape[0])})")
-            lines.append(f"{name}[rows] = {code.text}")
-        else:
-            start, update = _ACCUMULATORS.get(tensor.op, ("0.0", "{0} += {1}"))
-            self.lines.append(f"{name} = {start}")
-            lines.append(update.format(name, code.text))
+        name = self._names.new(self._hints.get(tensor, stem))
+        lines.append(f"{name} = {code.text}")
         return Code(name, code.axes)
 
     def _block(self, step: Step, whole: Code, lines: list[str]) -> Code:

@@ -271,7 +271,7 @@ def trial(seed):
     wrt = Random(seed).choice(used) if used and not line.is_Matrix else None
     k = sc.kernel(line, ARGS, wrt=wrt)
     # Two rows at a time, so that every loop runs more than once.
-    k = sc.kernels.Kernel(k.source.replace("step = max(2**", "step = 2 or max(2**"), k.args)
+    k = sc.kernels.Kernel(k.source.replace("step = min(", "step = 2 or min("), k.args)
     arrays = [point[symbol] for symbol in ARGS]
     assert_close(k(*arrays), line, point)
     if wrt is not None:

@@ -383,10 +383,24 @@ def test_memory_stays_under_a_quarter_of_the_data(kind):
     )
 
 
+def test_threads_change_no_digit_and_pass_errors_on(monkeypatch):
+    ours = kernel(Sum(log(dot(w, X[i])), samples), [w, X], wrt=w)
+    design, found = 1 + chance.random((200_000, 3)), []
+    for threads in "12":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        value, slope = ours.value_and_grad([1, 2, 3], design)
+        found.append([value, *slope])
+    assert found[0] == found[1]
+    close(value, np.log(design @ [1, 2, 3]).sum())
+    design[-9000] = -1
+    with pytest.raises(ValueError, match="positive argument"):
+        ours([1, 2, 3], design)
+
+
 def test_value_and_gradient_share_their_work():
     source = kernel(logistic, [w, X, y], wrt=w).source
     both = source[source.index("def value_and_grad") : source.index("def checked_arguments")]
-    assert (both.count("np.exp("), both.count(" @ "), both.count("for rows")) == (1, 2, 1)
+    assert (both.count("np.exp("), both.count(" @ "), both.count("over_blocks")) == (1, 2, 1)
 
 
 NAMES = [
