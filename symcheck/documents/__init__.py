@@ -3,7 +3,8 @@
 text:       files → markdown, tex, macros → tokens → spelling → statements → grammar → outline
 context:    naming, prose, comments → page → kinds, sizes, randomness → vocabulary
 meaning:    facts, customs → meaning (functions, binders, conditions) → setting
-verdicts:   selection → proving, doubt → steps → questions, roles → chains
+verdicts:   selection → proving → roles, ties, idioms, alternatives → doubt → steps
+    the page:   questions → links → chains → walk → checks
 """
 
 from symcheck.documents.checks import check_document, check_formula

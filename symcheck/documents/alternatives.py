@@ -87,7 +87,7 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
 def _of_parts(loose: list[Expr], posed: Posed) -> Iterator[Tacit]:
     """p + q = 1, π₀ + π₁ = 1 and n = n₁ + n₂."""
     scalars = {symbol.name: symbol for symbol in posed.symbols if isinstance(symbol, sympy.Symbol)}
-    groups = defaultdict(list)
+    groups: dict[str, list[Expr]] = defaultdict(list)
     for title in sorted(scalars):
         letter, _, script = title.partition("_")
         groups[letter] += [scalars[title]] * bool(script)

@@ -271,7 +271,7 @@ def _at(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return meaning.unknown(tree, scope)
     symbol = _bound(meaning, variables[0], scope, sympy.Symbol(variables[0], real=True))
     value = meaning.value(body, _inside(scope, variables[0], symbol, symbol))
-    points = (evaluated(meaning.value(end, scope)) for end in ends)
+    points = [evaluated(meaning.value(end, scope)) for end in ends]
     return build.minus(
         *(
             build.limit(value, symbol, point)

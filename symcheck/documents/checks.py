@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from symcheck.documents.chains import Walk
 from symcheck.documents.files import passages_of
 from symcheck.documents.macros import Macros
 from symcheck.documents.outline import parts_of
 from symcheck.documents.page import Page
 from symcheck.documents.tokens import Comment, Formula, Passage, Prose, tokenize
+from symcheck.documents.walk import Walk
 from symcheck.errors import InputError, Location
 from symcheck.report import Report, Verdict
 

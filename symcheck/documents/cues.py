@@ -16,6 +16,11 @@ PROOF = re.compile(r"\W*(?:proof|证明)(?: of [^:]{0,60})?\s*(?:[:：]|$)", re.
 WHERE = re.compile(
     r"\W*(?:(?:where|with|here|in which)\b(?! the)|where|其中|这里|式中)", re.IGNORECASE
 )
+GOAL = re.compile(
+    r"(?:\b(?:we|to|will|shall|must|us|let's|now)\s+(?:now )?(?:show|prove|verify|claim)|^(?:show|prove)"
+    r"|要证明?|求证|下面证明)(?: that| the \w+(?: \w+)?)?[\s:：,]*$",
+    re.IGNORECASE,
+)
 PREMISE = _words(
     r"let|assum\w+|suppose|consider|given (?:a|an|the|that|two)|defin\w+|denot\w+|if|where"
     r"|write|set|put",

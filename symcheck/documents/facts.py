@@ -33,6 +33,7 @@ class Fact:
     labels: tuple[str, ...] = ()
     proof: frozenset[Fact] | None = None  # the givens that it rests on
     sentence: int | None = None  # it holds only there
+    section: int | None = None
     explicit: bool = False  # the author calls it a definition
     folded: bool = False  # it is always unfolded, and prints under its name
     assumed: bool = False  # a comment assumes it

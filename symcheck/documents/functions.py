@@ -162,7 +162,8 @@ def _moment(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if tree.text != "⟨,":
         raise Unreadable(f"the list or set {label(tree)}")
-    left, right = build.fit(*(meaning.value(part, scope) for part in tree.parts), "pair")
+    left, right = (meaning.value(part, scope) for part in tree.parts)
+    left, right = build.fit(left, right, "pair")
     shape = shape_of(left)
     if not shape:
         return meaning.unknown(tree, scope)

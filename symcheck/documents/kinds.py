@@ -226,10 +226,9 @@ def infer_kinds(
         if liked := next(filter(None, relative), None):
             priors[key] = {kind: cost + 2.5 for kind, cost in priors[key].items()} | {liked: 0}
     kinds = {key: min(prior, key=prior.__getitem__) for key, prior in priors.items()} | dict(fixed)
-    if not matrices and set(kinds.values()) <= {SCALAR}:
-        if not any(part.text in ("‖", "⟨,", "diag") for part in parts):
-            return kinds
-
+    measured = any(part.text in ("‖", "⟨,", "diag") for part in parts)
+    if not matrices and not measured and set(kinds.values()) <= {SCALAR}:
+        return kinds
     moves = _moves(list(priors), parts)
     arrays = {key: kind for key, kind in _arrays_near_transposes(chains).items() if key in priors}
     starts = [kinds] + [kinds | arrays] * (kinds != kinds | arrays)
@@ -307,7 +306,7 @@ def _moves(keys: list[str], parts: Sequence[Tree]) -> list[tuple[str, ...]]:
             terms = (term.parts[0] if term.kind == "transpose" else term for term in part.parts)
             found = {key_of(term) for term in terms if term.kind in ("name", "element")}
             groups.append({key for key in found if part.kind != "product" or not is_capital(key)})
-    by_letter = defaultdict(set)
+    by_letter: dict[object, set[str]] = defaultdict(set)
     for key in keys:
         by_letter[unmarked(key)].add(key)
         by_letter[letter_of(key), "[" in key].add(key)

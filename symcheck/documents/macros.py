@@ -36,7 +36,8 @@ class _Stream:
         return found
 
     def until(self, closer: str) -> tuple[Token, ...]:
-        taken, depth = [], 0
+        taken: list[Token] = []
+        depth = 0
         while self.pending:
             token = self.pending.pop()
             if token.text == closer and not depth:

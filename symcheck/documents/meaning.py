@@ -14,7 +14,6 @@ from symcheck.documents.declarations import Kind
 from symcheck.documents.facts import Fact, Rule, has_domain, head_of, is_model
 from symcheck.documents.spelling import latex_of
 from symcheck.documents.syntax import (
-    MINUS_ONE,
     NOTHING,
     Tree,
     free_names,
@@ -205,9 +204,8 @@ class Meaning:
         vocabulary = self.vocabulary
         if text in scope.values:
             return scope.values[text]
-        if text in ("pi", "e") and not vocabulary.said(text).stated and text not in scope.varied:
-            if vocabulary.kind(text) == Kind.SCALAR and text not in vocabulary.varied:
-                return S.Pi if text == "pi" else S.Exp1
+        if text in ("pi", "e") and text not in scope.varied and vocabulary.is_constant(text):
+            return S.Pi if text == "pi" else S.Exp1
         if text in vocabulary.foreign and text not in scope.varied:
             raise Unreadable(vocabulary.foreign[text])
         if text.startswith("1 "):
@@ -302,9 +300,9 @@ class Meaning:
 
     def _power(self, tree: Tree, scope: Scope) -> Basic:
         below, above = tree.parts
-        if below == name("e") and "e" not in scope.values and above != MINUS_ONE:
-            if above.kind != "number" or not self.vocabulary.said("e").stated:
-                return build.apply(sympy.exp, self.value(above, scope))
+        residual = above.kind == "number" and not self.vocabulary.is_constant("e")
+        if below == name("e") and "e" not in scope.values and not residual:
+            return build.apply(sympy.exp, self.value(above, scope))
         base, exponent = self.value(below, scope), self.value(above, scope)
         if shape_of(collapse(base)) and not evaluated(exponent).is_integer:
             if not (same_size(*base.shape)):

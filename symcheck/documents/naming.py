@@ -156,7 +156,8 @@ class Naming:
         return tree.kind == "apply" and not self._is_call(*tree.parts)
 
     def _product(self, tree: Tree) -> Tree:
-        factors, signs = [], ""
+        factors: list[Tree] = []
+        signs = ""
         for sign, part in zip(tree.text, tree.parts):
             factor = self._resolved(part)
             own = factor.kind == "product" and part.kind != "group"

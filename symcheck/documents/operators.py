@@ -314,7 +314,7 @@ def _case(grammar: Grammar) -> list[Tree]:
             grammar.take()
 
     skip_glue()
-    value, conditions = grammar.sum(), []
+    value, conditions = grammar.sum(), list[Tree]()
     skip_glue()
     while grammar.peek() != "\\\\" and not grammar.peek().startswith(r"\end:"):
         conditions += items(grammar.item())

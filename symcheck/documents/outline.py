@@ -30,7 +30,7 @@ class Block:
     sentence: int = 0
     lead: str = ""  # its sentence up to here, back to the last display
     trail: str = ""  # the rest of the sentence, up to the next display
-    theorem: int = 0  # the theorem that it concludes; 0 for a premise or anything else
+    theorem: int = 0  # the theorem that it concludes, or −1 for "we show that"; else 0
     proof: int = 0  # the theorem in whose proof it stands
     explains: "Block | None" = None  # the display whose "where" it follows
 
@@ -123,6 +123,9 @@ def _part(passages: Sequence[Passage]) -> Part:
     part.sentences = [" ".join(re.sub("[⟪⟫]", " ", s).split()) for s in _BREAK.split("".join(text))]
     _place_in_sentences(part)
     _place_in_theorems(part)
+    for block in part.blocks:
+        if not block.theorem and block.statements and cues.GOAL.search(block.lead):
+            block.theorem, block.explains = block.proof or -1, None
     return part
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from symcheck.documents import distributions
 from symcheck.documents.comments import Clause, clause_of
@@ -24,6 +25,7 @@ from symcheck.documents.statements import Statement
 from symcheck.documents.syntax import DOTS, NOTHING, Tree, free_names, items, key_of, walk
 from symcheck.documents.tokens import Comment
 from symcheck.documents.vocabulary import DEFINITION, Traits, Vocabulary
+from symcheck.errors import Location
 
 _NEARBY = 120  # formulas on either side that show how a symbol is used
 _WORD_FLAGS = ("sequence", "function")
@@ -48,6 +50,7 @@ class Page:
         for place, clause in self.clauses.items():
             self.blocks |= {place: clause.block} if clause.block else {}
         self.blocks = dict(sorted(self.blocks.items()))
+        self._spans_files = len({block.formula.place.file for block in self.blocks.values()}) > 1
         self.naming = self._named()
         # Properties of formulas, and of symbols for one sentence, are facts rather than traits.
         self.stated: dict[int, list[Declaration]] = defaultdict(list)
@@ -75,7 +78,7 @@ class Page:
                 yield entry
 
     def _named(self) -> Naming:
-        roles = {}
+        roles: dict[str, str] = {}
         for block in self.blocks.values():
             if re.search(r"(?:function|map|density|函数)$", block.lead) and block.statements:
                 subject = block.statements[0].sides[0].tree
@@ -115,6 +118,14 @@ class Page:
             self.stated[place].append(replace(declaration, flags=passing))
             yield place, replace(declaration, flags=declaration.flags - passing)
 
+    def source(self, place: Location) -> str:
+        """What a report calls the fact at a place."""
+        if not place.line:
+            return "--assume"
+        return (
+            f"{Path(place.file).name}:{place.line}" if self._spans_files else f"line {place.line}"
+        )
+
     def words_about(self, symbol: str, block: Block) -> str:
         """The sentences that hold a symbol or no formula at all, and a block's own."""
         holding = {other.sentence for other in self.blocks.values() if symbol in _names_in(other)}
@@ -141,10 +152,11 @@ class Page:
             key = key_of(declaration.subject)
             if at <= (place if at in self.clauses else horizon):
                 traits[key].add(declaration)
-            elif at not in self.clauses and self.blocks[at].section == block.section:
-                if not (key in traits and traits[key].kind):
-                    flags = declaration.flags & {"random", "constant", "square"}
-                    traits[key].add(replace(declaration, flags=flags))
+                continue
+            later = at not in self.clauses and self.blocks[at].section == block.section
+            if later and not (key in traits and traits[key].kind):
+                flags = declaration.flags & {"random", "constant", "square"}
+                traits[key].add(replace(declaration, flags=flags))
         return dict(traits)
 
     def vocabulary_at(self, block: Block) -> Vocabulary:

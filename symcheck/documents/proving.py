@@ -13,10 +13,9 @@ from symcheck.documents.selection import Selector
 from symcheck.documents.setting import FAULTS, Choice, Posed, Question, Setting
 from symcheck.documents.syntax import Tree, binding, free_names, walk
 from symcheck.documents.vocabulary import shown
-from symcheck.errors import Unsupported
+from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import differs
 from symcheck.language import tree
-from symcheck.prover import Proof, prove
 from symcheck.report import StepResult, Verdict
 from symcheck.running.watchdog import guard
 
@@ -24,7 +23,7 @@ _SETS_OF_RULES = 7
 _PROOFS_TRIED = 4
 _WEIGHT = 1_200  # nodes in all the claims that are tried for one step
 _BUDGET = 12_000  # for each try
-_LAST_BUDGET = 50_000  # for one more, on the first reading that ran out
+_LAST_BUDGET = 40_000  # for one more, on the first reading that samples support
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Search:
     def __init__(self, setting: Setting, question: Question) -> None:
         self.setting, self.question = setting, question
         self.selector = Selector(setting, question)
-        self.failure: Proof | None = None  # of the first reading that samples did not reject
+        self.failure: StepResult | None = None  # of the first reading that samples did not reject
         self._tried: set[Claim] = set()
         self._results: dict[Choice, Found | None] = {}
         self._unfinished: Posed | None = None
@@ -119,20 +118,18 @@ class Search:
                 if fails(posed.claim):
                     return None
                 self._proofs += 1
-                proof = prove(posed.claim, budget=budget)
-        except Unsupported as obstacle:
-            proof, self._proofs = Proof(Verdict.UNKNOWN, reason=str(obstacle)), _PROOFS_TRIED
-        if proof.verdict == Verdict.UNKNOWN:
-            self.failure = self.failure or proof
-            if proof.ran_out and not posed.choice.assumed:
-                self._unfinished = self._unfinished or posed
+                result = judge(posed.claim, diagnose=False, budget=budget)
+        except InputError:  # the facts contradict each other
             return None
-        with suppress(*FAULTS):
-            result = judge(posed.claim, diagnose=False, budget=max(budget, _LAST_BUDGET))
-            if result.verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
-                return Found(result, posed, self.question)
-            self.failure = self.failure or Proof(Verdict.UNKNOWN, reason=result.reason)
-        self._proofs += 1
+        except Unsupported as obstacle:
+            result, self._proofs = StepResult(Verdict.UNKNOWN, reason=str(obstacle)), _PROOFS_TRIED
+        if result.verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
+            return Found(result, posed, self.question)
+        if result.verdict == Verdict.UNKNOWN:
+            self.failure = self.failure or result
+            likely = result.samples_agree or result.reason.startswith("a proof was found")
+            if likely and not posed.choice.assumed:
+                self._unfinished = self._unfinished or posed
         return None
 
 

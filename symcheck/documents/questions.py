@@ -166,10 +166,6 @@ def _marked_like(premise: Tree, conclusion: Tree) -> Tree:
     return premise if derives else rewritten(premise, marks.get)
 
 
-def same_symbols(question: Question) -> bool:
-    return free_names(question.before) == free_names(question.after)
-
-
 def keeps_symbols(question: Question) -> bool:
     """Whether the conclusion has the premise's symbols, give or take one that cancels."""
     old, new = (free_names(side) - {"e"} for side in question.sides)
@@ -181,11 +177,9 @@ def starts_over(row: Statement) -> bool:
     return any(side.tree == ZERO or side.tree.kind == "derivative" for side in row.sides[:2])
 
 
-def solves(question: Question) -> bool:
-    """Whether f(x) = a is followed by x = b, with no x in a or b."""
-    if question.before.kind != "relation" or question.after.kind != "relation":
-        return False
-    (left, right), subject = question.before.parts, question.after.parts[0]
+def solves(above: Statement, row: Statement) -> bool:
+    """Whether f(x) = a is followed by x = b, with no x in a."""
+    left, right, subject = above.sides[0].tree, above.sides[-1].tree, row.sides[0].tree
     alone = free_names(left) == free_names(subject) and subject not in walk(right)
     return alone and is_atom(subject) and left != subject and subject in walk(left)
 

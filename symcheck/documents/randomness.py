@@ -51,9 +51,8 @@ def _spread(found: set[str], trees: Sequence[Tree], fixed: set[str]) -> None:
         for tree in trees:
             head, *values = tree.parts
             head = head.parts[0] if head.kind == "power" else head
-            if head.kind in ("name", "element") and head.text not in found:
-                if any(found.intersection(_outside_moments(value, False)) for value in values):
-                    new.add(head.text)
+            drawn = any(found.intersection(_outside_moments(value, False)) for value in values)
+            new |= {head.text} if head.kind in ("name", "element") and drawn else set()
         if not new - found - fixed:
             return
         found |= new - fixed

@@ -1,16 +1,52 @@
 """Whether an author claims a relation, or lays it down as a definition, premise or equation."""
 
+from enum import IntEnum
+
+from symcheck.claim import Relation
 from symcheck.documents import cues
-from symcheck.documents.doubt import Standing
 from symcheck.documents.facts import is_atom, is_number
+from symcheck.documents.prose import is_supposed
 from symcheck.documents.selection import Selector
-from symcheck.documents.setting import Setting
+from symcheck.documents.statements import Statement
 from symcheck.documents.syntax import ZERO, Tree, free_names, walk
 
 _COMPUTATIONS = ("derivative", "integral", "big", "primed")
+_SLOPES = ("derivative", "primed")
 
 
-def of_first_link(selector: Selector, continues: bool, is_solved: bool) -> Standing:
+class Standing(IntEnum):
+    """How surely the author claims that a step is an identity."""
+
+    PREMISE = 0
+    LIKELY = 1  # only a telling slip refutes it
+    CLAIM = 2
+    DECLARED = 3  # every symbol is declared free
+
+
+def standing(
+    selector: Selector, statement: Statement, place: int, below: Statement | None
+) -> Standing:
+    """Of the link at `place` in a statement, which has another `below` it."""
+    question, block = selector.question, selector.setting.block
+    if selector.setting.page.exact:
+        return Standing.DECLARED
+    vague = question.relation == Relation.PROPORTIONAL and not question.variables
+    if block.theorem or is_supposed(block) or vague:
+        return Standing.PREMISE
+    continues = len(statement.links) > 1
+    if not place:
+        drawn = below is not None and bool(below.links) and (below.arrow or below.begins_row)
+        names = free_names(below.sides[0].tree) if below and drawn else frozenset()
+        first = _of_first_link(selector, continues, bool(names & free_names(question.before)))
+        return first if block.display or continues else min(first, Standing.LIKELY)
+    if question.after == ZERO and place + 1 == len(statement.links):
+        slope = statement.sides[0].tree.kind in _SLOPES
+        if slope or below and below.arrow or cues.EQUATING.search(block.lead):
+            return Standing.PREMISE
+    return _of_later_link(selector)
+
+
+def _of_first_link(selector: Selector, continues: bool, is_solved: bool) -> Standing:
     """`continues`: the chain has more links. `is_solved`: another equation is drawn from it."""
     setting, (before, after) = selector.setting, selector.question.sides
     lead = setting.block.lead
@@ -18,15 +54,12 @@ def of_first_link(selector: Selector, continues: bool, is_solved: bool) -> Stand
         return Standing.PREMISE if cues.EQUATING.search(lead) else Standing.CLAIM
     if is_number(before) or after == ZERO or after.kind == "special":
         return Standing.PREMISE
-    rules = selector.closure(plain=True)
-    a, b = (selector.unfolded(side, rules).symbols for side in (before, after))
-    written = [selector.unfolded(side, ()).symbols for side in (before, after)]
-    if before.kind in ("derivative", "primed") or before.text == "lim":
+    a, b = selector.sides(selector.closure(plain=True))
+    written = selector.sides(())
+    if before.kind in _SLOPES or before.text == "lim":
         settles = is_number(after) and cues.EQUATING.search(lead)
         return Standing.CLAIM if b <= a and not settles else Standing.PREMISE
-    if is_atom(before) and not (
-        continues and before.kind in ("call", "moment") and _is_compound(before)
-    ):
+    if is_atom(before) and not (continues and _is_applied(before)):
         return Standing.PREMISE
     if is_atom(after) and not continues or a != b and written[0] != written[1]:
         return Standing.PREMISE
@@ -35,20 +68,19 @@ def of_first_link(selector: Selector, continues: bool, is_solved: bool) -> Stand
     if continues or before.kind in _COMPUTATIONS or cues.IDENTITY.search(lead):
         return Standing.CLAIM
     size = sum(1 for side in (before, after) for _ in walk(side))
-    stated = all(setting.vocabulary.said(text).stated for text in a)
-    if size < 9 or len(free_names(before)) < 2 and size < 14:
+    if size < (9 if len(free_names(before)) > 1 else 14):
         return Standing.PREMISE
+    stated = all(setting.vocabulary.said(text).is_ranged for text in a)
     return Standing.CLAIM if stated else Standing.LIKELY
 
 
-def of_later_link(selector: Selector) -> Standing:
+def _of_later_link(selector: Selector) -> Standing:
     """A chain may end by naming its value, or by giving a name a new one."""
     after = selector.question.after
     if not is_atom(after) or after.kind in ("moment", "derivative", "bars"):
         return Standing.CLAIM
-    before = selector.unfolded(selector.question.before, selector.closure(plain=True))
-    known = selector.unfolded(after, selector.closure(plain=True)).symbols <= before.symbols
-    return Standing.CLAIM if known else Standing.PREMISE
+    old, new = selector.sides(selector.closure(plain=True))
+    return Standing.CLAIM if new <= old else Standing.PREMISE
 
 
 def _clause(lead: str) -> str:
@@ -58,25 +90,19 @@ def _clause(lead: str) -> str:
     return lead if solving or not ends else lead[ends[-1] :]
 
 
-def _is_compound(atom: Tree) -> bool:
-    return any(part.kind in ("sum", "product") for part in atom.parts)
+def _is_applied(atom: Tree) -> bool:
+    """As in f(a + b) or Var(aX), which define nothing."""
+    compound = any(part.kind in ("sum", "product") for part in atom.parts)
+    return compound and atom.kind in ("call", "moment")
 
 
 def is_from_outside(selector: Selector) -> bool:
-    """Whether a later link of a chain brings in a definition or a result that the page lacks."""
-    before, after = selector.question.sides
-    if is_atom(before) or is_atom(after):
+    """Whether a link brings in a definition or a result that the page lacks."""
+    if any(map(is_atom, selector.question.sides)):
         return True
     rules = selector.closure()
-    a, b = (selector.unfolded(side, rules) for side in (before, after))
-    calls = {text for text in a.symbols ^ b.symbols if text.endswith(")")}
-    written = [selector.unfolded(side, ()).symbols for side in (before, after)]
-    replaced = all(old - new and new - old for old, new in ((a.symbols, b.symbols), written))
+    a, b = (selector.unfolded(side, rules) for side in selector.question.sides)
+    calls = any(text.endswith(")") for text in a.symbols ^ b.symbols)
+    pairs = (selector.sides(rules), selector.sides(()))
+    replaced = all(old - new and new - old for old, new in pairs)
     return bool(calls or replaced or a.wholes - b.wholes and a.symbols != b.symbols)
-
-
-def restates(setting: Setting) -> bool:
-    """Whether the words before a display say that it follows from the one before."""
-    lead = setting.block.lead
-    premise = cues.DEFINING.search(lead.replace("definition of", "")) or cues.SUPPOSING.search(lead)
-    return bool(cues.CONSEQUENCE.search(lead)) and not premise

@@ -104,7 +104,7 @@ class Selector:
     def closure(self, *trees: Tree, plain: bool = False, start: Rules = ()) -> Rules:
         """Every definition that applies, and those that its value brings in.
 
-        If `plain`, only those with a value that can be computed.
+        If `plain`, only those that surely hold here, and have a value that can be computed.
         """
         rules = start
         for _ in range(8):
@@ -116,7 +116,7 @@ class Selector:
                     for rule in self.options(part)
                     if rule.forward
                     and part.text not in self._variables
-                    and (not plain or is_atom(part) and _is_plain(rule.value))
+                    and (not plain or is_atom(part) and self._is_plain(rule))
                     and not self._returns(rule, rules)
                 )
                 if (rule := next(usable, None)) and all(r.match(part) is None for r in rules):
@@ -125,18 +125,27 @@ class Selector:
                 break
         return rules
 
+    def _is_plain(self, rule: Rule) -> bool:
+        fact = rule.fact
+        near = fact.section in (None, self.setting.block.section) or fact.explicit
+        optimum = any(part.kind == "big" and part.text[:3] == "arg" for part in walk(rule.value))
+        return near and not optimum
+
     def _returns(self, rule: Rule, rules: Rules) -> bool:
         """Whether the value, unfolded, holds what it defines."""
         return rule.pattern in self.unfolded(rule.value, rules).open
 
+    def sides(self, rules: Rules) -> tuple[set[str], set[str]]:
+        """The symbols of the line above, and of the new line."""
+        before, after = (self.unfolded(side, rules).symbols for side in self.question.sides)
+        return before, after
+
     def symbols(self, rules: Rules) -> set[str]:
-        return {text for side in self.question.sides for text in self.unfolded(side, rules).symbols}
+        return set().union(*self.sides(rules))
 
     def is_closed(self) -> bool:
         """Whether the new line has no symbol that neither the line above nor the page explains."""
-        rules = self.closure()
-        written = [self.unfolded(side, ()).symbols for side in self.question.sides]
-        old, new = (self.unfolded(side, rules).symbols for side in self.question.sides)
+        written, (old, new) = self.sides(()), self.sides(self.closure())
         return bool(written[0] & written[1]) and (written[1] <= written[0] or new <= old)
 
     def is_hopeless(self, rules: Rules, assumed: tuple[Fact, ...]) -> bool:
@@ -170,12 +179,7 @@ class Selector:
         for fact in self.setting.facts():
             if has_moments(fact.statement) and not averages:
                 continue
-            if fact.statement.text == "=" and fact.givens and not fact.assumed:
-                if all(rule.fact is not fact for rule in rules):
-                    own = self.unfolded(fact.statement, rules).symbols
-                    if own and own <= symbols:
-                        yield fact
-
-
-def _is_plain(tree: Tree) -> bool:
-    return not any(part.kind == "big" and part.text.startswith("arg") for part in walk(tree))
+            unused = all(rule.fact is not fact for rule in rules) and not fact.assumed
+            if fact.statement.text == "=" and fact.givens and unused:
+                own = self.unfolded(fact.statement, rules).symbols
+                yield from [fact] * bool(own and own <= symbols)

@@ -227,9 +227,10 @@ class Setting:
     def pose(self, question: Question, choice: Choice) -> Posed:
         meaning = self.meaning(question, choice)
         if question.is_about_values:
-            before, after = build.fit(*meaning.lines(*question.sides), "compare")
+            before, after = meaning.lines(*question.sides)
             if not isinstance(before, Expr) or not isinstance(after, Expr):
                 raise Unreadable("a statement where a value should be")
+            before, after = build.fit(before, after, "compare")
             if question.relation in COMPARISONS and question.relation != Relation.EQ:
                 require_scalar(before, "each side of an inequality")
         else:

@@ -40,9 +40,9 @@ class Sizes:
     def extent(self, family: str, place: int) -> Expr:
         """How far a subscript of a family runs."""
         owner = stem_of(family)
-        if self._kinds.get(owner, Kind.SCALAR) != Kind.SCALAR and family in self._kinds:
-            if self._kinds[family] == Kind.SCALAR and place < 2:
-                return self.shape(owner)[place or self._kinds[owner] == Kind.ROW]
+        array = self._kinds.get(owner, Kind.SCALAR) != Kind.SCALAR
+        if array and self._kinds.get(family) == Kind.SCALAR and place < 2:
+            return self.shape(owner)[place or self._kinds[owner] == Kind.ROW]
         return self.value(self._unknown(family, "extent", place))
 
     def reach(self, index: str) -> Expr:

@@ -106,7 +106,8 @@ def _is_relation(word: _Word) -> bool:
 def _with_notes(words: list[_Word]) -> list[_Word]:
     r"""\overset{note}{=} as an = with a note, and \underset{w}{\max} as \max_{w}."""
     tokens = [Token(word.text, word.place) for word in words]
-    kept, position = [], 0
+    kept: list[_Word] = []
+    position = 0
     while position < len(words):
         word, end = words[position], position + 1
         if word.text in (r"\overset", r"\underset"):
@@ -126,10 +127,10 @@ def _with_notes(words: list[_Word]) -> list[_Word]:
                     kept += [_Word(text, word.place, word.span) for text in (operator, "_")]
                     kept += note[:-1]
                     word, end = _Word(note[-1].text, word.place, words[after - 1].span), after
-        elif word.text == "{" and [w.text for w in words[end : end + 1]] == ["}"]:
-            if not kept or kept[-1].text not in "^_":
-                position += 2
-                continue
+        empty = [each.text for each in words[position : position + 2]] == ["{", "}"]
+        if empty and (not kept or kept[-1].text not in "^_"):
+            position += 2
+            continue
         kept.append(word)
         position = end
     return kept

@@ -1,19 +1,18 @@
 """The verdict on one step of a document, as a report shows it."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 import sympy
 from sympy import Basic
 
 from symcheck.claim import Relation
-from symcheck.documents.doubt import Doubt, Standing, Trial
+from symcheck.documents.doubt import Doubt, Readings, Trial
 from symcheck.documents.facts import Fact, givens_of
 from symcheck.documents.proving import Found, Search
+from symcheck.documents.roles import Standing
 from symcheck.documents.setting import FAULTS, Choice, Posed, Question, Setting
 from symcheck.documents.statements import Side
 from symcheck.documents.syntax import ZERO, stem_of
@@ -46,7 +45,7 @@ class Step:
         self.fault: Exception | None = None
         for choice in (Choice(), Choice(transposed=not setting.page.exact)):
             try:
-                self.written = setting.pose(question, choice)
+                self.written, self.fault = setting.pose(question, choice), None
                 break
             except FAULTS as fault:
                 self.fault = self.fault or fault
@@ -55,12 +54,10 @@ class Step:
                 self.blank, before=claim.before, after=claim.after, variables=claim.variables
             )
         self.search = Search(setting, question)
-        self.fallback: Step | None = None  # with shapes taken from its own formula alone
-        self.proof = cache(self._proof)
 
-    def _proof(self) -> Checked | None:
+    def proof(self) -> Checked | None:
         found = self.search.run()
-        return found and self._reported(found)
+        return self._reported(found) if found else None
 
     @property
     def is_rounded(self) -> bool:
@@ -84,10 +81,6 @@ class Step:
 
     def is_identity(self) -> bool:
         return self.search.attempt(Choice()) is not None
-
-    @property
-    def is_misshapen(self) -> bool:
-        return self._misshapen() is not None
 
     def turned_extremum(self, negated: Question) -> Checked:
         """max f = min(−f) has the right optimiser, and the wrong sign."""
@@ -130,16 +123,15 @@ class Step:
         if doubt:
             result = replace(result, reason=doubt.reason, declaration=self.comment(doubt.clause))
         elif failure:
-            result = replace(
-                result, reason=failure.reason or result.reason, leftover=failure.leftover
-            )
+            agree, reason = failure.samples_agree, failure.reason or result.reason
+            result = replace(result, reason=reason, leftover=failure.leftover, samples_agree=agree)
         return Checked(result)
 
     def refutation(
-        self, standing: Standing, readings: Iterable[tuple[Question, str]], note: str = ""
+        self, standing: Standing, readings: Readings, note: str = ""
     ) -> Checked | Doubt | None:
         if not self.written:
-            return self._misshapen() if standing >= Standing.CLAIM else None
+            return self.misshapen() if standing >= Standing.CLAIM else None
         standing = Standing.DECLARED if self._all_free() else standing
         found = Trial(self.search, standing, note).verdict(readings)
         return self._reported(found) if isinstance(found, Found) else found
@@ -151,7 +143,7 @@ class Step:
         free = ("free" in vocabulary.said(stem_of(key)).flags for key in keys)
         return self.setting.page.exact or bool(keys) and all(free)
 
-    def _misshapen(self) -> Checked | None:
+    def misshapen(self) -> Checked | None:
         """Shapes that cannot fit are a mistake if the page states every one of them."""
         setting, vocabulary = self.setting, self.setting.vocabulary
         if not isinstance(self.fault, ShapeError) or not self.question.is_about_values:

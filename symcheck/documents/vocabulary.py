@@ -165,6 +165,11 @@ class Vocabulary:
     def kind(self, key: str) -> Kind:
         return self.kinds.get(key) or self.said(key).kind or Kind.SCALAR
 
+    def is_constant(self, text: str) -> bool:
+        """Whether π or e is the number, and no variable of the page."""
+        variable = self.said(text).is_ranged or text in self.varied or text in self.random
+        return self.kind(text) == Kind.SCALAR and not variable
+
     def said(self, key: str) -> Traits:
         return self.traits.get(key) or Traits()
 
