@@ -5,7 +5,7 @@ from operator import add, mul
 from typing import Any
 
 import sympy
-from flint import arb, fmpq
+from flint import arb
 from sympy import Expr, S
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -30,8 +30,7 @@ def _ranged(scope: Scope, node: Expr) -> Value:
     lower, upper = (scope.integer(end, "a limit of a sum") for end in ends)
     if upper < lower - 1:
         raise Undefined("a sum whose upper limit is below its lower")
-    scope.spend(2 * (upper - lower + 1))
-    terms = (scope.binding({index: fmpq(k)}).value(body) for k in range(lower, upper + 1))
+    terms = (inner.value(body) for inner in scope.across(index, lower, upper))
     if isinstance(node, sympy.Product):
         return reduce(lambda product, factor: tamed(product * factor), terms, ONE)
     if upper < lower:
@@ -85,7 +84,7 @@ def _derivative(scope: Scope, node: Expr) -> Value:
     tag = new_tag()
     owner, moving, keys = _seeded(scope, variable, tag)
     inner = scope.binding({owner: moving})
-    inner.cost = scope.cost * (2 + sum(map(len, keys)) // 2)
+    inner.cost = scope.cost * (2 + (scope.cost > 1) + sum(map(len, keys)) // 2)
     value = inner.value(body)
     if scope.point.assumed and inventory(body).unsampled:
         value = each(lambda entry: Jet(tag, entry, dict.fromkeys(sum(keys, []), arb.nan())), value)

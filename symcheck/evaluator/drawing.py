@@ -1,6 +1,5 @@
 """Draws the values of a point, in a given style. Whatever is drawn is checked afterwards."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Literal
@@ -8,8 +7,9 @@ from typing import Literal
 from flint import fmpq
 
 from symcheck.evaluator.matrices import Matrix
-from symcheck.evaluator.point import WEIGHT, Owner, Point, Slot, Variable
-from symcheck.evaluator.reals import ZERO
+from symcheck.evaluator.point import WEIGHT, Key, Owner, Point, Slot, Variable
+from symcheck.evaluator.problem import Problem
+from symcheck.evaluator.reals import ONE, ZERO
 from symcheck.evaluator.signals import Undecided
 from symcheck.evaluator.structure import Builder
 
@@ -50,20 +50,26 @@ class Style:
     work: int = 150_000
     optimising_work: int = 1_200
 
+    @property
+    def is_lattice(self) -> bool:
+        """Whether it draws from so few values that coincidences are common."""
+        return len(self.values) < 7
+
 
 class Drawer:
-    def __init__(self, style: Style, chance: Random, sizes: Sequence[Owner]) -> None:
+    def __init__(self, style: Style, chance: Random, problem: Problem) -> None:
         self.style = style
         self.chance = chance
-        self.sizes = sizes
+        self.sizes = problem.sizes
+        self.odds = problem.stated_moments or pool(1, 1, 4)
 
     def __call__(self, point: Point, slot: Slot) -> fmpq:
         owner, key = slot
         about = point.variables[owner]
         if "diagonal" in about.properties and key[0] != key[1] and about.range.contains(ZERO):
             return ZERO
-        if key == (0, 0) and owner in point.shapes and not about.is_random:
-            self._fill(point, owner, about)
+        if key[:2] == (0, 0) and owner in point.shapes:
+            self._fill(point, owner, outcome=key[2:])
             if slot in point.values:
                 return point.values[slot]
         value = about.range.near(self._wish(point, slot, about), self.chance)
@@ -88,13 +94,18 @@ class Drawer:
     def _wish(self, point: Point, slot: Slot, about: Variable) -> fmpq:
         chance, style, allowed = self.chance, self.style, about.range
         if slot[0] is WEIGHT:
-            # With these, a variable of two outcomes has a rational standard deviation.
-            return fmpq(chance.choice((1, 1, 4) if point.outcomes == 2 else (1, 1, 2, 3)))
+            if point.outcomes > 2:
+                return fmpq(chance.choice((1, 1, 2, 3)))
+            # At odds of 1 to v, two rational outcomes have the variance v, times any square.
+            return chance.choice(self.odds) if slot[1] == (1,) else ONE
         if slot[0] in self.sizes:
             size = style.sizes[self.sizes.index(slot[0]) % len(style.sizes)]
             return fmpq(max(size, 1) if about.is_dimension else size)
         if style.is_balanced and allowed.choices:
             return allowed.choices[sum(slot[1]) % len(allowed.choices)]
+        if about.is_random and allowed.choices and slot[1][-1] == 1 and not style.is_lattice:
+            first = point.values.get((slot[0], (*slot[1][:-1], 0)))  # a constant is not generic
+            return chance.choice([v for v in allowed.choices if v != first] or allowed.choices)
         if style.at_bounds and chance.random() < 0.5:
             ends = [end for end in (allowed.lower, allowed.upper) if end is not None]
             if ends:
@@ -118,9 +129,10 @@ class Drawer:
             return self.chance.choice((first - 1, size + first, 0, -1))
         return self.chance.randrange(first, size + first)
 
-    def _fill(self, point: Point, owner: Owner, about: Variable) -> None:
+    def _fill(self, point: Point, owner: Owner, outcome: Key) -> None:
         """Draw a whole matrix at once, if its entries must fit together."""
         (rows, columns), kind = point.shapes[owner], self.style.matrices
+        about = point.variables[owner]
         properties = about.properties
         if kind == "definite" and rows == columns > 1 and properties <= {"symmetric"}:
             properties = {"symmetric", "semidefinite"}
@@ -129,7 +141,8 @@ class Drawer:
         for i, row in enumerate(self.matrix(point, properties, rows, columns)):
             for j, entry in enumerate(row):
                 if about.range.contains(entry):
-                    point.values.setdefault((owner, point.stored_key(about, (i, j))), entry)
+                    key = point.stored_key(about, (i, j))
+                    point.values.setdefault((owner, (*key, *outcome)), entry)
 
     def matrix(self, point: Point, properties: set[str], rows: int, columns: int) -> Matrix:
         point.meter.spend(3 * max(rows, columns) ** 3)

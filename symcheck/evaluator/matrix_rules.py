@@ -4,7 +4,7 @@ from functools import reduce
 from operator import add
 
 import sympy
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 from sympy import Expr
 from sympy.matrices.expressions.matexpr import MatrixElement
 
@@ -15,6 +15,9 @@ from symcheck.evaluator.reals import ONE, ZERO, Number, tamed, whole
 from symcheck.evaluator.scope import Scope, evaluates
 from symcheck.evaluator.signals import Undecided, Undefined
 from symcheck.language import nodes
+
+_LARGE = 500
+_FLINT_SPEED = 20  # of its matrix products, against ours
 
 
 @evaluates(sympy.MatrixSymbol, costly=True)
@@ -71,8 +74,18 @@ def _matrix_product(scope: Scope, node: Expr) -> Matrix:
     product, *factors = map(scope.value, node.args)
     for factor in factors:
         left, right = as_matrix(product), as_matrix(factor)
-        scope.spend(len(left) * max(len(left[0]), len(right)) * len(right[0]))
-        product = matrices.times(product, factor)
+        work = len(left) * max(len(left[0]), len(right)) * len(right[0])
+        if (
+            work > _LARGE
+            and len(left[0]) == len(right)
+            and all(map(matrices.is_exact, (left, right)))
+        ):
+            scope.point.meter.spend(work // _FLINT_SPEED)
+            scope.reserve(len(left) * len(right[0]))
+            product = (fmpq_mat(left) * fmpq_mat(right)).tolist()
+        else:
+            scope.spend(work)
+            product = matrices.times(product, factor)
     return each(tamed, product)
 
 

@@ -65,7 +65,7 @@ class Sampler:
         self.problem = problem
         self.style = style
         self.chance = Random(seed)
-        self.drawer = Drawer(style, self.chance, problem.sizes)
+        self.drawer = Drawer(style, self.chance, problem)
         self.point = Point(problem.variables, self.drawer, Meter(style.work))
         self.point.outcomes = style.outcomes
         self.point.is_iid = style.is_iid and problem.has_moments
@@ -174,7 +174,7 @@ class Sampler:
         live = [
             part
             for part in alternatives
-            if not all(about[owner].is_index for owner in inventory(part).owners)
+            if not all(about[o].is_index or about[o].is_size for o in inventory(part).owners)
         ]
         return self.chance.choice(live or alternatives)
 
@@ -187,7 +187,7 @@ class Sampler:
         exact = [demand for demand in demands if demand.signs == (0,)]
         # Among a few small values, luck finds solutions that no smooth path leads to.
         if (
-            len(self.style.values) < 7
+            self.style.is_lattice
             and len(exact) == 1
             and self.chance.random() < 0.5
             and self._redraw(exact[0])

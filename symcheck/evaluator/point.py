@@ -103,7 +103,7 @@ class Point:
 
     def stored_key(self, variable: Variable, key: Key) -> Key:
         """Where an element's value is kept: some elements share one."""
-        if variable.is_random and self.shares_values:
+        if variable.is_random and self.shares_values and not variable.properties:
             return ()
         if variable.is_windowed:
             low, high = self.window
@@ -112,4 +112,6 @@ class Point:
 
     def factor(self, owner: Owner, key: Key) -> Factor:
         variable = self.variables[owner]
-        return (owner, key) if self.is_iid or variable.has_independent_elements else variable.group
+        if self.is_iid or variable.has_independent_elements:
+            return owner, () if variable.properties else key  # such entries must fit together
+        return variable.group

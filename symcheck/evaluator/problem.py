@@ -18,7 +18,9 @@ from symcheck.evaluator.reals import ONE, ZERO
 from symcheck.evaluator.statements import SIGNS, infinite_sign, spelled_out
 from symcheck.evaluator.structure import stated_properties
 from symcheck.language import nodes
-from symcheck.language.tree import free_symbols
+from symcheck.language.tree import free_symbols, raw
+
+_GUARDS = (("is_nonnegative", sympy.Ge), ("is_nonpositive", sympy.Le), ("is_nonzero", sympy.Ne))
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Problem:
     bounds: tuple[Range, ...]  # set by assumptions, perhaps on symbols that are never read
     is_random: bool
     has_moments: bool  # some assumption is about a mean
+    stated_moments: tuple[fmpq, ...]  # the positive numbers that it gives as values
     is_lenient: bool  # an assumption was read more weakly than it may be meant: refute nothing
     has_kinks: bool
     has_extremum: bool
@@ -88,6 +91,7 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         if about.is_size and owner in in_use and isinstance(owner, sympy.Symbol)
         if not about.is_random
     )
+    moments = [fact for fact in rest if randoms and has_mean(fact)]
     is_windowed = any(condition.bases for condition in general)
     return Problem(
         variables,
@@ -98,13 +102,21 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         constants=tuple(constant for listed in found for constant in listed.constants),
         bounds=tuple(variables[o].range for fact in absorbed for o in inventory(fact).owners),
         is_random=bool(randoms),
-        has_moments=bool(randoms) and any(map(has_mean, rest)),
+        has_moments=bool(moments),
+        stated_moments=tuple(number for fact in moments for number in _stated_numbers(fact)),
         is_lenient=is_lenient,
         has_kinks=any(listed.kinks for listed in found),
         has_extremum=any(
             isinstance(node, nodes.Extremum) for listed in found for node in listed.unsampled
         ),
     )
+
+
+def _stated_numbers(fact: Basic) -> Iterator[fmpq]:
+    for side in fact.args:
+        for factor in () if has_mean(side) else sympy.Mul.make_args(side):
+            if factor.is_Rational and factor > 0:
+                yield fmpq(factor.p, factor.q)
 
 
 def conjuncts(statement: Basic) -> Iterator[Basic]:
@@ -116,6 +128,26 @@ def conjuncts(statement: Basic) -> Iterator[Basic]:
             yield from conjuncts(part)
     elif statement is not S.true:
         yield statement
+
+
+def within_index_ranges(assumptions: Iterable[Basic]) -> tuple[Basic, ...] | None:
+    """The weaker reading, if there is one: about elements only where their indices may be.
+
+    With u[0] = 0, u[m] > 0 cannot hold at every integer, but it can wherever m is positive.
+    """
+    facts = [part for assumption in assumptions for part in conjuncts(assumption)]
+    bare = [fact for fact in facts if not free_indices(fact)]
+
+    def guarded(fact: Basic) -> Basic:
+        indices = [i for i in free_indices(fact) if i not in inventory(fact).matrix_indices]
+        guards = [other for other in bare if not free_symbols(other).isdisjoint(indices)]
+        guards += [
+            raw(kind, i, S.Zero) for i in indices for flag, kind in _GUARDS if getattr(i, flag)
+        ]
+        return raw(sympy.Or, *(raw(sympy.Not, guard) for guard in guards), fact) if guards else fact
+
+    weaker = tuple(map(guarded, facts))
+    return None if list(weaker) == facts else weaker
 
 
 def _whole_owner(node: Basic) -> Owner | None:

@@ -9,12 +9,14 @@ from flint import fmpq
 
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator.drawing import GENERIC, POSITIVE, UNIT, Pool, Style, pool, scaled, signed
+from symcheck.evaluator.examining import BETWEEN_STATEMENTS
 from symcheck.evaluator.problem import Problem
 from symcheck.evaluator.trials import Aim, Trial
 
 SMALL = pool(0, 1, -1, 2, -2, 3)
 _SPECIAL = (*pool(0, 0, 1, 1, -1), fmpq(1, 2))
 _SIZES = ((3, 2, 2), (2, 3, 2), (2, 2, 3), (1, 1, 1), (2, 1, 3), (2, 2, 2), (1, 2, 1), (3, 3, 1))
+_LARGE_WORK = 6_000_000
 _CORNER_WORK = 16_000
 
 
@@ -39,6 +41,11 @@ def ordinary() -> Iterator[Trial]:
             style = replace(style, sizes=Random(seed).choice(_SIZES))
         aim = Aim.PREMISE if seed < 5 else (Aim.NOTHING, Aim.PREMISE, Aim.DOMAIN)[seed % 3]
         yield Trial(style, aim, seed, uses_closed_forms=seed % len(_ORDINARY) == 6)
+
+
+def large() -> Trial:
+    """For a claim whose sizes are large numbers: small integers keep it affordable."""
+    return Trial(Style((1,), pool(1, 2, 3, 4, 5, 6, 7), work=_LARGE_WORK), Aim.PREMISE)
 
 
 def level(seed: int) -> Trial:
@@ -83,6 +90,8 @@ def corner(claim: Claim, problem: Problem, seed: int) -> Trial:
             is_mixed = len(problem.variables) > 2 and chance.random() < 0.7
             style = replace(style, values=(*extreme, *style.values * is_mixed))
         case 8:
+            if claim.relation not in BETWEEN_STATEMENTS:
+                style, aim = replace(style, values=GENERIC), Aim.DOMAIN
             style = replace(style, precision=4096 if turn == 1 else 1024, at_bounds=turn % 2 == 0)
         case 9:
             style = replace(

@@ -16,6 +16,8 @@ from symcheck.evaluator.signals import Exhausted, Undecided
 from symcheck.language import nodes
 from symcheck.language.tree import free_symbols
 
+_ROOMY = 4096
+_COST_OF_ROOM = 30
 _NOTHING: frozenset[Basic] = frozenset()
 
 
@@ -87,11 +89,25 @@ class Scope:
         sizes = self.integer(rows, "a size"), self.integer(columns, "a size")
         if min(sizes) < 1:
             raise Undecided("an empty matrix")
-        self.spend(sizes[0] * sizes[1])
+        self.reserve(sizes[0] * sizes[1])
         return sizes
 
     def spend(self, operations: int) -> None:
         self.point.meter.spend(operations * self.cost)
+
+    def reserve(self, numbers: int) -> None:
+        """Charge for room, so that the limit on work is also one on memory."""
+        self.point.meter.spend(numbers * (self.cost + (1 if numbers <= _ROOMY else _COST_OF_ROOM)))
+
+    def across(self, index: Basic, lower: int, upper: int) -> Iterator["Scope"]:
+        """The index at each value. It gives up early if one term shows that all cost too much."""
+        meter = self.point.meter
+        self.reserve(upper - lower + 1)
+        for k in range(lower, upper + 1):
+            start = meter.used
+            yield self.binding({index: fmpq(k)})
+            if k == lower + 1 and (meter.used - start) * (upper - k) > meter.limit - meter.used:
+                raise Exhausted
 
     def note_edges(self, edges: Callable[..., Any], *args: Any) -> None:
         if self.point.edges is not None:

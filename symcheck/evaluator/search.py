@@ -13,31 +13,30 @@ from symcheck.evaluator import schedule
 from symcheck.evaluator.conditions import free_indices
 from symcheck.evaluator.examining import BETWEEN_STATEMENTS, Finding
 from symcheck.evaluator.inventory import inventory
-from symcheck.evaluator.problem import pose
+from symcheck.evaluator.problem import pose, within_index_ranges
 from symcheck.evaluator.showing import Settings, counterexample, settings
 from symcheck.evaluator.shrinking import shrunk
 from symcheck.evaluator.trials import Aim, Trial, run
 from symcheck.language.tree import free_symbols
 from symcheck.report import Counterexample
 
+_LARGE_SIZE = 12
 _TRIAL_WORK = 100  # what a trial costs besides its arithmetic
-_LEVEL_WORK = 30_000
-_FRUITLESS_WORK = 100_000  # on points that miss the assumptions or the domain
-_MOST_WORK = 450_000
 
 
 class _Plan(NamedTuple):
     points: int  # how many generic points to test at
     patience: int  # the work after which one such point is enough
-    ordinary_trials: int
     corners: int
     corner_work: int
+    ordinary_trials: int = 42
+    trial_work: int = 150_000  # the most for one of them
 
 
 class Effort(Enum):
-    GLANCE = _Plan(points=1, patience=0, ordinary_trials=7, corners=0, corner_work=0)
-    RECHECK = _Plan(points=2, patience=1_500, ordinary_trials=42, corners=40, corner_work=20_000)
-    SEARCH = _Plan(points=5, patience=16_000, ordinary_trials=42, corners=280, corner_work=100_000)
+    GLANCE = _Plan(1, patience=0, corners=0, corner_work=0, ordinary_trials=7, trial_work=6_000)
+    RECHECK = _Plan(2, patience=1_500, corners=40, corner_work=20_000)
+    SEARCH = _Plan(5, patience=16_000, corners=280, corner_work=100_000)
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,8 @@ class _Search:
         self.useful = 0  # points at which the claim was put to the test
 
     def refutation(self, effort: Effort) -> tuple[Trial, Finding] | None:
-        for trial in chain(self._ordinary(effort), self._level(), self._corners(effort)):
+        stages = self._ordinary, self._large, self._level, self._corners
+        for trial in chain.from_iterable(stage(effort) for stage in stages):
             finding = run(self.claim, self.problem, trial)
             self.findings.append((trial, finding))
             self.work += finding.sampler.point.meter.used + _TRIAL_WORK
@@ -88,17 +88,26 @@ class _Search:
             # Each point that proves too costly makes the next ones smaller.
             largest = 4 - sum(finding.is_exhausted for _, finding in self.findings[:3]) * 2
             ended = sum(f.sampler.point.meter.used for _, f in self.findings if not f.is_exhausted)
-            if largest < 0 or ended > _FRUITLESS_WORK or self.work > _MOST_WORK:
+            if (
+                largest < (0 if self.problem.sizes else 4)
+                or 2 * ended > plan.trial_work
+                or self.work > 3 * plan.trial_work
+            ):
                 return
             sizes = tuple(min(size, max(largest, 1)) for size in trial.style.sizes)
-            trial = replace(trial, style=replace(trial.style, sizes=sizes))
+            trial = replace(trial, style=replace(trial.style, sizes=sizes, work=plan.trial_work))
             yield self._limited(trial, plan.patience)
             if self.claim.relation == Relation.IFF and trial.aim is Aim.PREMISE:
                 yield self._limited(replace(trial, aim=Aim.CONCLUSION), plan.patience)
 
-    def _level(self) -> Iterator[Trial]:
+    def _large(self, effort: Effort) -> Iterator[Trial]:
+        is_large = any(constant >= _LARGE_SIZE for constant in self.problem.constants)
+        if effort is Effort.SEARCH and is_large and all(f.is_exhausted for _, f in self.findings):
+            yield schedule.large()
+
+    def _level(self, effort: Effort) -> Iterator[Trial]:
         """Until some point shows that a maximum exists."""
-        limit = self.work + _LEVEL_WORK
+        limit = self.work + effort.value.trial_work // 5
         for seed in range(16 if self.problem.has_extremum else 0):
             if self.work > limit or any(f.is_certain and f.after_defined for _, f in self.findings):
                 return
@@ -106,6 +115,10 @@ class _Search:
 
     def _corners(self, effort: Effort) -> Iterator[Trial]:
         plan, start, share = effort.value, self.work, 1
+        if all(
+            finding.is_exhausted for trial, finding in self.findings if trial != schedule.large()
+        ):
+            return
         if self.useful and not any(finding.is_certain for _, finding in self.findings):
             share = 10  # only a branch without the limit or integral is left to reach
         elif self.useful and self.claim.relation == Relation.EQ and not self._has_corners():
@@ -150,8 +163,13 @@ def explore(claim: Claim, effort: Effort = Effort.SEARCH, shrink: bool = True) -
     Counterexample(point=((a, -1),), before='1', after='-1', where='')
     """
     search = _Search(claim)
+    refutation = search.refutation(effort)
+    is_met = any(finding.before_defined for _, finding in search.findings)
+    if not is_met and (guarded := within_index_ranges(claim.assumptions)):
+        search = _Search(claim := replace(claim, assumptions=guarded))
+        refutation = search.refutation(effort)
     example = undefined = None
-    if refutation := search.refutation(effort):
+    if refutation:
         found = shrunk(claim, search.problem, *refutation, lambda f: f.refutes) if shrink else None
         example = counterexample(claim, found or refutation[1])
     if gap := next((pair for pair in search.findings if _is_undefined(pair[1])), None):

@@ -135,7 +135,9 @@ def _of_owner(
     suffixes = [(k,) for k in range(point.outcomes)] if about.is_random else [()]
 
     def whole(key: Key, suffix: Key) -> Basic:
-        if not isinstance(owner, sympy.MatrixSymbol) or (about.is_random and point.shares_values):
+        if not isinstance(owner, sympy.MatrixSymbol) or (
+            about.is_random and point.shares_values and not about.properties
+        ):
             return values.get((*key, *suffix), sympy.S.Zero)
         rows, columns = point.shapes[owner]
         keys = (point.stored_key(about, place) for place in product(range(rows), range(columns)))

@@ -26,7 +26,7 @@ class _Shrinker:
     ) -> None:
         self.claim, self.problem, self.shows = claim, problem, shows
         self.trial, self.best = trial, found
-        self.work = 0
+        self.work = found.sampler.point.meter.used // 4
 
     def offer(self, trial: Trial, given: dict[Slot, fmpq] | None = None) -> bool:
         if self.work > _WORK:
@@ -105,6 +105,8 @@ class _Shrinker:
         trial = self.resting()
         for slot in list(self.values()):
             about = self.problem.variables[slot[0]]
+            if self.work > _WORK:
+                return
             if slot[0] in self.problem.sizes:
                 continue
             for candidate in _simpler(self.values().get(slot), slot[0] is WEIGHT):

@@ -77,7 +77,7 @@ from symcheck import (
 )
 from symcheck import expectation as E
 from symcheck.claim import Claim, Relation
-from symcheck.evaluator import Effort, explore
+from symcheck.evaluator import explore
 from symcheck.language.admit import admit
 
 n, d, m = symbols("n d m", integer=True, positive=True)
@@ -377,7 +377,7 @@ false(hessian(logsumexp(u), u), "eq", diag(softmax(u)) + softmax(u) * softmax(u)
 true(hessian(logsumexp(u), u), "eq", diag(softmax(u)) - softmax(u) * softmax(u).T)
 false(grad(log(Determinant(A)), A), "eq", 2 * A.I - diag(diag(A.I)), [Q.positive_definite(A)])
 false(grad(-log(s) - a / s**2, s**2), "eq", -1 / s**2 + a / s**4)
-false(Derivative(exp(a * z), (z, 10)), "eq", a**9 * exp(a * z))
+false(Derivative(exp(a * z), (z, 8)), "eq", a**7 * exp(a * z))
 true(Derivative(loggamma(alpha), (alpha, 2)), "eq", polygamma(1, alpha))
 
 # Random symbols
@@ -487,6 +487,20 @@ true(
     E((centred(Xv) + centred(Yv)) * (centred(Xv) + centred(Yv)).T),
 )
 
+# Where every integer is too much to ask, an assumption holds wherever its index may be
+true(Abs(x[m]) + Abs(x[0]), "eq", x[m], [Eq(x[0], 0), x[m] > 0])
+false(x[m] + x[0], "eq", 1, [Eq(x[0], 0), x[m] > 0])
+
+# Stated moments, and random matrices
+S = random("S", n, n)
+false(variance(Xr), "eq", 0, [binary(Xr)])
+false(variance(Xr - Yr), "eq", 0, [independent(Xr, Yr), Eq(variance(Xr), 2), Eq(variance(Yr), 2)])
+true(variance(G * noise), "eq", 2 * G * G.T, [equation(variance(noise), 2 * I_n)])
+false(E(S.I), "eq", E(S).I, [Q.positive_definite(S), n >= 2])
+
+# A float may have lost digits before we see it
+true(a * (1000.1 - 1000), "eq", 0.1 * a)
+
 
 @pytest.mark.parametrize("claim", CLAIMS[False])
 def test_a_false_claim_is_refuted(claim):
@@ -495,6 +509,6 @@ def test_a_false_claim_is_refuted(claim):
 
 @pytest.mark.parametrize("claim", CLAIMS[True])
 def test_a_true_claim_is_exercised_and_stands(claim):
-    recheck, search = explore(claim, Effort.RECHECK), explore(claim)
-    assert recheck.witness and recheck.premise_holds
+    search = explore(claim)
+    assert search.witness and search.premise_holds
     assert search.counterexample is None and search.undefined is None

@@ -32,7 +32,7 @@ from sympy import (
 
 import symcheck as sc
 from symcheck.claim import Claim, Relation
-from symcheck.evaluator import Effort, differs, evaluate, explore
+from symcheck.evaluator import differs, evaluate, explore
 from symcheck.language.admit import admit
 
 a, b, t = symbols("a b t", real=True)
@@ -165,7 +165,7 @@ def test_other_lines_of_the_chain_narrow_the_domain():
     [
         factorial(factorial(n + 20)),
         exp(exp(exp(exp(a**2 + 9)))),
-        Sum(Sum(Sum(x[i] * Symbol("j"), (i, 1, 900 * n)), (Symbol("j"), 1, 900)), (b, 1, 900)),
+        Sum(Sum(Sum(x[i] * Symbol("j"), (i, 1, 9000 * n)), (Symbol("j"), 1, 9000)), (b, 1, 9000)),
         (a**2 + 2) ** (10**30),
         sc.grad(exp(a**2), (a, 20)),
         sc.norm(sc.matrix("M", 10**5, 10**5)),
@@ -173,7 +173,15 @@ def test_other_lines_of_the_chain_narrow_the_domain():
     ids=range(6),
 )
 def test_enormous_lines_end(line):
-    assert explore(claim(line, "eq", line), Effort.RECHECK).counterexample is None
+    assert evidence(line, "eq", line).counterexample is None
+
+
+def test_large_concrete_sizes_get_a_witness():
+    data, weights = sc.matrix("X", 500, 20), sc.vector("w", 20)
+    found = evidence(
+        sc.as_written(lambda: (data.T * data).I * (data.T * data * weights)), "eq", weights
+    )
+    assert found.witness and found.agreeing and not found.counterexample
 
 
 def test_the_result_does_not_depend_on_hashing():
