@@ -1,0 +1,114 @@
+"""Sets the prover's verdict on one step against what is known without the prover."""
+
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from symcheck.claim import Claim
+from symcheck.errors import InputError, Unsupported
+from symcheck.evaluator import Effort, Evidence, explore
+from symcheck.prover import Proof, prove
+from symcheck.prover.proof import Depths
+from tests.soundness.corruptions import cuts
+from tests.soundness.notation import Step
+from tests.soundness.numerics import compare, is_analytic
+from tests.soundness.steps import NORMAL, Case, Truth, generate
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str  # proved, conditional, contradictory, unknown, or rejected (it is no step)
+    fault: str = ""
+    detail: str = ""
+    tested: bool = False  # the verdict was checked at a point where both lines have values
+    rules: tuple[str, ...] = ()
+
+
+def _crash(verdict: str, part: str, error: Exception) -> Outcome:
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((own for own in reversed(frames) if "symcheck" in own.filename), frames[-1])
+    place = f"{Path(frame.filename).name}:{frame.name}"
+    return Outcome(verdict, f"{part} crash: {type(error).__name__} in {place}", str(error)[:200])
+
+
+def claim_of(step: Step) -> Claim | None:
+    """None where a random edit has left something that is no step."""
+    try:
+        return (replace(step, after="0") if step.after == NORMAL else step).claim()
+    except (InputError, Unsupported, TypeError, ValueError, AttributeError, ArithmeticError):
+        return None
+
+
+def evidence_on(claim: Claim, effort: Effort) -> Evidence:
+    return compare(claim, effort) if is_analytic(claim) else explore(claim, effort, shrink=False)
+
+
+def _fault(verdict: str, truth: Truth, evidence: Evidence) -> tuple[str, str]:
+    example = evidence.counterexample
+    if example and truth is Truth.HOLDS:
+        return "false refutation", str(example)
+    if verdict in ("proved", "conditional") and (example or truth is Truth.FALSE):
+        return "false proof", str(example or "known to be false")
+    if verdict == "proved" and (evidence.undefined is not None or truth is Truth.PARTIAL):
+        return "proved but undefined", str(evidence.undefined)
+    if verdict == "contradictory" and evidence.satisfiable and not evidence.assumed_defined:
+        return "false contradiction", ""
+    return "", ""
+
+
+def _is_usual(evidence: Evidence) -> bool:
+    return evidence.witness and evidence.premise_holds and not evidence.counterexample
+
+
+def verdict_of(proof: Proof) -> str:
+    return "contradictory" if proof.contradictory else str(proof.verdict)
+
+
+def run(case: Case, budget: int, effort: Effort, patient: bool = True) -> Outcome:
+    """Unless patient, a step for which a glance finds no point at all gets no more than that."""
+    if (claim := claim_of(case.step)) is None:
+        return Outcome("rejected")
+    try:
+        if case.step.after == NORMAL:
+            reduced = prove(claim, budget=4 * budget, depths=Depths(1, 0)).leftover
+            claim = claim if reduced is None else replace(claim, after=reduced)
+        proof = prove(claim, budget=budget)
+    except InputError:
+        return Outcome("rejected")
+    except Exception as error:
+        return _crash("unknown", "prover", error)
+    verdict = verdict_of(proof)
+    if verdict == "unknown" and not (case.truth is Truth.HOLDS and effort is Effort.SEARCH):
+        return Outcome(verdict)
+    try:
+        evidence = evidence_on(claim, effort if patient else Effort.GLANCE)
+        if not patient and effort is not Effort.GLANCE and _is_usual(evidence):
+            evidence = evidence_on(claim, effort)
+    except Exception as error:
+        return _crash(verdict, "evaluator", error)
+    fault, detail = _fault(verdict, case.truth, evidence)
+    if fault and case.step.after == NORMAL:
+        detail += f" with normal = {claim.after}"
+    return Outcome(verdict, fault, detail, evidence.agreeing > 0, proof.rules)
+
+
+def budget_of(seed: int) -> int:
+    """Most proofs take less than 1,000 units, and a step with no proof spends all that it has."""
+    return 30_000 if seed % 201 == 0 else 4_000 if seed % 13 == 0 else 1_000
+
+
+def of_seed(seed: int) -> Outcome:
+    """The long search costs as much as twenty steps, so it goes mostly to those in doubt."""
+    case = generate(seed)
+    usual, period = (Effort.RECHECK, 37) if case.truth is Truth.OPEN else (Effort.GLANCE, 197)
+    return run(case, budget_of(seed), usual if seed % period else Effort.SEARCH, seed % 8 == 0)
+
+
+def shrunk(case: Case, fails: Callable[[Case], bool]) -> Case:
+    """A shorter case that fails likewise. A cut may make a step true, so its truth is forgotten."""
+    for step in cuts(case.step):
+        smaller = Case(case.family, step, Truth.OPEN)
+        if len(str(step)) < len(str(case.step)) and fails(smaller):
+            return shrunk(smaller, fails)
+    return case
