@@ -21,6 +21,7 @@ from symcheck.language.shapes import shape_of
 from symcheck.language.tree import bound_by, free_symbols, is_variable, raw, rebuild, walk
 from symcheck.prover.closed import closed
 
+_FLAGS = {(name, True) for name in ("real", "positive", "nonnegative", "nonzero")}
 _RANGES = ((0, None), (0, 1), (2, None), (None, 0), (-1, 0))
 
 
@@ -96,9 +97,13 @@ class Sampling:
             return
         parts = (part for line in (*_lines(claim), *claim.assumptions) for part in walk(line))
         calls = {part.func: part for part in parts if isinstance(part, AppliedUndef)}
-        if any(call.is_positive is False or call.is_integer for call in calls.values()):
+        flags = {flag for call in calls.values() for flag in call.func._kwargs.items()}
+        if not flags <= _FLAGS or not all(
+            c.args and not shape_of(c.args[0]) for c in calls.values()
+        ):
             return
-        if any(shape_of(arg) for call in calls.values() for arg in call.args):
+        lines = (*_lines(claim), *claim.assumptions)
+        if any(own.has(AppliedUndef) for line in lines for own in line.atoms(sympy.Set)):
             return
         for function in _FUNCTIONS:
 
@@ -109,8 +114,8 @@ class Sampling:
                 return function(node.args[0]) if isinstance(node, AppliedUndef) else node
 
             *defined, before, after = map(chosen, _lines(claim))
-            lines = {"before": before, "after": after, "defined": tuple(defined)}
-            special = replace(claim, assumptions=tuple(map(chosen, claim.assumptions)), **lines)
+            special = replace(claim, before=before, after=after, defined=tuple(defined))
+            special = replace(special, assumptions=tuple(map(chosen, claim.assumptions)))
             yield special, tuple((call, chosen(call)) for call in calls.values())
 
     def _restrictions(self) -> Iterator[tuple[Basic, ...]]:

@@ -51,6 +51,13 @@ def proves(claim: Claim) -> bool:
         return False
 
 
+def _is_open(proof: Proof, evidence: Evidence) -> bool:
+    """Whether more work might give a stronger verdict."""
+    return proof.verdict == Verdict.UNKNOWN or (
+        bool(proof.conditions) and evidence.undefined is None
+    )
+
+
 class _Trial:
     def __init__(
         self, claim: Claim, step: StepResult, diagnose: bool, lemmas: Sequence[Lemma], budget: float
@@ -60,32 +67,40 @@ class _Trial:
         self.sampling = Sampling(claim, shrink=diagnose)
 
     def verdict(self) -> StepResult:
+        """Cheap things first: a few points, a short search for a proof, then more of each."""
         evidence = self.sampling.explore(Effort.RECHECK)
+        searched = evidence.assumed_defined and not evidence.counterexample
+        if searched:
+            evidence = self.sampling.explore(Effort.SEARCH)
         if evidence.counterexample:
             return self._refuted(evidence, prove(self.claim, (), _CROSS_CHECK, Depths(0, 0)))
         proof = prove(self.claim, (), min(self.budget, _FIRST_TRY), self._depths(evidence, 5))
-        unsure = proof.verdict == Verdict.UNKNOWN or (proof.conditions and not evidence.undefined)
-        if unsure and self.budget <= _FIRST_TRY and not self.diagnose:
+        if proof.is_total and not evidence.witness:  # too large to sample, but any point would do
+            return self._settled(proof, replace(evidence, witness=True, premise_holds=True))
+        is_hasty = self.budget <= _FIRST_TRY and not self.diagnose
+        if is_hasty and _is_open(proof, evidence):
             return (
-                replace(self.step, reason=proof.reason)
-                if not proof.conditions
-                else self._settled(proof, evidence)
+                self._settled(proof, evidence)
+                if proof.conditions
+                else self._unknown(proof, evidence)
             )
-        if unsure or not self._is_witnessed(evidence):
+        if not searched and (_is_open(proof, evidence) or not self._is_witnessed(evidence)):
             evidence = self.sampling.explore(Effort.SEARCH)
             if evidence.counterexample:
                 return self._refuted(evidence, proof)
         if proof.contradictory or not self._is_witnessed(evidence):
             self._refuse_if_empty()
-        unsure = proof.verdict == Verdict.UNKNOWN or (proof.conditions and not evidence.undefined)
-        if unsure and (self.lemmas or self.budget > _FIRST_TRY):
+        if _is_open(proof, evidence) and (self.lemmas or self.budget > _FIRST_TRY):
             second = prove(self.claim, self.lemmas, self.budget, self._depths(evidence, _DEEPEST))
             proof = second if second.verdict in _SETTLED or proof.verdict not in _SETTLED else proof
-        if proof.verdict not in _SETTLED:
-            agree = True if evidence.agreeing else None
-            reason = self._no_witness(evidence) if not evidence.witness else proof.reason
-            return replace(self.step, reason=reason, leftover=proof.leftover, samples_agree=agree)
-        return self._settled(proof, evidence)
+        if proof.verdict in _SETTLED:
+            return self._settled(proof, evidence)
+        return self._unknown(proof, evidence, blame=not evidence.witness)
+
+    def _unknown(self, proof: Proof, evidence: Evidence, blame: bool = False) -> StepResult:
+        reason = self._no_witness(evidence) if blame else proof.reason
+        agree = True if evidence.agreeing else None
+        return replace(self.step, reason=reason, leftover=proof.leftover, samples_agree=agree)
 
     def _settled(self, proof: Proof, evidence: Evidence) -> StepResult:
         if not self._is_witnessed(evidence):

@@ -55,6 +55,21 @@ def evaluated(node: Basic) -> Basic:
     return _EVALUATING.get(type(node), node.func)(*map(evaluated, node.args))
 
 
+def tidied(node: Basic) -> Basic:
+    """A polynomial as SymPy would have built it, and anything else as it is.
+
+    SymPy would simplify |m| or Max(m, 1) by the flags of m, which a bound m need not keep to.
+    """
+    return evaluated(node) if isinstance(node, Basic) and is_polynomial(node) else node
+
+
+def is_polynomial(node: Basic) -> bool:
+    return all(
+        part.is_Atom or part.is_Add or part.is_Mul or (part.is_Pow and part.exp in range(1, 9))
+        for part in walk(node)
+    )
+
+
 def is_variable(node: Basic) -> bool:
     return isinstance(node, Symbol | MatrixSymbol | IndexedBase)
 

@@ -18,13 +18,13 @@ from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean, BooleanAtom
 
-from symcheck.errors import InputError
+from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
 from symcheck.language.nodes import FUNCTIONS
-from symcheck.language.shapes import collapse, shape_of, shown
-from symcheck.language.tree import evaluated, raw, substitute
+from symcheck.language.shapes import collapse, same_size, shape_of, shown
+from symcheck.language.tree import evaluated, raw, substitute, tidied
 
 
 def as_written(line: Callable[..., Any], *args: Any) -> Any:
@@ -152,6 +152,8 @@ class _Written:
     __lt__, __le__ = _comparison(sympy.Lt), _comparison(sympy.Le)
     __gt__, __ge__ = _comparison(sympy.Gt), _comparison(sympy.Ge)
     __eq__, __ne__ = _comparison(sympy.Eq), _comparison(sympy.Ne)
+    __floordiv__ = _operator(lambda a, b: build.apply(sympy.floor, build.divide(a, b)))
+    __mod__ = _operator(lambda a, b: raw(sympy.Mod, a, b))
     __and__ = _operator(lambda a, b: raw(sympy.And, a, b))
     __or__ = _operator(lambda a, b: raw(sympy.Or, a, b))
     __invert__ = _operator(lambda a: raw(sympy.Not, a))
@@ -194,7 +196,7 @@ class _Written:
         return _wrap(getattr(evaluated(self.kept), name))
 
     def __getitem__(self, key: Any) -> Any:
-        key = _unwrap(key, evaluated)
+        key = _unwrap(key, tidied)
         if isinstance(self.kept, sympy.MatrixExpr) and not isinstance(self.kept, sympy.MatrixBase):
             return _Written(build.subscript(operand(self.kept), key))
         return _wrap(self.kept[key])
@@ -232,6 +234,10 @@ _UNARY = {
 }
 
 
+# To SymPy these are functions of the whole matrix.
+_OF_SQUARE_MATRICES = (sympy.sqrt, sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)
+
+
 def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
     """A SymPy constructor, unevaluated. None where SymPy's own call will do."""
     if isinstance(function, sympy.Predicate):
@@ -240,6 +246,13 @@ def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
         return substitute(operand(function.expr), dict(zip(function.variables, map(operand, args))))
     if type(function) is not FunctionType and not issubclass(type(function), type):
         return None
+    if function in _OF_SQUARE_MATRICES and len(args) == 1:
+        rows, columns = shape_of(collapse(operand(args[0]))) or (S.One, S.Zero)
+        if same_size(rows, columns):
+            name = function.__name__
+            raise Unsupported(f"{name} of a square matrix; for each entry, write elementwise({name}, M)")
+    if function is sympy.KroneckerDelta and len(args) == 2:
+        return raw(function, *map(operand, args))
     if function in _UNARY and len(args) == 1:
         return _UNARY[function](operand(args[0]))
     if function in FUNCTIONS or isinstance(function, UndefinedFunction):

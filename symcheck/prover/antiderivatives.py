@@ -38,6 +38,9 @@ def guess(context: Context, body: Poly, x: Term) -> Poly | None:
 
 def _candidates(context: Context, monomial: Monomial, x: Term) -> Iterator[Term]:
     degree = int(dict(monomial).get(x, 0))
+    if any(abs(int(exponent)) > _MAX_CANDIDATES for atom, exponent in monomial if atom.op != "exp"):
+        yield t.mul(x, as_term(monomial))
+        return
     below = [(atom, int(e)) for atom, e in monomial if atom.op == "add"]
     logs = [(atom, int(e)) for atom, e in monomial if atom.op == "log"]
     waves = [(atom.args[0], abs(int(e))) for atom, e in monomial if atom.op in ("sin", "cos")]
@@ -49,7 +52,7 @@ def _candidates(context: Context, monomial: Monomial, x: Term) -> Iterator[Term]
         *(_waves(angle, sum(e for a, e in waves if a == angle)) for angle in dict(waves)),
     ]
     poles = [atom for atom, _ in below] + [x] * (degree < 0)
-    yield x
+    yield from (x, t.mul(x, as_term(monomial)))
     for pole in poles:
         yield from (call("log", pole), t.mul(call("log", pole), as_term(tuple(logs))))
         yield from _arctangent(context, read(pole), x)

@@ -12,6 +12,7 @@ from itertools import permutations, product
 from typing import TYPE_CHECKING
 
 from symcheck.prover import binders
+from symcheck.prover.budget import spend
 from symcheck.prover.polynomial import NIL, UNIT, Monomial, Poly, atomic, read, single, summed
 from symcheck.prover.rules import rule
 from symcheck.prover.words import Combination, Word
@@ -54,6 +55,7 @@ def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
     relations = context.relations
     if not word:
         return context.normal(call("delta", (i - j).term))
+    spend(len(word))
     if UNIT in (junctions := relations.junctions(word)):
         cut = junctions.index(UNIT) + 1
         return context.product(
@@ -91,6 +93,7 @@ def trace(context: Context, word: Word, size: Poly) -> Poly:
     relations = context.relations
     if not word:
         return size
+    spend(len(word) ** 2 / 4)
     turns = [w[k:] + w[:k] for w in (word, relations.transposed(word)) for k in range(len(word))]
     for turn in turns:
         rows = context.normal(dimensions(turn[0])[0])

@@ -16,12 +16,12 @@ from sympy import Basic, S
 
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.errors import InputError, Unsupported
-from symcheck.language import build, nodes
+from symcheck.language import build, nodes, notation
 from symcheck.language.admit import admit
 from symcheck.language.tree import free_symbols, raw, substitute, walk
 from symcheck.prover import algebra, search
 from symcheck.prover.budget import OutOfBudget, allowance, attempt
-from symcheck.prover.context import Context
+from symcheck.prover.context import Context, Mode
 from symcheck.prover.facts import Fact, leaves_of
 from symcheck.prover.plain import are_multiples, is_plainly_true
 from symcheck.prover.rules import RULES
@@ -70,7 +70,7 @@ class Proof:
     rules: tuple[str, ...] = ()
     reason: str = ""
     leftover: Basic | None = None
-    ran_out: bool = False  # a larger budget might help
+    is_total: bool = False  # nothing is assumed, and both lines are defined at every point
     contradictory: bool = False  # no point meets the assumptions with the line above defined
 
 
@@ -89,7 +89,7 @@ def prove(
     if proof.verdict == Verdict.UNKNOWN and not proof.reason:
         within = " within the work allowed for one step" * account.ran_out
         proof = replace(proof, reason=f"no proof was found{within}")
-    return replace(proof, ran_out=account.ran_out)
+    return proof
 
 
 def everywhere(statement: Term) -> Term:
@@ -131,12 +131,15 @@ class _Attempt:
         self.defined = (*map(with_signs_chosen, claim.defined), self.before)
         self.premises = Premises(self.scope, (*self.defined, self.after), assumptions)
         self.met: set[Term] = set()  # needs that are known to hold
+        self.is_restricted = not all(size.is_Atom for size in self.premises.declared)
         self.conditions: dict[Basic, None] = {}
 
     def run(self) -> Proof:
         requirements(self.scope, self.before)  # the line above must be one that we can read
-        context = Context(background(self.premises))
-        context = context.assume(*self._hypotheses(context))
+        context = Context(background(self.premises), Mode(opaque_tables=self._inverts_a_table()))
+        hypotheses = list(self._hypotheses(context))
+        self.is_restricted |= bool(hypotheses)
+        context = context.assume(*hypotheses)
         if context.known.contradictory:
             return Proof(Verdict.UNKNOWN, contradictory=True)
         context = self._with_lemmas(context)
@@ -163,17 +166,30 @@ class _Attempt:
             *(name for name in rules if RULES[name].notable),
         )
         verdict = Verdict.CONDITIONAL if self.conditions else Verdict.PROVED
-        return Proof(verdict, tuple(self.conditions), facts, rules)
+        restricted = self.claim.assumptions or self.conditions or self.is_restricted
+        is_total = not restricted and all(isinstance(line, sympy.Expr) for line in self.defined)
+        return Proof(verdict, tuple(self.conditions), facts, rules, is_total=is_total)
+
+    def _inverts_a_table(self) -> bool:
+        """In (Xᵀ·diag(w)·X)⁻¹, the diagonal matrix is better left as a letter."""
+        parts = (part for line in (self.before, self.after) for part in walk(line))
+        inverses = (part for part in parts if isinstance(part, sympy.Inverse))
+        products = (part.arg for part in inverses if part.arg.has(sympy.MatMul))
+        return any(product.has(notation.Diag) for product in products)
 
     def _hypotheses(self, context: Context) -> Iterator[Term]:
         """That the line above and the first line are defined."""
         for line in self.defined:
-            with suppress(Unsupported):
-                for need in requirements(self.scope, line):
-                    if need.necessary and need.formula not in self.met:
-                        self.met.add(need.formula)
-                        if not _is_plain(context, need.formula):
-                            yield need.formula
+            try:
+                needs = requirements(self.scope, line)
+            except Unsupported:
+                needs, self.is_restricted = [], True
+            for need in needs:
+                self.is_restricted |= not need.necessary
+                if need.necessary and need.formula not in self.met:
+                    self.met.add(need.formula)
+                    if not _is_plain(context, need.formula):
+                        yield need.formula
 
     def _holding(self, context: Context, statement: Basic) -> Context:
         said = leaves_of(Fact(asserted(self.scope, statement)))
@@ -270,6 +286,17 @@ class _Attempt:
         return None
 
 
+def _is_costly_to_build(term: Term) -> bool:
+    """SymPy would work out Γ(10⁹) digit by digit."""
+    calls = (
+        p
+        for p in t.subterms(term)
+        if p.op in ("gamma", "polygamma", "binomial", "floor", "power", "pow")
+    )
+    parts = (part for own in calls if not own.free for part in t.subterms(own))
+    return any(part.op in ("num", "pow") and abs(int(part.number)) > 1000 for part in parts)
+
+
 def shown(context: Context, scope: Scope, term: Term, heaviest: float) -> Basic | None:
     """The normal form of a term as a line, unless it is too long to read."""
     from symcheck.prover.matrices import normal_matrix
@@ -278,6 +305,6 @@ def shown(context: Context, scope: Scope, term: Term, heaviest: float) -> Basic 
         normal = normal_matrix(context, term)
     else:
         normal = algebra.simplest(context, context.normal(term)).term
-    if normal.weight > heaviest:
+    if normal.weight > heaviest or _is_costly_to_build(normal):
         return None
     return admit(Lifter(scope.names, lambda part: context.signs(context.normal(part)))(normal))

@@ -28,6 +28,7 @@ DEPTHS = (0, 2, 5, 8, 11)
 _TACTICS: dict[str, tuple[Tactic, ...]] = {
     "signed": (
         (structure.by_written_signs, 1),
+        (optima.by_rescaling, 1),
         (optima.by_best_points, 1),
         (squares.by_completing_the_square, 1),
         (structure.by_separate_parts, 1),
@@ -51,7 +52,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
     ),
     "all": ((linear.by_multiplying, 2), (linear.by_length, 3)),
     "definite": ((linear.by_quadratic_form, 1),),
-    "attained": ((optima.by_exhibiting, 1),),
+    "attained": ((optima.by_rescaling, 1), (optima.by_exhibiting, 1)),
     "exists": ((analysis.by_convergence, 0), (cases.by_doubts, 1)),
     "alike": ((limits.by_like_limits, 0), (cases.by_doubts, 1)),
     "diverges": ((limits.by_growth, 0), (cases.by_doubts, 1)),

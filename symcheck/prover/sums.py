@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from symcheck.prover import algebra, binders, definedness, integers, matrices, ranges, series
+from symcheck.prover.budget import spend
 from symcheck.prover.polynomial import (
     NIL,
     UNIT,
@@ -110,6 +111,7 @@ def _opened(context: Context, monomial: Monomial, k: Term) -> tuple[Poly, list[T
         if square is None:
             factors.append(t.power(atom, exponent))
             continue
+        spend(int(exponent) ** 2)
         for _ in range(int(exponent)):
             names = {}
             for old in square.args[1:]:

@@ -33,6 +33,7 @@ from symcheck.terms.term import (
     total,
 )
 
+_MAX_WEIGHT = 300_000
 _JUMPS = ("sign", "delta", "floor", "if")
 _ERF_SLOPE = mul(num(2), power(PI, Fraction(-1, 2)))
 
@@ -72,6 +73,8 @@ class _Derivative:
             return ZERO
         if term not in self.done:
             self.done[term] = self._of(term)
+            if self.done[term].weight > _MAX_WEIGHT:
+                raise Unsupported(f"a derivative of more than {_MAX_WEIGHT:,} nodes")
         return self.done[term]
 
     def _of(self, term: Term) -> Term:

@@ -20,7 +20,7 @@ from symcheck.language.admit import admit
 from symcheck.language.nodes import Exists
 from symcheck.language.notation import Named, meaning
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import evaluated, free_symbols, is_variable, raw, substitute, walk
+from symcheck.language.tree import free_symbols, is_variable, raw, substitute, tidied, walk
 from symcheck.terms import formulas as f
 from symcheck.terms import optima
 from symcheck.terms import term as t
@@ -57,6 +57,8 @@ def asserted(scope: Scope, statement: Basic) -> Term:
 def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
     if not node.args or is_variable(node):
         return
+    if moving and any(_moves(count, moving) for count in _counts(node)):
+        raise Unsupported("a derivative by a subscript, or by a limit of a sum")
     match node:
         case sympy.FiniteSet() | sympy.Interval():
             for member in node.args[: 2 if isinstance(node, sympy.Interval) else None]:
@@ -112,6 +114,15 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
                     yield replace(need, necessary=not rule.is_smooth_elsewhere)
 
 
+def _counts(node: Basic) -> Iterable[Basic]:
+    """The parts that must be integers."""
+    if isinstance(node, sympy.Sum | sympy.Product):
+        return node.args[1][1:]
+    if isinstance(node, sympy.Indexed | MatrixElement):
+        return node.args[1:]
+    return map(S, node.shape) if isinstance(node, sympy.MatrixExpr) else ()
+
+
 def _as_limit(node: Basic) -> sympy.Limit | None:
     while isinstance(node, Named):
         node = node.args[0]
@@ -150,7 +161,7 @@ def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
     match node:
         case sympy.Pow():
             return _power(node.base, node.exp, moving)
-        case sympy.MatPow() if evaluated(node.exp).is_negative:
+        case sympy.MatPow() if tidied(node.exp).is_negative:
             return [raw(AppliedPredicate, Q.invertible, node.base)]
         case sympy.Identity() | sympy.ZeroMatrix() | sympy.OneMatrix():
             return _of_sizes(node, least=1)
@@ -215,7 +226,7 @@ def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
         yield from requirements(scope, end, moving)
     yield from _stated(scope, [whole(end) for end in ends if not end.is_Integer])
     if upper is not S.Infinity:
-        shown = raw(sympy.Ge, upper, evaluated(lower) - 1)
+        shown = raw(sympy.Ge, upper, tidied(raw(sympy.Add, lower, S.NegativeOne)))
         yield Requirement(f.signed(position.args[0], f.NONNEGATIVE), shown)
     yield from _wrapped(
         requirements(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)

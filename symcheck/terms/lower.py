@@ -22,7 +22,7 @@ from symcheck.errors import Unsupported
 from symcheck.language import build, nodes
 from symcheck.language.notation import meaning
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import evaluated, free_symbols, raw
+from symcheck.language.tree import free_symbols, is_polynomial, raw, tidied
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
 from symcheck.terms.flags import signs_of
@@ -97,8 +97,8 @@ class Scope:
         first = self.scalar(lower)
         if upper is S.Infinity:
             size = t.INFINITY
-        elif lower.is_Integer and evaluated(upper).is_polynomial():
-            size = self.size(evaluated(upper) - lower + 1)
+        elif lower.is_Integer and is_polynomial(upper):
+            size = self.size(tidied(upper) - lower + 1)
         else:
             size = add(sub(self.scalar(upper), first), ONE)
         position = t.index(f"i{self.depth}", size)
@@ -111,7 +111,7 @@ class Scope:
     def integrating(self, node: Expr) -> tuple[Scope, Term]:
         """The scope of an integrand, and its point. The ends may lie either way round."""
         symbol, *ends = node.args[1]
-        limits = tuple(_ENDS.get(evaluated(end)) or self.scalar(end) for end in ends)
+        limits = tuple(_ENDS.get(tidied(end)) or self.scalar(end) for end in ends)
         point = Term("point", limits, f"x{self.depth}")
         return self.binding({symbol: point}), point
 
@@ -124,7 +124,7 @@ class Scope:
         """A point that goes to +∞, and the limit's variable in terms of it, for each side."""
         _, _, target, sides = node.args
         far = Term("point", (ZERO, t.INFINITY), self.names.of(node, "x"))
-        if (target := evaluated(target)) in _ENDS:
+        if (target := tidied(target)) in _ENDS:
             return far, [far if target is S.Infinity else t.neg(far)]
         steps = {"+": t.power(far, -1), "-": t.neg(t.power(far, -1))}
         return far, [add(self.scalar(node.args[2]), steps[side]) for side in str(sides)]
@@ -314,7 +314,7 @@ class Scope:
                 scale = [self.scalar(arg) for arg in node.args if not shape_of(arg)]
                 chain = self._chain([arg for arg in node.args if shape_of(arg)])
                 return matrix(lambda i, j: mul(*scale, entry_of(chain, i, j)), rows, columns)
-            case sympy.MatPow() if (count := evaluated(node.exp)).is_Integer and abs(count) <= 64:
+            case sympy.MatPow() if (count := tidied(node.exp)).is_Integer and abs(count) <= 64:
                 factor = node.base if count >= 0 else build.inverse(node.base)
                 return self._chain([factor] * abs(count) or [sympy.Identity(node.shape[0])])
             case sympy.BlockMatrix():
@@ -391,7 +391,7 @@ def cuts(node: Expr, axis: int) -> tuple[Expr, ...]:
 
 @lru_cache(maxsize=256)
 def _expanded(size: Expr) -> Expr:
-    return size if size.is_Atom else sympy.expand(evaluated(size))
+    return sympy.expand(tidied(size)) if size.args and is_polynomial(size) else size
 
 
 def _inside(op: str, body: Term, variable: Term) -> Term:

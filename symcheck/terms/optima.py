@@ -7,6 +7,7 @@ the maximum of −f. Bound variables are named by place and shape, so like ones 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sympy
@@ -144,7 +145,9 @@ def consequences(scope: Scope, statement: Basic) -> Term:
     inside, own = goal.at([scope.symbol(symbol) for symbol in symbols])
     found = [f.when(inside, f.at_most(own, goal.at(values)[1]))]
     for symbol, value in zip(symbols, values):
-        if symbol.is_integer is None or shape_of(symbol):
+        if symbol.is_integer is not None and not shape_of(symbol):
+            continue
+        with suppress(Unsupported):
             slope = build.at(build.derivative(body, symbol), dict(zip(symbols, coordinates)))
             smooth = [need.formula for need in requirements(scope, slope)]
             if not shape_of(symbol) and signs_of(symbol) != f.ANY:

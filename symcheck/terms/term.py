@@ -22,6 +22,8 @@ from functools import lru_cache
 from hashlib import blake2b
 from zlib import crc32
 
+from symcheck.errors import Unsupported
+
 Number = int | Fraction
 
 VARIABLES = frozenset({"var", "index", "point", "outcome"})
@@ -41,6 +43,7 @@ BINDERS = frozenset(
 )
 _UNORDERED = frozenset({"add", "mul", "entry"})
 _NOTHING: frozenset[Term] = frozenset()
+_MAX_BITS = 14_000
 _MAX_REMEMBERED = 60_000
 _made: dict[tuple[str, tuple[Term, ...], Hashable], Term] = {}
 
@@ -62,6 +65,8 @@ class Term(int):
     def __new__(cls, op: str, args: tuple[Term, ...] = (), data: Hashable = None) -> Term:
         if (made := _made.get((op, args, data))) is not None:
             return made
+        if isinstance(data, int | Fraction) and _bits(data) > _MAX_BITS:
+            raise Unsupported(f"a number of more than {_MAX_BITS} bits")
         head = f"{op} {data}".encode()
         digest = blake2b(head + b"".join([arg.to_bytes(21) for arg in args]), digest_size=16)
         outlines = [arg >> 128 for arg in args]
@@ -95,6 +100,10 @@ class Term(int):
         """The value of a `num`, or the exponent of a `pow`."""
         assert isinstance(self.data, int | Fraction)
         return self.data
+
+
+def _bits(value: Number) -> int:
+    return max(value.numerator.bit_length(), value.denominator.bit_length())
 
 
 def exact(value: Number) -> Number:

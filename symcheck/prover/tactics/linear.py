@@ -87,7 +87,7 @@ def _other_modes(context: Context, goal: Goal) -> Iterator[dict[str, int]]:
     if any(
         matrices.words_of(context, matrices.normal_matrix(context, own)) is None for own in tables
     ):
-        yield {"opaque_tables": True}
+        yield {"opaque_tables": not context.mode.opaque_tables}
     if any(words and len(words) > 1 for words in sums):
         yield {"split_determinants": True}
 

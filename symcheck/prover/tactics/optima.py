@@ -1,20 +1,21 @@
 """Goals about the largest value of an objective, through a point at which it is attained."""
 
 from collections.abc import Callable, Iterator
+from itertools import combinations
 
 from symcheck.prover import definedness
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
 from symcheck.prover.matrices import normal_matrix
-from symcheck.prover.polynomial import read
+from symcheck.prover.polynomial import NIL, read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
 from symcheck.prover.tactics.squares import stationary_point
 from symcheck.terms import formulas as f
 from symcheck.terms.optima import Objective
-from symcheck.terms.term import INSIDE, Term, mentions
+from symcheck.terms.term import INSIDE, Term, add, mentions, mul
 
-_OPENED = f.mark("best points")
+_OPENED, _RESCALED = f.mark("best points"), f.mark("rescaled")
 
 
 def _read(attained: Term) -> tuple[Term, Objective, list[Term]]:
@@ -97,3 +98,39 @@ def by_exhibiting(context: Context, goal: Goal) -> bool:
     objective, inner = _read(goal.formula)[1], _with_best_points(context)
     points = _points(context, goal.formula)
     return any(goal.shows(objective.best_at(point), context=inner) for point in points)
+
+
+@rule("the optimum of a rescaled objective", notable=True)
+def by_rescaling(context: Context, goal: Goal) -> bool:
+    """max (a·f + b) = a·max f + b over one domain, where a > 0; one exists if the other does."""
+    known = [fact.formula for fact in _known(context)]
+    if goal.formula.op == "attained":
+        return any(_rescaled(context, goal, goal.formula, own) is not None for own in known)
+    if _RESCALED in context.known.formulas or not mentions(goal.poly.term, "extremum"):
+        return False
+    links = list(filter(None, (_rescaled(context, goal, *pair) for pair in combinations(known, 2))))
+    return bool(links) and goal.shows(goal.formula, context=context.assume(_RESCALED, *links))
+
+
+def _rescaled(context: Context, goal: Goal, one: Term, other: Term) -> Term | None:
+    """The equation between two best values, if one objective is the other rescaled."""
+    (best, a, _), (other_best, b, _) = _read(one), _read(other)
+    if a.variables != b.variables:
+        return None
+    first, second = (context.normal(own.value).by(*a.variables) for own in (a, b))
+    key = max(first, default=())
+    if not key or key not in second or not context.has_signs(second[key], f.NONZERO):
+        return None
+    scale = context.product(first[key], context.reciprocal(second[key]))
+    shift = first.get((), NIL) - context.product(scale, second.get((), NIL))
+    if not all(definedness.is_defined(context, part) for part in (scale, shift)):
+        return None
+
+    def moved(value: Term) -> Term:
+        return add(mul(scale.term, value), shift.term)
+
+    same = f.both(f.when(a.domain, b.domain), f.when(b.domain, a.domain))
+    equal = f.equal(a.value, moved(b.value))
+    if goal.shows(f.signed(scale.term, f.POSITIVE), f.for_all(f.both(same, equal), *a.variables)):
+        return f.equal(best, moved(other_best))
+    return None
