@@ -14,8 +14,7 @@ from symcheck.checking.step import EmptyClaim, judge
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.derivation import Derivation, Given, Line, Step
 from symcheck.errors import InputError, Location
-from symcheck.language import build, nodes
-from symcheck.language.tree import free_symbols, raw
+from symcheck.language import build
 from symcheck.prover.proof import BUDGET, Lemma
 from symcheck.report import Report, StepResult, Verdict
 from symcheck.terms.optima import as_set
@@ -182,49 +181,6 @@ class _Chain:
         assert step.correction is not None
         fixed = self._step(above, Step(step.relation, step.correction, variables=step.variables))
         return Report(self.derivation.name, (fixed,), step.correction.location, self.assumptions)
-
-    def _goal(self, report: Report, goal: Line) -> StepResult:
-        """Whether what the chain concludes implies the goal."""
-        reached, last = report.conclusion, report.steps[-1].after
-        result = StepResult(
-            Verdict.UNKNOWN, Relation.IMPLIES, reached, goal.value, location=goal.location
-        )
-        if goal.value is None:
-            return replace(result, reason=f"symcheck cannot handle {goal.obstacle}")
-        (wanted,) = _statements([goal], "a goal")
-        if reached is None or last is None or self.first.value is None:
-            return replace(
-                result, reason="the chain concludes nothing: its relations do not compose"
-            )
-        if any(step.verdict in (Verdict.UNKNOWN, Verdict.REFUTED) for step in report.steps):
-            return replace(result, reason="the chain does not reach it: a step is not proved")
-        if not isinstance(last, Expr) and not _is_implication(wanted):
-            reached = last
-        if _is_implication(wanted) and nodes.PLUS_MINUS in free_symbols(self.first.value):
-            return replace(result, reason="a goal cannot restate a premise that holds ±")
-        assumptions = (*self.assumptions, *report.conditions)
-        usable = tuple(a for a in assumptions if not isinstance(a, nodes.Exists))
-        claim = Claim(reached, Relation.IMPLIES, wanted, usable, (self.first.value,))
-        if wanted == self.first.value:  # it must be equivalent to something that simply holds
-            if any(step.relation != Relation.IFF for step in report.steps):
-                return replace(result, reason="the chain starts from its own goal; work back by ⇔")
-            claim = replace(claim, before=raw(sympy.Eq, S.Zero, S.Zero), after=last)
-        judged = self._judged(claim)
-        if judged.verdict in (Verdict.PROVED, Verdict.CONDITIONAL) and report.conditions:
-            conditions = (*report.conditions, *judged.conditions)
-            judged = replace(judged, verdict=Verdict.CONDITIONAL, conditions=conditions)
-        leaning = [name for step in (*report.steps, judged) for name in step.leans_on]
-        leaning += [
-            s.why or f"step {k}"
-            for k, s in enumerate(report.steps, 1)
-            if s.verdict == Verdict.GIVEN
-        ]
-        judged = replace(judged, leans_on=tuple(dict.fromkeys(leaning)), location=goal.location)
-        return replace(judged, notes=judged.notes * (reached != wanted))
-
-
-def _is_implication(goal: Basic) -> bool:
-    return isinstance(goal, sympy.Or) and isinstance(goal.args[0], sympy.Not)
 
 
 def _statements(lines: Iterable[Line], role: str) -> Iterable[Basic]:

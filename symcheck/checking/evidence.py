@@ -14,7 +14,7 @@ from sympy import Basic, Expr, IndexedBase, MatrixSymbol, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
-from symcheck.claim import Claim
+from symcheck.claim import Claim, Relation
 from symcheck.evaluator import Effort, Evidence, explore
 from symcheck.language import build, nodes, notation
 from symcheck.language.shapes import shape_of
@@ -22,6 +22,7 @@ from symcheck.language.tree import bound_by, free_symbols, is_variable, raw, reb
 from symcheck.prover.closed import closed
 
 _FLAGS = {(name, True) for name in ("real", "positive", "nonnegative", "nonzero")}
+_ELEMENTS = (sympy.Indexed, nodes.MatrixElement, notation.Row)
 _RANGES = ((0, None), (0, 1), (2, None), (None, 0), (-1, 0))
 
 
@@ -71,8 +72,7 @@ class Sampling:
                 return replace(
                     evidence, counterexample=replace(example, point=example.point + functions)
                 )
-            # What is left of them in the lines has been shown to exist.
-            is_sure = not evidence.assumed_defined or bool(_analytic_parts(*_lines(variant)))
+            is_sure = not evidence.assumed_defined or _is_defined_throughout(variant)
             if evidence.witness and is_sure and not (found and found.premise_holds):
                 found = replace(evidence, assumed_defined=False)
         if found and not any(isinstance(part, nodes.Extremum) for part in self.analytic):
@@ -121,7 +121,11 @@ class Sampling:
     def _restrictions(self) -> Iterator[tuple[Basic, ...]]:
         yield ()
         symbols = sorted({s for part in self.analytic for s in free_symbols(part)}, key=str)
+        # An assumption holds at every value of its subscripts, so those cannot be pinned.
+        elements = (p for a in self.claim.assumptions for p in walk(a) if isinstance(p, _ELEMENTS))
+        indices = {s for part in elements for place in part.args[1:] for s in free_symbols(place)}
         plain = [s for s in symbols if isinstance(s, Symbol) and not nodes.is_random(s)]
+        plain = [s for s in plain if s not in indices]
         for low, high in _RANGES if plain else ():
             ends = [(sympy.Gt, low), (sympy.Lt, high)]
             movable = [
@@ -133,6 +137,16 @@ class Sampling:
                 )
         for values in (range(1, len(plain) + 1), range(len(plain), 0, -1)) if plain else ():
             yield tuple(raw(sympy.Eq, symbol, S(value)) for symbol, value in zip(plain, values))
+
+
+def _is_defined_throughout(claim: Claim) -> bool:
+    """For lines with no closed form: any point that meets the assumptions is a witness."""
+    lines = _lines(claim)
+    if not isinstance(claim.before, Expr) or not _analytic_parts(*lines):
+        return False
+    bare = explore(Claim(S.Zero, Relation.EQ, S.Zero, claim.assumptions), Effort.RECHECK)
+    met = bare.witness and not bare.assumed_defined
+    return met and all(closed(line, lines, claim.assumptions) for line in lines)
 
 
 class _NotShown(Exception):

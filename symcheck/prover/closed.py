@@ -47,7 +47,7 @@ def closed(value: Basic, lines: Sequence[Basic], assumptions: Sequence[Basic]) -
                 return None
             context = context.assume(need.formula)
         result = Closed(None)
-        if (form := _form(context, scope, value)) is not None:
+        if isinstance(value, sympy.Expr) and (form := _form(context, scope, value)) is not None:
             result = Closed(form)
     return result
 

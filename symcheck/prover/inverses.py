@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from symcheck.prover import algebra, matrices
+from symcheck.prover import algebra, definedness, matrices
 from symcheck.prover.budget import spend
 from symcheck.prover.matrices import normal_matrix, table_of, words_of
 from symcheck.prover.polynomial import UNIT, Factored, Poly, atomic, read, summed
@@ -53,7 +53,7 @@ def _inverse(context: Context, table: Term) -> Term:
         context.relations.symmetric.setdefault(letter, None)
     if words := words_of(context, letter.args[0]):
         everywhere = all(variable.op in ("var", "outcome") for variable in table.free)
-        everywhere = everywhere and is_invertible(context, table)
+        everywhere = everywhere and has_inverse(context, table)
         context.relations.add_inverse(letter, words, everywhere)
     return letter if letter.args[0] == table else context.relations.transposed((letter,))[0]
 
@@ -203,6 +203,11 @@ def adjugate(context: Context, term: Term) -> Poly:
 
 def is_invertible(context: Context, table: Term) -> bool:
     return context.has_signs(context.normal(call("det", table)), f.NONZERO)
+
+
+def has_inverse(context: Context, table: Term) -> bool:
+    """Whether a normal matrix is invertible at every point, not only where it is defined."""
+    return is_invertible(context, table) and definedness.is_defined(context, read(table.args[0]))
 
 
 def determinant(context: Context, table: Term) -> Poly:

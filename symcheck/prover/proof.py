@@ -116,7 +116,9 @@ def _is_plain(context: Context, need: Term) -> bool:
 def with_signs_chosen(statement: Basic) -> Basic:
     if isinstance(statement, sympy.Expr) or nodes.PLUS_MINUS not in free_symbols(statement):
         return statement
-    if any(isinstance(part, sympy.Not) for part in walk(statement)):  # each side has its own
+    if any(
+        isinstance(part, sympy.Not) and part.has(nodes.PLUS_MINUS) for part in walk(statement)
+    ):  # each side has its own
         return raw(type(statement), *map(with_signs_chosen, statement.args))
     options = (substitute(statement, {nodes.PLUS_MINUS: S(sign)}) for sign in (1, -1))
     return raw(sympy.Or, *options)

@@ -59,6 +59,17 @@ def differentiate(term: Term, by: Term) -> Term:
     return _Derivative(by)(term)
 
 
+def _has_pole(term: Term) -> bool:
+    """A bounded function of a pole may jump, as x/|x| does."""
+
+    def is_positive(part: Term) -> bool:
+        if part.op in ("add", "mul", "sum"):
+            return all(map(is_positive, part.args[:1] if part.op == "sum" else part.args))
+        return part.op in ("exp", "pi") or (part.op == "num" and part.number > 0)
+
+    return term.op == "pow" and term.number < 0 and not is_positive(term.args[0])
+
+
 def _owner(by: Term) -> Term:
     return by if by.op in VARIABLES else _owner(by.args[0])
 
@@ -113,7 +124,7 @@ class _Derivative:
             case "integral":
                 return self._integral(term)
             case "binomial" | "slope":
-                return call("slope", term, self.by)
+                return self._opaque(term)
         raise Unsupported(f"a derivative through a term of the kind '{term.op}'")
 
     def _power(self, term: Term) -> Term:
@@ -132,7 +143,7 @@ class _Derivative:
         if term.op == "adjugate":
             det = call("det", owner)
             regular = mul(det, entry(call("inverse", owner), *subscripts))
-            return choice(signed(det, NONZERO), self(regular), call("slope", term, self.by))
+            return choice(signed(det, NONZERO), self(regular), self._opaque(term))
         if (term.op, owner, len(term.args)) == (self.by.op, *self.by.args[:1], len(self.by.args)):
             return mul(*(call("delta", sub(a, b)) for a, b in zip(subscripts, self.by.args[1:])))
         letter = owner.args[0] if term.op == "entry" and len(owner.args) == 1 else owner
@@ -154,10 +165,16 @@ class _Derivative:
         (i,) = names.values()
         return total(mul(self(body), call("omitting", term, i)), i)
 
+    def _opaque(self, term: Term) -> Term:
+        """This derivative as a nameless function of its variables, which may then be replaced."""
+        return Term(
+            "slope", tuple(sorted(term.free | self.by.free)), int(call("by", term, self.by))
+        )
+
     def _mean(self, term: Term) -> Term:
         """A jump that moves with the variable adds a density, which no outcome shows."""
         body, outcome = term.args
-        jumps = (part.args[0] for part in subterms(body) if part.op in _JUMPS)
+        jumps = (part.args[0] for part in subterms(body) if part.op in _JUMPS or _has_pole(part))
         if any({self.owner, outcome} <= place.free for place in jumps):
             raise Unsupported("a derivative of the mean of a function with a jump")
         return call("mean", self(body), outcome)
@@ -165,9 +182,7 @@ class _Derivative:
     def _omitting(self, term: Term) -> Term:
         product, place = term.args
         factor = substitute(product.args[0], {product.args[1]: place})
-        return choice(
-            signed(factor, NONZERO), self(div(product, factor)), call("slope", term, self.by)
-        )
+        return choice(signed(factor, NONZERO), self(div(product, factor)), self._opaque(term))
 
     def _applied(self, term: Term) -> Term:
         assert isinstance(term.data, tuple)

@@ -40,9 +40,17 @@ class Requirement:
 
 
 def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> list[Requirement]:
-    if (line, moving) not in scope.needs:
-        scope.needs[line, moving] = list(dict.fromkeys(_of(scope, line, moving)))
-    return scope.needs[line, moving]
+    """Of a whole line, or a whole side of one: only there may a limit be infinite."""
+    needs = _of_part(scope, line, moving)
+    if limit := _as_limit(line):
+        return [*needs[:-1], Requirement(t.call("exists", *scope.limits(limit)), Exists(limit))]
+    return needs
+
+
+def _of_part(scope: Scope, part: Basic, moving: Moving) -> list[Requirement]:
+    if (part, moving) not in scope.needs:
+        scope.needs[part, moving] = list(dict.fromkeys(_of(scope, part, moving)))
+    return scope.needs[part, moving]
 
 
 def asserted(scope: Scope, statement: Basic) -> Term:
@@ -62,26 +70,24 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
     match node:
         case sympy.FiniteSet() | sympy.Interval():
             for member in node.args[: 2 if isinstance(node, sympy.Interval) else None]:
-                yield from requirements(scope, admit(member), moving)
+                yield from _of_part(scope, admit(member), moving)
         case sympy.Not():
             yield from _of_test(scope, node.args[0], moving)
         case nodes.Notation():
-            yield from requirements(scope, meaning(node), moving)
+            yield from _of_part(scope, meaning(node), moving)
         case nodes.Diff():
             variable = node.args[1]
-            yield from requirements(scope, variable, moving)
+            yield from _of_part(scope, variable, moving)
             owner = variable if is_variable(variable) else variable.args[0]
-            yield from requirements(scope, node.args[0], moving | {owner})
+            yield from _of_part(scope, node.args[0], moving | {owner})
         case nodes.Expect():
-            yield from requirements(scope.averaging(), node.args[0], moving)
+            yield from _of_part(scope.averaging(), node.args[0], moving)
         case nodes.At():
             yield from _at(scope, node, moving)
         case nodes.Table():
             yield from _stated(scope, _of_sizes(node, least=0))
             inner, i, j = scope.tabulating(node)
-            yield from _wrapped(
-                requirements(inner, node.args[0], moving), lambda b: f.for_all(b, i, j)
-            )
+            yield from _wrapped(_of_part(inner, node.args[0], moving), lambda b: f.for_all(b, i, j))
         case sympy.Sum() | sympy.Product():
             yield from _ranged(scope, node, moving)
         case sympy.Integral():
@@ -97,17 +103,15 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
         case sympy.Piecewise():
             yield from _piecewise(scope, node, moving)
         case sympy.Or():  # it may hold by one part alone
-            needs = [requirements(scope, part, moving) for part in node.args]
+            needs = [_of_part(scope, part, moving) for part in node.args]
             for need in chain(*needs):
                 yield need if all(need in own for own in needs) else replace(need, necessary=False)
         case _:
             parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
             for part in parts if not isinstance(node, sympy.MatrixBase) else node:
-                yield from requirements(scope, part, moving)
-                if not isinstance(node, Relational) and (limit := _as_limit(part)):
-                    yield Requirement(
-                        Term("exists", tuple(scope.limits(limit)), "finite"), Exists(limit)
-                    )
+                yield from (requirements if isinstance(node, Relational) else _of_part)(
+                    scope, part, moving
+                )
             yield from _stated(scope, _own(scope, node, moving))
             if (rule := FUNCTION_RULES.get(type(node))) and _moves(node, moving):
                 for need in _stated(scope, rule.smooth(*node.args)):
@@ -132,7 +136,7 @@ def _as_limit(node: Basic) -> sympy.Limit | None:
 def _of_test(scope: Scope, test: Basic, moving: Moving) -> Iterator[Requirement]:
     """x > 0 and log x < 1 may fail by its first part, and then the second need not be defined."""
     strict = not any(isinstance(part, sympy.And) for part in walk(test))
-    for need in requirements(scope, test, moving):
+    for need in _of_part(scope, test, moving):
         yield replace(need, necessary=need.necessary and strict)
 
 
@@ -210,10 +214,10 @@ def _power(base: Expr, exponent: Expr, moving: Moving) -> Iterable[Basic]:
 
 def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
     body, symbols, points = node.args
-    yield from requirements(scope, points, moving)
+    yield from _of_part(scope, points, moving)
     inner, values = scope.values_at(node)
     moved = {symbol for symbol, point in zip(symbols, points) if _moves(point, moving)}
-    for need in requirements(inner, body, moving.difference(symbols) | moved):
+    for need in _of_part(inner, body, moving.difference(symbols) | moved):
         shown = substitute(need.shown, dict(zip(symbols, points)))
         yield Requirement(t.substitute(need.formula, values), shown, need.necessary)
 
@@ -223,13 +227,13 @@ def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     inner, position = scope.ranging(symbol, lower, upper)
     ends = [end for end in (lower, upper) if end is not S.Infinity]
     for end in ends:
-        yield from requirements(scope, end, moving)
+        yield from _of_part(scope, end, moving)
     yield from _stated(scope, [whole(end) for end in ends if not end.is_Integer])
     if upper is not S.Infinity:
         shown = raw(sympy.Ge, upper, tidied(raw(sympy.Add, lower, S.NegativeOne)))
         yield Requirement(f.signed(position.args[0], f.NONNEGATIVE), shown)
     yield from _wrapped(
-        requirements(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
+        _of_part(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
     )
     if upper is S.Infinity:
         if shape_of(node.args[0]):
@@ -242,21 +246,21 @@ def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]
     symbol, *ends = node.args[1]
     inner, point = scope.integrating(node)
     for end in ends:
-        yield from requirements(scope, end, moving)
+        yield from _of_part(scope, end, moving)
         if _moves(end, moving):
             there = nodes.At(node.args[0], sympy.Tuple(symbol), sympy.Tuple(end))
-            yield from requirements(scope, there, moving)
-    for need in requirements(inner, node.args[0], moving - {symbol}):
+            yield from _of_part(scope, there, moving)
+    for need in _of_part(inner, node.args[0], moving - {symbol}):
         necessary = need.necessary and point not in need.formula.free
         yield Requirement(f.for_all(need.formula, point), need.shown, necessary)
     yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
 
 
 def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
-    yield from requirements(scope, node.args[2], moving)
+    yield from _of_part(scope, node.args[2], moving)
     inner, (x,) = scope.standing_in(node, (node.args[1],))
     far, paths = scope.approaches(node)
-    for need in requirements(inner, node.args[0], moving - {node.args[1]}):
+    for need in _of_part(inner, node.args[0], moving - {node.args[1]}):
         if x not in need.formula.free:
             yield need
             continue
@@ -265,7 +269,7 @@ def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
         for path in paths:
             nearby = t.call("eventually", t.substitute(need.formula, {x: path}), far)
             yield Requirement(nearby, need.shown, necessary=False)
-    yield Requirement(t.call("exists", *scope.limits(node)), Exists(node))
+    yield Requirement(Term("exists", tuple(scope.limits(node)), "finite"), Exists(node))
 
 
 def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
@@ -282,7 +286,7 @@ def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement
         for need in chain(_of_test(scope, condition, moving), _stated(scope, steady)):
             yield replace(need, formula=f.when(reached, need.formula))
         holds = formula(scope, condition)
-        for need in requirements(scope, value, moving):
+        for need in _of_part(scope, value, moving):
             yield replace(need, formula=f.when(f.both(reached, holds), need.formula))
         reached = f.both(reached, f.negation(holds))
     if reached != f.FALSE:

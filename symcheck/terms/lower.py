@@ -33,6 +33,7 @@ from symcheck.terms.term import ONE, ZERO, Term, add, call, entry_of, matrix, mu
 _CONSTANTS = {S.Pi: t.PI, S.EulerGamma: t.EULER, S.Exp1: call("exp", ONE)}
 _ENDS = {S.Infinity: t.INFINITY, S.NegativeInfinity: t.MINUS_INFINITY}
 _MAX_FLOAT_EXPONENT = 5000
+_LOST_DIGITS = Fraction(1, 10**14)
 
 
 @dataclass
@@ -201,7 +202,7 @@ class Scope:
         if not is_rounded(node):
             return t.num(value)
         wobble = call("sin", Term("var", (), self.names.of(node, "e")))
-        return add(t.num(value), mul(t.num(value / 10**9), wobble))
+        return add(t.num(value), mul(t.num(abs(value) / 10**9 + _LOST_DIGITS), wobble))
 
     def _binder(self, node: Expr) -> Term:
         match node:

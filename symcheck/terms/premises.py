@@ -90,7 +90,9 @@ class Premises:
                 parts = guard.args if guard.op == "and" else (guard,)
                 yield from (part for part in parts if part != f.integer(variable))
         for other in (part for whole in self.assumptions for part in _conjuncts(whole)):
-            if free_symbols(other) & indices and not self.indices(other):
+            if other != statement and (free_symbols(other) & indices).difference(
+                self.indices(other)
+            ):
                 yield asserted(inner, other)
         for need in requirements(inner, statement):
             if need.necessary and free_symbols(need.shown) <= indices | self.counts:

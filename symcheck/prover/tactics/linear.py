@@ -33,7 +33,7 @@ def invertible_matrices(context: Context, *terms: Term) -> list[Term]:
         if part.op in ("det", "inverse", "definite")
         and all(variable.op == "var" for variable in part.free)
     }
-    return [table for table in tables if inverses.is_invertible(context, table)]
+    return [table for table in tables if inverses.has_inverse(context, table)]
 
 
 @rule("consequences of the relations between matrices")
