@@ -59,7 +59,7 @@ class Watchdog:
     board: MutableSequence[float] = field(default_factory=lambda: [math.inf, NO_STEP])
     steps: int = 0
     renews: bool = True  # whether the end of a step starts the file's time afresh
-    began: tuple[float, float] = (0, 0)  # the step's start: processor time, wall time
+    began: tuple[float, float] | None = None  # the running step's start: processor time, wall time
 
     def allow(self, seconds: float) -> None:
         self.board[DEADLINE] = time.monotonic() + seconds
@@ -69,11 +69,15 @@ class Watchdog:
 
     def on_alarm(self, *_: object) -> None:
         """Give a step back the time that other processes took from it, or end it."""
+        if self.board[STEP] == NO_STEP:
+            raise Overdue
+        if self.began is None:  # the file's alarm, as a step ends; it will ring again
+            return
         owed = min(
             self.limits.seconds - (time.process_time() - self.began[0]),
             self.limits.seconds * _BUSIEST - (time.monotonic() - self.began[1]),
         )
-        if self.board[STEP] == NO_STEP or owed <= 0:
+        if owed <= 0:
             raise Overdue
         self.allow(owed)
 
@@ -93,8 +97,10 @@ class Watchdog:
                 yield
                 left -= time.monotonic() - started
             finally:
+                self.began = None
                 self.allow(self.limits.file_seconds if self.renews else left)
         except (Overdue, MemoryError) as error:
+            self.began = None
             self.allow(self.limits.file_seconds if self.renews else left)
             overdue = isinstance(error, Overdue)
             reason = (

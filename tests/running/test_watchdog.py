@@ -4,7 +4,16 @@ import time
 import pytest
 
 from symcheck.errors import Unsupported
-from symcheck.running.watchdog import Limits, Overdue, Watchdog, guard, one_allowance, watched
+from symcheck.running.watchdog import (
+    DEADLINE,
+    STEP,
+    Limits,
+    Overdue,
+    Watchdog,
+    guard,
+    one_allowance,
+    watched,
+)
 
 
 class Hasty(Limits):
@@ -65,6 +74,21 @@ def test_a_loop_of_quick_steps_in_a_users_file_ends():
         while True:
             with guard():
                 pass
+
+
+def test_the_files_alarm_at_the_end_of_a_step_earns_the_file_no_time():
+    class Unlucky(Watchdog):
+        def allow(self, seconds):
+            super().allow(seconds)
+            if self.board[STEP] and seconds < self.limits.seconds - 1:
+                self.on_alarm()
+
+    watchdog = Unlucky(Limits(seconds=1000))
+    with watched(watchdog), one_allowance():
+        watchdog.allow(100)
+        with guard():
+            pass
+        assert watchdog.board[DEADLINE] <= time.monotonic() + 100
 
 
 def test_the_previous_alarm_handler_comes_back():
