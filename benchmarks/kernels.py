@@ -171,8 +171,8 @@ def milliseconds(calls, rounds):
 
 
 def lambdify_milliseconds(model, weights, design, targets):
-    """The loss alone. Sums become Python loops, so a hundredth of the rows is timed."""
-    rows = len(design) // 100 if model.formula.has(Sum) else len(design)
+    """The loss alone. Sums become Python loops, so a thousandth of the rows is timed."""
+    rows = max(len(design) // 1000, 1) if model.formula.has(Sum) else len(design)
     function = sympy.lambdify([*model.args, n, d, K], model.formula)
     arrays = weights.reshape(len(weights), -1), design[:rows], targets[:rows].reshape(rows, -1)
     call = partial(function, *arrays, rows, design.shape[1], len(weights))

@@ -218,6 +218,8 @@ def _reduction(tensor: Tensor, operand: Code) -> Code:
 
 def _contraction(tensor: Tensor, a: Code, b: Code, block: int | None) -> Code:
     kept_a, kept_b = ([label for label in c.axes if label not in tensor.bound] for c in (a, b))
+    if block is not None and len(a.axes) > 1 and a.axes == b.axes and not kept_a:
+        return Code(f"np.vdot({a.text}, {b.text})")
     if len(tensor.bound) > 1 or {*kept_a} & {*kept_b} or max(len(kept_a), len(kept_b)) > 1:
         widest = sorted([kept_a, kept_b], key=len, reverse=True)
         return _einsum([a, b], tuple(dict.fromkeys(widest[0] + widest[1])))

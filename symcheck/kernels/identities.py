@@ -55,6 +55,11 @@ IDENTITIES = [
     identity("sigmoid, u ≤ 0", lambda: sigma(u), lambda: exp(u) / (1 + exp(u)), u <= 0),
     identity("complement of a sigmoid", lambda: 1 - sigma(u), lambda: sigma(-u)),
     identity("exponential times sigmoid", lambda: exp(u) * sigma(-u), lambda: sigma(u)),
+    identity(
+        "constant beside a sigmoid",
+        lambda: c + e * sigma(u),
+        lambda: (c + e) * sigma(u) + c * sigma(-u),
+    ),
     identity("log of a sigmoid", lambda: log(sigma(u)), lambda: -softplus(-u)),
     identity(
         "two exponentials",
@@ -91,12 +96,27 @@ IDENTITIES = [
         lambda: Sum(log(x[i]), terms),
         x[i] > 0,
     ),
+    identity(
+        "log of a long product, any signs",
+        lambda: log(Product(x[i], terms)),
+        lambda: Sum(log(Abs(x[i])), terms),
+    ),
     identity("log of an exponential", lambda: log(exp(u)), lambda: u),
     identity("log of a power", lambda: log(p**u), lambda: u * log(p)),
     identity("log of a root", lambda: log(sqrt(u)), lambda: log(u) / 2),
     identity("sign and size", lambda: u, lambda: sign(u) * exp(log(Abs(u))), sympy.Ne(u, 0)),
     identity("log of gamma", lambda: log(gamma(p)), lambda: loggamma(p)),
     identity("log of a factorial", lambda: log(factorial(p)), lambda: loggamma(p + 1)),
+    identity(
+        "log of beta",
+        lambda: log(sympy.beta(p, q)),
+        lambda: loggamma(p) + loggamma(q) - loggamma(p + q),
+    ),
+    identity(
+        "binomial by beta",
+        lambda: sympy.binomial(p + q, p),
+        lambda: 1 / ((p + q + 1) * sympy.beta(q + 1, p + 1)),
+    ),
     identity(
         "x log y at x = 0",
         lambda: u * log(p),
@@ -110,6 +130,18 @@ IDENTITIES = [
         lambda: diag(r).I,
         lambda: diag(entries(lambda k: 1 / r[k], d)),
         sympy.Ne(r[i], 0),
+    ),
+    identity(
+        "determinant of a diagonal",
+        lambda: Determinant(diag(r)),
+        lambda: Product(r[i], (i, 0, d - 1)),
+    ),
+    identity(
+        "weights and ridge as more rows",
+        lambda: U.T * diag(entries(lambda k: y[k] ** 2, n)) * U + p * Identity(d),
+        lambda: (
+            (diag(y) * U).T * (diag(y) * U) + (sqrt(p) * Identity(d)).T * (sqrt(p) * Identity(d))
+        ),
     ),
     identity("solve", lambda: A.I * r, lambda: vector("s", d), [equation(A * vector("s", d), r)]),
     identity(

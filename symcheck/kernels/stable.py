@@ -135,20 +135,28 @@ def _merge_wide(product: Term) -> Term:
             for base, power in powers.items()
         )
         product = mul(number(coefficient), *opened)
-    coefficient, powers = factors(_with_sigmoids_balanced(product))
+    exponentials = [base for base in factors(product)[1] if calls(base, f.EXP)]
+    product = _with_sigmoids_balanced(_through_logarithms(product, exponentials))
+    powers = factors(product)[1]
     wide = [base for base in powers if _is_wide_atom(base) or calls(base, f.POWER)]
-    risky = any(
+    if any(
         calls(base, *_FACTORIALS) or powers[base] < 0 and not calls(base, f.EXP, f.POWER)
         for base in wide
-    )
-    if not risky:
-        wide = [base for base in wide if calls(base, f.EXP, f.SIGMOID)]
-    if wide:
-        largest = set(max(wide, key=lambda base: len(base.indices)).indices)
-        wide = [base for base in wide if largest.issuperset(base.indices)]
-    if len(wide) < 2 or all(calls(base, f.SIGMOID) for base in wide) and not risky:
-        return monomial(powers, coefficient)
-    merged = monomial({base: powers.pop(base) for base in wide})
+    ):
+        return _through_logarithms(product, wide)
+    if any(calls(base, f.EXP) for base in wide):
+        return _through_logarithms(product, [b for b in wide if calls(b, f.EXP, f.SIGMOID)])
+    return product
+
+
+def _through_logarithms(product: Term, chosen: list[Term]) -> Term:
+    """These factors as one exponential, as far as that makes no larger array."""
+    largest = max(chosen, key=lambda base: len(base.indices), default=ONE).indices
+    chosen = [base for base in chosen if {*base.indices} <= {*largest}]
+    if len(chosen) < 2:
+        return product
+    coefficient, powers = factors(product)
+    merged = monomial({base: powers.pop(base) for base in chosen})
     return mul(monomial(powers, coefficient), sign(merged), exp(log_abs(merged)))
 
 
@@ -342,6 +350,7 @@ def _factored_sum(term: Term) -> Term:
             weights[exponent] = add(weights.get(exponent, ZERO), scale(coefficient, weight))
     if _width(term.tensor) == _UNDERFLOWS and as_number(weights.get(ZERO, ZERO)):
         return node(Op.HOLD, [term])
+    _share_out_the_constant(weights)
     ordered = sorted(weights.items(), key=lambda item: item[0] != ZERO)
     if len(ordered) == 2:
         (a, p), (b, q) = ordered
@@ -354,6 +363,17 @@ def _factored_sum(term: Term) -> Term:
         largest = f.MAX(largest, other)
     shift = f.SHIFT(largest)
     return _settled(1, shift, add(*(_shifted(weight, a, shift) for a, weight in ordered)))
+
+
+def _share_out_the_constant(weights: dict[Term, Term]) -> None:
+    """c + w·σ(u) = (c + w)·σ(u) + c·σ(−u), where c + w may be exactly 0. Keys are exponents."""
+    logs = [neg(exponent) for exponent in weights if exponent != ZERO]
+    if ZERO in weights and logs and calls(logs[0], f.SOFTPLUS):
+        pair = [logs[0], f.SOFTPLUS(neg(*logs[0].operands))]
+        if all(log in pair for log in logs):
+            constant = weights.pop(ZERO)
+            for exponent in map(neg, pair):
+                weights[exponent] = add(weights.get(exponent, ZERO), constant)
 
 
 def _as_exponential(term: Term) -> tuple[Term, Term]:

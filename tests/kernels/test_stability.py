@@ -89,6 +89,16 @@ def test_every_log_likelihood_line_is_right_at_extreme_logits(line, form):
         close(found[1], [float(entry) for entry in slope])
 
 
+def test_a_multiplied_out_likelihood_is_right_at_extreme_logits():
+    chance = exp(t) * exp(x[i]) / (1 + exp(t) * exp(x[i]))
+    mixture = log(1 - q[i] + (2 * q[i] - 1) * chance)
+    for term in (mixture, mixture.expand(), (q[i] * log(chance) + (1 - q[i]) * log(1 - chance))):
+        ours = kernel(Sum(term, terms), [x, q, t], wrt=x)
+        value, slope = ours.value_and_grad([799, -801, 799, -801], [1, 1, 0, 0], 1)
+        close(value, -1600)
+        close(slope, [0, 1, -1, 0])
+
+
 FAR = (-800, -40, -1e-9, 1e-9, 0.5, 40, 800)
 POSITIVE = (1e-20, 1e-9, 0.5, 40, 800)
 
