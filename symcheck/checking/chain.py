@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
@@ -10,6 +10,7 @@ import sympy
 from sympy import Basic, Expr, S
 
 from symcheck.checking.conclusion import composed, statement
+from symcheck.checking.goal import check_goal
 from symcheck.checking.step import EmptyClaim, judge
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.derivation import Derivation, Given, Line, Step
@@ -76,7 +77,7 @@ class _Chain:
         if derivation.first is None or not derivation.steps:
             raise InputError(f'"{derivation.name}" has no step to check', derivation.location)
         self.first = derivation.first
-        self.assumptions = tuple(_statements(derivation.assumptions, "an assumption"))
+        self.assumptions = _statements(derivation.assumptions, "an assumption")
         self.sources = _Sources()
         for source in derivation.using:
             self.sources.add(source)
@@ -99,9 +100,10 @@ class _Chain:
             derivation.name, tuple(results), derivation.location, self.assumptions, self.cited
         )
         report = replace(report, conclusion=conclusion)
-        return (
-            replace(report, goal=self._goal(report, derivation.goal)) if derivation.goal else report
-        )
+        if derivation.goal is None:
+            return report
+        _statements([derivation.goal], "a goal")
+        return replace(report, goal=check_goal(report, derivation.goal, self._judged))
 
     def _step(self, above: Line, step: Step) -> StepResult:
         line = step.line
@@ -183,14 +185,12 @@ class _Chain:
         return Report(self.derivation.name, (fixed,), step.correction.location, self.assumptions)
 
 
-def _statements(lines: Iterable[Line], role: str) -> Iterable[Basic]:
+def _statements(lines: Sequence[Line], role: str) -> tuple[Basic, ...]:
     for line in lines:
         if isinstance(line.value, Expr):
-            raise InputError(
-                f"{role} must be a statement, such as x > 0, not a value", line.location
-            )
-        if line.value is not None:
-            yield line.value
+            cause = f"{role} must be a statement, such as x > 0, not a value"
+            raise InputError(cause, line.location)
+    return tuple(line.value for line in lines if line.value is not None)
 
 
 def _fitted(

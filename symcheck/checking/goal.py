@@ -33,7 +33,7 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
         *(c for c in report.conditions if not isinstance(c, nodes.Exists)),
     )
     claim = Claim(report.conclusion, Relation.IMPLIES, wanted, assumptions, (first,))
-    conditions, notes = report.conditions, ()
+    conditions, notes = report.conditions, []
     if isinstance(first, Expr) or _is_implication(wanted):
         domain = judge(
             Claim(_NOTHING, Relation.IMPLIES, _tautology(first), report.assumptions, (wanted,))
@@ -44,9 +44,9 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
             )
         conditions = (*domain.conditions, *conditions)
     elif not _are_alike(first, wanted):
-        claim, notes = replace(claim, before=last), ("it follows from the first line",)
+        claim, notes = replace(claim, before=last), ["it follows from the first line"]
     elif all(step.relation == Relation.IFF for step in report.steps):
-        claim = replace(claim, before=_NOTHING, defined=(wanted,))  # so it must simply hold
+        claim = replace(claim, before=_NOTHING, after=last, defined=(wanted,))  # it simply holds
     else:
         return replace(unknown, reason="the chain starts from its own goal; work back by ⇔")
     result = judge(claim)
@@ -57,7 +57,11 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
     trusted = ((k, step) for k, step in enumerate(report.steps, 1) if step.verdict == Verdict.GIVEN)
     leaning += [step.why or f"step {number}" for number, step in trusted]
     return replace(
-        result, leans_on=tuple(dict.fromkeys(leaning)), location=goal.location, notes=notes
+        result,
+        leans_on=tuple(dict.fromkeys(leaning)),
+        location=goal.location,
+        notes=tuple(notes),
+        after=wanted,
     )
 
 
