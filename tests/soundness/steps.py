@@ -43,8 +43,18 @@ def read_templates(path: Path) -> dict[str, list[tuple[Truth, str]]]:
 TEMPLATES = read_templates(Path(__file__).with_name("templates.txt"))
 RULE_TEMPLATES = read_templates(Path(__file__).parents[1] / "prover" / "rules.txt")
 TEMPLATES["rules"] = [template for own in RULE_TEMPLATES.values() for template in own]
+TRAPS = read_templates(Path(__file__).with_name("traps.txt"))
+TEMPLATES["near traps"] = [(Truth.OPEN, text) for own in TRAPS.values() for _, text in own]
 _SHARES = {"scalars": 20, "sums": 14, "matrices": 12, "normal forms": 16, "inequalities": 10}
-_SHARES |= {"statements": 10, "derivatives": 7, "means": 4, "needles": 2, "analysis": 7, "rules": 6}
+_SHARES |= {
+    "statements": 10,
+    "derivatives": 7,
+    "means": 4,
+    "needles": 2,
+    "analysis": 7,
+    "rules": 6,
+    "near traps": 10,
+}
 _FACTS = {"Sum": "range_fact", "Product": "range_fact", "A": "matrix_fact", "U": "random_fact"}
 
 # Equal scalars stay equal in these.
@@ -82,11 +92,13 @@ def generate(seed: int, family: str = "") -> Case:
     is_fixed = truth in (Truth.FALSE, Truth.PARTIAL)
     careless = not is_fixed and random.random() < 0.15
     depths = (0, 1, 1, 2, 2) if family == "normal forms" else (0, 0, 0, 1, 1, 2)
-    step = Step.read(filled(template, random, depths, careless))
+    step = trap = Step.read(filled(template, random, depths, careless))
     if is_fixed:
         return Case(family, step, truth)
-    while family != "analysis" and random.random() < 0.25:
+    while family not in ("analysis", "near traps") and random.random() < 0.25:
         step = _with_fact(step, random)
+    while family == "near traps" and (step == trap or random.random() < 0.3):
+        step = corrupted(step, random) if step.before != step.after else _with_fact(step, random)
     if step.after == NORMAL:
         return Case(family, step, truth)
     if step.relation is Relation.EQ:
