@@ -100,6 +100,6 @@ def _note_number(found: Inventory, number: Basic) -> None:
     elif number.is_Rational:
         if abs(number.p) + number.q > 3:
             found.constants[fmpq(number.p, number.q)] = None
-    elif abs(number._mpf_[2]) < 2000:
+    elif not number.is_zero and abs(number._mpf_[2]) < 2000:
         decimal = sympy.Rational(str(number))
         found.constants[fmpq(decimal.p, decimal.q)] = None

@@ -146,12 +146,12 @@ class Sampler:
     def _demands(self, scope: Scope, statement: Basic, wanted: bool) -> Iterator[Demand]:
         """Plain statements which, if met, settle this one. Among alternatives, one is picked."""
         free = free_symbols(statement)
-        if nodes.PLUS_MINUS in free and nodes.PLUS_MINUS not in scope.bindings:
-            for sign in [self.chance.choice((ONE, -ONE))] if wanted else (ONE, -ONE):
-                yield from self._demands(scope.binding({nodes.PLUS_MINUS: sign}), statement, wanted)
-        elif scope.outcome is None and any(map(nodes.is_random, free)):
+        if scope.outcome is None and any(map(nodes.is_random, free)):
             for inner in scope.outcomes():
                 yield from self._demands(inner, statement, wanted)
+        elif nodes.PLUS_MINUS in free and nodes.PLUS_MINUS not in scope.bindings:
+            for sign in [self.chance.choice((ONE, -ONE))] if wanted else (ONE, -ONE):
+                yield from self._demands(scope.binding({nodes.PLUS_MINUS: sign}), statement, wanted)
         elif isinstance(statement, sympy.Not):
             yield from self._demands(scope, statement.args[0], not wanted)
         elif isinstance(statement, sympy.And | sympy.Or):

@@ -151,5 +151,5 @@ def of_float(number: sympy.Float, is_widened: bool) -> Number:
     radius = abs(exact) / 2 ** max(min(number._prec, 53) - 6, 1)
     if len(f"{float(number):.15e}".split("e")[0].strip("-0")) > 13:
         # So many digits come from arithmetic, such as 1 − 0.999999, which may have cancelled.
-        radius += abs(exact) / 10**9 + min(fmpq(1, 10**15), abs(exact) / 10**6)
+        radius += abs(exact) / 10**9 + fmpq(1, 10**14)
     return arb(exact) + arb(0, arb(radius).upper())

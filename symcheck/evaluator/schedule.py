@@ -74,6 +74,8 @@ def corner(claim: Claim, problem: Problem, seed: int) -> Trial:
     match seed % 10:
         case 0:
             style = replace(style, values=SMALL, at_bounds=turn % 2 == 1)
+            if turn % 3 == 2:  # empty sums; a dimension becomes 1
+                style = replace(style, sizes=(0,), scalars=_SPECIAL)
         case 1:
             values = pool(*((0,), (1,), (-1,), (0, 1), (2,))[turn]) if turn < 5 else _SPECIAL
             style, is_closed = replace(style, values=values, at_bounds=turn > 5), turn < 8
@@ -84,7 +86,8 @@ def corner(claim: Claim, problem: Problem, seed: int) -> Trial:
         case 4:
             style = replace(style, values=_near_constants(problem, chance))
         case 5:
-            style = replace(style, sizes=_unusual_sizes(problem, turn, chance))
+            sizes = _unusual_sizes(problem, turn, chance)
+            style = replace(style, sizes=sizes, scalars=_SPECIAL if 0 in sizes else ())
         case 6:
             extreme = scaled(style.values, fmpq(10) ** _EXPONENTS[turn % len(_EXPONENTS)])
             is_mixed = len(problem.variables) > 2 and chance.random() < 0.7

@@ -20,6 +20,7 @@ from symcheck.evaluator.trials import Aim, Trial, run
 from symcheck.language.tree import free_symbols
 from symcheck.report import Counterexample
 
+_COSTLY = 4_000
 _LARGE_SIZE = 12
 _TRIAL_WORK = 100  # what a trial costs besides its arithmetic
 
@@ -83,22 +84,28 @@ class _Search:
         plan = effort.value
         for trial in islice(schedule.ordinary(), plan.ordinary_trials):
             is_enough = self.useful >= plan.points or self.work > plan.patience or trial.seed > 20
-            if self.useful and is_enough:
+            if (self.useful and is_enough) or not (sized := self._affordable(trial, plan)):
                 return
-            # Each point that proves too costly makes the next ones smaller.
-            largest = 4 - sum(finding.is_exhausted for _, finding in self.findings[:3]) * 2
-            ended = sum(f.sampler.point.meter.used for _, f in self.findings if not f.is_exhausted)
-            if (
-                largest < (0 if self.problem.sizes else 4)
-                or 2 * ended > plan.trial_work
-                or self.work > 3 * plan.trial_work
-            ):
-                return
-            sizes = tuple(min(size, max(largest, 1)) for size in trial.style.sizes)
-            trial = replace(trial, style=replace(trial.style, sizes=sizes, work=plan.trial_work))
-            yield self._limited(trial, plan.patience)
+            yield self._limited(sized, plan.patience)
             if self.claim.relation == Relation.IFF and trial.aim is Aim.PREMISE:
-                yield self._limited(replace(trial, aim=Aim.CONCLUSION), plan.patience)
+                yield self._limited(replace(sized, aim=Aim.CONCLUSION), plan.patience)
+
+    def _affordable(self, trial: Trial, plan: _Plan) -> Trial | None:
+        """Each costly miss makes the next points smaller, until it is time to give up."""
+        misses = [finding for _, finding in self.findings if not finding.before_defined]
+        costs = [finding.sampler.point.meter.used for finding in misses if not finding.is_exhausted]
+        exhausted = len(misses) - len(costs)
+        if exhausted > (4 if self.problem.sizes else 0) or 2 * sum(costs) > plan.trial_work:
+            return None
+        if self.work > 3 * plan.trial_work:
+            return None
+        largest = (4, 2, 1)[min(exhausted + sum(cost > _COSTLY for cost in costs), 2)]
+        work = plan.trial_work
+        has_equations = self.problem.conditions or self.claim.relation in BETWEEN_STATEMENTS
+        if has_equations and self.problem.sizes and largest > 1:
+            work = min(work, 3 * _COSTLY)  # at size 1, they are much easier to solve
+        sizes = tuple(min(size, largest) for size in trial.style.sizes)
+        return replace(trial, style=replace(trial.style, sizes=sizes, work=work))
 
     def _large(self, effort: Effort) -> Iterator[Trial]:
         is_large = any(constant >= _LARGE_SIZE for constant in self.problem.constants)

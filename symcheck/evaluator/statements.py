@@ -58,13 +58,13 @@ def some(tests: Iterable[Test]) -> bool:
 
 
 def holds(scope: Scope, statement: Basic) -> bool:
-    """For one of the signs of ±, in every outcome."""
+    """In every outcome, for one of the signs of ±."""
     free = free_symbols(statement)
+    if scope.outcome is None and any(map(nodes.is_random, free)):
+        return every(partial(holds, inner, statement) for inner in scope.outcomes())
     if nodes.PLUS_MINUS in free and nodes.PLUS_MINUS not in scope.bindings:
         signed = (scope.binding({nodes.PLUS_MINUS: side}) for side in (ONE, -ONE))
-        return some(partial(holds, inner, statement) for inner in signed)
-    if any(map(nodes.is_random, free)):
-        return every(partial(truth, inner, statement) for inner in scope.outcomes())
+        return some(partial(truth, inner, statement) for inner in signed)
     return truth(scope, statement)
 
 

@@ -11,6 +11,7 @@ from sympy import (
     Determinant,
     Eq,
     FiniteSet,
+    Float,
     Function,
     Heaviside,
     Identity,
@@ -497,9 +498,21 @@ false(variance(Xr), "eq", 0, [binary(Xr)])
 false(variance(Xr - Yr), "eq", 0, [independent(Xr, Yr), Eq(variance(Xr), 2), Eq(variance(Yr), 2)])
 true(variance(G * noise), "eq", 2 * G * G.T, [equation(variance(noise), 2 * I_n)])
 false(E(S.I), "eq", E(S).I, [Q.positive_definite(S), n >= 2])
+true(Eq(Xr**2, 1), "implies", equation(Xr, plus_minus(1)))
+
+# A premise that is hard to solve at any size but 1
+errors = U.T * A.I * U
+D = matrix("D", d, d)
+true(
+    equation(D.I, D.I * errors * D.I / n),
+    "implies",
+    equation(I_d, errors * D.I / n),
+    [Q.positive_definite(A), Q.positive_definite(D)],
+)
 
 # A float may have lost digits before we see it
 true(a * (1000.1 - 1000), "eq", 0.1 * a)
+true(Max(a, Float(0), evaluate=False), "ge", a)
 
 
 @pytest.mark.parametrize("claim", CLAIMS[False])
