@@ -18,7 +18,7 @@ from symcheck.language.tree import raw, walk
 
 Tacit = tuple[tuple[Basic, ...], str]
 
-# A property is in doubt for these letters if their shape is only guessed, or if the page has the word.
+# A property is in doubt for these letters if their shape is guessed, or near these words.
 _MATRICES = {
     "symmetric": (
         "",
@@ -33,7 +33,10 @@ _MATRICES = {
 }
 _WEIGHTS = r"probabilit|weight|sum to|frequenc|simplex|distribut|proportion|normali[sz]|概率|权重"
 _CENTRED = r"cent(?:e?r)(?:ed|ing)|zero[- ]mean|mean zero|contrast|standardi[sz]|中心化|残差"
-_LABELS = r"binary|bernoulli|indicator|label|one-hot|class|logistic|svm|margin|perceptron|boolean|spin|dummy|分类|标签"
+_LABELS = (
+    r"binary|bernoulli|indicator|label|one-hot|class|logistic|svm|margin|perceptron|boolean"
+    r"|spin|dummy|分类|标签"
+)
 _SHARES = ("p", "q", "w", "pi", "alpha")
 _UNIT = r"unit|normali[sz]|orthonormal|eigenvector|单位"
 _DISCRETE = (sympy.floor, sympy.ceiling, sympy.factorial, sympy.binomial, sympy.sin, sympy.cos)

@@ -117,7 +117,9 @@ class Chains:
             if not self.block.display and questions.is_aside(statement, place):
                 return self._learn(tree, None, row, after)
             earlier = above or (self.last if self.links.restates else None)
-            checked = self.links.check(statement, place, earlier and earlier.statement, below)
+            checked = self.links.check(
+                statement, place, earlier.statement if earlier else None, below
+            )
             chained = self.block.display or statement.relations.count("=") > 1
             if chained or checked.is_settled and not checked.result.leans_on:
                 self._results[after] = checked.result

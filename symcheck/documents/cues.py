@@ -17,7 +17,8 @@ WHERE = re.compile(
     r"\W*(?:(?:where|with|here|in which)\b(?! the)|where|其中|这里|式中)", re.IGNORECASE
 )
 GOAL = re.compile(
-    r"(?:\b(?:we|to|will|shall|must|us|let's|now)\s+(?:now )?(?:show|prove|verify|claim)|^(?:show|prove)"
+    r"(?:\b(?:we|to|will|shall|must|us|let's|now)\s+(?:now )?(?:show|prove|verify|claim)"
+    r"|^(?:show|prove)"
     r"|要证明?|求证|下面证明)(?: that| the \w+(?: \w+)?)?[\s:：,]*$",
     re.IGNORECASE,
 )
@@ -42,7 +43,8 @@ CONSEQUENCE = _words(
 )
 EQUATING = _words(
     r"solv\w+|solutions?|equations?|set(?:ting|s)?|equating|roots?|zeros?|satisf\w+|constraints?"
-    r"|conditions?|requir\w+|subject|system|want|need|must|such that|s\.t|only|whose|holds? (?:for|at)"
+    r"|conditions?|requir\w+|subject|system|want|need|must|such that|s\.t|only|whose"
+    r"|holds? (?:for|at)"
     r"|assum\w+|suppose|if|iff|when(?:ever)?|let|defin\w+|impos\w+|means|says?|called|model|update\w*",
     "令|求解|方程|满足|约束|假设|若|如果|当|定义",
 )
@@ -52,7 +54,8 @@ IDENTITY = _words(
 )
 REASONING = _words(
     r"since|because|if|when(?:ever)?|assum\w+|under|case|due to|thanks to|the fact|property"
-    r"|by (?:symmetry|construction|assumption|hypothesis|definition)|optim(?:um|al\w*)|vanish\w*|satisf\w+|obeys?|solves|root",
+    r"|by (?:symmetry|construction|assumption|hypothesis|definition)"
+    r"|optim(?:um|al\w*)|vanish\w*|satisf\w+|obeys?|solves|root",
     "由于|因为|若|如果|当|假设",
 )
 APPROXIMATING = _words(

@@ -11,6 +11,7 @@ MAX_WORDS = 4000
 
 PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle"}
 PAIRS |= {r"\lvert": r"\rvert", r"\lVert": r"\rVert", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
+PAIRS |= {r"\left.": r"\right."}  # the bar of "evaluated at", with its invisible partner
 RELATIONS = {"=", ":=", r"\equiv", "<", ">", r"\le", r"\ge", r"\ne", r"\propto", r"\approx"}
 RELATIONS |= {r"\sim", r"\in", r"\notin", r"\to", r"\gets", r"\perp", r"\subset", r"\subseteq"}
 RELATIONS |= {r"\succ", r"\succeq", r"\prec", r"\preceq", r"\ll", r"\gg", r"\mapsto"}

@@ -21,7 +21,7 @@ from symcheck.documents.idioms import idiom_in
 from symcheck.documents.proving import Found, Search, fails, other_choices
 from symcheck.documents.roles import Standing
 from symcheck.documents.setting import FAULTS, Choice, Posed, Question
-from symcheck.documents.syntax import stem_of
+from symcheck.documents.spelling import latex_of
 from symcheck.documents.ties import Ties
 from symcheck.evaluator import Effort, explore
 from symcheck.language import build, tree
@@ -80,8 +80,8 @@ class Trial:
         rules = () if self.setting.page.exact else self.selector.closure(plain=True)
         while True:
             posed = self.setting.pose(self.question, Choice(rules))
-            left = {stem_of(key) for key in posed.meaning.keys}
-            kept = tuple(r for r in rules if r.pattern.kind == "call" or r.pattern.text not in left)
+            left = {symbol.name for symbol in posed.symbols}
+            kept = tuple(rule for rule in rules if latex_of(rule.pattern.text) not in left)
             if kept == rules:
                 return posed
             rules = kept

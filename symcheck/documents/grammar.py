@@ -103,9 +103,16 @@ class Grammar(Cursor):
         return tree
 
     def sum(self) -> Tree:
-        terms = [self.signed_term()]
-        while self.peek() in SIGNS:
+        terms: list[tuple[str, Tree]] = []
+        while not terms or self.peek() in SIGNS:
             terms.append(self.signed_term())
+            if self.peek() in ("|", r"\rvert") and self.peek(1) == "_" and not self.open_bar:
+                whole = len(terms) > 1 and self.flips("what is evaluated at the bar")
+                self.take()
+                kept, last = (
+                    ([], self.added(terms)) if whole else (terms[:-1], self.added(terms[-1:]))
+                )
+                terms = [*kept, ("+", node("at", last, *self.limits()))]
         return self.added(terms)
 
     def signed_term(self) -> tuple[str, Tree]:
@@ -181,10 +188,7 @@ class Grammar(Cursor):
 
     def scripted(self, tree: Tree) -> Tree:
         while True:
-            if self.peek() in ("|", r"\rvert") and self.peek(1) == "_" and not self.open_bar:
-                self.take()
-                tree = node("at", tree, *self.limits())
-            elif self.takes("_"):
+            if self.takes("_"):
                 tree = _subscripted(tree, self.script())
             elif self.takes("^"):
                 tree = self._raised(tree)
@@ -260,6 +264,11 @@ class Grammar(Cursor):
         self.take()
         if is_name(word):
             return name(word)
+        if word == r"\left.":  # … \right|_{x=0}
+            outer, self.open_bar = self.open_bar, r"\rvert"
+            body, self.open_bar = self.item(), outer
+            self.expect(r"\right.")
+            return node("at", body, *self.limits())
         if word == "{":
             return NOTHING if self.takes("}") else self.enclosed(" ", "}")
         if word in _BRACKETS:

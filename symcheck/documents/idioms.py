@@ -8,7 +8,8 @@ from symcheck.documents.setting import Question, Setting
 from symcheck.documents.syntax import Tree, letter_of, walk
 
 _OTHER_ARITHMETIC = re.compile(
-    r"boolean|\bmod(?:ulo|ular)?\b|finite field|tropical|quaternion|\bxor\b|(?:base|radix)[- ]\d|布尔"
+    r"boolean|\bmod(?:ulo|ular)?\b|finite field|tropical|quaternion"
+    r"|\bxor\b|(?:base|radix)[- ]\d|布尔"
 )
 
 

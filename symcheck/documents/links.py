@@ -53,7 +53,7 @@ class Links:
 
     def is_trusted(self, link: Link, side: Side) -> bool:
         marked = self._given or bool(self._trusted & {link.place.line, side.place.line})
-        exported = self.page.exact and link.note.startswith("given")
+        exported = self.page.exact and bool(re.match(r"given|.*\) ?given", link.note))
         return marked or exported or link.relation == ":="
 
     def inequation(self, tree: Tree, side: Side) -> StepResult:

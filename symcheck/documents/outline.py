@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import accumulate, count
 
 from symcheck.documents import cues
+from symcheck.documents.cursor import MAX_NESTING
 from symcheck.documents.grammar import parse
 from symcheck.documents.statements import Statement, split
 from symcheck.documents.tokens import Comment, Formula, Passage, Prose, Unreadable, directive
 
 MARK = re.compile(r"⟦(\d+)⟧")
+_COMPOUND = ("sum", "product", "fraction", "big")
 _BREAK = re.compile(
     r"(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!s\.t)(?<!r\.t)(?<![Ee]q)(?<!cf)(?<!vs)[.!?]\s+(?![a-z]\w)|[。！？]"
     r"|(?<!⟫)\s*\n[ \t]*\n\s*+(?!⟪)|⟫\s*+(?=[A-Z\d])"
@@ -88,7 +90,10 @@ def parts_of(passages: Sequence[Passage]) -> Iterator[Part]:
 
 def read(formula: Formula) -> Block:
     block = Block(formula, fault=formula.fault)
+    depths = accumulate((token.text == "{") - (token.text == "}") for token in formula.tokens)
     try:
+        if max(depths, default=0) > 2 * MAX_NESTING:
+            raise Unreadable(f"nesting past the limit of {MAX_NESTING} levels")
         block.statements, block.labels = split(formula.tokens)
     except Unreadable as fault:
         block.fault = str(fault)
@@ -151,6 +156,8 @@ def _place_in_sentences(part: Part) -> None:
             bounds = {r for s in block.statements for r in s.relations} - {"=", r"\propto", r"\sim"}
             trails = start > 0 and not block.display and bounds
             where = cues.WHERE.match(block.lead) or more or trails
+            names = block.statements and block.statements[0].sides[0].tree.kind not in _COMPOUND
+            where = where and (start > 0 or names or not block.display)
             if last and where and not cues.CONSEQUENCE.search(block.lead):
                 block.explains = last.explains or last
             if block.display:

@@ -73,6 +73,11 @@ def first_relation(statement: Statement) -> Tree:
     )
 
 
+def last_relation(statement: Statement) -> Tree:
+    before, after = statement.sides[-2:]
+    return Tree("relation", sign_of(statement.links[-1]), (before.tree, after.tree))
+
+
 def is_aside(statement: Statement, place: int) -> bool:
     """Whether an inline relation can only be a definition or a condition."""
     before, after = (side.tree for side in statement.sides[place : place + 2])
@@ -148,7 +153,7 @@ def of_rows(above: Statement, row: Statement) -> Iterator[tuple[Tree, Question]]
     """That a row follows from the one above: from its last relation, or from its two ends."""
     if not above.links or not {*above.relations, row.relations[0]} <= {*COMPARISONS, r"\in"}:
         return
-    premises = [above.whole or list(relations_of(above) or [NOTHING])[-1]]
+    premises = [above.whole or last_relation(above)]
     if len(above.links) > 1 and {*above.relations} == {"="}:
         premises.append(Tree("relation", "=", (above.sides[0].tree, above.sides[-1].tree)))
     relation = Relation.IFF if row.arrow and row.arrow.relation == r"\iff" else Relation.IMPLIES

@@ -1,7 +1,7 @@
 r"""Reduces the many ways of typing a formula to one vocabulary.
 
-Spacing, sizes, colours and labels go; `\left[`, `\lbrack` and `［` all become `[`. What remains is a
-list of words: a name (`x`, `beta`, `RSS`), a digit, a sign, a command, or prose in quotes.
+Spacing, sizes, colours and labels go; `\left[`, `\lbrack` and `［` all become `[`. What remains
+is a list of words: a name (`x`, `beta`, `RSS`), a digit, a sign, a command, or prose in quotes.
 """
 
 import re
@@ -292,10 +292,13 @@ def spell(tokens: Sequence[Token]) -> Spelled:
     """
     plain = list(_without_unicode(tokens))
     tokens, origins = [token for token, _ in plain], [origin for _, origin in plain]
-    spelled, position = Spelled(), 0
+    spelled, position, bars = Spelled(), 0, _evaluation_bars(tokens)
     while position < len(tokens):
         token = tokens[position]
-        texts, end = _next_words(tokens, position, spelled.labels)
+        if position in bars:
+            texts, end = [token.text + "."], position + 2
+        else:
+            texts, end = _next_words(tokens, position, spelled.labels)
         for text in texts:
             last = spelled.words[-1] if spelled.words else token
             if spelled.words and (last.text, text) in _PAIRS:
@@ -305,6 +308,21 @@ def spell(tokens: Sequence[Token]) -> Spelled:
                 spelled.origins.append(origins[position])
         position = end
     return spelled
+
+
+def _evaluation_bars(tokens: Sequence[Token]) -> set[int]:
+    r"""Where each \left. … \right|_ begins and ends."""
+    found, opened = set(), []
+    for position, token in enumerate(tokens):
+        if token.text == r"\left":
+            opened.append(position)
+        elif token.text == r"\right" and opened:
+            start = opened.pop()
+            signs = "".join(
+                t.text for t in (tokens[start + 1], *tokens[position + 1 : position + 3])
+            )
+            found |= {start, position} if signs.replace(r"\rvert", "|") in (".|_", ".|^") else set()
+    return found
 
 
 def _without_unicode(tokens: Sequence[Token]) -> Iterator[tuple[Token, int]]:

@@ -290,7 +290,7 @@ def _pieces(row: list[_Word]) -> list[_Piece]:
 
 
 def _lists_ahead(last: _Piece, rest: list[_Piece], leads: set[str]) -> bool:
-    """In `x = 1, a, b > 0` the a belongs to what follows; in `i = 1, …, n, x > 0` the n does not."""
+    """In `x = 1, a, b > 0` the a goes with what follows; in `i = 1, …, n, x > 0` n does not."""
     if not last.relates:
         return False
     texts = [word.text for word in last.words[-3:] + rest[0].words]

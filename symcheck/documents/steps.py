@@ -152,7 +152,9 @@ class Step:
         try:
             before = meaning.line(self.question.before)
         except FAULTS:
-            return None
+            if not setting.page.exact or self.question.earlier:
+                return None
+            before = None
         with suppress(*FAULTS):
             meaning.line(self.question.after)
         keys = {*meaning.keys, *setting.names_of(self.question.after)} - vocabulary.size_names
