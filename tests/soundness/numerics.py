@@ -6,6 +6,7 @@ values differ only if they do so in the fifth digit.
 
 import operator
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import pairwise
 from random import Random
 
@@ -198,7 +199,9 @@ def _fails(relation: str, before: mpf, after: mpf) -> bool:
     return _differ(before, after) and not holds(before, after)
 
 
-def _allowed(symbol: Basic) -> list[Basic]:
+@cache
+def values_for(symbol: Basic) -> list[Basic]:
+    """Those that its flags allow, the plainest first."""
     flags = [flag for flag, is_set in symbol.assumptions0.items() if is_set]
     return [own for own in _VALUES if all(getattr(own, f"is_{flag}") for flag in flags)]
 
@@ -209,7 +212,7 @@ def compare(claim: Claim, effort: Effort) -> Evidence:
     symbols = sorted({symbol for line in lines for symbol in free_symbols(line)}, key=str)
     if not all(symbol.is_Symbol for symbol in symbols):
         return Evidence()
-    random, choices = Random(0), [_allowed(symbol) for symbol in symbols]
+    random, choices = Random(0), [values_for(symbol) for symbol in symbols]
     drawn = dict.fromkeys(tuple(map(random.choice, choices)) for _ in range(8 * _POINTS[effort]))
     satisfiable, undefined, agreeing, tried = False, None, 0, 0
     for values in drawn:

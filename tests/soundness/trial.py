@@ -1,18 +1,24 @@
 """Sets the prover's verdict on one step against what is known without the prover."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
+
+from sympy import Basic, Eq, Indexed
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.claim import Claim
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, Evidence, explore
+from symcheck.language.shapes import shape_of
+from symcheck.language.tree import free_symbols, raw, walk
 from symcheck.prover import Proof, prove
 from symcheck.prover.proof import Depths
 from tests.soundness.corruptions import cuts
-from tests.soundness.notation import Step
-from tests.soundness.numerics import compare, is_analytic
+from tests.soundness.notation import SCALARS, Step
+from tests.soundness.numerics import compare, is_analytic, values_for
 from tests.soundness.steps import NORMAL, Case, Truth, generate
 
 
@@ -44,6 +50,41 @@ def evidence_on(claim: Claim, effort: Effort) -> Evidence:
     return compare(claim, effort) if is_analytic(claim) else explore(claim, effort, shrink=False)
 
 
+def at_edges(claim: Claim, random: Random) -> Iterator[Claim]:
+    """The claim with its symbols held at 0, ±1 or 2, where ranges are empty and signs vanish."""
+    lines = (claim.before, claim.after, *claim.assumptions)
+    # An equation for a subscript of an assumption would narrow that assumption.
+    elements = (part for fact in claim.assumptions for part in walk(fact) if _is_element(part))
+    symbols = set().union(*map(free_symbols, lines)).difference(*map(free_symbols, elements))
+    ordinary = [symbol for symbol in SCALARS if symbol in symbols]
+    for reach in (1, 3) if ordinary and not claim.variables else ():
+        pins = (
+            raw(Eq, symbol, random.choice(values_for(symbol)[:reach]))
+            for symbol in ordinary
+            if random.random() < 0.85
+        )
+        yield replace(claim, assumptions=(*claim.assumptions, *pins))
+
+
+def _is_element(part: Basic) -> bool:
+    return isinstance(part, Indexed | MatrixElement)
+
+
+def _evidence(claim: Claim, effort: Effort, patient: bool, random: Random) -> Evidence:
+    evidence = evidence_on(claim, effort if patient else Effort.GLANCE)
+    if not patient and effort is not Effort.GLANCE and _is_usual(evidence):
+        evidence = evidence_on(claim, effort)
+    for edge in at_edges(claim, random) if effort is not Effort.GLANCE else ():
+        found = evidence_on(edge, Effort.GLANCE)
+        evidence = replace(
+            evidence,
+            counterexample=evidence.counterexample or found.counterexample,
+            undefined=found.undefined if evidence.undefined is None else evidence.undefined,
+            satisfiable=evidence.satisfiable or (found.satisfiable and not found.assumed_defined),
+        )
+    return evidence
+
+
 def _fault(verdict: str, truth: Truth, evidence: Evidence) -> tuple[str, str]:
     example = evidence.counterexample
     if example and truth is Truth.HOLDS:
@@ -72,7 +113,8 @@ def run(case: Case, budget: int, effort: Effort, patient: bool = True) -> Outcom
     try:
         if case.step.after == NORMAL:
             reduced = prove(claim, budget=4 * budget, depths=Depths(1, 0)).leftover
-            claim = claim if reduced is None else replace(claim, after=reduced)
+            fits = reduced is not None and shape_of(reduced) == shape_of(claim.before)  # n may be 1
+            claim = replace(claim, after=reduced) if fits else claim
         proof = prove(claim, budget=budget)
     except InputError:
         return Outcome("rejected")
@@ -82,9 +124,7 @@ def run(case: Case, budget: int, effort: Effort, patient: bool = True) -> Outcom
     if verdict == "unknown" and not (case.truth is Truth.HOLDS and effort is Effort.SEARCH):
         return Outcome(verdict)
     try:
-        evidence = evidence_on(claim, effort if patient else Effort.GLANCE)
-        if not patient and effort is not Effort.GLANCE and _is_usual(evidence):
-            evidence = evidence_on(claim, effort)
+        evidence = _evidence(claim, effort, patient, Random(str(case.step)))
     except Exception as error:
         return _crash(verdict, "evaluator", error)
     fault, detail = _fault(verdict, case.truth, evidence)
