@@ -19,6 +19,7 @@ class Relation(StrEnum):
 
 
 COMPARISONS = {Relation.EQ: Eq, Relation.LE: Le, Relation.LT: Lt, Relation.GE: Ge, Relation.GT: Gt}
+NO_PREMISE = Eq(0, 0, evaluate=False)  # to claim a statement outright
 
 
 @dataclass(frozen=True)

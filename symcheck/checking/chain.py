@@ -49,6 +49,7 @@ class _Sources:
     lemmas: list[Lemma] = field(default_factory=list)
     trusted: dict[str, tuple[str, ...]] = field(default_factory=dict)  # lemma → its own givens
     givens: dict[Basic, str] = field(default_factory=dict)
+    unsampled: list[str] = field(default_factory=list)  # lemmas whose givens no sample respects
     notes: list[str] = field(default_factory=list)
 
     def add(self, source: Derivation | Given) -> None:
@@ -67,7 +68,10 @@ class _Sources:
         self.lemmas.append(
             Lemma(source.name, report.conclusion, report.assumptions, source.first.value)
         )
+        self.givens |= {said: name for name, said in report.cited}
         leaning = [name for step in report.steps for name in step.leans_on]
+        if Verdict.GIVEN in verdicts or not set(leaning) <= set(self.givens.values()):
+            self.unsampled.append(source.name)
         self.trusted[source.name] = (*leaning, *[source.name] * (Verdict.GIVEN in verdicts))
 
 
@@ -140,7 +144,17 @@ class _Chain:
             lemmas = [lemma for lemma in sources.lemmas if not sources.trusted[lemma.name]]
             wider = replace(claim, assumptions=(*claim.assumptions, *sources.givens))
             result = judge(wider, lemmas=sources.lemmas)
-            if sources.givens or len(lemmas) < len(sources.lemmas):
+            if result.verdict == Verdict.REFUTED and sources.unsampled:
+                reason = f'it fails at a point, which may break what "{sources.unsampled[0]}" takes on trust'
+                result = StepResult(
+                    Verdict.UNKNOWN,
+                    claim.relation,
+                    claim.before,
+                    claim.after,
+                    claim.variables,
+                    reason=reason,
+                )
+            elif sources.givens or len(lemmas) < len(sources.lemmas):
                 names = self._givens_among(result.facts)
                 budget = _WITHOUT_GIVENS if names else BUDGET
                 alone = (

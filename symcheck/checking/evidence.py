@@ -84,10 +84,14 @@ class Sampling:
     def _variants(self) -> list[tuple[Claim, bool, tuple[tuple[Basic, Basic], ...]]]:
         found = []
         for claim, functions in self._with_functions() if self.analytic else ():
+            still_open = []
             for extra in self._restrictions():
                 if (variant := _with_closed_forms(claim, extra)) is not None:
-                    found.append((variant, bool(extra or functions), functions))
-                    break
+                    still_open.append((variant, bool(extra or functions), functions))
+                    if not _analytic_parts(*_lines(variant)):
+                        del still_open[:-1]
+                        break
+            found += still_open[:2]
         return found
 
     def _with_functions(self) -> Iterator[tuple[Claim, tuple[tuple[Basic, Basic], ...]]]:

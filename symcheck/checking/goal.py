@@ -8,16 +8,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import sympy
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
-from symcheck.claim import Claim, Relation
+from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.derivation import Line
 from symcheck.language import nodes
 from symcheck.language.tree import evaluated, free_symbols, raw
 from symcheck.report import Report, StepResult, Verdict
 
-_NOTHING = raw(sympy.Eq, S.Zero, S.Zero)  # a premise that says nothing
 _SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 
 
@@ -36,7 +35,7 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
     conditions, notes = report.conditions, []
     if isinstance(first, Expr) or _is_implication(wanted):
         domain = judge(
-            Claim(_NOTHING, Relation.IMPLIES, _tautology(first), report.assumptions, (wanted,))
+            Claim(NO_PREMISE, Relation.IMPLIES, _tautology(first), report.assumptions, (wanted,))
         )
         if domain.verdict not in _SETTLED:
             return replace(
@@ -46,7 +45,7 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
     elif not _are_alike(first, wanted):
         claim, notes = replace(claim, before=last), ["it follows from the first line"]
     elif all(step.relation == Relation.IFF for step in report.steps):
-        claim = replace(claim, before=_NOTHING, after=last, defined=(wanted,))  # it simply holds
+        claim = replace(claim, before=NO_PREMISE, after=last, defined=(wanted,))  # it simply holds
     else:
         return replace(unknown, reason="the chain starts from its own goal; work back by ⇔")
     result = judge(claim)

@@ -7,17 +7,18 @@ from sympy import Basic
 
 from symcheck.checking import hints
 from symcheck.checking.evidence import Sampling
-from symcheck.claim import Claim
+from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.errors import InputError, InternalError, Unsupported
-from symcheck.evaluator import Effort, Evidence
+from symcheck.evaluator import Effort, Evidence, explore
+from symcheck.language.nodes import Exists
 from symcheck.prover import Proof, prove
 from symcheck.prover.emptiness import impossible
-from symcheck.prover.proof import BUDGET, THOROUGH, Depths, Lemma
+from symcheck.prover.proof import BUDGET, Depths, Lemma
 from symcheck.report import StepResult, Verdict
 from symcheck.running.watchdog import guard
 
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
-_DEEPEST = THOROUGH.relation
+_SHALLOW = Depths(relation=5, needs=2)
 _FIRST_TRY = 30_000  # before a longer search for a counterexample
 _SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 
@@ -51,13 +52,6 @@ def proves(claim: Claim) -> bool:
         return False
 
 
-def _is_open(proof: Proof, evidence: Evidence) -> bool:
-    """Whether more work might give a stronger verdict."""
-    return proof.verdict == Verdict.UNKNOWN or (
-        bool(proof.conditions) and evidence.undefined is None
-    )
-
-
 class _Trial:
     def __init__(
         self, claim: Claim, step: StepResult, diagnose: bool, lemmas: Sequence[Lemma], budget: float
@@ -74,28 +68,33 @@ class _Trial:
             evidence = self.sampling.explore(Effort.SEARCH)
         if evidence.counterexample:
             return self._refuted(evidence, prove(self.claim, (), _CROSS_CHECK, Depths(0, 0)))
-        proof = prove(self.claim, (), min(self.budget, _FIRST_TRY), self._depths(evidence, 5))
+        proof = prove(self.claim, (), min(self.budget, _FIRST_TRY), _SHALLOW)
         if proof.is_total and not evidence.witness:  # too large to sample, but any point would do
             return self._settled(proof, replace(evidence, witness=True, premise_holds=True))
-        is_hasty = self.budget <= _FIRST_TRY and not self.diagnose
-        if is_hasty and _is_open(proof, evidence):
-            return (
-                self._settled(proof, evidence)
-                if proof.conditions
-                else self._unknown(proof, evidence)
-            )
-        if not searched and (_is_open(proof, evidence) or not self._is_witnessed(evidence)):
+        if proof.verdict == Verdict.UNKNOWN and self.budget <= _FIRST_TRY and not self.diagnose:
+            return self._unknown(proof, evidence)
+        if not searched and (proof.verdict == Verdict.UNKNOWN or not self._is_witnessed(evidence)):
             evidence = self.sampling.explore(Effort.SEARCH)
             if evidence.counterexample:
                 return self._refuted(evidence, proof)
         if proof.contradictory or not self._is_witnessed(evidence):
             self._refuse_if_empty()
-        if _is_open(proof, evidence) and (self.lemmas or self.budget > _FIRST_TRY):
-            second = prove(self.claim, self.lemmas, self.budget, self._depths(evidence, _DEEPEST))
+        if proof.verdict == Verdict.UNKNOWN or not all(map(self._can_fail, proof.conditions)):
+            second = prove(self.claim, self.lemmas, self.budget)
             proof = second if second.verdict in _SETTLED or proof.verdict not in _SETTLED else proof
         if proof.verdict in _SETTLED:
             return self._settled(proof, evidence)
         return self._unknown(proof, evidence, blame=not evidence.witness)
+
+    def _can_fail(self, condition: Basic) -> bool:
+        """If a sample breaks a condition, no longer search will prove it."""
+        claim = self.claim
+        if isinstance(condition, Exists):
+            return False
+        premise = claim.before if claim.relation == Relation.IMPLIES else NO_PREMISE
+        defined = (*claim.defined, claim.before)
+        asked = Claim(premise, Relation.IMPLIES, condition, claim.assumptions, defined)
+        return explore(asked, Effort.SEARCH, shrink=False).counterexample is not None
 
     def _unknown(self, proof: Proof, evidence: Evidence, blame: bool = False) -> StepResult:
         reason = self._no_witness(evidence) if blame else proof.reason
@@ -110,10 +109,6 @@ class _Trial:
         return replace(
             self.step, verdict=proof.verdict, conditions=proof.conditions, facts=proof.facts
         )
-
-    def _depths(self, evidence: Evidence, deepest: int) -> Depths:
-        """Where the new line is seen to be undefined, not all of its needs can be shown."""
-        return Depths(deepest, needs=deepest if evidence.undefined is None else 2)
 
     def _is_witnessed(self, evidence: Evidence) -> bool:
         return evidence.witness and evidence.premise_holds and not evidence.assumed_defined

@@ -1,4 +1,4 @@
-"""Proves claims for every size. docs/architecture.md says which modules must be trusted."""
+"""Proves claims for every size. docs/architecture.md says how."""
 
 from symcheck.prover.proof import Proof, prove
 

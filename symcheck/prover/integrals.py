@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
@@ -44,8 +45,15 @@ def integrate(context: Context, body: Poly, x: Term, tries: int = 0) -> tuple[Po
         return value, NIL
     for method in (_by_antiderivative, *([_by_substitution] if forward else [])):
         with suppress(Unsupported):
-            if (own := attempt(lambda: method(context, rest, x, tries))) is not None:  # noqa: B023
+            if (own := attempt(partial(method, context, rest, x, tries))) is not None:
                 return value + own, NIL
+    groups = rest.by(x)
+    for monomial, coefficient in groups.items() if len(groups) > 1 else ():
+        with suppress(Unsupported, Divergent):  # one part may diverge where the whole does not
+            own = attempt(partial(_by_antiderivative, context, single(monomial), x, tries), 0.2)
+            if own is not None:
+                value += context.product(coefficient, own)
+                rest -= single(monomial) * coefficient
     return value, rest
 
 

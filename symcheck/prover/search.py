@@ -39,6 +39,7 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         (arithmetic.by_one_lemma, 2),
         (sums.by_summand, 2),
         (sums.by_factor, 2),
+        (sums.by_splitting_products, 1),
         (structure.by_monotony, 2),
         (linear.by_multiplied_facts, 2),
         (cases.by_assumed_cases, 2),

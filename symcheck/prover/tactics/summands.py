@@ -1,6 +1,7 @@
 """A goal about sums, means or integrals, from the same goal about one term of them."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from symcheck.prover import algebra, signs
 from symcheck.prover.context import Context
@@ -147,3 +148,19 @@ def by_factor(context: Context, goal: Goal) -> bool:
         for side in (first, second)
     )
     return goal.shows(f.signed((a + b).term, f.NULL), f.equal(left, right))
+
+
+@rule("splitting the range of a product")
+def by_splitting_products(context: Context, goal: Goal) -> bool:
+    """Π_{k<m+r} f(k) = Π_{k<m} f(k) · Π_{k<r} f(k + m), where m ≥ 0 and r ≥ 0."""
+    products = [atom for atom in goal.poly.atoms if atom.op == "prod"]
+    for whole, tail in permutations(products, 2):
+        (body, i), (own, k) = whole.args, tail.args
+        m = context.normal(t.sub(i.args[0], k.args[0]))
+        if m and context.has_signs(m, f.NONNEGATIVE):
+            moved = substitute(body, {i: t.add(k, m.term)})
+            if context.is_zero(context.normal(t.sub(moved, own))):
+                j = t.fresh_index(m.term, whole)
+                split = t.mul(t.call("prod", substitute(body, {i: j}), j), tail)
+                return goal.shows(f.signed(t.replace(goal.poly.term, {whole: split}), goal.allowed))
+    return False
