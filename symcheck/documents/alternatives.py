@@ -14,7 +14,7 @@ from symcheck.documents.syntax import letter_of, stem_of
 from symcheck.language import build
 from symcheck.language.nodes import Independent, is_random
 from symcheck.language.shapes import same_size
-from symcheck.language.tree import raw, walk
+from symcheck.language.tree import free_symbols, raw, walk
 
 Tacit = tuple[tuple[Basic, ...], str]
 
@@ -62,7 +62,7 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
             turned = build.transpose(symbol) in walk(posed.claim.after)
             found = _of_matrix(symbol, letter_of(key), bool(said[0].sizes), text)
             yield from (t for t in found if not turned or "orthogonal" in t[1] or "assume" in t[1])
-        elif entry is not None and not entry.is_integer:
+        elif entry is not None and (entry != symbol or not entry.is_integer):
             found = _of_entries(symbol, entry, letter_of(key), parts, text)
             barred = f"{stem_of(key)} bar" in vocabulary.keys
             yield from (tacit for tacit in found if not (barred and tacit[1].endswith("= 0")))
@@ -161,8 +161,15 @@ def _of_entries(
     if isinstance(symbol, MatrixSymbol) and re.search(_UNIT, text):
         length = build.times(build.transpose(symbol), symbol)
         yield (build.relation(sympy.Eq, length, S.One),), rf"assume \|{symbol.name}\|^2 = 1"
+    if isinstance(entry, sympy.Indexed) and len(entry.indices) == 2:
+        mirrored = build.relation(sympy.Eq, entry, symbol[entry.indices[::-1]])
+        yield (mirrored,), f"assume {symbol.name}_{{ij}} = {symbol.name}_{{ji}}"
     if (total := _total(symbol, entry, parts)) is None:
         return
+    for whole in parts:
+        names = (symbol.name, "n", "N") if isinstance(symbol, IndexedBase) else ()
+        if type(whole) is sympy.Symbol and whole.name in names and whole not in free_symbols(total):
+            yield (build.relation(sympy.Eq, total, whole),), rf"assume \sum_i {title} = {whole}"
     if re.search(_WEIGHTS, text) or letter in _SHARES:
         yield (build.relation(sympy.Eq, total, S.One),), rf"assume \sum_i {title} = 1"
     if re.search(_CENTRED, text) or letter in ("e", "r", "epsilon") and "residual" in text:

@@ -376,34 +376,6 @@ def _symbol_in(text: str, symbols: frozenset[Basic]) -> bool:
     return any(symbol.name == latex_of(text) for symbol in symbols)
 
 
-def written_out(tree: Tree) -> Tree | None:
-    """x₁ + x₂ + … + xₙ as a sum, and likewise a product."""
-    if DOTS not in tree.parts[1:-1] or tree.kind == "sum" and set(tree.text) != {"+"}:
-        return None
-    place = tree.parts.index(DOTS)
-    first, last, index = tree.parts[0], tree.parts[-1], name("i_0")
-    ends: set[tuple[Tree, Tree]] = set()
-
-    def general(a: Tree, b: Tree) -> Tree:
-        if a == b:
-            return a
-        if a.kind == "number" or (a.kind, a.text, len(a.parts)) != (b.kind, b.text, len(b.parts)):
-            ends.add((a, b))
-            return index
-        return a._replace(parts=tuple(map(general, a.parts, b.parts)))
-
-    term = general(first, last)
-    if len(ends) != 1 or not (lower := min(ends)[0]).text.isdecimal() or tree.parts[place + 2 :]:
-        return None
-    for step, part in enumerate(tree.parts[:place]):
-        if rewritten(term, {index: Tree("number", str(int(lower.text) + step))}.get) != part:
-            return None
-    if place < 2 and not any(index in part.parts for part in walk(term) if part.kind == "element"):
-        return None
-    start = Tree("relation", "=", (index, lower))
-    return Tree("big", "sum" if tree.kind == "sum" else "prod", (term, start, min(ends)[1]))
-
-
 READERS = {
     "big": _big,
     "integral": _integral,

@@ -210,10 +210,12 @@ class Chains:
         self._results[second] = replace(checked.result, location=first.place, source=source)
 
     def _reconsider_stack(self) -> None:
-        """Rows may be a list of premises. Beside rows that follow from each other, they are not."""
+        """Rows may be a list of premises, but not beside rows that follow from each other."""
         for refuted, above, row in self._failing:
             result = self._results.get(row.statement.sides[1])
-            continues = above.follows and not questions.starts_over(row.statement)
+            continues = (
+                above.follows and refuted.telling and not questions.starts_over(row.statement)
+            )
             derived = row.leads or continues or questions.solves(above.statement, row.statement)
             if result and result.verdict == Verdict.GIVEN and derived:
                 self._place(refuted, row)

@@ -23,7 +23,8 @@ GOAL = re.compile(
     re.IGNORECASE,
 )
 PREMISE = _words(
-    r"let|assum\w+|suppose|consider|given (?:a|an|the|that|two)|defin\w+|denot\w+|if|where"
+    r"let|assum\w+|suppose|consider|(?<!is )(?<!are )given(?! (?:by|as|in)\b)|defin\w+"
+    r"|denot\w+|if|where"
     r"|write|set|put",
     "令|设|记|定义|若|如果",
 )

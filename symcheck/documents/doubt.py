@@ -105,7 +105,7 @@ class Trial:
         telling = result.slip and _TELLING_SLIP.match(result.slip.description)
         if caution and not telling and not ties.is_copying_slip():
             return Doubt(caution, ties.freeing())
-        return Found(result, ties.posed, self.question)
+        return Found(result, ties.posed, self.question, bool(telling))
 
     def _objection(self, ties: Ties, readings: Readings) -> Doubt | None:
         """A reasonable reading under which the step is not seen to fail."""

@@ -14,7 +14,7 @@ from symcheck.documents.declarations import Kind
 from symcheck.documents.kinds import ENTRYWISE
 from symcheck.documents.naming import DENSITIES
 from symcheck.documents.spelling import latex_of
-from symcheck.documents.syntax import NOTHING, Tree, label, name, stem_of
+from symcheck.documents.syntax import NOTHING, ONE, ZERO, Tree, label, name, node, stem_of
 from symcheck.documents.tokens import Unreadable
 from symcheck.language import algebra, build, notation, probability
 from symcheck.language.admit import admit
@@ -94,6 +94,8 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     known = _CALLS | (_EXACT_CALLS if vocabulary.exact else {})
     if tree.text in known and not declared:
         return known[tree.text](*(meaning.value(part, scope) for part in tree.parts))
+    if stem in ("I", "I bb", "1 bb", "1 bm") and [p.kind for p in tree.parts] == ["relation"]:
+        return _indicator(meaning, tree.parts[0], scope)
     meaning.keys.add(tree.text)
     if vocabulary.kind(tree.text) != Kind.SCALAR and stem not in ENTRYWISE:
         return meaning.unknown(tree, scope, vocabulary.shape(tree.text))
@@ -160,6 +162,10 @@ def _moment(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 
 
 def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    if tree.text in ("[", "(") and tree.parts[0].kind == "relation":
+        return _indicator(meaning, tree.parts[0], scope)
+    if tree.text[0] == "{":
+        return meaning.unknown(tree, scope)
     if tree.text != "⟨,":
         raise Unreadable(f"the list or set {label(tree)}")
     left, right = (meaning.value(part, scope) for part in tree.parts)
@@ -170,6 +176,11 @@ def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if shape[1] == 1:
         return notation.Dot(left, right)
     return build.trace(build.times(build.transpose(left), right))
+
+
+def _indicator(meaning: Meaning, condition: Tree, scope: Scope) -> Basic:
+    rows = node("row", ONE, node("row", condition)), node("row", ZERO, node("row"))
+    return _cases(meaning, node("cases", *rows), scope)
 
 
 def _factorial(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:

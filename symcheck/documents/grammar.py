@@ -41,7 +41,9 @@ _BARS = {"|": "|", r"\lvert": "|", r"\|": "‖", r"\lVert": "‖", r"\lfloor": "
 _BRACKETS = {"(": "(", "[": "[", r"\{": "{", r"\langle": "⟨"}
 _LABELS = {"*", "+", "-", r"\dagger", r"\perp", r"\circ"}
 _ENDS_TERM = {*SIGNS, *RELATIONS, ",", ";", ":", r"\mid", "&", "\\\\", "", ".", r"\land", r"\lor"}
-_ENDS_TERM |= {r"\quad"}
+_INFIX = {r"\choose": "binomial", r"\over": "fraction"}
+_OPERATIONS = {rf"\{word}": word for word in ("otimes", "oplus", "cap", "cup", "setminus")}
+_ENDS_TERM |= {r"\quad", *_INFIX, *_OPERATIONS}
 
 
 @lru_cache(maxsize=1 << 12)
@@ -143,8 +145,12 @@ class Grammar(Cursor):
             negative = self.takes("-")
             factor = self.factor()
             factors.append(Tree("sum", "-", (factor,)) if negative else factor)
+        tree = product(factors, signs)
+        if self.peek() in _OPERATIONS:  # one that we only name, and do not look into
+            self.deepen()
+            tree = Tree("operation", _OPERATIONS[self.take()], (tree, self.term()))
         self.depth = depth
-        return product(factors, signs)
+        return tree
 
     def _leaves(self, index: str) -> bool:
         rest = [self.peek(), *self.next_term()]
@@ -270,7 +276,7 @@ class Grammar(Cursor):
             self.expect(r"\right.")
             return node("at", body, *self.limits())
         if word == "{":
-            return NOTHING if self.takes("}") else self.enclosed(" ", "}")
+            return NOTHING if self.takes("}") else self._braced()
         if word in _BRACKETS:
             closers = (PAIRS[word], ")", "]") if word in "([" else (PAIRS[word],)
             return operators.bracketed(self, _BRACKETS[word], closers)
@@ -285,10 +291,20 @@ class Grammar(Cursor):
         if word == r"\sqrt":
             order = self.enclosed(" ", "]") if self.takes("[") else TWO
             return node("power", self.argument(), node("fraction", ONE, order))
-        if constant := {r"\infty": INFINITY, r"\dots": DOTS, r"\top": name("T")}.get(word):
+        if constant := {
+            r"\infty": INFINITY,
+            r"\dots": DOTS,
+            r"\top": name("T"),
+            r"\emptyset": name("empty"),
+        }.get(word):
             return constant
         self.position -= 1
         raise self.stuck()
+
+    def _braced(self) -> Tree:
+        top = self.enclosed(" ", "}", *_INFIX)
+        kind = _INFIX.get(self.words[self.position - 1])
+        return node(kind, top, self.enclosed(" ", "}")) if kind else top
 
     def _number(self) -> Tree:
         digits = ""

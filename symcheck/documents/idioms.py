@@ -18,6 +18,8 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
     block, vocabulary = setting.block, setting.vocabulary
     parts = [part for side in question.sides for part in walk(side)]
 
+    names = {part.text for part in parts if part.kind == "name"}
+
     def is_open(part: Tree) -> bool:
         scalar = part.kind == "name" and vocabulary.kind(part.text) == "scalar"
         return scalar and not vocabulary.said(part.text).is_ranged
@@ -44,12 +46,27 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
             part.text in ("sin", "cos", "tan") and part.parts and _is_whole(part.parts[0], 15)
             for part in parts
         ),
+        "a symbol may equal the one with its subscripts swapped": any(
+            _swapped(text) in names - {text} for text in names
+        ),
+        "its superscripts may be labels": any(
+            part.kind == "power"
+            and part.parts[0].kind == "name"
+            and is_capital(part.parts[0].text)
+            and _is_whole(part.parts[1], 11)
+            for part in parts
+        ),
         "it may hold a mixed number": any(map(_is_mixed_number, parts)),
         "O(…) is no function": any(
             part.kind == "call" and letter_of(part.text) in ("O", "o") for part in parts
         ),
     }
     return next((reason for reason, seen in signs.items() if seen), "")
+
+
+def _swapped(text: str) -> str:
+    stem, _, script = text.partition("_")
+    return f"{stem}_{script[::-1]}"
 
 
 def _is_whole(tree: Tree, least: int = 0) -> bool:

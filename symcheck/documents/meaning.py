@@ -268,8 +268,6 @@ class Meaning:
         return values
 
     def _sum(self, tree: Tree, scope: Scope) -> Basic:
-        if series := binders.written_out(tree):
-            return self.value(series, scope)
         terms = []
         for sign, term in zip(tree.text, self.alike(tree.parts, scope)):
             term = build.times(PLUS_MINUS, term) if sign in "±∓" else term
@@ -277,8 +275,6 @@ class Meaning:
         return reduce(build.plus, terms)
 
     def _product(self, tree: Tree, scope: Scope) -> Basic:
-        if series := binders.written_out(tree):
-            return self.value(series, scope)
         factors = [self.value(part, scope) for part in tree.parts]
         result = factors[0]
         for place in range(1, len(factors)):

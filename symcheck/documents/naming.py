@@ -7,6 +7,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from symcheck.documents.ellipses import COLUMN, ROW, filled_in
 from symcheck.documents.spelling import GREEK
 from symcheck.documents.statements import Statement
 from symcheck.documents.syntax import (
@@ -68,6 +69,15 @@ class Naming:
             for part in parts
             if part.kind == "sub" and any(map(self._is_index, _subscripts(part.parts[1])))
         }
+        listed = (part for part in parts if any(DOTS in (each, *each.parts) for each in part.parts))
+        self.families |= {
+            _base(inner).text
+            for part in listed
+            for inner in walk(part)
+            if inner.kind == "sub"
+            and _base(inner).kind == "name"
+            and label(inner.parts[1])[-1:].isalpha()
+        }
         mentions = {s.sides[0].tree for s in statements if not s.links}
         self.values = Counter(text for tree in trees for text in _values(tree))
         self.values -= Counter(
@@ -125,6 +135,8 @@ class Naming:
             case "at" if self._is_table(tree):
                 body, (index, first), last = tree.parts[0], tree.parts[1].parts, tree.parts[2]
                 return Tree("table", "from", tuple(map(self._resolved, (body, index, first, last))))
+            case "operation":
+                return Tree("call", f"{tree.text}(,)", tuple(map(self._resolved, tree.parts)))
             case "prime":
                 return self._primed(self._resolved(tree.parts[0]))
             case "apply":
@@ -134,7 +146,7 @@ class Naming:
             case "function" if tree.text == "ln":
                 tree = tree._replace(text="log")
             case "product":
-                return self._product(tree)
+                return filled_in(self._product(tree))
             case "power" | "transpose" | "factorial" if self._splits(tree.parts[0]):
                 head, group = tree.parts[0].parts  # in λ(λ − t)², the power is the bracket's
                 raised = tree._replace(parts=(group, *tree.parts[1:]))
@@ -145,7 +157,7 @@ class Naming:
                 head, group = tree.parts[0].parts[0].parts
                 turned = node("power", tree.parts[0]._replace(parts=(group,)), tree.parts[1])
                 return product([self._resolved(head), self._resolved(turned)])
-        return tree._replace(parts=tuple(map(self._resolved, tree.parts)))
+        return filled_in(tree._replace(parts=tuple(map(self._resolved, tree.parts))))
 
     def _is_table(self, tree: Tree) -> bool:
         """[xᵢ]ᵢ₌₁ⁿ is a column, but [F(x)]ₓ₌₀¹ a difference."""
@@ -368,7 +380,7 @@ def _has_gram(factors: Sequence[Tree]) -> bool:
 
 
 def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]:
-    found = {"i", "j"}
+    found = {"i", "j", ROW.text, COLUMN.text}
     scripts = defaultdict(set)
     for part in parts:
         if part.kind == "big" and part.text in ("sum", "prod"):

@@ -327,7 +327,7 @@ def _case(grammar: Grammar) -> list[Tree]:
 _RULES: dict[str, Rule] = {
     **{rf"\{function}": _function for function in FUNCTIONS},
     **dict.fromkeys((r"\E", r"\Var", r"\Cov"), _moment),
-    **dict.fromkeys((r"\sum", r"\prod"), _sum_or_product),
+    **dict.fromkeys((r"\sum", r"\prod", r"\bigcup", r"\bigcap"), _sum_or_product),
     **dict.fromkeys(_EXTREMA, _extremum),
     **dict.fromkeys((r"\int", r"\iint"), _integral),
     **dict.fromkeys((r"\d", r"\partial"), _slashed_derivative),

@@ -31,6 +31,7 @@ class Found:
     result: StepResult
     posed: Posed
     question: Question
+    telling: bool = False  # a refutation that one slip of sign, number or exponent explains
 
     @property
     def facts(self) -> list[Fact]:

@@ -17,6 +17,7 @@ from symcheck.documents.page import Page
 from symcheck.documents.randomness import has_moments
 from symcheck.documents.syntax import (
     NOTHING,
+    ONE,
     Tree,
     free_names,
     key_of,
@@ -116,7 +117,12 @@ class Setting:
                     flags = {"positive definite": "by custom"}
             for flag, source in flags.items():
                 matrix = flag in PROPERTIES and vocabulary.kind(key) == Kind.MATRIX
-                if matrix or flag in SIGNS and count and vocabulary.owner_of(key):
+                if flag == "probability":
+                    below = Tree("relation", "<", (subject, ONE))
+                    yield Fact(
+                        below, f"{shown(key)} < 1 ({source})", proof=frozenset(), custom=True
+                    )
+                elif matrix or flag in SIGNS and count and vocabulary.owner_of(key):
                     guess = f"{shown(key)} is {flag} ({source})" * bool(source)
                     yield Fact(having(subject, flag), guess, proof=frozenset(), custom=bool(source))
         marked = [key for key, said in vocabulary.traits.items() if "independent" in said.flags]

@@ -218,6 +218,11 @@ _SAME = {
         . 。
         \top \intercal ⊤ ᵀ
         \odot ⊙
+        \otimes ⊗
+        \cap ∩
+        \cup ∪
+        \setminus \backslash
+        \emptyset \varnothing ∅
         \sim ∼ ～
         \quad \qquad
         \\ \cr \newline
@@ -435,7 +440,7 @@ def _environment(edge: str, name: str, tokens: Sequence[Token], end: int) -> tup
 
 def _named(text: str, prose: bool) -> list[str] | None:
     """The words for upright text: an operator, a name or prose. None if it is a formula."""
-    text = text.strip()
+    text = re.sub(r"^\\(?:mathrm|text)\s*\{(\w+)\}$", r"\1", text.strip())
     joined = re.sub(r" |\\(?=arg|max|min)", "", text)
     if joined.rstrip(".") in _SYNONYMS or joined == "const.":
         joined = text = _SYNONYMS.get(joined.rstrip("."), "const")

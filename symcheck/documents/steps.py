@@ -27,6 +27,7 @@ class Checked:
     result: StepResult
     facts: tuple[Fact, ...] = ()
     repeats: Fact | None = None
+    telling: bool = False
 
     @property
     def is_settled(self) -> bool:
@@ -212,6 +213,7 @@ class Step:
                 declaration=self.comment("; ".join(map(_clause, result.conditions))),
             ),
             tuple(facts),
+            telling=found.telling,
         )
 
     def _guesses(self, posed: Posed) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ big         `sum`, `max`, …     body, what is below, what is above
 integral                        body, variable, below, above
 derivative                      body, then the variables
 at                              body, below, above
+operation   `otimes`, `cap`, …  two; until `naming` makes it a call
 relation    `=`, `\\le`, …       two
 table       `from`              entry, index, first, last; with no text: entry, i, rows, j, columns
 entry                           a matrix, then its subscripts
@@ -47,6 +48,7 @@ DOTS = Tree("dots")
 INFINITY = Tree("infinity")
 ZERO, ONE, TWO = (Tree("number", digit) for digit in "012")
 MINUS_ONE = Tree("sum", "-", (ONE,))
+_SIGNS = {r"\le": "≤", r"\ge": "≥", r"\ne": "≠", r"\in": "∈", r"\notin": "∉", r"\sim": "~"}
 
 
 def node(kind: str, *parts: Tree) -> Tree:
@@ -175,7 +177,7 @@ def label(tree: Tree) -> str:
             measure = f"_{{{inner[-1]}}}" * bool(inner[-1])
             return f"{tree.text}{measure}[{','.join(inner[:-1])}]"
         case "relation":
-            return tree.text.lstrip("\\").join(inner)
+            return _SIGNS.get(tree.text, tree.text.lstrip("\\")).join(inner)
         case "power" | "fraction" | "sub":
             a, b = (t if not p.parts else f"({t})" for t, p in zip(inner, tree.parts))
             return a + {"power": "^", "fraction": "/", "sub": "_"}[tree.kind] + b

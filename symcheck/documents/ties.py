@@ -38,6 +38,8 @@ class Ties:
         """A symbol that comes or goes has been given a value, unless the page leaves it free."""
         if self._shifts_subscripts():
             return "it may rest on a recurrence"
+        if means := [key for key in self._undefined() if "bar" in marks_of(key)]:
+            return f"the page does not define {', '.join(map(shown, means))}"
         lonely = sorted(self._lonely(), key=str)
         equates = cues.EQUATING.search(self.setting.block.lead) or self.lines[1].is_Number
         free = is_claim and self.all_ranged and not equates and not self.posed.meaning.used
@@ -49,9 +51,7 @@ class Ties:
     def weak(self, note: str) -> str:
         """One that a telling slip outweighs."""
         block, keys = self.setting.block, self.posed.meaning.keys
-        titles = {symbol.name for symbol in self.posed.symbols}
-        derived = (key for key in sorted(keys) if self._is_derived(key))
-        if undefined := [key for key in derived if latex_of(stem_of(key)) in titles]:
+        if undefined := self._undefined():
             return f"the page does not define {', '.join(map(shown, undefined))}"
         means = [
             {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}
@@ -117,6 +117,11 @@ class Ties:
         keys = self.posed.meaning.keys - self.vocabulary.indices - self.vocabulary.size_names
         names = dict.fromkeys(latex_of(stem_of(key)) for key in sorted(keys) if key[-1] != ")")
         return f"{', '.join(names)} free" if names and not self.posed.meaning.opaque else ""
+
+    def _undefined(self) -> list[str]:
+        titles = {symbol.name for symbol in self.posed.symbols}
+        keys = filter(self._is_derived, sorted(self.posed.meaning.keys))
+        return [key for key in keys if latex_of(stem_of(key)) in titles]
 
     def _is_derived(self, key: str) -> bool:
         """Whether a name suggests a value that is computed from others, such as β̂ or RSS."""

@@ -27,6 +27,7 @@ from symcheck.printing.spelling import spell
 from symcheck.printing.unicode import as_text
 
 DEFINITION = 3.0  # the weight of a definition in a comment
+_INHERITED = {"positive", "positive definite", "probability"}  # by an estimate
 SIZE_LETTERS = tuple("nmdpkqvNDK")
 
 
@@ -85,7 +86,10 @@ class Vocabulary:
         self.keys = frozenset().union(*map(keys_in, trees))
         self.size_names = _size_names(parts, traits) - (indices - {*SIZE_LETTERS})
         self.indices = indices - self.size_names
-        counted = (part.parts[0] for part in parts if part.kind == "factorial")
+        counted = (each for p in parts if p.kind in ("factorial", "binomial") for each in p.parts)
+        self._lengths = {
+            key_of(p.parts[2]) for p in parts if p.kind == "big" and p.parts[2].kind == "element"
+        }
         self._counts = {key_of(part) for part in counted if part.kind in ("name", "element")}
         self.kinds = infer_kinds(chains, self._fixed_kinds(), self._hints())
         self._follow_definitions([tree for tree, weight in chains if weight == DEFINITION])
@@ -194,17 +198,18 @@ class Vocabulary:
         found = self.said(stem).flags if "[" in key else {}
         found = found | self.said(key).flags
         if not self.exact and not found and unmarked(key) != key:
-            inherited = self.flags(unmarked(key)).keys() & {"positive", "positive definite"}
+            inherited = self.flags(unmarked(key)).keys() & _INHERITED
             found = dict.fromkeys(inherited, f"like {shown(unmarked(key))}")
-        if key in self.size_names or key in self.indices:
-            sign = {"positive": ""} if key in self.size_names and not SIGNS & found.keys() else {}
+        is_size = key in self.size_names or key in self._lengths
+        if is_size or key in self.indices:
+            sign = {"positive": ""} if is_size and not SIGNS & found.keys() else {}
             return found | {"integer": ""} | sign
         if self.exact or SIGNS & found.keys() or "real" in found or self.kind(key) != Kind.SCALAR:
             return found
         if letter == "sigma" and len(stem.partition("_")[2].replace(",", "")) < 2:
             return found | {"positive": "by custom"}
         if key in self._counts:
-            return {"nonnegative": "it has a factorial", "integer": "it has a factorial"} | found
+            return {"nonnegative": "it counts", "integer": "it counts"} | found
         if letter == "n" and "[" not in key:
             return {"positive": "by custom", "integer": "by custom"} | found
         return found
@@ -288,10 +293,18 @@ def _size_names(parts: Sequence[Tree], traits: Mapping[str, Traits]) -> set[str]
     sizes += [size for part in parts if part.kind == "special" for size in part.parts]
     ranged = (part for part in parts if part.kind == "big" and part.text in ("sum", "prod"))
     sizes += [part.parts[2] for part in ranged]
+    sizes += [part.parts[-1] for part in parts if part.kind == "table"]
+    sizes += [part.parts[2] for part in parts if part.kind == "table"]
     bound = {index.text for part in parts for index in binding(part)}
-    return {part.text for size in sizes for part in walk(size) if part.kind == "name"} - (
-        bound - {text for said in traits.values() for s in said.sizes for text in free_names(s)}
-    )
+    return {
+        part.text for size in sizes for part in _outside_subscripts(size) if part.kind == "name"
+    } - (bound - {text for said in traits.values() for s in said.sizes for text in free_names(s)})
+
+
+def _outside_subscripts(tree: Tree) -> Iterator[Tree]:
+    yield tree
+    for part in tree.parts if tree.kind != "element" else ():
+        yield from _outside_subscripts(part)
 
 
 def _foreign(parts: Sequence[Tree], sizes: set[str]) -> dict[str, str]:

@@ -17,6 +17,14 @@ IDENTITIES = [
     (r"\lambda(\lambda - t)^2 = (\lambda - t)^2 \lambda",),
     (r"\sin^2 x + \cos^2 x = 1",),
     (r"\sqrt[3]{x^3} = x", "x positive"),
+    (r"{n \choose 1} = {2n \over 2}", "n positive integer"),
+    (r"\mathbb{I}(x > 0) + [x \le 0] = 1",),
+    (r"\begin{bmatrix} x_1 & \cdots & x_n \end{bmatrix} x = x_1^2 + \dots + x_n^2", "x vector n"),
+    (
+        r"\begin{pmatrix} A_{11} & \cdots & A_{1n} \\ \vdots & \ddots & \vdots \\"
+        r" A_{n1} & \cdots & A_{nn} \end{pmatrix} = A",
+        SQUARE,
+    ),
     (r"\log_2 8 = 3",),
     (r"\binom{n}{2} = \frac{n(n-1)}{2}", "n positive integer"),
     (r"\Gamma(x+1) = x \Gamma(x)", "x > 0"),

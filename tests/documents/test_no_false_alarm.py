@@ -72,6 +72,16 @@ PAGES = {
     "golden ratio": r"The golden ratio satisfies $$\phi^3 = \phi \cdot \phi^2 = \phi^2 + \phi$$",
     "one root": r"$$x^2 = a^2 \implies x = a$$ $$x y = x z \implies y = z$$",
     "remark": r"""\begin{align} (s+t)^2 &= s^2 + 2st + t^2 \\ &= s^2 + t^2 && \text{orthogonality} \end{align}""",
+    "group sizes": r"$$\sum_{i=1}^k \sum_{j=1}^{n_i} m = \sum_{i=1}^k n_i m = n m$$",
+    "blocks": r"$$a^T S_{12} b + b^T S_{21} a + a^T S_{21} b = 2 a^T S_{12} b + a^T S_{21} b = c$$",
+    "symmetric weights": r"$$\sum_{i,j=1}^n a_i c_{ij} = \sum_{j,i=1}^n a_i c_{ij} = \sum_{i,j=1}^n a_j c_{ij}$$",
+    "a term that is zero": r"""$$\sum_{j=1}^m (y_{ij} - \bar y_i + d)^2
+        = \sum_{j=1}^m (y_{ij} - \bar y_i)^2 + m d^2 + 2d \sum_{j=1}^m (y_{ij} - \bar y_i)
+        = \sum_{j=1}^m (y_{ij} - \bar y_i)^2 + m d^2 + d \sum_{j=1}^m (y_{ij} - \bar y_i)$$""",
+    "a set with members": r"""Let $S = \{1, 2\}$ and $f(x) = x^2$.
+        $$T = \sum_{x \in S} f(x) = 5$$ $$U = \sum_{x \in R} f(x) = 7$$""",
+    "a model outside a derivative": r"""$$y = b x + \epsilon$$
+        $$\frac{d}{db} (y - b x)^2 = 2 \hat c - 2 \hat c - 2x (y - b x) = 2 b x^2 - 2 x y$$""",
     "new constant": r"$$\frac{1}{2} (x^2 + C) = \frac{x^2}{2} + \frac{C}{2} = \frac{x^2}{2} + C$$",
     "absorbed": r"$$C (x + 1) + C x \le 2C(x + 1) = C (x+1)$$ with a constant that changes from line to line.",
 }
