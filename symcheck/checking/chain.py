@@ -145,7 +145,8 @@ class _Chain:
             wider = replace(claim, assumptions=(*claim.assumptions, *sources.givens))
             result = judge(wider, lemmas=sources.lemmas)
             if result.verdict == Verdict.REFUTED and sources.unsampled:
-                reason = f'it fails at a point, which may break what "{sources.unsampled[0]}" takes on trust'
+                trusting = sources.unsampled[0]
+                reason = f'it fails at a point, which may break what "{trusting}" takes on trust'
                 result = StepResult(
                     Verdict.UNKNOWN,
                     claim.relation,

@@ -30,6 +30,11 @@ from symcheck.terms.statements import formula
 from symcheck.terms.term import Term
 
 Moving = frozenset[Basic]  # the symbols that some derivative around this place is taken by
+_AGAIN = sympy.Dummy("again")  # among them, inside a second derivative
+_KINKED = (
+    *(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling),
+    sympy.Piecewise,
+)
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             variable = node.args[1]
             yield from _of_part(scope, variable, moving)
             owner = variable if is_variable(variable) else variable.args[0]
-            yield from _of_part(scope, node.args[0], moving | {owner})
+            yield from _of_part(scope, node.args[0], moving | {owner, *[_AGAIN] * bool(moving)})
         case nodes.Expect():
             yield from _of_part(scope.averaging(), node.args[0], moving)
         case nodes.At():
@@ -115,7 +120,21 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             yield from _stated(scope, _own(scope, node, moving))
             if (rule := FUNCTION_RULES.get(type(node))) and _moves(node, moving):
                 for need in _stated(scope, rule.smooth(*node.args)):
-                    yield replace(need, necessary=not rule.is_smooth_elsewhere)
+                    is_needed = not rule.is_smooth_elsewhere and not _may_rest(node, moving)
+                    yield replace(need, necessary=is_needed)
+
+
+def _may_rest(node: Basic, moving: Moving) -> bool:
+    """Whether an argument may stay at the node's kink, as in max(max(x, 0), 0), which is smooth.
+
+    The first derivative of abs, max and min is right there too. Nothing else is known to be.
+    """
+    inner = (part for arg in node.args for part in walk(arg))
+    if not any(isinstance(part, _KINKED) and _moves(part, moving) for part in inner):
+        return False
+    if _AGAIN in moving or not isinstance(node, sympy.Abs | sympy.Max | sympy.Min):
+        raise Unsupported("this derivative of a kink or jump inside another")
+    return True
 
 
 def _counts(node: Basic) -> Iterable[Basic]:
@@ -164,12 +183,14 @@ def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
         return rule.domain(*node.args)
     match node:
         case sympy.Pow():
+            if not node.exp.is_Integer:
+                _may_rest(node, moving)
             return _power(node.base, node.exp, moving)
         case sympy.MatPow() if tidied(node.exp).is_negative:
             return [raw(AppliedPredicate, Q.invertible, node.base)]
         case sympy.Identity() | sympy.ZeroMatrix() | sympy.OneMatrix():
             return _of_sizes(node, least=1)
-        case sympy.KroneckerDelta() if _moves(node, moving):
+        case sympy.KroneckerDelta() if _moves(node, moving) and not _may_rest(node, moving):
             return [raw(sympy.Ne, *node.args)]
         case sympy.Indexed():
             return [whole(own) for own in node.indices if not _is_whole(scope.scalar(own))]
@@ -279,7 +300,7 @@ def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement
         steady = [
             raw(sympy.Ne, *part.args)
             for part in walk(condition)
-            if isinstance(part, Relational) and _moves(part, moving)
+            if isinstance(part, Relational) and _moves(part, moving) and not _may_rest(part, moving)
         ]
         if _moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
             raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")

@@ -79,6 +79,8 @@ def _other_modes(context: Context, goal: Goal) -> Iterator[dict[str, int]]:
         if context.mode.unroll == 1 and any(most // 16 < count <= most for count in counts - {1}):
             yield {"unroll": most}
     inside = [part.args[0] for part in subterms(goal.poly.term) if part.op in ("det", "inverse")]
+    if inside and goal.allowed != f.NULL:  # a fact about det(A + B) may split to give the goal
+        inside += [matrices.normal_matrix(context, p.args[0]) for p in known if p.op == "det"]
     sums = [matrices.words_of(context, table) for table in inside]
     letters = (part.args[0] for part in parts + known if part.op == "word")
     tables = (
