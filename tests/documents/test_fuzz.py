@@ -7,23 +7,13 @@ import os
 import random
 import re
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from symcheck.errors import InputError
 
-FORMULAS = r"""
-\sum_{i=1}^n (y_i - \bar{y})^2 = y^T y - n \bar y^2
-\frac{\partial}{\partial w} \|Xw - y\|_2^2 = 2 X^\top (Xw - y) = 0 \implies \hat w = (X^TX)^{-1} X^T y
-\mathbb{E}_{q}[\log p(x \mid z)] \ge \mathrm{Var}(X) + \langle x, y \rangle
-\int_0^\infty \mathrm{Gam}(x; a, b) \, dx = \left[ -e^{-x} \right]_0^\infty = 1.0
-f'(x) &= \begin{cases} x & x > 0 \\ 0 & \text{else} \end{cases} \\ &\propto \sqrt[3]{x} + \text{const}
-A = \begin{pmatrix} a & b \\ c & d \end{pmatrix}^{-1}, \quad |A| = \operatorname{tr}(A I_n)
-\max_{w, b} \prod_k \sigma(w \cdot \mathbf{x}^{(k)})^{t_k} = \arg\min_w \lim_{h \to 0^+} \nabla^2 L(w)
-X \sim \mathcal{N}(\mu, \Sigma), \; x \in \mathbb{R}^{n \times d}, \; i = 1, \ldots, n
-x_1 + \dots + x_n \overset{\eqref{a}}{=} \binom{n}{k} k! \iff x = \pm 1 \text{ or } \Delta x < 2
-\begin{bmatrix} x_1 & \cdots & x_n \end{bmatrix} = \sum_{j \ne i} \delta_{ij} \frac{dy}{d\sigma^2}
-""".strip().splitlines()
+FORMULAS = Path(__file__).with_name("formulas.txt").read_text("utf-8").splitlines()
 WORDS = [re.findall(r"\\(?:begin|end)\{\w+\}|\\[a-zA-Z]+|\\.|\S", line) for line in FORMULAS]
 POOL = [word for words in WORDS for word in words]
 FRAMES = [
