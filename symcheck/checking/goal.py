@@ -32,7 +32,7 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
         *(c for c in report.conditions if not isinstance(c, nodes.Exists)),
     )
     claim = Claim(report.conclusion, Relation.IMPLIES, wanted, assumptions, (first,))
-    conditions, notes = report.conditions, []
+    conditions, premise = report.conditions, ""
     if isinstance(first, Expr) or _is_implication(wanted):
         domain = judge(
             Claim(NO_PREMISE, Relation.IMPLIES, _tautology(first), report.assumptions, (wanted,))
@@ -43,7 +43,10 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
             )
         conditions = (*domain.conditions, *conditions)
     elif not _are_alike(first, wanted):
-        claim, notes = replace(claim, before=last), ["it follows from the first line"]
+        claim, premise = (
+            replace(claim, before=last),
+            "where the first line holds: that is a premise",
+        )
     elif all(step.relation == Relation.IFF for step in report.steps):
         claim = replace(claim, before=NO_PREMISE, after=last, defined=(wanted,))  # it simply holds
     else:
@@ -59,7 +62,8 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
         result,
         leans_on=tuple(dict.fromkeys(leaning)),
         location=goal.location,
-        notes=tuple(notes),
+        notes=(),
+        reason=result.reason or premise,
         after=wanted,
     )
 

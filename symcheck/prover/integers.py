@@ -44,6 +44,8 @@ def is_integer(context: Context, poly: Poly) -> bool | None:
 
 def is_subscript(context: Context, value: Poly, size: Term) -> bool:
     """Whether the value is an integer in [0, size)."""
+    if value.term.op == "index" and value.term.args == (size,):
+        return True
     return (
         is_integer(context, value) is True
         and context.has_signs(value, NONNEGATIVE)

@@ -144,6 +144,8 @@ def _of_base(context: Context, base: Term) -> Signs:
 def _opinions(context: Context, base: Term) -> Iterator[Signs]:
     """What each method says, the cheapest first."""
     poly = read(base)
+    if _is_gap_between_indices(context, poly):
+        return
     if not base.free:
         yield constants.signs(base)
     yield termwise(context, poly) if base.op == "add" else _by_kind(context, base)
@@ -153,6 +155,15 @@ def _opinions(context: Context, base: Term) -> Iterator[Signs]:
         yield f.flipped(_at_least_zero(context, -poly, _CHAIN_LENGTH) or ANY)
     if (same := equivalent(context, poly)) is not None:
         yield of(context, same)
+
+
+def _is_gap_between_indices(context: Context, poly: Poly) -> bool:
+    """i − j, where nothing ties i to j: the commonest question, and one with no answer."""
+    if len(poly) != 2 or sum(poly.terms.values()) or any(len(m) != 1 for m in poly.terms):
+        return False
+    atoms = poly.atoms
+    free = (a.op == "index" and a.args and a.args[0].op == "var" for a in atoms)
+    return len(atoms) == 2 and all(free) and not any(map(context.known.about, atoms))
 
 
 def _by_kind(context: Context, atom: Term) -> Signs:
@@ -272,6 +283,8 @@ def _at_least_zero(context: Context, poly: Poly, depth: int) -> Signs | None:
     if not doubtful and depth < _CHAIN_LENGTH:
         return reduce(added, (signs for _, _, signs in terms), NULL)
     if len(doubtful) > depth or not depth or len(poly) > 12:
+        return None
+    if not all(any(context.listed(_lower_bounds, a) for a, _ in m) for m, _ in doubtful if m):
         return None
     # Cancel the first doubtful term; a negative constant is outweighed by another term.
     targets = doubtful[:1] if doubtful and doubtful[0][0] else [(m, c) for m, c, _ in terms if m]

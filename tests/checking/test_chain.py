@@ -126,4 +126,4 @@ def test_namesakes_are_pointed_out():
 def test_a_statement_chain_reaches_its_goal_from_its_first_line():
     goal = Derivation("Solve", goal=Eq(x, y / 2)).start(Eq(2 * x, y)).iff(Eq(y / 2, x)).check().goal
     assert goal.verdict == "proved"
-    assert "first line" in goal.notes[0]
+    assert "first line" in goal.reason
