@@ -26,6 +26,7 @@ from symcheck.language.shapes import (
     shape_of,
     with_shape,
 )
+from symcheck.language.synonyms import SYNONYMS, spelled_out
 from symcheck.language.tree import raw, rebuild, substitute
 
 MAX_DEPTH = 100
@@ -133,7 +134,13 @@ def _scalar(node: Expr) -> Basic:
             indices = (require_scalar(_admit(index), "a subscript") for index in node.indices)
             return rebuild(node, (_admit(node.base), *indices))
         case sympy.Idx():
-            raise Unsupported(f"the Idx {node}: use an integer Symbol")
+            if node.lower is not None:
+                raise Unsupported(f"the Idx {node}, which has a range: use an integer Symbol")
+            return (
+                sympy.Symbol(str(node.label), integer=True) if node.label.is_Symbol else node.label
+            )
+        case sympy.re() | sympy.conjugate() | sympy.transpose():
+            return _admit(node.args[0])  # values are real
         case MatrixElement():
             return build.element(*map(_admit, node.args))
         case sympy.UnevaluatedExpr():
@@ -177,6 +184,10 @@ def _scalar(node: Expr) -> Basic:
     if type(node) in nodes.FUNCTIONS:
         args = [require_scalar(_admit(arg), f"the argument of {node.func}") for arg in node.args]
         return build.apply(node.func, *args)
+    if type(node) in SYNONYMS:
+        args = [require_scalar(_admit(arg), f"the argument of {node.func}") for arg in node.args]
+        if (value := spelled_out(type(node), *args)) is not None:
+            return value
     if node in (S.ComplexInfinity, S.NaN):
         raise InputError(f"the line holds {node}: it is defined nowhere")
     if node is S.ImaginaryUnit:

@@ -180,9 +180,7 @@ def _ends(part: Any, size: Expr) -> tuple[Expr, Expr]:
         return tidied(S(part)), tidied(S(part)) + 1
     if part.step not in (None, 1):
         raise Unsupported("a slice with a step")
-    ends = (
-        tidied(S(end)) for end in (part.start or 0, size if part.stop is None else part.stop)
-    )
+    ends = (tidied(S(end)) for end in (part.start or 0, size if part.stop is None else part.stop))
     start, stop = (end + size if end.is_negative else end for end in ends)
     return start, stop
 

@@ -24,6 +24,7 @@ from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
 from symcheck.language.nodes import FUNCTIONS
 from symcheck.language.shapes import collapse, same_size, shape_of, shown
+from symcheck.language.synonyms import SYNONYMS
 from symcheck.language.tree import evaluated, raw, substitute, tidied
 
 
@@ -235,7 +236,15 @@ _UNARY = {
 
 
 # To SymPy these are functions of the whole matrix.
-_OF_SQUARE_MATRICES = (sympy.sqrt, sympy.exp, sympy.log, sympy.sin, sympy.cos, sympy.sinh, sympy.cosh)
+_OF_SQUARE_MATRICES = (
+    sympy.sqrt,
+    sympy.exp,
+    sympy.log,
+    sympy.sin,
+    sympy.cos,
+    sympy.sinh,
+    sympy.cosh,
+)
 
 
 def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
@@ -250,8 +259,10 @@ def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
         rows, columns = shape_of(collapse(operand(args[0]))) or (S.One, S.Zero)
         if same_size(rows, columns):
             name = function.__name__
-            raise Unsupported(f"{name} of a square matrix; for each entry, write elementwise({name}, M)")
-    if function is sympy.KroneckerDelta and len(args) == 2:
+            raise Unsupported(
+                f"{name} of a square matrix; for each entry, write elementwise({name}, M)"
+            )
+    if function in SYNONYMS or (function is sympy.KroneckerDelta and len(args) == 2):
         return raw(function, *map(operand, args))
     if function in _UNARY and len(args) == 1:
         return _UNARY[function](operand(args[0]))

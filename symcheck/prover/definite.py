@@ -114,19 +114,23 @@ def _definite_facts(context: Context) -> list[Fact]:
 def of_words(context: Context, words: Combination) -> Signs:
     """A sum of semidefinite matrices is one, and definite if one of them is.
 
-    A symmetric M with M² = M is MᵀM, and so semidefinite.
+    A symmetric M is MᵀM + (M − M²), and so semidefinite if M − M² is, as for a projection.
     """
     relations = context.relations
-    terms = (scalar.multiplied(context.signs(s), _of_word(context, w)) for w, s in words.items())
-    result = reduce(scalar.added, terms, f.NULL)
-    result = (
-        POSITIVE if result == POSITIVE else NONNEGATIVE if f.within(result, NONNEGATIVE) else ANY
-    )
+    result = _termwise(context, words)
     if result != POSITIVE and len(words) > 1:
         result &= _assumed(context, words)
     if result == ANY and relations.rules and relations.reduced(relations.transpose(words)) == words:
-        result = NONNEGATIVE if relations.product(words, words) == words else ANY
+        square = ((word, -scale) for word, scale in relations.product(words, words).items())
+        if _termwise(context, relations.combined([*words.items(), *square])) != ANY:
+            return NONNEGATIVE
     return result
+
+
+def _termwise(context: Context, words: Combination) -> Signs:
+    terms = (scalar.multiplied(context.signs(s), _of_word(context, w)) for w, s in words.items())
+    result = reduce(scalar.added, terms, f.NULL)
+    return result if result == POSITIVE else NONNEGATIVE if f.within(result, NONNEGATIVE) else ANY
 
 
 def of_matrix(context: Context, table: Term) -> Signs:

@@ -7,6 +7,7 @@ that are known to be defined.
 
 from __future__ import annotations
 
+from inspect import unwrap
 from typing import TYPE_CHECKING
 
 from symcheck.prover import integers
@@ -139,6 +140,13 @@ def _peeled(context: Context, monomial: Monomial, k: Term) -> Term | None:
         return None
     j = t.fresh_index((size + 1).term, body, k)
     return t.sub(t.total(substitute(body, {k: j}), j), substitute(body, {k: size.term}))
+
+
+@rule("a product read backwards")
+def reversed_product(context: Context, base: Term, k: Term) -> Term | None:
+    """Π_{k<n} f(k) = Π_{k<n} f(n − 1 − k)."""
+    turned = unwrap(_reversed)(context, ((base, 1),), k)
+    return turned and t.call("prod", *turned.args)
 
 
 @rule("the last factor of a product")

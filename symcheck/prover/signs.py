@@ -159,7 +159,7 @@ def _opinions(context: Context, base: Term) -> Iterator[Signs]:
 
 def _is_gap_between_indices(context: Context, poly: Poly) -> bool:
     """i − j, where nothing ties i to j: the commonest question, and one with no answer."""
-    if len(poly) != 2 or sum(poly.terms.values()) or any(len(m) != 1 for m in poly.terms):
+    if sorted(poly.terms.values()) != [-1, 1] or any(len(m) != 1 for m in poly.terms):
         return False
     atoms = poly.atoms
     free = (a.op == "index" and a.args and a.args[0].op == "var" for a in atoms)

@@ -188,6 +188,7 @@ def omitting(context: Context, product: Term, place: Term) -> Poly:
 
 
 def _closed(context: Context, base: Term, k: Term) -> Term:
-    if (peeled := ranges.peeled_product(context, base, k)) is not None:
-        return peeled
+    for method in (ranges.reversed_product, ranges.peeled_product):
+        if (aligned := method(context, base, k)) is not None:
+            return aligned
     return call("settled", binders.closed(context, "prod", read(base), k))

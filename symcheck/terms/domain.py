@@ -130,7 +130,12 @@ def _may_rest(node: Basic, moving: Moving) -> bool:
     The first derivative of abs, max and min is right there too. Nothing else is known to be.
     """
     inner = (part for arg in node.args for part in walk(arg))
-    if not any(isinstance(part, _KINKED) and _moves(part, moving) for part in inner):
+    kinks = {part for part in inner if isinstance(part, _KINKED) and _moves(part, moving)}
+    if len(kinks) == 1 and isinstance(kink := kinks.copy().pop(), sympy.Abs):
+        # |x| is constant nowhere; |x| + x may be.
+        others = (substitute(arg, {kink: sympy.Dummy()}) for arg in node.args)
+        kinks = kinks if any(_moves(arg, moving) for arg in others) else set()
+    if not kinks:
         return False
     if _AGAIN in moving or not isinstance(node, sympy.Abs | sympy.Max | sympy.Min):
         raise Unsupported("this derivative of a kink or jump inside another")

@@ -1,6 +1,7 @@
 """What plain SymPy builds is repaired, refused with its cause, or past a stated limit."""
 
 import pytest
+import sympy
 from sympy import (
     Basic,
     BlockMatrix,
@@ -28,6 +29,7 @@ from symcheck import Derivation, InputError, define, grad, matrix, positive_semi
 from symcheck.errors import ShapeError, Unsupported
 from symcheck.language.admit import MAX_DEPTH, MAX_NODES, MAX_ORDER, admit
 from symcheck.language.shapes import shape_of
+from symcheck.language.tree import evaluated
 from symcheck.language.written import as_written
 
 n, d = symbols("n d", integer=True, positive=True)
@@ -176,3 +178,12 @@ def test_a_line_that_grows_in_a_lambda_is_stopped():
 def test_a_long_sum_is_not_deep():
     line = as_written(lambda: sum(y[k] for k in range(3 * MAX_DEPTH)))
     assert len(admit(line).atoms(Indexed)) == 3 * MAX_DEPTH
+
+
+@pytest.mark.parametrize(
+    "name", ["sech", "csch", "coth", "sec", "csc", "cot", "asin", "acos", "harmonic"]
+)
+def test_a_synonym_has_the_value_of_its_function(name):
+    function, t = getattr(sympy, name), sympy.Symbol("t", real=True)
+    formula = evaluated(admit(function(t)).args[0])
+    assert abs(formula.subs(t, 0.3).evalf() - function(sympy.Float(0.3)).evalf()) < 1e-12
