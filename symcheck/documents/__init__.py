@@ -2,7 +2,7 @@
 
 text:       files → markdown, tex, macros → tokens → spelling → statements → grammar → outline
 context:    naming, prose, comments → page → kinds, sizes, randomness → vocabulary
-meaning:    facts, customs → meaning (functions, binders, conditions) → setting
+meaning:    facts, customs → meaning (functions, binders, conditions) → ranges → setting
 verdicts:   selection → proving → roles, ties, idioms, alternatives → doubt → steps
     the page:   questions → links → chains → walk → checks
 """

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
+from itertools import combinations
 
 import sympy
 from sympy import Basic, Expr, IndexedBase, MatrixSymbol, Q, S
@@ -31,13 +32,14 @@ _MATRICES = {
     ),
     "diagonal": ("D Lambda W S Sigma", r"diagonal|eigen|singular value|对角"),
 }
-_WEIGHTS = r"probabilit|weight|sum to|frequenc|simplex|distribut|proportion|normali[sz]|概率|权重"
+_WEIGHTS = r"probabilit|weight|sum to|frequenc|simplex|distribut|one-hot|normali[sz]|概率|权重"
 _CENTRED = r"cent(?:e?r)(?:ed|ing)|zero[- ]mean|mean zero|contrast|standardi[sz]|中心化|残差"
 _LABELS = (
     r"binary|bernoulli|indicator|label|one-hot|class|logistic|svm|margin|perceptron|boolean"
     r"|spin|dummy|分类|标签"
 )
 _SHARES = ("p", "q", "w", "pi", "alpha")
+_DENIED = re.compile(r"\b(?:not(?: necessarily| assumed| be)* |non-?|a(?=symm))\w+")
 _UNIT = r"unit|normali[sz]|orthonormal|eigenvector|单位"
 _DISCRETE = (sympy.floor, sympy.ceiling, sympy.factorial, sympy.binomial, sympy.sin, sympy.cos)
 
@@ -56,11 +58,13 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
         stated = any(each.is_ranged for each in said)
         if entry is not None and not stated and not entry.is_integer:
             loose.append(entry)
-        text = setting.page.words_about(stem_of(key), setting.block)
+        text = _DENIED.sub("", setting.page.words_about(stem_of(key), setting.block))
         if isinstance(symbol, MatrixSymbol) and symbol.shape[1] != 1:
             # Nobody who takes A to be symmetric goes on to write Aᵀ.
             turned = build.transpose(symbol) in walk(posed.claim.after)
-            found = _of_matrix(symbol, letter_of(key), bool(said[0].sizes), text)
+            found = _of_matrix(
+                symbol, letter_of(key), any(each.sizes or each.properties for each in said), text
+            )
             yield from (t for t in found if not turned or "orthogonal" in t[1] or "assume" in t[1])
         elif entry is not None and (entry != symbol or not entry.is_integer):
             found = _of_entries(symbol, entry, letter_of(key), parts, text)
@@ -77,12 +81,23 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
         whole = tuple(raw(sympy.Contains, entry, S.Naturals) for entry in loose)
         yield whole, f"{names} positive integer"
     yield from _of_parts([entry for entry in loose if isinstance(entry, sympy.Symbol)], posed)
+    indices = sorted((s for s in posed.symbols if s.name in vocabulary.indices), key=str)
+    for a, b in combinations(indices[:3], 2):
+        yield (build.relation(sympy.Eq, a, b),), f"assume {a} = {b}"
+        yield (build.relation(sympy.Ne, a, b),), rf"assume {a} \ne {b}"
     drawn = sorted(filter(is_random, posed.symbols), key=str)
     if len(drawn) > 1 or drawn and isinstance(drawn[0], IndexedBase):
         yield (Independent(*drawn),), ", ".join(symbol.name for symbol in drawn) + " independent"
     squares = [s for s in posed.symbols if isinstance(s, MatrixSymbol) and same_size(*s.shape)]
     squares = [s for s in squares if build.transpose(s) not in walk(posed.claim.after)]
-    if len(squares := [s for s in squares if not vocabulary.said(keys.get(s.name, "")).sizes]) > 1:
+    if (
+        len(
+            squares := [
+                s for s in squares if not vocabulary.said(stem_of(keys.get(s.name, ""))).sizes
+            ]
+        )
+        > 1
+    ):
         names = ", ".join(sorted(square.name for square in squares))
         yield tuple(map(Q.symmetric, squares)), f"{names} symmetric"
 
@@ -170,7 +185,7 @@ def _of_entries(
         names = (symbol.name, "n", "N") if isinstance(symbol, IndexedBase) else ()
         if type(whole) is sympy.Symbol and whole.name in names and whole not in free_symbols(total):
             yield (build.relation(sympy.Eq, total, whole),), rf"assume \sum_i {title} = {whole}"
-    if re.search(_WEIGHTS, text) or letter in _SHARES:
+    if re.search(_WEIGHTS, text) or letter in (*_SHARES, "y", "t", "r", "gamma", "lambda"):
         yield (build.relation(sympy.Eq, total, S.One),), rf"assume \sum_i {title} = 1"
     if re.search(_CENTRED, text) or letter in ("e", "r", "epsilon") and "residual" in text:
         yield (build.relation(sympy.Eq, total, S.Zero),), rf"assume \sum_i {title} = 0"

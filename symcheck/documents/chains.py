@@ -14,7 +14,7 @@ from symcheck.documents.prose import is_supposed
 from symcheck.documents.roles import Standing
 from symcheck.documents.statements import Side, Statement
 from symcheck.documents.steps import Checked, Step
-from symcheck.documents.syntax import NOTHING, Tree
+from symcheck.documents.syntax import NOTHING, Tree, items
 from symcheck.report import StepResult, Verdict
 
 _ESTABLISHED = (Verdict.PROVED, Verdict.GIVEN)
@@ -106,6 +106,10 @@ class Chains:
         tree = Tree("relation", questions.sign_of(link), (before.tree, after.tree))
         if after in self._results:
             return row.facts.get(tree)
+        if len(subjects := items(before.tree)) > 1 and link.relation != r"\sim":  # a, b > 0
+            for subject in subjects if tree.text != "=" else ():
+                self._learn(tree._replace(parts=(subject, after.tree)), None, row, after)
+            return None
         if link.relation == r"\sim" and not exact:
             for moment, value in customs.of_law(statement.sides[0].tree, after.tree):
                 self.known.add(self._fact(Tree("relation", "=", (moment, value)), row, after))
@@ -135,6 +139,7 @@ class Chains:
             tuple(block.labels),
             sentence=row.sentence,
             section=block.section,
+            condition=not block.display and tree.text != "=",
             explicit=bool(defines or block.explains or cues.DEFINING.search(block.lead)),
             chain=row.statement,
         )

@@ -20,15 +20,15 @@ _BARE_LATEX = re.compile(r"\\(?:frac|sum|prod|int|sqrt|partial|cdot|mathbf)\b|[_
 def check_document(path: str | Path) -> list[Report]:
     """One report for each formula that holds a step. Raises InputError for a file it refuses."""
     passages = passages_of(Path(path))
-    reports = _reports(passages)
+    formulas = sum(isinstance(passage, Formula) for passage in passages)
     bare = sum(len(_BARE_LATEX.findall(p.text)) for p in passages if isinstance(p, Prose))
-    if bare >= 3 and all(report.verdict == Verdict.UNREAD for report in reports):
+    if bare > 4 * formulas + 2 and not any(isinstance(p, Comment) for p in passages):
         raise InputError(
             "nothing was checked: the text holds LaTeX with no maths delimiters around it; "
             r"put each formula between $…$, $$…$$ or \[…\]",
             Location(str(path)),
         )
-    return reports
+    return _reports(passages)
 
 
 def check_formula(latex: str, assume: Sequence[str] = ()) -> Report:

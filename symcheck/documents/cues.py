@@ -56,7 +56,7 @@ IDENTITY = _words(
 REASONING = _words(
     r"since|because|if|when(?:ever)?|assum\w+|under|case|due to|thanks to|the fact|property"
     r"|by (?:symmetry|construction|assumption|hypothesis|definition)"
-    r"|optim(?:um|al\w*)|vanish\w*|satisf\w+|obeys?|solves|root",
+    r"|optim(?:um|al\w*)|vanish\w*|satisf\w+|obeys?|eigen\w*|solves|root",
     "由于|因为|若|如果|当|假设",
 )
 APPROXIMATING = _words(

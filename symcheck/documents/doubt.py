@@ -25,7 +25,9 @@ from symcheck.documents.spelling import latex_of
 from symcheck.documents.ties import Ties
 from symcheck.evaluator import Effort, explore
 from symcheck.language import build, tree
-from symcheck.language.nodes import Diff
+from symcheck.language.nodes import Diff, Expect
+from symcheck.language.notation import Cov, Dot
+from symcheck.language.shapes import shape_of
 from symcheck.printing import latex
 from symcheck.printing import text as printed
 from symcheck.report import Verdict
@@ -34,7 +36,7 @@ from symcheck.running.watchdog import guard
 Readings = Iterable[tuple[Question, str]]  # each with what sets it apart
 
 _TELLING_SLIP = re.compile(
-    r"the sign of|the coefficient of|.*\bexponent\b|an extra square"
+    r"the sign of|the direction of|the coefficient of|.*\bexponent\b|an extra square"
     r"|(?:a missing|an extra) factor [-−\d/½]+ "
 )
 _UNSAID = "it fails as it stands, but may rest on something unsaid"
@@ -105,6 +107,8 @@ class Trial:
         telling = result.slip and _TELLING_SLIP.match(result.slip.description)
         if caution and not telling and not ties.is_copying_slip():
             return Doubt(caution, ties.freeing())
+        if not telling and not ties.is_unconstrained and (clause := _lost_part(ties.posed.claim)):
+            return Doubt(_UNSAID, clause)
         return Found(result, ties.posed, self.question, bool(telling))
 
     def _objection(self, ties: Ties, readings: Readings) -> Doubt | None:
@@ -157,11 +161,31 @@ def _may_rescue(claim: Claim, added: tuple[Basic, ...]) -> bool:
     """Whether a claim stops failing once more is assumed, and not for want of any point at all."""
     claim = replace(claim, assumptions=claim.assumptions + added)
     evidence = explore(claim, Effort.GLANCE, shrink=False)
+    if evidence.agreeing:  # one point may agree by chance
+        evidence = explore(claim, Effort.RECHECK, shrink=False)
     if evidence.counterexample:
         return False
     if any(isinstance(each, sympy.Lt) for each in added):
         return evidence.witness and evidence.premise_holds
     return evidence.witness or not all(isinstance(each, sympy.Gt) for each in added)
+
+
+def _lost_part(claim: Claim) -> str:
+    """That a sum or a product of vectors is 0 or 1, if the step does no more than say so."""
+    kept = {*tree.walk(claim.after), claim.before}
+    wholes = (sympy.Sum, sympy.MatMul, sympy.Trace, sympy.Determinant, Dot, Expect, Cov)
+    lost = [p for p in tree.walk(claim.before) if isinstance(p, wholes) and p not in kept]
+    for part in lost[:12]:
+        shape = shape_of(part)
+        values = [sympy.ZeroMatrix(*shape)] if shape else [sympy.S.Zero, sympy.S.One]
+        values += [sympy.Identity(shape[0])] if shape and shape[0] == shape[1] else []
+        for value in values:
+            simpler = replace(claim, before=tree.rename(claim.before, {part: value}))
+            with guard():
+                evidence = explore(simpler, Effort.RECHECK, shrink=False)
+            if evidence.agreeing and not evidence.counterexample:
+                return f"assume {latex(part)} = {latex(value)}"
+    return ""
 
 
 def _with_logarithms_to(base: int, claim: Claim) -> Claim:
@@ -188,7 +212,7 @@ def _may_be_rounded(posed: Posed) -> bool:
 
 
 def _without_unknowns(claim: Claim) -> Claim | None:
-    """With a symbol for each value of an unknown function; None if its argument varies."""
+    """With a symbol for each value of an unknown function; None if it takes a continuum."""
     lines = claim.before, claim.after
     parts = [part for line in lines for part in tree.walk(line)]
     integrals = [p for p in parts if isinstance(p, sympy.Integral) and "min(" in str(p.args[1])]
@@ -199,11 +223,14 @@ def _without_unknowns(claim: Claim) -> Claim | None:
     variables = [variable for part in parts for variable in tree.bound_by(part)]
     variables += [part.args[1] for part in parts if isinstance(part, Diff)]
     moving = {s for v in variables for s in tree.free_symbols(v) if s == v or not s.is_integer}
-    if any(tree.free_symbols(part) & moving for part in (*calls, *integrals)):
-        return None
-    symbols = {
-        part: sympy.Symbol(printed(part), real=True, positive=part.is_positive or None)
-        for part in (*calls, *integrals)
-    }
+    symbols = {}
+    for part in (*calls, *integrals):
+        indices = sorted(tree.free_symbols(part) & moving, key=str)
+        if len(indices) > 1 or indices and not indices[0].is_integer:
+            return None
+        title = printed(tree.rename(part, dict.fromkeys(indices, sympy.Symbol("k"))))
+        label = sympy.Symbol(title, real=True, positive=part.is_positive or None)
+        family = sympy.IndexedBase(label, **label.assumptions0)
+        symbols[part] = family[indices[0]] if indices else label
     before, after, *assumptions = (tree.rename(x, symbols) for x in (*lines, *claim.assumptions))
     return Claim(before, claim.relation, after, tuple(assumptions), (), claim.variables)

@@ -34,6 +34,7 @@ class Fact:
     proof: frozenset[Fact] | None = None  # the givens that it rests on
     sentence: int | None = None  # it holds only there
     section: int | None = None
+    condition: bool = False  # a range or property that the prose states: no given, but a premise
     explicit: bool = False  # the author calls it a definition
     folded: bool = False  # it is always unfolded, and prints under its name
     assumed: bool = False  # a comment assumes it
@@ -135,6 +136,8 @@ def is_number(tree: Tree) -> bool:
 def _parameters(pattern: Tree, value: Tree, indices: set[str]) -> frozenset[str]:
     """f(x) = x² holds for every x, and xᵢ = … for every i; f(x) = 0 is about one x."""
     found = free_names(pattern) & indices
+    if pattern.kind == "element" and pattern.text in free_names(value):
+        return frozenset()  # a recurrence would unfold its own result
     call = pattern
     while call.kind in ("primed", "function"):
         call = call.parts[0]

@@ -80,7 +80,9 @@ def _marked(part: Part, mark: re.Match[str]) -> str:
 def _phrases(before: str, after: str) -> Iterator[str]:
     if found := _BEFORE.search(before) or _CHINESE_BEFORE.search(before):
         words = MARK.split(found[0])[0].strip()
-        plural = words.endswith("s") or "⟦" not in found[0]
+        plural = (
+            words.endswith(("s", "ive", "real", "zero", "ble", "metric")) or "⟦" not in found[0]
+        )
         if plural and not words.endswith(","):
             yield re.split(r"\b(?:[Aa]n?|[Tt]he|each|every)\b", words)[-1]
     if (found := _AFTER.match(after)) and not re.search(r"\b(?:of|in|to|by|on|between) $", before):

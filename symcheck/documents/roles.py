@@ -98,7 +98,8 @@ def _is_applied(atom: Tree) -> bool:
 
 def is_from_outside(selector: Selector) -> bool:
     """Whether a link brings in a definition or a result that the page lacks."""
-    if any(map(is_atom, selector.question.sides)):
+    old, new = selector.sides(())
+    if any(map(is_atom, selector.question.sides)) and old != new:
         return True
     rules = selector.closure()
     a, b = (selector.unfolded(side, rules) for side in selector.question.sides)

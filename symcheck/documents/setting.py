@@ -15,6 +15,7 @@ from symcheck.documents.meaning import Meaning, Reading
 from symcheck.documents.outline import Block
 from symcheck.documents.page import Page
 from symcheck.documents.randomness import has_moments
+from symcheck.documents.ranges import index_ranges
 from symcheck.documents.syntax import (
     NOTHING,
     ONE,
@@ -256,6 +257,9 @@ class Setting:
         sources = dict(_read(aside, outside))
         if any(fact not in sources.values() for fact in choice.assumed):
             raise Unreadable("a fact that cannot be read here")
+        if not self.page.exact or self.page.origin:  # an export states every range
+            within = Fact(NOTHING, "subscripts are in range", proof=frozenset(), custom=True)
+            sources = dict.fromkeys(index_ranges((before, after)), within) | sources
         defined = list(dict.fromkeys(meaning.defined))
         aside.used |= dict.fromkeys(choice.defined)
         for tree in (*question.earlier, *(t for f in choice.defined for t in f.statement.parts)):

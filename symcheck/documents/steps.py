@@ -188,7 +188,11 @@ class Step:
         assumed = [line for line in result.facts if line in posed.sources]
         assumed = [line for line in assumed if not posed.sources[line].custom]
         rewrites = [f for f in stated if f in posed.meaning.used and not f.folded]
-        leans = [fact for fact in givens_of(stated) if not fact.assumed and not fact.custom]
+        leans = [
+            fact
+            for fact in givens_of(stated)
+            if not (fact.assumed or fact.custom or fact.condition)
+        ]
         customs = [fact.source for fact in (*facts, *givens_of(stated)) if fact.custom]
         slip = result.slip
         if slip and unfolded:

@@ -24,6 +24,15 @@ from symcheck.language.notation import Cov, Var
 from symcheck.printing import text as printed
 
 _RIVAL_FACTS = 8
+_CONSTRAINTS = re.compile(
+    r"ortho|perpendicular|sums? to|add up|constrain|feasib|unit|normali[sz]|probabilit|one-hot|eigen"
+    r"|optim|residual|cent(?:e?r)ed|正交|约束"
+)
+_LAWS = re.compile(
+    r"distribut|gauss|normal|bernoulli|binomial|poisson|uniform|exponential|indicator|binary"
+    r"|independen|uncorrelat|i\.?i\.?d|zero|unit|cent(?:e?r)ed|standard|white|unbiased|noise|error"
+    r"|symmetric|constant|[一-鿿]"
+)
 
 
 class Ties:
@@ -42,7 +51,7 @@ class Ties:
             return f"the page does not define {', '.join(map(shown, means))}"
         lonely = sorted(self._lonely(), key=str)
         equates = cues.EQUATING.search(self.setting.block.lead) or self.lines[1].is_Number
-        free = is_claim and self.all_ranged and not equates and not self.posed.meaning.used
+        free = is_claim and self.is_unconstrained and not equates and not self.posed.meaning.used
         if not lonely or free or self.is_copying_slip():
             return ""
         texts = (text if len(text) < 25 else "an unknown quantity" for text in map(printed, lonely))
@@ -57,10 +66,12 @@ class Ties:
             {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}
             for line in self.lines
         ]
-        if means[0] != means[1]:
+        if means[0] != means[1] and not self._has_any_distribution():
             return "it may rest on the distribution of its random symbols"
         if cues.REASONING.search(f"{block.lead} {block.trail}") or re.search(r"\w{3}", note):
             return "the text gives a reason that could not be read"
+        if self.posed.meaning.opaque and any(line.has(sympy.Sum) for line in self.lines):
+            return "it sums a function that the page does not define"
         capitals = {letter_of(key) for key in keys if is_capital(key) and "[" not in key}
         if any("[" in key and key[0].islower() and key[0].upper() in capitals for key in keys):
             return "its vectors may be the columns of its matrix"
@@ -80,6 +91,13 @@ class Ties:
 
         keys = self.posed.meaning.keys - vocabulary.indices - vocabulary.size_names
         return not self.posed.meaning.opaque and all(map(is_ranged, keys))
+
+    @property
+    def is_unconstrained(self) -> bool:
+        """Whether each symbol has a range, and no word near it speaks of a constraint."""
+        page, block = self.setting.page, self.setting.block
+        texts = (page.words_about(stem_of(key), block) for key in self.posed.meaning.keys)
+        return self.all_ranged and not any(map(_CONSTRAINTS.search, texts))
 
     def rivals(self) -> list[Fact]:
         """The page's premises about the step's symbols alone, even those that have expired."""
@@ -117,6 +135,13 @@ class Ties:
         keys = self.posed.meaning.keys - self.vocabulary.indices - self.vocabulary.size_names
         names = dict.fromkeys(latex_of(stem_of(key)) for key in sorted(keys) if key[-1] != ")")
         return f"{', '.join(names)} free" if names and not self.posed.meaning.opaque else ""
+
+    def _has_any_distribution(self) -> bool:
+        """Whether the page calls the symbols random, and says no more of them."""
+        page, drawn = self.setting.page, self.vocabulary.random & self.posed.meaning.keys
+        stated = all(self.vocabulary.said(key).stated for key in drawn)
+        laws = (s for b in page.blocks.values() for s in b.statements if r"\sim" in s.relations)
+        return bool(drawn) and stated and not any(laws) and not _LAWS.search(page.text)
 
     def _undefined(self) -> list[str]:
         titles = {symbol.name for symbol in self.posed.symbols}

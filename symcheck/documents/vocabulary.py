@@ -47,6 +47,11 @@ class Traits:
         outright = {flag for flag, source in self.flags.items() if not source}
         return bool(self.kind and self.sizes or outright & {"real", "free", "integer", *SIGNS})
 
+    @property
+    def properties(self) -> set[str]:
+        """Those that the author states of a matrix."""
+        return {flag for flag, source in self.flags.items() if flag in PROPERTIES and not source}
+
     def add(self, declaration: Declaration) -> None:
         if declaration.kind and declaration.source:
             self.hint = declaration.kind

@@ -82,7 +82,7 @@ class Walk:
             if said.subject.kind == "list":
                 trees = [Tree("property", "independent", said.subject.parts)]
             for tree in trees:
-                self.known.add(replace(model, statement=tree, rules=[]))
+                self.known.add(replace(model, statement=tree, rules=[], condition=True))
 
     def _check(self, block: Block, marks: Marks) -> None:
         self._done.add(block)

@@ -25,6 +25,7 @@ IDENTITIES = [
         r" A_{n1} & \cdots & A_{nn} \end{pmatrix} = A",
         SQUARE,
     ),
+    (r"\frac{\partial}{\partial w_k} \sum_{j=1}^d w_j^2 = 2 w_k",),
     (r"\log_2 8 = 3",),
     (r"\binom{n}{2} = \frac{n(n-1)}{2}", "n positive integer"),
     (r"\Gamma(x+1) = x \Gamma(x)", "x > 0"),
