@@ -99,7 +99,8 @@ class _Trial:
     def _unknown(self, proof: Proof, evidence: Evidence, blame: bool = False) -> StepResult:
         reason = self._no_witness(evidence) if blame else proof.reason
         agree = True if evidence.agreeing else None
-        return replace(self.step, reason=reason, leftover=proof.leftover, samples_agree=agree)
+        leftover = None if blame and evidence.satisfiable else proof.leftover
+        return replace(self.step, reason=reason, leftover=leftover, samples_agree=agree)
 
     def _settled(self, proof: Proof, evidence: Evidence) -> StepResult:
         if not self._is_witnessed(evidence):

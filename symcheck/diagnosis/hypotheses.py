@@ -138,7 +138,8 @@ class Hypotheses:
         """What may stand for a class. Any sequence may hold `counts` of successes."""
         varied = [free_symbols(node.args[1]) for node in self._nodes if isinstance(node, Diff)]
         for symbol, value in self._values.items():
-            is_label = symbol.name.lower() in _LABELS
+            is_other_t = symbol.name == "t" and symbol in self._assumed  # a time or an exposure
+            is_label = symbol.name.lower() in _LABELS and not is_other_t
             is_data = is_label or counts and isinstance(symbol, sympy.IndexedBase)
             if is_data and not value.is_positive and not any(symbol in found for found in varied):
                 yield value

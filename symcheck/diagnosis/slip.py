@@ -61,7 +61,11 @@ def find_slip(claim: Claim, proves: Proves) -> Slip | None:
     for edited, slip in islice(plausible, MAX_PROOFS):
         if proves(edited):
             return slip()
-    is_rewriting = claim.relation in (Relation.EQ, Relation.IMPLIES, Relation.IFF)
+    # An equation that has been solved as well may have gone wrong anywhere.
+    keeps_a_side = claim.relation in (Relation.IMPLIES, Relation.IFF) and any(
+        side in claim.after.args for side in claim.before.args
+    )
+    is_rewriting = claim.relation == Relation.EQ or keeps_a_side
     if is_rewriting and source() is not claim.before and proves(replace(claim, after=source())):
         return Slip(f"a mistake in taking the {_name_of_derivative(claim.before)}", source())
     return None

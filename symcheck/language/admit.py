@@ -191,7 +191,7 @@ def _scalar(node: Expr) -> Basic:
     if node in (S.ComplexInfinity, S.NaN):
         raise InputError(f"the line holds {node}: it is defined nowhere")
     if node is S.ImaginaryUnit:
-        raise Unsupported("the imaginary unit: values are real")
+        raise Unsupported("the imaginary unit I: values are real; the identity is Identity(n)")
     return _foreign(node)
 
 

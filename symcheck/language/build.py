@@ -28,6 +28,7 @@ from symcheck.language.nodes import (
     is_random,
 )
 from symcheck.language.shapes import (
+    Shape,
     collapse,
     describe,
     require_scalar,
@@ -54,8 +55,17 @@ def fit(a: Expr, b: Expr, action: str) -> tuple[Expr, Expr]:
         raise ShapeError(
             f"cannot {action} {shown(a)}, which is {describe(shape_a)}, "
             f"and {shown(b)}, which is {describe(shape_b)}"
+            f"{_instead_of_a_scalar(shape_a, shape_b) * (action != 'compare')}"
         )
     return a, b
+
+
+def _instead_of_a_scalar(a: Shape, b: Shape) -> str:
+    if a and b or not (shape := a or b):
+        return ""
+    rows, columns = shape
+    filler = f"Identity({rows})" if same_size(rows, columns) else f"OneMatrix({rows}, {columns})"
+    return f"; multiply the scalar by {filler}"
 
 
 def plus(a: Expr, b: Expr) -> Expr:
@@ -82,6 +92,7 @@ def times(a: Expr, b: Expr) -> Expr:
             raise ShapeError(
                 f"cannot multiply {shown(a)}, which is {describe(shape_a)}, "
                 f"by {shown(b)}, which is {describe(shape_b)}"
+                f"{'; entry by entry, write hadamard(a, b)' * same_shape(shape_a, shape_b)}"
             )
         a, b = collapse(a), collapse(b)
     kind = MatMul if shape_of(a) or shape_of(b) else KeptMul
@@ -289,5 +300,7 @@ def relation(kind: type, a: Expr, b: Expr) -> Basic:
     if kind is sympy.Ne and any(side.has(PLUS_MINUS) for side in (a, b)):
         raise Unsupported("± in ≠; write two statements")
     if kind not in (sympy.Eq, sympy.Ne):
-        a, b = (require_scalar(side, "each side of an inequality") for side in (a, b))
+        a, b = (
+            require_scalar(side, "each side of an inequality, as in y[i] > 0,") for side in (a, b)
+        )
     return raw(kind, *fit(a, b, "compare"))

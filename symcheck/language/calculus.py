@@ -19,6 +19,7 @@ def grad(body: Any, *variables: Any) -> Expr:
     """The derivative, shaped like its variable; by several, one after the other.
 
     The variable may also be a quantity such as σ², Σ⁻¹ or a definition, or a whole IndexedBase.
+    A list of scalars and columns gives their gradients, one above the other.
 
     >>> from symcheck import matrix, norm, vector
     >>> n, d = sympy.symbols("n d", integer=True, positive=True)
@@ -26,6 +27,8 @@ def grad(body: Any, *variables: Any) -> Expr:
     >>> grad(norm(X * w) ** 2, w).shape
     (d, 1)
     """
+    if len(variables) == 1 and isinstance(variables[0], list):
+        return build.blocks([[grad(body, variable)] for variable in variables[0]])
     result, steps = admit(body), []
     for variable in variables:
         if isinstance(variable, tuple | Tuple):
@@ -48,7 +51,10 @@ def jacobian(outputs: Any, variable: Any) -> Expr:
 
 
 def hessian(body: Any, variable: Any) -> Expr:
-    """The matrix of second derivatives of a scalar by a column."""
+    """The matrix of second derivatives of a scalar by a column, or in blocks by a list."""
+    if isinstance(variable, list):
+        slopes = [grad(require_scalar(admit(body), "the argument of hessian"), v) for v in variable]
+        return build.blocks([[jacobian(slope, v) for v in variable] for slope in slopes])
     return grad(require_scalar(admit(body), "the argument of hessian"), variable, variable)
 
 

@@ -191,7 +191,9 @@ def _legend(layout: Layout) -> list[Remark]:
         one = boxes.Script(name.box, index)
         sentences.append((one, " is row ", index, " of ", layout(matrix).box, ", as a column"))
     for name, primed in names.namesakes:
-        sentences.append((primed.box, " is a different thing that is also named ", name.box))
+        sentences.append(
+            (primed.box, " is primed, as ", name.box, " would stand for something else")
+        )
     return [Remark("and" if k else "where", sentence) for k, sentence in enumerate(sentences)]
 
 

@@ -30,6 +30,10 @@ def _is_integer_atom(context: Context, atom: Term) -> bool:
         return True
     if atom.op in ("sum", "prod", "abs") and has_integer_terms(context, read(atom.args[0])):
         return True
+    if t.is_product(atom) and context.known.has_finite_sets:
+        spelled = t.spelled_out(atom)
+        if has_integer_terms(context, context.normal(spelled.args[0])):
+            return True
     values = context.known.values_of(atom)
     if values and all(value.denominator == 1 for value in values):
         return True

@@ -61,6 +61,8 @@ def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
         return context.product(
             entry(context, word[:cut], i, NIL), entry(context, word[cut:], NIL, j)
         )
+    if all(map(_is_ones, word)):  # 1ᵢ = 1 and 1ᵀ1 = n
+        return UNIT if len(word) == 1 else junctions[0]
     if (value := _by_relation(context, word, i, j)) is not None:
         return value
     if i == j and relations.rules and _is_skew(context, [word, relations.transposed(word)]):
@@ -76,6 +78,10 @@ def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
         return context.product(entry(context, (), i, j), entry(context, word, least, least))
     word, row, column = min((word, i.term, j.term), (relations.transposed(word), j.term, i.term))
     return context.atom(word_entry(word, row, column))
+
+
+def _is_ones(letter: Term) -> bool:
+    return (letter.args[0] if letter.op == "transposed" else letter).args[0] == t.ONES
 
 
 @rule("a relation between matrices")
@@ -132,7 +138,7 @@ def _least_turn(context: Context, word: Word) -> tuple:
 
 @rule("a sum over a shared index as a matrix product")
 def fused(context: Context, monomial: Monomial, k: Term) -> Poly | None:
-    """Σₖ Aᵢₖ·Bₖⱼ = (AB)ᵢⱼ and Σₖ Aₖₖ = tr A, where k runs over the whole dimension."""
+    """Σₖ Aᵢₖ·Bₖⱼ = (AB)ᵢⱼ, Σₖ Aᵢₖ = (A·1)ᵢ and Σₖ Aₖₖ = tr A, over a whole dimension."""
     if any(atom.op != "entry" or e not in (1, 2) or k in atom.args[0].free for atom, e in monomial):
         return None
     size = context.normal(k.args[0])
@@ -143,7 +149,9 @@ def fused(context: Context, monomial: Monomial, k: Term) -> Poly | None:
         return None
     (word, start), (other, finish) = (end for end in (ends[0], ends[-1]) if end)
     if len(ends) == 1:
-        return trace(context, word, size) if start == k else None
+        if k in start.free:
+            return trace(context, word, size) if start == k else None
+        return entry(context, (*word, t.ones(size.term)), read(start), NIL)
     if k in start.free | finish.free:
         return None
     return entry(context, word + context.relations.transposed(other), read(start), read(finish))
@@ -209,9 +217,15 @@ def _readings(context: Context, monomial: Monomial, i: Term, j: Term) -> Iterato
         if atom.args[1:] == (column, row):
             yield context.relations.transposed(atom.args[0].args)
 
-    if len(monomial) == 1:
-        yield from words_between(monomial[0][0], i, j)
-    for (first, _), (second, _) in permutations(monomial) if len(monomial) == 2 else ():
+    atoms = [atom for atom, _ in monomial]
+    if len(atoms) == 1:
+        yield from words_between(atoms[0], i, j)
+    # A factor of 1 may stand for an entry of the column of ones.
+    absent = (k for k in (i, j) if k != ZERO and all(k not in atom.free for atom in atoms))
+    atoms += [t.entry(t.ones(context.normal(k.args[0]).term), k, ZERO) for k in absent]
+    if len(atoms) == 1 and not monomial:
+        yield from words_between(atoms[0], i, j)
+    for first, second in permutations(atoms) if len(atoms) == 2 else ():
         for left, right in product(words_between(first, i, ZERO), words_between(second, ZERO, j)):
             inner = dimensions(left[-1])[1], dimensions(right[0])[0]
             if all(context.normal(size) == UNIT for size in inner):

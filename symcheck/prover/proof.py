@@ -13,18 +13,22 @@ from functools import partial
 
 import sympy
 from sympy import Basic, S
+from sympy.assumptions import AppliedPredicate
 
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build, nodes, notation
 from symcheck.language.admit import admit
+from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, raw, substitute, walk
 from symcheck.prover import algebra, search
 from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context, Mode
 from symcheck.prover.facts import Fact, leaves_of
+from symcheck.prover.grams import as_definite
 from symcheck.prover.plain import are_multiples, is_plainly_true
 from symcheck.prover.rules import RULES
+from symcheck.prover.tactics.linear import are_matrix_multiples
 from symcheck.prover.up_to import up_to_constant
 from symcheck.report import Verdict
 from symcheck.terms import formulas as f
@@ -111,6 +115,13 @@ def _is_plain(context: Context, need: Term) -> bool:
     with suppress(Unsupported):
         return is_plainly_true(context, need) or bool(context.decide(need))
     return False
+
+
+def _are_equivalent(context: Context, a: Term, b: Term) -> bool:
+    """Spares the search where one statement is the other times a number or a matrix."""
+    return bool(
+        attempt(lambda: are_multiples(context, a, b) or are_matrix_multiples(context, a, b), 0.3)
+    )
 
 
 def with_signs_chosen(statement: Basic) -> Basic:
@@ -218,6 +229,7 @@ class _Attempt:
             if need.formula in self.met:
                 continue
             if not _is_plain(context, need.formula):
+                context = self._with_definiteness(context, need)
                 if not self._shows_need(context, need):
                     if not need.necessary:
                         return context, True
@@ -225,6 +237,15 @@ class _Attempt:
                 context = context.assume(need.formula)
             self.met.add(need.formula)
         return context, False
+
+    def _with_definiteness(self, context: Context, need: Requirement) -> Context:
+        """Where a matrix outside every binder must be invertible."""
+        match need.shown:
+            case AppliedPredicate(arguments=(matrix,)) if shape_of(matrix):
+                if need.formula == formula(self.scope, need.shown):
+                    fact = attempt(partial(as_definite, context, self.scope, matrix), 0.2)
+                    return context.assume(fact) if fact else context
+        return context
 
     def _shows_need(self, context: Context, need: Requirement) -> bool:
         if attempt(lambda: search.proves(context, need.formula, self.depths.needs), 0.4):
@@ -257,7 +278,7 @@ class _Attempt:
             case Relation.IFF:
                 unsure = (n.formula for n in requirements(scope, before) if not n.necessary)
                 forth, back = formula(scope, after), f.both(*unsure, formula(scope, before))
-                return are_multiples(context, forth, back) or (
+                return _are_equivalent(context, forth, back) or (
                     shows(self._holding(context, before), forth)
                     and shows(self._holding(context, after), back)
                 )

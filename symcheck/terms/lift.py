@@ -62,6 +62,8 @@ class Lifter:
                 return sympy.log(self._magnitude(term.args[0]))
             case "polygamma":
                 return sympy.polygamma(term.number, self(term.args[0]))
+            case "letter" if term.args[0] == t.ONES:
+                return sympy.OneMatrix(self(term.args[1]), 1)
             case "letter" | "random" | "unread":
                 return self(term.args[0])
             case "index" | "point":

@@ -117,7 +117,7 @@ def num(value: Number) -> Term:
 ZERO, ONE, MINUS_ONE = num(0), num(1), num(-1)
 PI, EULER = Term("pi"), Term("euler")
 INFINITY, MINUS_INFINITY = Term("infinity", (), 1), Term("infinity", (), -1)
-UNDEFINED = Term("undefined")
+UNDEFINED, ONES = Term("undefined"), Term("ones")
 
 # The outcome at which a line is read, and the one that `mean` binds. A fact about the second
 # holds in every outcome.
@@ -164,6 +164,11 @@ def index(name: Hashable, size: Term) -> Term:
 
 def total(body: Term, *indices: Term) -> Term:
     return body if body == ZERO or not indices else Term("sum", (body, *indices))
+
+
+def ones(size: Term) -> Term:
+    """The column of ones as a letter, which makes the sum of a row a matrix product."""
+    return call("letter", ONES, size, ONE)
 
 
 def entry(letter: Term, row: Term, column: Term) -> Term:

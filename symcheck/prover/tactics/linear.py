@@ -1,13 +1,14 @@
 """Tactics for matrices: other normal forms, cancelling an invertible factor, definiteness."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 
 from symcheck.prover import definite, inverses, matrices
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact
 from symcheck.prover.patterns import Universal
+from symcheck.prover.plain import are_multiples
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
 from symcheck.prover.words import contains
@@ -120,6 +121,20 @@ def by_multiplying(context: Context, goal: Goal) -> bool:
     return any(goal.shows(p) for table in tables for p in _products(context, table, body, indices))
 
 
+@rule("multiplying both sides by an invertible matrix")
+def are_matrix_multiples(context: Context, a: Term, b: Term) -> bool:
+    """G = 0 ⇔ M·G = 0 ⇔ G·M = 0, for an invertible M."""
+    for one, other in ((a, b), (b, a)):
+        if (equation := _matrix_equation(one)) and t.mentions(one, "inverse"):
+            tables = invertible_matrices(context, context.normal(equation[0]).term)
+            for table in sorted(tables, key=lambda table: -table.weight)[:_MAX_MULTIPLIERS]:
+                if any(
+                    are_multiples(context, p, other) for p in _products(context, table, *equation)
+                ):
+                    return True
+    return False
+
+
 @rule("multiplying an assumed equation by a matrix")
 def by_multiplied_facts(context: Context, goal: Goal) -> bool:
     """G = 0 gives M·G = 0, G·M = 0 and the same for M⁻¹, where M is invertible."""
@@ -150,7 +165,9 @@ def _products(
             k = t.fresh_index(i.args[0], body, table, i)
             factor = entry_of(table, i, k) if i == indices[0] else entry_of(table, k, i)
             product = t.total(t.mul(factor, t.substitute(body, {i: k})), k)
-            yield f.for_all(f.signed(product, f.NULL), *indices)
+            yield reduce(
+                lambda body, k: call("all", body, k), indices[::-1], f.signed(product, f.NULL)
+            )
 
 
 @rule("a matrix of length 0")
