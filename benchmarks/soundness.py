@@ -4,6 +4,8 @@
     python benchmarks/soundness.py --shrink 4711
 
 Each seed gives one step (see tests/soundness). Seeds that the log already holds are not run again.
+To use several cores, give each a range of its own with --first and --steps, and the same log; a
+last run over the whole range then prints the table.
 Steps run in child processes, so a hang or a runaway costs one step and is counted as a fault.
 """
 
@@ -27,7 +29,7 @@ from symcheck.evaluator import Effort
 from tests.soundness import trial
 from tests.soundness.steps import Truth, generate
 
-BATCH = 1_000
+BATCH = 5_000
 STEP_SECONDS = 10
 MEMORY = 2 << 30
 VERDICTS = ("proved", "conditional", "contradictory", "unknown", "rejected")
@@ -93,7 +95,8 @@ def report(rows: list[dict]) -> None:
 
 
 def shrink(seed: int) -> None:
-    case, budget = generate(seed), trial.budget_of(seed)
+    case = generate(seed)
+    budget = trial.budget_of(seed, case.family)
     if fault := trial.run(case, budget, Effort.SEARCH).fault:
         case = trial.shrunk(case, lambda own: trial.run(own, budget, Effort.SEARCH).fault == fault)
     print(case.step, trial.run(case, budget, Effort.SEARCH), sep="\n")

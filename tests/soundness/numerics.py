@@ -174,6 +174,8 @@ def _sum(f: Callable[[mpf], mpf], lower: mpf, upper: mpf) -> mpf:
 
 def _limit(node: Basic, point: Point) -> mpf:
     body, variable, target, sides = node.args
+    if body.has(sympy.Limit):
+        raise Unclear  # the inner one would have to go far faster than the outer
     f, end, found = _along(body, variable, point), value(target, point), []
     for side in str(sides):
         with mp.workdps(250):

@@ -133,16 +133,18 @@ def run(case: Case, budget: int, effort: Effort, patient: bool = True) -> Outcom
     return Outcome(verdict, fault, detail, evidence.agreeing > 0, proof.rules)
 
 
-def budget_of(seed: int) -> int:
+def budget_of(seed: int, family: str) -> int:
     """Most proofs take less than 1,000 units, and a step with no proof spends all that it has."""
-    return 30_000 if seed % 201 == 0 else 4_000 if seed % 13 == 0 else 1_000
+    least = {"rules": 10_000, "matrices": 4_000}.get(family, 1_000)
+    return max(least, 30_000 if seed % 201 == 0 else 4_000 if seed % 13 == 0 else 0)
 
 
 def of_seed(seed: int) -> Outcome:
     """The long search costs as much as twenty steps, so it goes mostly to those in doubt."""
     case = generate(seed)
     usual, period = (Effort.RECHECK, 37) if case.truth is Truth.OPEN else (Effort.GLANCE, 197)
-    return run(case, budget_of(seed), usual if seed % period else Effort.SEARCH, seed % 8 == 0)
+    effort = usual if seed % period else Effort.SEARCH
+    return run(case, budget_of(seed, case.family), effort, patient=seed % 8 == 0)
 
 
 def shrunk(case: Case, fails: Callable[[Case], bool]) -> Case:
