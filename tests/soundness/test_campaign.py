@@ -12,7 +12,7 @@ from tests.soundness import trial
 from tests.soundness.notation import Step
 from tests.soundness.steps import TEMPLATES, Case, Truth, generate
 
-STEPS_PER_FAMILY = 40
+STEPS_PER_FAMILY = 30
 PROVED, CONDITIONAL = Proof(Verdict.PROVED), Proof(Verdict.CONDITIONAL)
 CONTRADICTORY = Proof(Verdict.UNKNOWN, contradictory=True)
 

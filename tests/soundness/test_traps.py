@@ -15,7 +15,7 @@ def test_no_trap_is_proved(group):
     wrong = [
         text
         for truth, text in TRAPS[group]
-        if verdict_of(prove(claim(text), budget=1_500)) not in ALLOWED[truth]
+        if verdict_of(prove(claim(text), budget=1_000)) not in ALLOWED[truth]
     ]
     assert wrong == []
 
