@@ -7,6 +7,7 @@ input on each call; the peers do not.
 """
 
 import argparse
+import os
 import statistics
 import time
 import tracemalloc
@@ -25,6 +26,9 @@ from sympy import Sum, exp, log
 from symcheck import kernel
 
 jax.config.update("jax_enable_x64", True)
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+clock = time.perf_counter if CORES > 1 else time.process_time  # which other jobs do not disturb
 
 n, d, K = sympy.symbols("n d K", integer=True, positive=True)
 i, j, k, c = sympy.symbols("i j k c", integer=True)
@@ -147,7 +151,8 @@ def peers(model, weights, design, targets):
         "plain": partial(model.by_hand, *arrays),
         **{size: partial(in_blocks, model.by_hand, size, *arrays) for size in BLOCKS},
         "scikit-learn": lambda: [
-            factor * part for part in mean_loss.loss_gradient(weights, design, labels, n_threads=2)
+            factor * part
+            for part in mean_loss.loss_gradient(weights, design, labels, n_threads=CORES)
         ],
         "JAX": lambda: jax.block_until_ready(jitted(*on_device)),
     }
@@ -164,9 +169,9 @@ def milliseconds(calls, rounds):
             time.sleep(0.15)  # the threads of the previous library spin for a while
             call()
             for _ in range(5):
-                start = time.perf_counter()
+                start = clock()
                 call()
-                times[name].append(1000 * (time.perf_counter() - start))
+                times[name].append(1000 * (clock() - start))
     return {name: statistics.median(each) for name, each in times.items()}
 
 
@@ -213,7 +218,8 @@ def main():
         growth.append(
             [model.name, f"{long:.1f}", f"{long / ms['kernel']:.1f}", *map("{:.1%}".format, shares)]
         )
-    print(f"n = {options.rows:,}, d = {options.features}, {options.classes} classes; median ms\n")
+    sizes = f"n = {options.rows:,}, d = {options.features}, {options.classes} classes"
+    print(f"{sizes}; median ms on {CORES} core{'s' * (CORES > 1)}\n")
     peers_named = "NumPy | NumPy in blocks | scikit-learn | JAX | lambdify (loss only)"
     show(f"| loss and gradient | kernel | {peers_named} | kernel / best NumPy |", speed)
     show("| kernel | ms at 10 n | times the ms at n | peak memory / X at n | at 10 n |", growth)

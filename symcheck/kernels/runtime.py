@@ -91,7 +91,7 @@ def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray |
 
 def over_blocks(block: Callable, joins: list, count: int, width: int, threads: bool) -> list:
     """Joins the results of blocks of rows, each small enough to stay in the cache while in use."""
-    step = min(max(2**18 // (width + 8), 256), 8192)
+    step = min(max((2**18 if threads else 2**17) // (width + 8), 256), 8192)
     blocks = [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
     shared = threads and len(blocks) >= 16 and width < 1000
     parts = iter(in_threads(block, blocks)) if shared else map(block, blocks)
@@ -104,11 +104,15 @@ def over_blocks(block: Callable, joins: list, count: int, width: int, threads: b
 def in_threads(block: Callable, blocks: list[slice]) -> list:
     """The results come in order, so a sum of them is the same on any number of cores."""
     import os
-    from concurrent.futures import ThreadPoolExecutor
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     allowed = os.environ.get("OMP_NUM_THREADS", "")
     helpers = min(cores or 1, int(allowed) if allowed.isdigit() else 8, len(blocks) // 8) - 1
+    if helpers < 1:
+        return list(map(block, blocks))
+
+    from concurrent.futures import ThreadPoolExecutor
+
     results, pending = [None] * len(blocks), iter(range(len(blocks)))
 
     @np.errstate(all="ignore")
@@ -116,7 +120,7 @@ def in_threads(block: Callable, blocks: list[slice]) -> list:
         for place in pending:
             results[place] = block(blocks[place])
 
-    with ThreadPoolExecutor(max(helpers, 1)) as pool:
+    with ThreadPoolExecutor(helpers) as pool:
         started = [pool.submit(work) for _ in range(helpers)]
         work()
         for helper in started:
