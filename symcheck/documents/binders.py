@@ -159,7 +159,11 @@ def _over_unknown_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     variables, vocabulary = binding(tree), meaning.vocabulary
     others = free_names(below) - {variable.text for variable in variables}
     simple = len(variables) == 1 and variables[0].kind == "name" and above == NOTHING
-    if not simple or vocabulary.kind(variables[0].text) != Kind.SCALAR or others & scope.varied:
+    if (
+        not simple
+        or vocabulary.kind(variables[0].text) != Kind.SCALAR
+        or others & (scope.varied | vocabulary.indices)
+    ):
         return meaning.unknown(tree, scope, shape_of(meaning.value(body, scope)))
     text = variables[0].text
     title = label(below.parts[1]) if below.text == r"\in" else f"range({label(below)})"

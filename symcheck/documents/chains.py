@@ -191,8 +191,20 @@ class Chains:
                     drawn = replace(proof, facts=(*proof.facts, basis))
                     self._learn(questions.first_relation(statement), drawn, row, side)
                 return
-        if first:
+        if first and not self._skips(row, above):
             self._unproved(first, row, above)
+
+    def _skips(self, row: Row, above: Row) -> bool:
+        """Whether a row follows from the one before a doubtful row, which is then out of line."""
+        earlier = [premise for _, premise, failing in self._failing if failing is above]
+        for premise in earlier:
+            for _, question in questions.of_rows(premise.statement, row.statement):
+                proof = self.links.step(question, row.statement.sides[1]).proof()
+                if proof and not any(fact in above.facts.values() for fact in proof.facts):
+                    self._place(proof, row)
+                    row.follows = above.leads = True
+                    return True
+        return False
 
     def _unproved(self, step: Step, row: Row, above: Row) -> None:
         if not row.statement.arrow:

@@ -6,7 +6,7 @@ see, one more sign is needed: a slip of sign, number or exponent whose repair gi
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import sympy
@@ -53,6 +53,7 @@ class Trial:
         """`note` is what the author wrote beside the step."""
         self.setting, self.question = search.setting, search.question
         self.selector, self.standing, self.note = search.selector, standing, note
+        self._untested: Doubt | None = None  # an assumption for which no point was found
 
     def verdict(self, readings: Readings) -> Found | Doubt | None:
         """The refutation; or why there is none, if samples disagree."""
@@ -66,7 +67,7 @@ class Trial:
                 return Doubt("it depends on a function or range that the page does not define")
             ties = Ties(self.selector, posed := replace(posed, claim=claim))
             with guard():
-                if not fails(claim):
+                if not _fails(claim):
                     if not self._all_is_said(ties):
                         return None
                 elif reason := ties.strong(self.standing >= Standing.CLAIM):
@@ -107,6 +108,8 @@ class Trial:
         telling = result.slip and _TELLING_SLIP.match(result.slip.description)
         if caution and not telling and not ties.is_copying_slip():
             return Doubt(caution, ties.freeing())
+        if self._untested and not telling:
+            return self._untested
         if not telling and not ties.is_unconstrained and (clause := _lost_part(ties.posed.claim)):
             return Doubt(_UNSAID, clause)
         return Found(result, ties.posed, self.question, bool(telling))
@@ -131,17 +134,37 @@ class Trial:
         for other_choice in other_choices(setting, question, choice):
             if self._may_hold(question, other_choice):
                 return Doubt(f"it may hold if {other_choice.guess}")
-        rivals = [fact for fact in ties.rivals() if not self._is_implied(fact, choice)]
-        for facts in [(fact,) for fact in rivals] + [tuple(rivals[:3])] * (len(rivals) > 1):
-            if self._may_hold(question, replace(choice, assumed=facts), unreadable=True):
-                return Doubt(f"it may follow from {facts[0].source}", ties.freeing())
         for base in (2, 10):
-            if not fails(_with_logarithms_to(base, posed.claim)):
+            if not _fails(_with_logarithms_to(base, posed.claim)):
                 return Doubt(f"its logarithms may be to base {base}")
-        for assumptions, clause in tacit_assumptions(setting, posed):
-            if _may_rescue(posed.claim, assumptions):
-                return Doubt(_UNSAID, clause)
+        for claim, doubt in self._with_more_assumed(ties):
+            evidence = explore(claim, Effort.GLANCE, shrink=False) if claim else None
+            if claim and evidence and evidence.agreeing:  # one point may agree by chance
+                evidence = explore(claim, Effort.RECHECK, shrink=False)
+            if evidence and evidence.counterexample:
+                continue
+            if evidence and evidence.agreeing and evidence.premise_holds:
+                return doubt
+            if not claim or not _only_bounds(claim.assumptions[len(posed.claim.assumptions) :]):
+                self._untested = self._untested or doubt
         return None
+
+    def _with_more_assumed(self, ties: Ties) -> Iterator[tuple[Claim | None, Doubt]]:
+        """The step under each thing that it may rest on; None where that cannot be read."""
+        posed = ties.posed
+        rivals = [fact for fact in ties.rivals() if not self._is_implied(fact, posed.choice)]
+        for facts in [(fact,) for fact in rivals] + [tuple(rivals[:3])] * (len(rivals) > 1):
+            rules = [rule for f in facts for rule in f.rules[:1] if rule.pattern.kind == "name"]
+            rest = tuple(fact for fact in facts if all(rule.fact is not fact for rule in rules))
+            choice = Choice((*rules, *posed.choice.rules), rest)
+            try:
+                claim = self.setting.pose(self.question, choice).claim
+            except FAULTS:
+                claim = None
+            yield claim, Doubt(f"it may follow from {facts[0].source}", ties.freeing())
+        for added, clause in tacit_assumptions(self.setting, posed):
+            claim = replace(posed.claim, assumptions=posed.claim.assumptions + added)
+            yield claim, Doubt(_UNSAID, clause)
 
     def _is_implied(self, fact: Fact, choice: Choice) -> bool:
         """Whether the definitions in use already make an equation true."""
@@ -150,24 +173,23 @@ class Trial:
         left, right = fact.statement.parts
         return bool(Search(self.setting, Question(left, Relation.EQ, right)).attempt(choice))
 
-    def _may_hold(self, question: Question, choice: Choice, unreadable: bool = False) -> bool:
+    def _may_hold(self, question: Question, choice: Choice) -> bool:
         try:
-            return not fails(self.setting.pose(question, choice).claim)
+            return not _fails(self.setting.pose(question, choice).claim)
         except FAULTS:
-            return unreadable
+            return False
 
 
-def _may_rescue(claim: Claim, added: tuple[Basic, ...]) -> bool:
-    """Whether a claim stops failing once more is assumed, and not for want of any point at all."""
-    claim = replace(claim, assumptions=claim.assumptions + added)
-    evidence = explore(claim, Effort.GLANCE, shrink=False)
-    if evidence.agreeing:  # one point may agree by chance
-        evidence = explore(claim, Effort.RECHECK, shrink=False)
-    if evidence.counterexample:
-        return False
-    if any(isinstance(each, sympy.Lt) for each in added):
-        return evidence.witness and evidence.premise_holds
-    return evidence.witness or not all(isinstance(each, sympy.Gt) for each in added)
+def _fails(claim: Claim) -> bool:
+    """An equation gets a second point, since the first may agree by chance."""
+    if fails(claim) or claim.relation != Relation.EQ:
+        return fails(claim)
+    return explore(claim, Effort.RECHECK, shrink=False).counterexample is not None
+
+
+def _only_bounds(added: tuple[Basic, ...]) -> bool:
+    """No point within (0, 1) means that the step is not meant there."""
+    return any(isinstance(each, sympy.Lt) for each in added)
 
 
 def _lost_part(claim: Claim) -> str:

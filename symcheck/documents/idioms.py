@@ -56,6 +56,9 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
             and _is_whole(part.parts[1], 11)
             for part in parts
         ),
+        "the remark beside it may limit it to one case": re.search(
+            r"[<>=]|\\(?:le|ge|ne|in)\b|\b(?:for|if|when|otherwise|else)\b", note
+        ),
         "it may hold a mixed number": any(map(_is_mixed_number, parts)),
         "O(…) is no function": any(
             part.kind == "call" and letter_of(part.text) in ("O", "o") for part in parts

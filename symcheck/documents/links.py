@@ -7,7 +7,7 @@ from functools import cached_property
 from symcheck.claim import Relation
 from symcheck.documents import cues, questions, roles
 from symcheck.documents.doubt import Doubt
-from symcheck.documents.facts import Fact, Knowledge
+from symcheck.documents.facts import Fact, Knowledge, is_atom
 from symcheck.documents.outline import Block
 from symcheck.documents.page import Page
 from symcheck.documents.roles import Standing
@@ -88,6 +88,10 @@ class Links:
         if isinstance(outcome, Checked):
             return outcome
         restated = None if place or not above else self._restated(question, above, after)
+        if not restated and not place and self._has_value(step):
+            readings = questions.other_readings(question, before, after, self.page.naming)
+            again = step.refutation(Standing.LIKELY, readings, link.note)
+            restated = again if isinstance(again, Checked) and again.telling else None
         return restated or self._unsettled(step, standing, outcome, place)
 
     def _taken_on_trust(self, step: Step, link: Link, after: Side) -> Checked | None:
@@ -111,6 +115,12 @@ class Links:
                 return fact
         return None
 
+    def _has_value(self, step: Step) -> bool:
+        """Whether the text derives a new form for something that already has a value."""
+        head = step.question.before
+        derived = self.restates and not self.block.theorem and is_atom(head)
+        return derived and bool(self.setting.definitions(head))
+
     def _restated(self, question: Question, old: Statement, side: Side) -> Checked | None:
         """X = new, just after X = old: the step is from old to new."""
         same = old.sides[0].tree == question.before and {*old.relations} == {"="}
@@ -129,10 +139,12 @@ class Links:
     ) -> Checked:
         if self.page.exact:
             return step.unknown(doubt)
-        if self.block.theorem:
+        if self.block.theorem and not place:
             return step.unknown(Doubt(_UNREACHED))
         if standing == Standing.LIKELY:
             return step.given(clause=doubt.clause if doubt else "")
+        if self.block.theorem:
+            return step.unknown(doubt)
         cited = not place and not doubt or roles.is_from_outside(step.search.selector)
         return step.given() if standing == Standing.PREMISE or cited else step.unknown(doubt)
 

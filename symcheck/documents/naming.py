@@ -286,7 +286,7 @@ class Naming:
             # p(x) and p(y) are different functions, and p(X = 0) is p(x) at 0.
             variables = [_variable_of(argument) for argument in arguments]
             signature = "".join(map("".join, zip(["", *signature], variables)))
-            arguments = tuple(a.parts[1] if a.text == "=" else a for a in arguments)
+            arguments = tuple(a.parts[1] if _is_value_of_name(a) else a for a in arguments)
         subscripts = own.parts if own.kind == "element" else ()
         text += "^-1" * inverse + f"({'_' * len(subscripts)}{signature})"
         call = Tree("call", text, (*subscripts, *arguments))
@@ -301,10 +301,18 @@ def _changed(tree: Tree) -> Tree:
     return tree._replace(text=f"{letter} Delta{tree.text[len(letter) :]}")
 
 
+def _is_value_of_name(argument: Tree) -> bool:
+    """As X = 0, but not X₁ = 0 or X + Y = 0, which must stay whole to stay distinct."""
+    subject = argument.parts[0] if argument.text == "=" else NOTHING
+    return (
+        subject.kind == "name"
+        and not {"_", "^", "'"} & {*subject.text}
+        and unmarked(subject.text) == subject.text
+    )
+
+
 def _variable_of(argument: Tree) -> str:
-    if argument.kind == "relation" and argument.text != "=":
-        return ""
-    if argument.kind in ("relation", "power"):
+    if argument.kind == "power" or _is_value_of_name(argument):
         argument = argument.parts[0]
     if argument.kind not in ("name", "element"):
         return ""

@@ -129,7 +129,8 @@ def _part(passages: Sequence[Passage]) -> Part:
     _place_in_sentences(part)
     _place_in_theorems(part)
     for block in part.blocks:
-        if not block.theorem and block.statements and cues.GOAL.search(block.lead):
+        single = sum(len(statement.links) for statement in block.statements) == 1
+        if not block.theorem and single and cues.GOAL.search(block.lead):
             block.theorem, block.explains = block.proof or -1, None
     return part
 

@@ -31,7 +31,13 @@ def standing(
     if selector.setting.page.exact:
         return Standing.DECLARED
     vague = question.relation == Relation.PROPORTIONAL and not question.variables
-    if block.theorem or is_supposed(block) or vague:
+    if (
+        block.theorem
+        and not place
+        or is_supposed(block)
+        or vague
+        or r"\equiv" in statement.relations
+    ):
         return Standing.PREMISE
     continues = len(statement.links) > 1
     if not place:

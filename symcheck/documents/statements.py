@@ -158,7 +158,7 @@ def _rows(words: list[_Word]) -> Iterator[list[_Word]]:
     """Each row that starts a statement, joined with the rows that continue it."""
     row: list[_Word] = []
     depth = 0
-    lines = list(_lines(words))
+    lines = _by_column(list(_lines(words)))
     for line, following in zip(lines, [*lines[1:], []]):
         content = [word for word in line if word.text not in _LAYOUT]
         if not content:
@@ -168,7 +168,8 @@ def _rows(words: list[_Word]) -> Iterator[list[_Word]]:
         elif content[0].text in RELATIONS:
             depth = 0
         inside, depth = depth > 0, _set_depths(line, depth)
-        line = _without_remark(line, row)
+        goes_on = next((w.text for w in following if w.text not in _LAYOUT), "") in RELATIONS
+        line = _without_remark(line, row, goes_on or content[0].text in RELATIONS)
         if row and not inside and not _continues(row, line, following):
             yield row
             row = []
@@ -191,6 +192,20 @@ def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
     yield line
 
 
+def _by_column(lines: list[list[_Word]]) -> list[list[_Word]]:
+    """Chains that run side by side, one after the other."""
+    cells = []
+    for line in filter(None, lines):
+        grid = any(word.text.startswith(r"\begin:") for word in line)
+        marks = [] if grid else [place for place, word in enumerate(line) if word.text == "&"]
+        cuts = [0, *(place + 1 for place in marks[1::2]), len(line)]
+        cells.append([line[start:end] for start, end in zip(cuts, cuts[1:])])
+    starts = (cell[:2] for row in cells for cell in row[1:])
+    if not any([word.text for word in start] == ["&", "="] for start in starts):
+        return lines
+    return [row[k] for k in range(max(map(len, cells))) for row in cells if k < len(row)]
+
+
 def _set_depths(line: list[_Word], depth: int) -> int:
     """The brace of a case distinction is never closed."""
     for word, following in zip(line, [*line[1:], None]):
@@ -201,7 +216,7 @@ def _set_depths(line: list[_Word], depth: int) -> int:
     return depth
 
 
-def _without_remark(line: list[_Word], row: list[_Word]) -> list[_Word]:
+def _without_remark(line: list[_Word], row: list[_Word], chained: bool) -> list[_Word]:
     """A remark beside a row, in its own column or in brackets, becomes the note of its relation."""
     for position, word in enumerate(line):
         content = [earlier for earlier in line[:position] if earlier.text not in _LAYOUT]
@@ -229,6 +244,15 @@ def _without_remark(line: list[_Word], row: list[_Word]) -> list[_Word]:
         aside |= (
             len(texts) == 1 and len(texts[0]) > 3 and texts[0][0] != "\\" and texts != ["const"]
         )
+        # In the middle of a chain, x > 0 beside a row is no start for the next row.
+        bounds = {later.text for later in rest if _is_relation(later)}
+        aside |= (
+            chained
+            and bool(bounds)
+            and "=" not in bounds
+            and "&" not in [w.text for w in line[position + 1 :] if w.span > rest[0].span]
+        )
+        aside |= chained and texts[0].strip('"').startswith(("for", "if", "when", "otherwise"))
         if relations and (column or aside or texts[0] == r"\because"):
             relations[-1].note += " ".join(text.strip('"') for text in texts)
             return line[:position]

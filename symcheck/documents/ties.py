@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 import sympy
@@ -25,8 +26,8 @@ from symcheck.printing import text as printed
 
 _RIVAL_FACTS = 8
 _CONSTRAINTS = re.compile(
-    r"ortho|perpendicular|sums? to|add up|constrain|feasib|unit|normali[sz]|probabilit|one-hot|eigen"
-    r"|optim|residual|cent(?:e?r)ed|正交|约束"
+    r"ortho|perpendicular|sums? to|add up|constrain|feasib|unit|normali[sz]|probabilit|one-hot"
+    r"|eigen|optim|residual|cent(?:e?r)ed|正交|约束"
 )
 _LAWS = re.compile(
     r"distribut|gauss|normal|bernoulli|binomial|poisson|uniform|exponential|indicator|binary"
@@ -47,7 +48,7 @@ class Ties:
         """A symbol that comes or goes has been given a value, unless the page leaves it free."""
         if self._shifts_subscripts():
             return "it may rest on a recurrence"
-        if means := [key for key in self._undefined() if "bar" in marks_of(key)]:
+        if means := [key for key in self._undefined if "bar" in marks_of(key)]:
             return f"the page does not define {', '.join(map(shown, means))}"
         lonely = sorted(self._lonely(), key=str)
         equates = cues.EQUATING.search(self.setting.block.lead) or self.lines[1].is_Number
@@ -60,7 +61,7 @@ class Ties:
     def weak(self, note: str) -> str:
         """One that a telling slip outweighs."""
         block, keys = self.setting.block, self.posed.meaning.keys
-        if undefined := self._undefined():
+        if undefined := self._undefined:
             return f"the page does not define {', '.join(map(shown, undefined))}"
         means = [
             {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}
@@ -143,10 +144,18 @@ class Ties:
         laws = (s for b in page.blocks.values() for s in b.statements if r"\sim" in s.relations)
         return bool(drawn) and stated and not any(laws) and not _LAWS.search(page.text)
 
+    @cached_property
     def _undefined(self) -> list[str]:
-        titles = {symbol.name for symbol in self.posed.symbols}
-        keys = filter(self._is_derived, sorted(self.posed.meaning.keys))
-        return [key for key in keys if latex_of(stem_of(key)) in titles]
+        """The derived names that have no definition, and that the error depends on."""
+        before, after = self.lines
+        gap = build.minus(before, after) if self.question.relation == Relation.EQ else None
+        return [
+            key
+            for key in filter(self._is_derived, sorted(self.posed.meaning.keys))
+            for symbol in self.posed.symbols
+            if symbol.name == latex_of(stem_of(key))
+            and (gap is None or not self._cancels(symbol, gap))
+        ]
 
     def _is_derived(self, key: str) -> bool:
         """Whether a name suggests a value that is computed from others, such as β̂ or RSS."""

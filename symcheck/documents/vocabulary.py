@@ -12,6 +12,7 @@ from symcheck.documents.randomness import random_names
 from symcheck.documents.sizes import Size, Sizes
 from symcheck.documents.spelling import latex_of
 from symcheck.documents.syntax import (
+    ONE,
     Tree,
     binding,
     free_names,
@@ -92,6 +93,11 @@ class Vocabulary:
         self.size_names = _size_names(parts, traits) - (indices - {*SIZE_LETTERS})
         self.indices = indices - self.size_names
         counted = (each for p in parts if p.kind in ("factorial", "binomial") for each in p.parts)
+        # A letter that is given a value, or taken from 1, is a variable.
+        self._valued = {
+            tree.parts[0].text for tree in trees if tree.parts[1:] and free_names(tree.parts[1])
+        }
+        self._valued |= {p.parts[1].text for p in parts if p.text == "+-" and p.parts[0] == ONE}
         self._lengths = {
             key_of(p.parts[2]) for p in parts if p.kind == "big" and p.parts[2].kind == "element"
         }
@@ -176,7 +182,7 @@ class Vocabulary:
 
     def is_constant(self, text: str) -> bool:
         """Whether π or e is the number, and no variable of the page."""
-        variable = self.said(text).is_ranged or text in self.varied or text in self.random
+        variable = self.said(text).is_ranged or text in self.varied | self.random | self._valued
         return self.kind(text) == Kind.SCALAR and not variable
 
     def said(self, key: str) -> Traits:

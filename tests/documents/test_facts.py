@@ -83,6 +83,25 @@ def test_densities_of_different_variables_differ(verdicts):
     assert verdicts(r"$$p(x) = 2x$$ $$p(y) + y = 3y$$") == "gg"
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        "P(X_1 = 1) + 1 = 1 + P(X_2 = 1)",
+        "P(X + Y = 1) + 1 = 1 + P(X - Y = 1)",
+        r"\sum_{i=1}^n P(X_i = 1) = n P(X_1 = 1)",
+        r"\sum_{i<j} x_i x_j = x_j \sum_{i<j} x_i",
+        r"\mathbb{E}_p[X] + 1 = 1 + \mathbb{E}_q[X]",
+        r"E[X \mid Y] + 1 = 1 + E[X]",
+        r"E[XY] + 1 = Y E[X] + 1",
+        r"\sum_{x \in A} x + 1 = 1 + \sum_{x \in B} x",
+        r"\int_A f(x) dx + 1 = 1 + \int_B f(x) dx",
+        r"\exp(A^T + B) x = \exp(A^T) \exp(B) x",
+    ],
+)
+def test_different_unknowns_are_not_confused(verdicts, step):
+    assert verdicts(f"$${step}$$") in ("g", "?")
+
+
 def test_an_argument_is_not_captured_by_a_sum(verdicts):
     text = r"$$c_j = \sum_{i=1}^n x_i x_j$$ $$\sum_{i=1}^n c_i = \left(\sum_{i=1}^n x_i\right)^2$$"
     assert verdicts(text) == "gp"
