@@ -122,7 +122,9 @@ def of_words(context: Context, words: Combination) -> Signs:
         result &= _assumed(context, words)
     if result == ANY and relations.rules and relations.reduced(relations.transpose(words)) == words:
         square = ((word, -scale) for word, scale in relations.product(words, words).items())
-        if _termwise(context, relations.combined([*words.items(), *square])) != ANY:
+        rest = relations.combined([*words.items(), *square])
+        # Only beside I, or a word's powers would be asked about for ever.
+        if not rest or (() in words and _termwise(context, rest) != ANY):
             return NONNEGATIVE
     return result
 

@@ -77,7 +77,7 @@ def test_shapes_that_sympy_lets_through_are_refused(line):
         (lambda: w + Y, "cannot add w, which is d×1, and Y, which is n×1"),
         (lambda: w - 1, "cannot subtract w, which is d×1, and 1, which is a scalar"),
         (lambda: w == Y, "cannot compare"),
-        (lambda: w > 0, "each side of an inequality must be a scalar"),
+        (lambda: w > 0, "each side of an inequality, as in"),
         (lambda: 1 / w, "a divisor must be a scalar"),
         (lambda: t**w, "an exponent must be a scalar"),
         (lambda: X**2, "a power needs a square matrix"),
