@@ -8,8 +8,8 @@ import sympy
 from sympy import Basic, S
 
 from symcheck.errors import InputError, Unsupported
+from symcheck.language import build
 from symcheck.language.shapes import collapse
-from symcheck.language.tree import raw
 from symcheck.prover import limits, search
 from symcheck.prover.budget import OutOfBudget, allowance
 from symcheck.prover.context import Context
@@ -66,5 +66,5 @@ def _form(context: Context, scope: Scope, value: Basic) -> Basic | None:
     # SymPy built the form, so it is read back and compared.
     form = collapse(form)
     needs = (need.formula for need in requirements(scope, form))
-    same = f.both(*needs, formula(scope, raw(sympy.Eq, value, form)))
+    same = f.both(*needs, formula(scope, build.relation(sympy.Eq, value, form)))
     return form if search.proves(context, same, 5) else None
