@@ -11,10 +11,11 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.shapes import collapse
 from symcheck.prover import limits, search
+from symcheck.prover.background import background, with_signs_chosen
 from symcheck.prover.budget import OutOfBudget, allowance
 from symcheck.prover.context import Context
 from symcheck.prover.polynomial import Poly
-from symcheck.prover.proof import background, shown, with_signs_chosen
+from symcheck.prover.showing import shown
 from symcheck.prover.tactics import optima
 from symcheck.terms import formulas as f
 from symcheck.terms.domain import requirements

@@ -7,10 +7,10 @@ from sympy import Basic, Expr
 
 from symcheck.errors import Unsupported
 from symcheck.prover import search
+from symcheck.prover.background import background, with_signs_chosen
 from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact, leaves_of
-from symcheck.prover.proof import background, with_signs_chosen
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.domain import asserted, requirements

@@ -12,29 +12,28 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy
-from sympy import Basic, S
+from sympy import Basic
 from sympy.assumptions import AppliedPredicate
 
 from symcheck.claim import COMPARISONS, Claim, Relation
-from symcheck.errors import InputError, Unsupported
-from symcheck.language import build, nodes, notation
-from symcheck.language.admit import admit
+from symcheck.errors import Unsupported
+from symcheck.language import build, notation
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import free_symbols, raw, substitute, walk
-from symcheck.prover import algebra, search
+from symcheck.language.tree import raw, walk
+from symcheck.prover import search
+from symcheck.prover.background import background, everywhere, with_signs_chosen
 from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context, Mode
 from symcheck.prover.facts import Fact, leaves_of
 from symcheck.prover.grams import as_definite
 from symcheck.prover.plain import are_multiples, is_plainly_true
 from symcheck.prover.rules import RULES
+from symcheck.prover.showing import leftover
 from symcheck.prover.tactics.linear import are_matrix_multiples
 from symcheck.prover.up_to import up_to_constant
 from symcheck.report import Verdict
 from symcheck.terms import formulas as f
-from symcheck.terms import term as t
 from symcheck.terms.domain import Requirement, asserted, requirements
-from symcheck.terms.lift import Lifter
 from symcheck.terms.lower import Scope
 from symcheck.terms.premises import Premises
 from symcheck.terms.statements import formula
@@ -42,7 +41,6 @@ from symcheck.terms.term import Term
 
 BUDGET = 150_000
 _USUAL_NODES = 60
-_MAX_LEFTOVER = 400
 
 
 @dataclass(frozen=True)
@@ -96,20 +94,6 @@ def prove(
     return proof
 
 
-def everywhere(statement: Term) -> Term:
-    """What is assumed of a random symbol holds in every outcome."""
-    return f.both(statement, t.substitute(statement, {t.NOW: t.INSIDE}))
-
-
-def background(premises: Premises) -> list[Fact]:
-    """The facts that flags and assumptions give."""
-    facts = [Fact(everywhere(known)) for known in premises.of_symbols()]
-    for assumption in premises.assumptions:
-        with suppress(Unsupported):
-            facts.append(Fact(everywhere(premises.assumed(assumption)), assumption))
-    return [fact for fact in facts if fact.formula != f.TRUE]
-
-
 def _is_plain(context: Context, need: Term) -> bool:
     """Whether a need is so plainly met that it would add nothing as a fact."""
     with suppress(Unsupported):
@@ -122,17 +106,6 @@ def _are_equivalent(context: Context, a: Term, b: Term) -> bool:
     return bool(
         attempt(lambda: are_multiples(context, a, b) or are_matrix_multiples(context, a, b), 0.3)
     )
-
-
-def with_signs_chosen(statement: Basic) -> Basic:
-    if isinstance(statement, sympy.Expr) or nodes.PLUS_MINUS not in free_symbols(statement):
-        return statement
-    if any(
-        isinstance(part, sympy.Not) and part.has(nodes.PLUS_MINUS) for part in walk(statement)
-    ):  # each side has its own
-        return raw(type(statement), *map(with_signs_chosen, statement.args))
-    options = (substitute(statement, {nodes.PLUS_MINUS: S(sign)}) for sign in (1, -1))
-    return raw(sympy.Or, *options)
 
 
 class _Attempt:
@@ -166,11 +139,8 @@ class _Attempt:
         if not self._relation(context):
             obstacle = context.trace.obstacle
             reason = obstacle and f"symcheck cannot yet reason about {obstacle}"
-            return Proof(
-                Verdict.UNKNOWN,
-                reason=reason,
-                leftover=self._leftover(context) if self.depths.relation else None,
-            )
+            rest = leftover(context, self.scope, self.claim) if self.depths.relation else None
+            return Proof(Verdict.UNKNOWN, reason=reason, leftover=rest)
         used, rules = context.trace.all_sources(), tuple(context.trace.rules)
         stated = zip(self.claim.assumptions, self.premises.assumptions)
         facts = (
@@ -291,43 +261,3 @@ class _Attempt:
             if attempt(partial(shows, context, product, deepest=min(deepest, 2)), 0.3):
                 return True
         return shows(context, goal)
-
-    def _leftover(self, context: Context) -> Basic | None:
-        """The difference of the two sides, after they cancel."""
-        sides: tuple[Basic, ...] = (self.before, self.after)
-        if self.claim.relation in (Relation.IMPLIES, Relation.IFF):
-            sides = self.after.args if isinstance(self.after, sympy.Rel) else ()
-        with suppress(Unsupported, InputError, OutOfBudget, TypeError, ValueError):
-            a, b = map(self.scope.value, sides)
-            if a.op == "matrix":
-                gap = t.matrix(
-                    lambda i, j: t.sub(*(t.entry_of(m, i, j) for m in (a, b))), *t.dimensions(a)
-                )
-            else:
-                gap = t.sub(a, b)
-            return shown(context, self.scope, gap, _MAX_LEFTOVER)
-        return None
-
-
-def _is_costly_to_build(term: Term) -> bool:
-    """SymPy would work out Γ(10⁹) digit by digit."""
-    calls = (
-        p
-        for p in t.subterms(term)
-        if p.op in ("gamma", "polygamma", "binomial", "floor", "power", "pow")
-    )
-    parts = (part for own in calls if not own.free for part in t.subterms(own))
-    return any(part.op in ("num", "pow") and abs(int(part.number)) > 1000 for part in parts)
-
-
-def shown(context: Context, scope: Scope, term: Term, heaviest: float) -> Basic | None:
-    """The normal form of a term as a line, unless it is too long to read."""
-    from symcheck.prover.matrices import normal_matrix
-
-    if term.op == "matrix":
-        normal = normal_matrix(context, term)
-    else:
-        normal = algebra.simplest(context, context.normal(term)).term
-    if normal.weight > heaviest or _is_costly_to_build(normal):
-        return None
-    return admit(Lifter(scope.names, lambda part: context.signs(context.normal(part)))(normal))
