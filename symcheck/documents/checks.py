@@ -39,6 +39,8 @@ def check_formula(latex: str, assume: Sequence[str] = ()) -> Report:
     >>> print(check_formula(r"(a + b)^2 = a^2 + b^2").verdict)
     refuted
     """
+    if "**" in latex or "==" in latex:
+        raise InputError("the formula must be LaTeX, not Python: write a^2 for a**2, and = for ==")
     place = Location()
     tokens = Macros().expand(tokenize(re.sub(r"^\s*\\\[|\\\]\s*$|\$", " ", latex)))
     formula = Formula(tuple(token._replace(place=place) for token in tokens), place, display=True)

@@ -59,6 +59,10 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
         "the remark beside it may limit it to one case": re.search(
             r"[<>=]|\\(?:le|ge|ne|in)\b|\b(?:for|if|when|otherwise|else)\b", note
         ),
+        "a derivative by a symmetric matrix has two conventions": any(
+            vocabulary.flags(text).keys() & {"symmetric", "positive definite"}
+            for text in question.differentiated_by
+        ),
         "it may hold a mixed number": any(map(_is_mixed_number, parts)),
         "O(…) is no function": any(
             part.kind == "call" and letter_of(part.text) in ("O", "o") for part in parts

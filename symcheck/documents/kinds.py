@@ -291,6 +291,10 @@ def _arrays_near_transposes(chains: Sequence[tuple[Tree, float]]) -> dict[str, K
     parts = [part for tree, _ in chains for part in walk(tree)]
     turned = (part for part in parts if part.kind == "transpose" or part.text == "‖")
     found = set().union(*(members(part.parts[0]) for part in turned if part.parts))
+    for part in (part for part in parts if part.kind == "product"):
+        *leading, last = part.parts
+        if last.kind == "name" and is_capital(leading[-1].text) and leading[-1].text in found:
+            found.add(last.text)
     closed = (p for p in parts if p.kind in ("sum", "chain"))
     linear = [p for p in closed if not any(q.kind in ("transpose", "bars") for q in walk(p))]
     for group in [members(part) for part in linear] * 2:

@@ -145,6 +145,8 @@ class Links:
             return step.given(clause=doubt.clause if doubt else "")
         if self.block.theorem:
             return step.unknown(doubt)
+        if standing == Standing.CLAIM and not place and roles.is_slope(step.question.before):
+            return step.given() if step.is_of_unknowns else step.unknown(doubt)
         cited = not place and not doubt or roles.is_from_outside(step.search.selector)
         return step.given() if standing == Standing.PREMISE or cited else step.unknown(doubt)
 

@@ -242,6 +242,8 @@ class Meaning:
         self.keys.add(key)
         if owner and kind == Kind.VECTOR:
             return build.subscript(vocabulary.rows(key, random), places[0])
+        if owner and owner not in vocabulary.kinds and len(places) == 2:
+            return build.subscript(vocabulary.rows(f"{tree.text}[1]", random), places)
         if owner:
             whole = self.value(name(owner), scope)
             if not shape_of(whole):

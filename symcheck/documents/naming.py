@@ -14,9 +14,11 @@ from symcheck.documents.syntax import (
     DOTS,
     MINUS_ONE,
     NOTHING,
+    ZERO,
     Tree,
     bare,
     binding,
+    free_names,
     items,
     label,
     letter_of,
@@ -24,6 +26,7 @@ from symcheck.documents.syntax import (
     name,
     node,
     product,
+    stem_of,
     unmarked,
     walk,
 )
@@ -57,7 +60,9 @@ _DELIMITED = ("(", "[", "{")
 
 
 class Naming:
-    def __init__(self, statements: Sequence[Statement], declared: dict[str, str]) -> None:
+    def __init__(
+        self, statements: Sequence[Statement], declared: dict[str, str], origin: int = 1
+    ) -> None:
         """`declared` maps a name to "function", "indexed", "value", or "rows" for the x of X."""
         self.declared = declared
         trees = [side.tree for statement in statements for side in statement.sides]
@@ -99,6 +104,13 @@ class Naming:
         )
         self._nearby: set[str] = set()
         self._flipped = False
+        lowered = (part for part in parts if part.kind == "sub" and part.text != "^")
+        self._with_entries = {_base(part).text for part in lowered if self._is_index(part.parts[1])}
+        self._signatures: dict[str, Tree] = {}
+        starts = (part.parts[1] for part in parts if part.kind == "big")
+        self._counts_from_zero = not origin or any(
+            s.text == "=" and s.parts[1] == ZERO for s in starts
+        )
         pairs = (pair for p in parts if p.kind == "product" for pair in zip(p.parts, p.parts[1:]))
         prefixed = sum(
             a == name("Delta") and _is_symbol(b.parts[0] if b.kind == "power" else b)
@@ -106,11 +118,22 @@ class Naming:
         )
         self._delta_prefixes = prefixed == self.values["Delta"] and "Delta" not in declared
 
-    def resolve(self, tree: Tree, statement: Iterable[Tree] = (), flipped: bool = False) -> Tree:
+    def resolve(self, tree: Tree, statement: Sequence[Tree] = (), flipped: bool = False) -> Tree:
         """If `flipped`, each doubtful call is a product, and each doubtful product a call."""
         self._flipped = flipped
         self._nearby = {text for other in (tree, *statement) for text in _values(other)}
-        return self._resolved(tree)
+        resolved = self._resolved(tree)
+        if resolved.kind == "call" and tree == next(iter(statement), None):
+            plain = all(part.kind == "name" or _is_square(part) for part in resolved.parts)
+            if plain and all(unmarked(text) == text for text in free_names(resolved)):
+                self._signatures[stem_of(resolved.text)] = resolved
+        return resolved
+
+    def _with_arguments(self, body: Tree) -> Tree:
+        """The J of ∇J is the J(β) that the page last defined."""
+        if body.kind == "function":
+            return body._replace(parts=tuple(map(self._with_arguments, body.parts)))
+        return self._signatures.get(body.text, body) if body.kind == "name" else body
 
     def is_doubtful(self, tree: Tree) -> bool:
         """Whether some f(a + b) in it could as well be a call as a product."""
@@ -135,6 +158,9 @@ class Naming:
             case "at" if self._is_table(tree):
                 body, (index, first), last = tree.parts[0], tree.parts[1].parts, tree.parts[2]
                 return Tree("table", "from", tuple(map(self._resolved, (body, index, first, last))))
+            case "derivative":
+                body, *variables = map(self._resolved, tree.parts)
+                return node("derivative", self._with_arguments(body), *variables)
             case "operation":
                 return Tree("call", f"{tree.text}(,)", tuple(map(self._resolved, tree.parts)))
             case "prime":
@@ -220,6 +246,8 @@ class Naming:
         labels = [s for s in subscripts if s.kind == "name" and not self._is_place(base.text, s)]
         places = tuple(self._resolved(s) for s in subscripts if s not in labels)
         text = base.text + "".join(f"_{part.text}" for part in labels)
+        if tree.text == "^" and text in self._with_entries and " " not in text:
+            text += " bm"  # beside the entry xⱼ, x⁽ⁱ⁾ is a vector
         ordered = (*places, *base.parts) if tree.text == "^" else (*base.parts, *places)
         return Tree("element", text, ordered)
 
@@ -229,6 +257,8 @@ class Naming:
         return not any(part.kind == "relation" for part in walk(script))
 
     def _is_place(self, family: str, subscript: Tree) -> bool:
+        if subscript == ZERO and not self._counts_from_zero:  # β₀ beside β₁, …, βₚ
+            return False
         if subscript.kind != "name" or self.declared.get(family) == "indexed":
             return True
         return subscript.text in self.indices or subscript.text in tuple("ijklmnNKMdDpT")
@@ -324,6 +354,10 @@ def _variable_of(argument: Tree) -> str:
         .replace(" ", "")
     )
     return text.lower() if len(text) == 1 else text
+
+
+def _is_square(tree: Tree) -> bool:
+    return tree.kind == "power" and tree.parts[0].kind == "name" and tree.parts[1].text == "2"
 
 
 def _is_word(letter: str) -> bool:

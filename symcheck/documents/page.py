@@ -89,7 +89,7 @@ class Page:
         rows = [text.lower() for text in matrices if len(text) == 1]
         roles = dict.fromkeys(rows, "rows") | roles
         statements = [s for block in self.blocks.values() for s in block.statements]
-        naming = Naming(statements, roles)
+        naming = Naming(statements, roles, self.origin)
         sizes = (s for c in self.clauses.values() if c.size for s in c.size.statements)
         for statement in (*statements, *sizes):
             trees = [side.tree for side in statement.sides]
@@ -179,11 +179,10 @@ class Page:
 
     def vocabulary_of(self, block: Block) -> Vocabulary:
         """For a formula that uses the page's letters in another sense."""
-        declared = (d for at, d in self._declarations if at in self.clauses)
-        traits: dict[str, Traits] = defaultdict(Traits)
-        for declaration in declared:
-            traits[key_of(declaration.subject)].add(declaration)
-        return self._vocabulary(self._chains[self.places[id(block)]], dict(traits))
+        quoted = any(s.arrow or r"\sim" in s.relations for s in block.statements)
+        stated = self.traits_at(block).items()
+        traits = {key: said for key, said in stated if said.sizes and not quoted}
+        return self._vocabulary(self._chains[self.places[id(block)]], traits)
 
     def _vocabulary(
         self, chains: list[tuple[Tree, float]], traits: dict[str, Traits]

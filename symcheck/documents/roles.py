@@ -64,7 +64,10 @@ def _of_first_link(selector: Selector, continues: bool, is_solved: bool) -> Stan
     written = selector.sides(())
     if before.kind in _SLOPES or before.text == "lim":
         settles = is_number(after) and cues.EQUATING.search(lead)
-        return Standing.CLAIM if b <= a and not settles else Standing.PREMISE
+        body = before.parts[0].parts[0] if before.parts[0].text == "log" else before.parts[0]
+        named = body.kind in ("name", "element", "call")
+        known = b <= a or not named or bool(setting.definitions(body))
+        return Standing.CLAIM if known and not settles else Standing.PREMISE
     if is_atom(before) and not (continues and _is_applied(before)):
         return Standing.PREMISE
     if is_atom(after) and not continues or a != b and written[0] != written[1]:
@@ -94,6 +97,10 @@ def _clause(lead: str) -> str:
     ends = [found.end() for found in cues.CONSEQUENCE.finditer(lead) if found[0] != "such that"]
     solving = any(word in lead.lower() for word in ("set", "solv", "equat", "令"))
     return lead if solving or not ends else lead[ends[-1] :]
+
+
+def is_slope(tree: Tree) -> bool:
+    return tree.kind in _SLOPES
 
 
 def _is_applied(atom: Tree) -> bool:

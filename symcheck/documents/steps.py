@@ -80,6 +80,15 @@ class Step:
         unit = 10.0 ** -len(digits.text.partition(".")[2])
         return claim.relation == Relation.EQ and unit * 1e-6 < gap < unit
 
+    @property
+    def is_of_unknowns(self) -> bool:
+        """Whether it holds something that the page does not define."""
+        try:
+            choice = Choice(self.search.selector.closure())
+            return bool(self.setting.pose(self.question, choice).meaning.opaque)
+        except FAULTS:
+            return True
+
     def is_identity(self) -> bool:
         return self.search.attempt(Choice()) is not None
 
@@ -161,7 +170,7 @@ class Step:
         keys = {*meaning.keys, *setting.names_of(self.question.after)} - vocabulary.size_names
         said = [vocabulary.said(key) for key in keys]
         broadcast = "a scalar" in self.fault.cause or "compare" in self.fault.cause
-        if len({*re.findall(r"which is (\S+?),?(?: |$)", self.fault.cause)}) == 1:
+        if len({*re.findall(r"which is ([^\s,;]+)", self.fault.cause)}) == 1:
             return None  # uv may be meant entry by entry
         if not all(each.sizes or each.kind == "scalar" for each in said):
             return None

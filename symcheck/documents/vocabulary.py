@@ -133,7 +133,7 @@ class Vocabulary:
             scalar = self.exact and said.stated and "function" not in said.flags
             if kind := said.kind or (Kind.SCALAR if scalar else None):
                 fixed[key] = kind
-            if said.kind == Kind.VECTOR or "sequence" in said.flags:
+            if said.kind == Kind.VECTOR and self.exact or "sequence" in said.flags:
                 fixed.setdefault(f"{key}[1]", Kind.SCALAR)
             row = key.lower()
             if self.exact and said.kind == Kind.MATRIX and len(key) == 1 and row not in self.traits:
@@ -149,7 +149,8 @@ class Vocabulary:
     def _hints(self) -> dict[str, Kind]:
         signed = (key for key, said in self.traits.items() if SIGNS & said.flags.keys())
         hints = {key: said.hint for key, said in self.traits.items() if said.hint}
-        return dict.fromkeys(signed, Kind.SCALAR) | hints
+        entries = (f"{key}[1]" for key, said in self.traits.items() if said.kind == Kind.VECTOR)
+        return dict.fromkeys((*signed, *entries), Kind.SCALAR) | hints
 
     def _learn_sizes(self, chains: Sequence[tuple[Tree, float]]) -> None:
         for key, said in self.traits.items():
@@ -194,7 +195,9 @@ class Vocabulary:
         if key.endswith("[1]") and kind == Kind.SCALAR:
             return stem * (self.kind(stem) in (Kind.VECTOR, Kind.ROW))
         if key.endswith("[2]") and kind == Kind.SCALAR:
-            return stem * (self.kind(stem) == Kind.MATRIX)
+            rows = self.kind(f"{stem}[1]") == Kind.VECTOR and self.owner_of(f"{stem}[1]")
+            capital = stem.capitalize() * (self.kind(stem) == Kind.SCALAR and len(stem) == 1)
+            return rows or next((m for m in (stem, capital) if self.kind(m) == Kind.MATRIX), "")
         if not key.endswith("[1]") or kind != Kind.VECTOR:
             return ""
         capital = stem[0].upper() + stem[1:]

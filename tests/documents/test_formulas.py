@@ -71,7 +71,12 @@ def test_every_symbol_is_free(case):
     assert check_formula(case[0], case[1:]).verdict == "refuted"
 
 
-@pytest.mark.parametrize("latex", ["x + 1", r"x = \frac{1}", ""])
+def test_undeclared_shapes_are_the_most_general():
+    (step,) = check_formula(r"(X^\top W X)^{-1} X^\top W X \beta = \beta").steps
+    assert step.verdict == "proved" and step.after.shape[0] != 1
+
+
+@pytest.mark.parametrize("latex", ["x + 1", "x**2 == x*x", r"x = \frac{1}", ""])
 def test_what_is_no_step_is_bad_input(latex):
     with pytest.raises(InputError):
         check_formula(latex)
