@@ -194,6 +194,8 @@ def _prior(key: str, matrices: bool) -> dict[Kind, float]:
     bold, capital = "bm" in marks_of(key), is_capital(key)
     if key.endswith(")"):
         return {SCALAR: 0, VECTOR: 1, MATRIX: 1.1}
+    if key.endswith("[2]"):
+        return {SCALAR: 0, VECTOR: 1.5, MATRIX: 1.5}
     if stem_of(key) in ("I", "I bm") and matrices:
         return {MATRIX: 0, SCALAR: 2, VECTOR: 9}
     if bold and capital:

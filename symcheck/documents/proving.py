@@ -53,8 +53,10 @@ class Search:
         """A proof if there is one, or else a conditional one."""
         inner = _inside(self.question)
         costly = inner and any(map(_is_costly, walk(self.question.before)))
-        if inner and costly and (found := self._within(inner)):
-            return found
+        if inner and costly:
+            found = self._within(inner)
+            if found or self.question.before.text in ("max", "min") and not self.setting.page.exact:
+                return found
         best = None
         for choice in self._choices():
             best = self.attempt(choice)
