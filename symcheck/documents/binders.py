@@ -114,11 +114,11 @@ def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if index.kind != "name" or below.text not in (index.text, "=", r"\ne"):
         return _over_set(meaning, tree, scope)
     if below.text == "=" and above != NOTHING:
-        lower, upper = (evaluated(meaning.value(end, scope)) for end in (below.parts[1], above))
+        lower, upper = (meaning.number(end, scope) for end in (below.parts[1], above))
     elif below.text == "=" and below.parts[1].text != "1" or index.text not in vocabulary.indices:
         return _over_unknown_set(meaning, tree, scope)
     elif above != NOTHING:
-        lower, upper = S.One, evaluated(meaning.value(above, scope))
+        lower, upper = S.One, meaning.number(above, scope)
     elif not any(index.text in free_names(p) for p in walk(body) if p.kind == "element"):
         return _over_unknown_set(meaning, tree, scope)
     else:
@@ -130,7 +130,7 @@ def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     inner_scope = _inside(scope, index.text, symbol + shift, symbol)
     term = meaning.value(body, inner_scope)
     if below.text == r"\ne":
-        left_out = meaning.value(below.parts[1], scope) - shift
+        left_out = meaning.number(below.parts[1], scope) - shift
         kept = build.minus(S.One, sympy.KroneckerDelta(symbol, evaluated(left_out)))
         term = build.times(kept, term) if tree.text == "sum" else build.power(term, kept)
     make = build.summation if tree.text == "sum" else build.product
@@ -177,7 +177,7 @@ def _over_unknown_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 
 def _table(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     indices = [index.text for index in binding(tree)]
-    ends = [evaluated(meaning.value(end, scope)) for end in tree.parts[2 :: 1 if tree.text else 2]]
+    ends = [meaning.number(end, scope) for end in tree.parts[2 :: 1 if tree.text else 2]]
     first, sizes = (ends[0], (ends[1] - ends[0] + 1, S.One)) if tree.text else (S.Zero, ends)
     symbols = [sympy.Dummy(text, integer=True) for text in (*indices, "j")[:2]]
     for text, symbol in zip(indices, symbols):
@@ -201,7 +201,7 @@ def _limit(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     value = collapse(meaning.value(body, _inside(scope, variable, symbol, symbol)))
     if shape_of(value) or shape_of(symbol) or symbol not in free_symbols(value):
         return meaning.unknown(tree, scope, shape_of(value))
-    return build.limit(value, symbol, evaluated(meaning.value(point, scope)), side)
+    return build.limit(value, symbol, meaning.number(point, scope), side)
 
 
 def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
@@ -275,7 +275,7 @@ def _at(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return meaning.unknown(tree, scope)
     symbol = _bound(meaning, variables[0], scope, sympy.Symbol(variables[0], real=True))
     value = meaning.value(body, _inside(scope, variables[0], symbol, symbol))
-    points = [evaluated(meaning.value(end, scope)) for end in ends]
+    points = [meaning.number(end, scope) for end in ends]
     return build.minus(
         *(
             build.limit(value, symbol, point)

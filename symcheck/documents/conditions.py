@@ -12,7 +12,7 @@ from symcheck.documents.tokens import Unreadable
 from symcheck.language import build
 from symcheck.language.nodes import Independent, is_random, positive_semidefinite
 from symcheck.language.shapes import collapse, shape_of
-from symcheck.language.tree import evaluated, raw
+from symcheck.language.tree import raw
 
 if TYPE_CHECKING:
     from symcheck.documents.meaning import Meaning, Scope
@@ -59,7 +59,7 @@ def _membership(meaning: Meaning, member: Basic, space: Tree, scope: Scope) -> B
         return raw(sympy.Contains, member, S.Integers)
     if space.kind != "group" or shape_of(collapse(member)):
         raise Unreadable(f"the set {label(space)}")
-    ends = [evaluated(meaning.value(part, scope)) for part in space.parts if part != DOTS]
+    ends = [meaning.number(part, scope) for part in space.parts if part != DOTS]
     if space.text[0] == "{" and DOTS not in space.parts and set(space.text[1:]) <= {","}:
         return raw(sympy.Contains, member, sympy.FiniteSet(*ends))
     if DOTS not in space.parts and (space.text[0] not in "([" or len(ends) != 2):

@@ -104,7 +104,7 @@ class Meaning:
                 places = [self.place(part, scope, array=True) for part in tree.parts[1:]]
                 return build.subscript(whole, places[0] if len(places) == 1 else tuple(places))
             case "special":
-                sizes = [evaluated(self.value(part, scope)) for part in tree.parts]
+                sizes = [self.number(part, scope) for part in tree.parts]
                 if tree.text == "I":
                     return sympy.Identity(sizes[0])
                 kind = sympy.OneMatrix if tree.text == "1" else sympy.ZeroMatrix
@@ -224,12 +224,17 @@ class Meaning:
         declared = self.vocabulary.exact and self.vocabulary.said(tree.text).stated
         return self.vocabulary.kind(tree.text) == Kind.MATRIX and not declared
 
+    def number(self, tree: Tree, scope: Scope) -> Expr:
+        """A subscript, size or limit, in its simplest form."""
+        value = collapse(self.value(tree, scope))
+        if not isinstance(value, Expr) or shape_of(value):
+            raise Unreadable(f"{label(tree)} as a subscript or limit")
+        return evaluated(value)
+
     def place(self, subscript: Tree, scope: Scope, array: bool = False) -> Expr:
         """A subscript, counted from 0 if the page has vectors."""
-        value = evaluated(self.value(subscript, scope))
-        if shape_of(value):
-            raise Unreadable(f"the subscript {label(subscript)}")
-        return value - (self.vocabulary.first if array else self.vocabulary.origin)
+        origin = self.vocabulary.first if array else self.vocabulary.origin
+        return self.number(subscript, scope) - origin
 
     def _element(self, tree: Tree, scope: Scope) -> Basic:
         vocabulary, key, random = self.vocabulary, key_of(tree), self.reading.random

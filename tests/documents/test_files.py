@@ -65,7 +65,9 @@ def test_code_and_comments_are_left_alone(steps, name, text):
     assert steps(text, name) == []
 
 
-@pytest.mark.parametrize("broken", [r"a = \frac{1}{", r"a = \heartsuit b", "a = (b", "a = b +"])
+@pytest.mark.parametrize(
+    "broken", [r"a = \frac{1}{", r"a = \heartsuit b", "a = (b", r"a = x_{i, j \ne 2}", "a = b +"]
+)
 def test_one_broken_formula_is_unread_and_the_rest_is_checked(steps, broken):
     found = steps(f"$${broken}$$\n\n$$x + x = 2x$$\n")
     assert lines(found) == [(1, "unread"), (3, "proved")]
