@@ -35,7 +35,7 @@ _ADVICE = {
         "a MatrixSymbol takes two subscripts: declare it with vector(...) or matrix(...), "
         "or use row(X, i)"
     ),
-    r"^as_int: ValueError": "eye, zeros and ones need a number: use Identity, ZeroMatrix, OneMatrix",
+    r"^as_int: ValueError": "eye, zeros and ones need a number: use Identity or OneMatrix",
     r"Can't calculate derivative wrt": (
         "SymPy differentiates by a symbol only: name the quantity with define(...) and use grad"
     ),
