@@ -219,7 +219,7 @@ def _reduction(tensor: Tensor, operand: Code) -> Code:
 def _contraction(tensor: Tensor, a: Code, b: Code, block: int | None) -> Code:
     kept_a, kept_b = ([label for label in c.axes if label not in tensor.bound] for c in (a, b))
     if block is not None and len(a.axes) > 1 and a.axes == b.axes and not kept_a:
-        return Code(f"np.vdot({a.text}, {b.text})")
+        return Code(f"np.vecdot({a.text}, {b.text}).sum()")
     if len(tensor.bound) > 1 or {*kept_a} & {*kept_b} or max(len(kept_a), len(kept_b)) > 1:
         widest = sorted([kept_a, kept_b], key=len, reverse=True)
         return _einsum([a, b], tuple(dict.fromkeys(widest[0] + widest[1])))
@@ -235,6 +235,8 @@ def _contraction(tensor: Tensor, a: Code, b: Code, block: int | None) -> Code:
     if swap:
         a, b, kept_a, kept_b = b, a, kept_b, kept_a
     left, right = arranged(a, (*kept_a, inner)), arranged(b, (inner, *kept_b))
+    if kept_a and kept_b and block in (*kept_b, inner):
+        return Code(f"times({left.text}, {right.text})", (*kept_a, *kept_b))
     text = f"{left.within(Binds.ATOM)} @ {right.within(Binds.ATOM)}"
     return Code(text, (*kept_a, *kept_b), Binds.PRODUCT)
 

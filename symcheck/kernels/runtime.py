@@ -92,6 +92,7 @@ def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray |
 def over_blocks(block: Callable, joins: list, count: int, width: int, threads: bool) -> list:
     """Joins the results of blocks of rows, each small enough to stay in the cache while in use."""
     step = min(max((2**18 if threads else 2**17) // (width + 8), 256), 8192)
+    step = round(step / 1024) * 1024 or step  # whole pieces for `times`
     blocks = [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
     shared = threads and len(blocks) >= 16 and width < 1000
     parts = iter(in_threads(block, blocks)) if shared else map(block, blocks)
@@ -99,6 +100,27 @@ def over_blocks(block: Callable, joins: list, count: int, width: int, threads: b
     for part in parts:
         totals = [join(total, more) for join, total, more in zip(joins, totals, part)]
     return totals
+
+
+def times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a @ b for a block of rows, in pieces too small for BLAS to start threads of its own."""
+    (rows, inner), columns = a.shape, b.shape[1]
+    long, short = max(inner, columns), rows * min(inner, columns)
+    piece = 1024 if short < 512 else 512
+    if short >= 1024 or long <= piece:
+        return a @ b
+    if whole := long % piece and long - long % piece:
+        if inner > columns:
+            return times(a[:, :whole], b[:whole]) + a[:, whole:] @ b[whole:]
+        return np.hstack([times(a, b[:, :whole]), a @ b[:, whole:]])
+    if inner > columns:
+        return (a.reshape(rows, -1, piece).swapaxes(0, 1) @ b.reshape(-1, piece, columns)).sum(
+            axis=0
+        )
+    product = np.empty((rows, columns))
+    pieces = product.reshape(rows, -1, piece).swapaxes(0, 1)
+    np.matmul(a, b.reshape(inner, -1, piece).swapaxes(0, 1), out=pieces)
+    return product
 
 
 def in_threads(block: Callable, blocks: list[slice]) -> list:
@@ -113,6 +135,7 @@ def in_threads(block: Callable, blocks: list[slice]) -> list:
 
     from concurrent.futures import ThreadPoolExecutor
 
+    np.empty(2**18)  # once it has freed a large array, malloc keeps its pages from block to block
     results, pending = [None] * len(blocks), iter(range(len(blocks)))
 
     @np.errstate(all="ignore")

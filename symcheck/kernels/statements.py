@@ -132,16 +132,27 @@ class Body:
             self._codes[step] = code
             (inside if step.loop else after).extend(self._searches(step))
         block, count = self._names.new("block"), self._names.size(self._rows)
-        # BLAS spreads a product of two matrices over the cores by itself.
-        threads = not any(
-            tensor.op in (Op.SOLVE, Op.MATRIX) or len(tensor.sizes) > 2
-            for tensor in (step.tensor for step in steps)
-        )
-        options = f"width={self._width(steps)}, threads={threads}"
+        options = f"width={self._width(steps)}, threads={self._may_share(steps)}"
         call = f"over_blocks({block}, [{', '.join(joins)}], {count}, {options})"
         body = ["    " + line for line in [*inside, f"return [{', '.join(parts)}]"]]
         self.lines += ["", f"def {block}(rows):", *body, ""]
         self.lines += [f"[{', '.join(names)}] = {call}" if names else call, *after]
+
+    def _may_share(self, steps: list[Step]) -> str:
+        """Whether threads may share the blocks. BLAS spreads a large product by itself."""
+        tests = set()
+        for tensor in (step.tensor for step in steps):
+            if tensor.op in (Op.SOLVE, Op.MATRIX):
+                return "False"
+            if len(tensor.sizes) > 2:
+                short = [size for size in tensor.sizes if size != self._rows]
+                if tensor.op is not Op.CONTRACT or len(short) != 2 or len(tensor.sizes) != 3:
+                    return "False"
+                names = (
+                    self._names.size(s) if s.is_Atom else f"({self._names.size(s)})" for s in short
+                )
+                tests.add(f"{' * '.join(sorted(names))} < 1024")
+        return " and ".join(sorted(tests)) or "True"
 
     def _width(self, steps: list[Step]) -> str:
         """About how many numbers a loop holds for each row."""

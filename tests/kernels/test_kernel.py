@@ -48,7 +48,7 @@ from symcheck import (
     vector,
 )
 from symcheck.errors import Unsupported
-from symcheck.kernels import FUNCTION_RULES
+from symcheck.kernels import FUNCTION_RULES, runtime
 from symcheck.language.nodes import FUNCTIONS
 
 n, d, K = symbols("n d K", integer=True, positive=True)
@@ -451,3 +451,13 @@ def test_the_source_runs_on_its_own(tmp_path):
 
 def test_a_solved_equation_gives_its_solution():
     close(kernel(Eq(w, (X.T * X).I * X.T * y), [X, y])(X0, y0), np.linalg.lstsq(X0, y0)[0])
+
+
+@pytest.mark.parametrize("long", [1, 1024, 1025, 3072, 3500])
+@pytest.mark.parametrize("short", [(3, 4), (20, 30), (40, 40)])
+def test_a_product_in_pieces_is_the_product(short, long):
+    chance = np.random.default_rng(0)
+    small, tall = chance.normal(size=short), chance.normal(size=(long, short[1]))
+    wide = runtime.times(small, tall.T)
+    np.testing.assert_allclose(wide, small @ tall.T, atol=1e-12)
+    np.testing.assert_allclose(runtime.times(wide, tall), wide @ tall, atol=1e-8)
