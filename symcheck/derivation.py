@@ -59,7 +59,8 @@ _recorders: list[list[Derivation]] = []
 @contextmanager
 def recording() -> Iterator[list[Derivation]]:
     """Collect every Derivation made meanwhile, whether or not it is given a variable."""
-    _recorders.append(made := [])
+    made: list[Derivation] = []
+    _recorders.append(made)
     try:
         yield made
     finally:
