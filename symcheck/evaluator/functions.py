@@ -269,7 +269,7 @@ def _at_ties(*args: Number) -> Sequence[Number]:
 
 
 def _at_integer(x: Number) -> Sequence[Number]:
-    return (x - midpoint(x).floor(),)
+    return (x - fmpq(midpoint(x).floor()),)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from sympy import Dummy, Expr, KroneckerDelta, S, Tuple
 from symcheck.language import build
 from symcheck.language.nodes import ONE, AsMatrix, Notation, Table
 from symcheck.language.shapes import collapse, shape_of
-from symcheck.language.tree import substitute
+from symcheck.language.tree import raw, substitute
 
 
 class Named(Notation):
@@ -129,7 +129,7 @@ def _unfold(node: Notation) -> Expr:
             weight = build.apply(sympy.exp, here)
             return Table(build.divide(weight, over_entries(weight)), i, j, rows, ONE)
         case OneHot():
-            return Table(KroneckerDelta(i, first), i, j, node.args[1], ONE)
+            return Table(raw(KroneckerDelta, i, first), i, j, node.args[1], ONE)
         case Cov() | Var():
             x, y = (build.minus(arg, build.expectation(arg)) for arg in (first, node.args[-1]))
             return build.expectation(build.times(x, build.transpose(y)))

@@ -6,6 +6,7 @@ from sympy import Derivative, MatrixSymbol, gamma, symbols
 from symcheck import Derivation, Verdict
 from symcheck.checking import step
 from symcheck.errors import InternalError
+from symcheck.evaluator import explore
 from symcheck.prover import Proof
 from tests.soundness.notation import claim
 
@@ -51,3 +52,12 @@ def test_lines_that_are_defined_everywhere_need_no_sample():
     X, w = MatrixSymbol("X", 100_000, 50), MatrixSymbol("w", 50, 1)
     chain = Derivation("Large").start(Derivative(w.T * X.T * X * w, w)).eq(2 * X.T * X * w)
     assert chain.check().verdict == "proved"
+
+
+def test_a_floor_of_an_irrational_number_has_edges_to_look_at():
+    step_text = "ceiling((u*x - v)*asinh(x)) == -floor(v*asinh(x) - u*x*asinh(x)) ; x**2 != 0"
+    assert explore(claim(step_text)).counterexample is None
+
+
+def test_the_place_of_a_one_hot_vector_may_be_a_written_sum():
+    assert step.judge(claim("dot(one_hot(S(0) + (S(0) + 0), n), g) == g[0]")).verdict == "proved"

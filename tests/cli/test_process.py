@@ -16,6 +16,8 @@ import pytest
 def running(*words, **streams):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
     command = [sys.executable, "-m", "symcheck", *words]
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    streams["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, encoding="utf-8", start_new_session=True, **streams) as process:
         try:
             yield process
