@@ -20,7 +20,6 @@ from symcheck.prover.polynomial import (
     Monomial,
     Poly,
     atomic,
-    constant,
     factor,
     raised,
     read,
@@ -290,7 +289,3 @@ def simplest(context: Context, poly: Poly) -> Poly:
             return in_clusters(context, poly)
         return expanded(context, factored(context, poly))
     return poly
-
-
-def split_number(poly: Poly) -> tuple[Poly, Number]:
-    return poly - constant(poly.offset), poly.offset

@@ -105,6 +105,13 @@ def for_all(body: Term, *indices: Term) -> Term:
     return body
 
 
+def over(body: Term, *indices: Term) -> Term:
+    """Unlike `for_all`, this keeps unused indices: they give a matrix equation its shape."""
+    for variable in reversed(indices):
+        body = Term("all", (body, variable))
+    return body
+
+
 def choice(condition: Term, then: Term, otherwise: Term) -> Term:
     """Only the branch that is taken need be defined."""
     if then == otherwise or condition in (TRUE, FALSE):

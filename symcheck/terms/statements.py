@@ -58,18 +58,11 @@ def _relation(scope: Scope, a: Expr, b: Expr, signs: f.Signs) -> Term:
     rows, columns = (max(cuts(a, axis), cuts(b, axis), key=len) for axis in (0, 1))
     return f.both(
         *(
-            _over(f.equal(entry_of(left, i, j), entry_of(right, i, j)), *down, *across)
+            f.over(f.equal(entry_of(left, i, j), entry_of(right, i, j)), *down, *across)
             for i, down in scope.places(rows, left, right)
             for j, across in scope.places(columns, right, left, ONE)
         )
     )
-
-
-def _over(body: Term, *indices: Term) -> Term:
-    """Unlike `for_all`, this keeps unused indices: they give a matrix equation its shape."""
-    for variable in reversed(indices):
-        body = call("all", body, variable)
-    return body
 
 
 def _comparison(scope: Scope, a: Expr, b: Expr, signs: f.Signs) -> Term:
@@ -137,6 +130,6 @@ def _property(scope: Scope, predicate: Basic, matrix: Expr) -> Term:
         body, i, j = table.args
         off_diagonal = mul(sub(ONE, call("delta", sub(i, j))), body)
         return f.both(
-            symmetric, Term("all", (_over(f.equal(off_diagonal, ZERO), j), i), "diagonal")
+            symmetric, Term("all", (f.over(f.equal(off_diagonal, ZERO), j), i), "diagonal")
         )
     return f.both(symmetric, Term("definite", (table,), predicate == Q.positive_definite))

@@ -1,7 +1,7 @@
 """Tactics for matrices: other normal forms, cancelling an invertible factor, definiteness."""
 
 from collections.abc import Iterator
-from functools import partial, reduce
+from functools import partial
 from itertools import islice
 
 from symcheck.prover import definite, inverses, matrices
@@ -113,26 +113,24 @@ def _matrix_equation(formula: Term) -> tuple[Term, tuple[Term, ...]] | None:
 @rule("cancelling an invertible matrix", notable=True)
 def by_multiplying(context: Context, goal: Goal) -> bool:
     """G = 0 if M·G = 0 or G·M = 0, for an invertible M."""
-    if not (equation := _matrix_equation(goal.formula)):
-        return False
-    body, indices = equation
-    tables = invertible_matrices(context, context.normal(body).term)
-    tables = sorted(tables, key=lambda table: -table.weight)[:_MAX_MULTIPLIERS]
-    return any(goal.shows(p) for table in tables for p in _products(context, table, body, indices))
+    return any(map(goal.shows, _multiples(context, goal.formula)))
 
 
 @rule("multiplying both sides by an invertible matrix")
 def are_matrix_multiples(context: Context, a: Term, b: Term) -> bool:
     """G = 0 ⇔ M·G = 0 ⇔ G·M = 0, for an invertible M."""
-    for one, other in ((a, b), (b, a)):
-        if (equation := _matrix_equation(one)) and t.mentions(one, "inverse"):
-            tables = invertible_matrices(context, context.normal(equation[0]).term)
-            for table in sorted(tables, key=lambda table: -table.weight)[:_MAX_MULTIPLIERS]:
-                if any(
-                    are_multiples(context, p, other) for p in _products(context, table, *equation)
-                ):
-                    return True
-    return False
+    pairs = (pair for pair in ((a, b), (b, a)) if t.mentions(pair[0], "inverse"))
+    return any(
+        are_multiples(context, p, other) for one, other in pairs for p in _multiples(context, one)
+    )
+
+
+def _multiples(context: Context, formula: Term) -> Iterator[Term]:
+    """A matrix equation times each of the largest matrices that are known to be invertible."""
+    if equation := _matrix_equation(formula):
+        tables = invertible_matrices(context, context.normal(equation[0]).term)
+        for table in sorted(tables, key=lambda table: -table.weight)[:_MAX_MULTIPLIERS]:
+            yield from _products(context, table, *equation)
 
 
 @rule("multiplying an assumed equation by a matrix")
@@ -165,9 +163,7 @@ def _products(
             k = t.fresh_index(i.args[0], body, table, i)
             factor = entry_of(table, i, k) if i == indices[0] else entry_of(table, k, i)
             product = t.total(t.mul(factor, t.substitute(body, {i: k})), k)
-            yield reduce(
-                lambda body, k: call("all", body, k), indices[::-1], f.signed(product, f.NULL)
-            )
+            yield f.over(f.signed(product, f.NULL), *indices)
 
 
 @rule("a matrix of length 0")
