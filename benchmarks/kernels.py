@@ -1,4 +1,4 @@
-"""Loss and gradient of four regressions, beside NumPy by hand, scikit-learn, JAX and lambdify.
+"""Loss and gradient of regressions, beside NumPy by hand, scikit-learn, JAX and lambdify.
 
     python benchmarks/kernels.py [--rows 100000] [--features 50] [--classes 10]
 
@@ -71,7 +71,21 @@ def softmax_by_hand(W, X, Y):
     return loss + np.log(totals).sum(), weights @ X
 
 
+def labelled_softmax_by_hand(W, X, y):
+    z = W @ X.T
+    z -= z.max(axis=0)
+    chosen = y, np.arange(len(y))
+    loss = -z[chosen].sum()
+    weights = np.exp(z, out=z)
+    totals = weights.sum(axis=0)
+    weights /= totals
+    weights[chosen] -= 1
+    return loss + np.log(totals).sum(), weights @ X
+
+
+@np.errstate()
 def in_blocks(by_hand, size, w, X, y):
+    np.setbufsize(512)  # as the kernels do
     parts = [by_hand(w, X[at : at + size], y[at : at + size]) for at in range(0, len(X), size)]
     return tuple(map(sum, zip(*parts)))
 
@@ -118,7 +132,7 @@ MODELS = [
         lambda chance, z: chance.poisson(np.exp(z)).astype(float),
     ),
     Model(
-        "softmax",
+        "softmax, one-hot",
         -Sum(
             Y[i, k] * log(exp(score(k)) / Sum(exp(score(c)), (c, 0, K - 1))), (k, 0, K - 1), samples
         ),
@@ -127,6 +141,15 @@ MODELS = [
         lambda W, X, Y: -jnp.sum(Y * jax.nn.log_softmax(X @ W.T)),
         losses.HalfMultinomialLoss,
         lambda chance, z: np.eye(z.shape[1])[chance.gumbel(z).argmax(axis=1)],
+    ),
+    Model(
+        "softmax, labels",
+        Sum(log(Sum(exp(score(c)), (c, 0, K - 1))) - score(y[i, 0]), samples),
+        (W, X, y),
+        labelled_softmax_by_hand,
+        lambda W, X, y: -jnp.take_along_axis(jax.nn.log_softmax(X @ W.T), y[:, None], 1).sum(),
+        losses.HalfMultinomialLoss,
+        lambda chance, z: chance.gumbel(z).argmax(axis=1),
     ),
 ]
 
@@ -142,8 +165,8 @@ def data_for(model, rows, options):
 def peers(model, weights, design, targets):
     jitted = jax.jit(jax.value_and_grad(model.in_jax))
     on_device = [jnp.asarray(array) for array in (weights, design, targets)]
-    labels = targets.argmax(axis=1).astype(float) if targets.ndim == 2 else targets
-    classes = {"n_classes": targets.shape[1]} if targets.ndim == 2 else {}
+    labels = (targets.argmax(axis=1) if targets.ndim == 2 else targets).astype(float)
+    classes = {"n_classes": len(weights)} if weights.ndim == 2 else {}
     mean_loss = LinearModelLoss(model.in_sklearn(**classes), fit_intercept=False)
     factor = model.sklearn_factor * len(design)
     arrays = weights, design, targets
@@ -208,9 +231,9 @@ def main():
         ms = milliseconds(calls, options.rounds)
         blocked = min(ms[size] for size in BLOCKS)
         figures = [ms["kernel"], ms["plain"], blocked, ms["scikit-learn"], ms["JAX"]]
-        ratio = ms["kernel"] / min(ms["plain"], blocked)
+        ratios = [f"{ms['kernel'] / peer:.2f}" for peer in (min(ms["plain"], blocked), ms["JAX"])]
         slow = f"{lambdify_milliseconds(model, *arrays):,.0f}"
-        speed.append([model.name, *(f"{each:.2f}" for each in figures), slow, f"{ratio:.2f}"])
+        speed.append([model.name, *(f"{each:.2f}" for each in figures), slow, *ratios])
 
         large = data_for(model, 10 * options.rows, options)
         long = milliseconds({"": partial(ours, *large)}, 2)[""]
@@ -221,7 +244,10 @@ def main():
     sizes = f"n = {options.rows:,}, d = {options.features}, {options.classes} classes"
     print(f"{sizes}; median ms on {CORES} core{'s' * (CORES > 1)}\n")
     peers_named = "NumPy | NumPy in blocks | scikit-learn | JAX | lambdify (loss only)"
-    show(f"| loss and gradient | kernel | {peers_named} | kernel / best NumPy |", speed)
+    show(
+        f"| loss and gradient | kernel | {peers_named} | kernel / best NumPy | kernel / JAX |",
+        speed,
+    )
     show("| kernel | ms at 10 n | times the ms at n | peak memory / X at n | at 10 n |", growth)
 
 

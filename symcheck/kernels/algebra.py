@@ -300,7 +300,7 @@ def relabel(term: Term, names: Mapping[Index, Index]) -> Term:
             return ONE
         return None if part.op in _TRANSPARENT else node(Op.DIAGONAL, [new])
 
-    return _pushed(term, merged)
+    return pushed(term, merged)
 
 
 def take(term: Term, index: Index, subscript: Term) -> Term:
@@ -321,7 +321,7 @@ def take(term: Term, index: Index, subscript: Term) -> Term:
         inner = Index(index.size)
         return node(Op.TAKE, [renamed(part, {index: inner}), subscript], bound=[inner])
 
-    return _pushed(term, taken)
+    return pushed(term, taken)
 
 
 def scatter(values: Term, subscript: Term, over: Sequence[Index], into: Index) -> Term:
@@ -338,7 +338,8 @@ def running_total(term: Term, index: Index, place: Term, before: bool) -> Term:
     return take(totals, ends, place)
 
 
-def _pushed(term: Term, replacement: Callable[[Term], Term | None]) -> Term:
+def pushed(term: Term, replacement: Callable[[Term], Term | None]) -> Term:
+    """With parts replaced from the top down. Where there is no replacement, the search goes on."""
     done: dict[Term, Term] = {}
 
     def visit(part: Term) -> Term:

@@ -79,7 +79,7 @@ def expression(
         case Op.ADD:
             return _sum(tensor.detail, [arranged(code, free) for code in operands], free)
         case Op.MUL:
-            return _product(tensor.detail, operands, free)
+            return product(tensor.detail, operands, free)
         case Op.CALL:
             return _call(tensor.detail.code, [arranged(code, free) for code in operands], free)
         case Op.SPREAD:
@@ -166,7 +166,7 @@ def _sum(weights: Sequence[Number], operands: list[Code], axes: Labels) -> Code:
     return Code(text, axes, Binds.SUM)
 
 
-def _product(exponents: Sequence[int], operands: list[Code], axes: Labels) -> Code:
+def product(exponents: Sequence[int], operands: list[Code], axes: Labels) -> Code:
     """The smallest factors first, so that few multiplications have the full size."""
     powers = sorted(zip(exponents, operands), key=lambda power: (len(power[1].axes), power[0] < 0))
     if powers and powers[0][0] < 0 and (above := [power for power in powers if power[0] > 0]):

@@ -89,16 +89,21 @@ def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray |
     return array.reshape(shape) if shape else array.item()
 
 
-def over_blocks(block: Callable, joins: list, count: int, width: int, threads: bool) -> list:
+def over_blocks(
+    block: Callable, joins: list, count: int, width: int, threads: bool, data: list | tuple = ()
+) -> list:
     """Joins the results of blocks of rows, each small enough to stay in the cache while in use."""
+    growth = max(8 // max(data, key=np.size).itemsize, 1) if data else 1  # as it becomes float64
     step = min(max((2**18 if threads else 2**17) // (width + 8), 256), 8192)
-    step = round(step / 1024) * 1024 or step  # whole pieces for `times`
+    step = max(round(step / growth / 1024), step >= 512) * 1024 or step  # whole pieces for `times`
     blocks = [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
-    shared = threads and len(blocks) >= 16 and width < 1000
-    parts = iter(in_threads(block, blocks)) if shared else map(block, blocks)
-    totals = next(parts)
-    for part in parts:
-        totals = [join(total, more) for join, total, more in zip(joins, totals, part)]
+    most = len(blocks) // (8 * growth) if threads and width < 1000 else 1  # bounds the memory
+    with np.errstate():
+        np.setbufsize(512)  # or NumPy copies rows shorter than its buffer to broadcast along them
+        parts = iter(in_threads(block, blocks, most)) if most > 1 else map(block, blocks)
+        totals = next(parts)
+        for part in parts:
+            totals = [join(total, more) for join, total, more in zip(joins, totals, part)]
     return totals
 
 
@@ -123,28 +128,28 @@ def times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return product
 
 
-def in_threads(block: Callable, blocks: list[slice]) -> list:
+def in_threads(block: Callable, blocks: list[slice], most: int) -> list:
     """The results come in order, so a sum of them is the same on any number of cores."""
     import os
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     allowed = os.environ.get("OMP_NUM_THREADS", "")
-    helpers = min(cores or 1, int(allowed) if allowed.isdigit() else 8, len(blocks) // 8) - 1
+    helpers = min(cores or 1, int(allowed) if allowed.isdigit() else 8, most) - 1
     if helpers < 1:
         return list(map(block, blocks))
 
     from concurrent.futures import ThreadPoolExecutor
+    from contextvars import copy_context  # which holds NumPy's settings
 
     np.empty(2**18)  # once it has freed a large array, malloc keeps its pages from block to block
     results, pending = [None] * len(blocks), iter(range(len(blocks)))
 
-    @np.errstate(all="ignore")
     def work() -> None:
         for place in pending:
             results[place] = block(blocks[place])
 
     with ThreadPoolExecutor(helpers) as pool:
-        started = [pool.submit(work) for _ in range(helpers)]
+        started = [pool.submit(copy_context().run, work) for _ in range(helpers)]
         work()
         for helper in started:
             helper.result()
@@ -154,6 +159,10 @@ def in_threads(block: Callable, blocks: list[slice]) -> list:
 def near(a: np.ndarray, b: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """Equal but for rounding, even if the data was once in single precision."""
     return np.abs(a - b) <= 1e-6 * scale
+
+
+def is_whole(x: np.ndarray) -> np.ndarray:
+    return x - np.floor(x) == 0
 
 
 def finite_or_zero(x: np.ndarray) -> np.ndarray:
@@ -222,7 +231,7 @@ def running_totals(x: np.ndarray, before: bool) -> np.ndarray:
 
 def as_subscripts(places: np.ndarray, size: int) -> np.ndarray:
     """A place is out of range only where the formula does not use it; `require` sees to that."""
-    return np.clip(np.nan_to_num(places), 0, max(size - 1, 0)).astype(np.intp)
+    return np.maximum(np.minimum(np.asarray(places).astype(np.intp), size - 1), 0)
 
 
 def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -231,14 +240,26 @@ def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def take_each(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     """From each row, along the last axis, the entry at that row's own place."""
-    subscripts = as_subscripts(places, values.shape[-1])[..., None]
-    return np.take_along_axis(values, subscripts, axis=-1)[..., 0]
+    subscripts = np.asarray(places).astype(np.intp)
+    return values.ravel("F").take(by_columns(subscripts, values.shape), mode="clip")
+
+
+def by_columns(subscripts: np.ndarray, shape: tuple) -> np.ndarray:
+    """Where each row's entry lies if the first axis runs fastest, as it does after `times`."""
+    from math import prod
+
+    rows = np.arange(prod(shape[:-1])).reshape(shape[:-1], order="F")
+    return rows + rows.size * subscripts
 
 
 def scatter(values: np.ndarray, places: np.ndarray, shape: tuple, summed: int = 0) -> np.ndarray:
     """Zeros, with each value added at its place on the last axis; its own last axes are summed."""
     if 0 in shape:
         return np.zeros(shape)
+    if not summed:
+        spread = np.zeros(shape, order="F")
+        spread.ravel("F")[by_columns(as_subscripts(places, shape[-1]), shape)] = values
+        return spread
     starts = np.arange(0, np.prod(shape), shape[-1]).reshape(shape[:-1] + (1,) * summed)
     targets, values = np.broadcast_arrays(starts + as_subscripts(places, shape[-1]), values)
     return np.bincount(targets.ravel(), values.ravel(), np.prod(shape)).reshape(shape)

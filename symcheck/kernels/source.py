@@ -15,6 +15,7 @@ from symcheck.kernels import arguments, runtime
 from symcheck.kernels.assumptions import flags_of, require_assumptions, require_flags
 from symcheck.kernels.differentiate import derivatives
 from symcheck.kernels.expressions import as_tuple
+from symcheck.kernels.lookups import with_lookups_shared
 from symcheck.kernels.lower import Complaint, Scope
 from symcheck.kernels.names import Names, docstring
 from symcheck.kernels.planner import sample_size
@@ -117,7 +118,8 @@ class _Writer:
         self.scope = Scope(self.layout)
         require_flags(self.scope)
         flags = dict(self.scope.requirements)
-        self.grid = self.scope.grid(formula.line).fresh()
+        grid = self.scope.grid(formula.line).fresh()
+        self.grid = grid._replace(term=with_lookups_shared(grid.term))
         domain = dict(self.scope.requirements)
         self.scope.requirements.clear()
         self.checked = require_assumptions(self.scope, formula.assumptions, [self.grid.term.tensor])

@@ -8,6 +8,7 @@ from symcheck.kernels.algebra import spread
 from symcheck.kernels.expressions import Binds, Code, arranged, expression
 from symcheck.kernels.lower import Complaint
 from symcheck.kernels.names import Names
+from symcheck.kernels.overwriting import Scratch, in_place
 from symcheck.kernels.planner import Planner
 from symcheck.kernels.schedule import Schedule, Step
 from symcheck.kernels.tensors import Index, Op, Tensor, Term, node
@@ -117,8 +118,11 @@ class Body:
         inside: list[str] = []
         after: list[str] = []
         names, parts, joins = [], [], []
+        scratch = Scratch(self._schedule)
         for step in steps:
-            code, tensor = self._step(step, inside), step.tensor
+            tensor, written = step.tensor, len(inside)
+            code = self._overwrite(step, scratch, inside) or self._step(step, inside)
+            scratch.written(step, has_run=len(inside) > written)
             if not step.loop and tensor.op is not Op.REQUIRE:
                 name = self._names.new(self._hints.get(tensor, "total"))
                 if self._schedule.looped_label(tensor) in tensor.bound:
@@ -133,6 +137,8 @@ class Body:
             (inside if step.loop else after).extend(self._searches(step))
         block, count = self._names.new("block"), self._names.size(self._rows)
         options = f"width={self._width(steps)}, threads={self._may_share(steps)}"
+        if data := [self._names.of(s.tensor.detail) for s in steps if _is_data(s)]:
+            options += f", data=[{', '.join(dict.fromkeys(data))}]"
         call = f"over_blocks({block}, [{', '.join(joins)}], {count}, {options})"
         body = ["    " + line for line in [*inside, f"return [{', '.join(parts)}]"]]
         self.lines += ["", f"def {block}(rows):", *body, ""]
@@ -193,11 +199,7 @@ class Body:
                 return "rows.stop - rows.start"
             return self._names.size(tensor.sizes[label])
 
-        operands = [
-            code._replace(axes=tuple([labels[axis] for axis in code.axes]))
-            for code, (_, labels) in zip(below, tensor.operands)
-        ]
-        code = expression(tensor, operands, size, block)
+        code = expression(tensor, self._operands(step), size, block)
         if looped is not None or not self._deserves_a_name(step, code):
             return code
         stem = getattr(tensor.detail, "name", None) or _STEMS.get(tensor.op, tensor.op.name.lower())
@@ -205,10 +207,28 @@ class Body:
         lines.append(f"{name} = {code.text}")
         return Code(name, code.axes)
 
+    def _operands(self, step: Step) -> list[Code]:
+        below = (self._codes[each] for each in self._schedule.inputs[step])
+        return [
+            code._replace(axes=tuple([labels[axis] for axis in code.axes]))
+            for code, (_, labels) in zip(below, step.tensor.operands)
+        ]
+
+    def _overwrite(self, step: Step, scratch: Scratch, lines: list[str]) -> Code | None:
+        """Vectors are too short to gain, and what the user named keeps its name."""
+        if step.axis is None or step.tensor.rank < 2 or step.tensor in self._hints:
+            return None
+        for place in scratch.spare(step):
+            operands = self._operands(step)
+            if statement := in_place(step.tensor, operands, place):
+                lines.append(statement)
+                return operands[place]
+        return None
+
     def _block(self, step: Step, whole: Code, lines: list[str]) -> Code:
         """A matrix of integers is turned into floats one block at a time."""
         text = f"{whole.within(Binds.ATOM)}[{':, ' * whole.axes.index(step.axis)}rows]"
-        if step.tensor.op is not Op.INPUT or step.tensor.rank < 2:
+        if not _is_data(step):
             return Code(text, whole.axes)
         name = self._names.new(f"{whole.text}_rows")
         if self._meets_long_rows(step):
@@ -234,3 +254,7 @@ class Body:
         if self._schedule.uses[step] > 1 or step in self._named or step.tensor in self._hints:
             return True
         return len(code.text) > _LONGEST_INLINE
+
+
+def _is_data(block: Step) -> bool:
+    return block.tensor.op is Op.INPUT and block.tensor.rank > 1

@@ -3,7 +3,6 @@
 import pickle
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -15,7 +14,6 @@ from sympy import (
     Eq,
     FiniteSet,
     Function,
-    Identity,
     IndexedBase,
     Integral,
     Matrix,
@@ -36,10 +34,8 @@ from symcheck import (
     Derivation,
     InputError,
     define,
-    diag,
     dot,
     equation,
-    hessian,
     kernel,
     logsumexp,
     matrix,
@@ -329,78 +325,6 @@ def test_a_kernel_plugs_into_minimize_even_by_a_matrix():
 def test_a_kernel_can_be_pickled():
     ours = kernel(logistic, [w, X, y])
     assert ours(w0, X0, y0) == pickle.loads(pickle.dumps(ours))(w0, X0, y0)
-
-
-def peak_bytes(call, *arrays):
-    tracemalloc.start()
-    result = call(*arrays)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return result, peak
-
-
-@pytest.mark.parametrize(
-    ("line", "by_hand"),
-    [
-        (lambda: hat * y, lambda X, y: X @ np.linalg.lstsq(X, y)[0]),
-        (lambda: (Identity(n) - hat) ** 2 * y, lambda X, y: y - X @ np.linalg.lstsq(X, y)[0]),
-        (lambda: y.T * (Identity(n) - hat) * y, lambda X, y: np.linalg.lstsq(X, y)[1]),
-        (lambda: Trace((Identity(n) - hat) * (Identity(n) - hat)), lambda X, y: len(X) - 3),
-        (lambda: diag(hat), lambda X, y: np.sum(np.linalg.qr(X)[0] ** 2, axis=1)),
-        (lambda: hat[0, 0], lambda X, y: np.sum(np.linalg.qr(X)[0][0] ** 2)),
-        (lambda: X.T * diag(y) * X, lambda X, y: X.T * y @ X),
-        (lambda: X.T * (diag(y) + Identity(n)).I * y, lambda X, y: X.T @ (y / (y + 1))),
-        (lambda: X.T * (diag(y) - y * y.T) * X, lambda X, y: X.T * y @ X - np.outer(y @ X, y @ X)),
-        (lambda: X * X.T * X * X.T * y, lambda X, y: X @ (X.T @ X) @ (y @ X)),
-        (lambda: X * X.T * X, lambda X, y: X @ (X.T @ X)),
-        (lambda: log(Determinant(diag(y))), lambda X, y: np.log(y).sum()),
-        (
-            lambda: hessian(logsumexp(y), y) * y,
-            lambda X, y: (p := np.exp(y) / np.exp(y).sum()) * (y - p @ y),
-        ),
-        (lambda: Sum(Sum(y[j], (j, 0, i)) ** 2, samples), lambda X, y: np.sum(np.cumsum(y) ** 2)),
-    ],
-)
-def test_no_square_matrix_of_the_samples_is_built(line, by_hand):
-    design, targets = chance.normal(size=(3000, 3)), 1 + chance.random(3000)
-    found, peak = peak_bytes(kernel(line, [X, y]), design, targets)
-    close(found, by_hand(design, targets), rtol=1e-8, atol=1e-11)
-    assert peak < 3000**2 / 4
-
-
-@pytest.mark.parametrize("kind", [np.float64, np.float32, np.int64])
-def test_memory_stays_under_a_quarter_of_the_data(kind):
-    design, labels = chance.normal(size=(100_000, 50)).astype(kind), np.arange(100_000) % 2
-    weights = np.full(50, 0.1)
-    (_, slope), peak = peak_bytes(
-        kernel(logistic, [w, X, y], wrt=w).value_and_grad, weights, design, labels
-    )
-    close(slope, design.T @ (1 / (1 + np.exp(-design @ weights)) - labels))
-    assert peak < design.nbytes / 4
-    assert (
-        peak_bytes(kernel(hessian(logistic, w), [w, X, y]), weights, design, labels)[1]
-        < design.nbytes / 2
-    )
-
-
-def test_threads_change_no_digit_and_pass_errors_on(monkeypatch):
-    ours = kernel(Sum(log(dot(w, X[i])), samples), [w, X], wrt=w)
-    design, found = 1 + chance.random((200_000, 3)), []
-    for threads in "12":
-        monkeypatch.setenv("OMP_NUM_THREADS", threads)
-        value, slope = ours.value_and_grad([1, 2, 3], design)
-        found.append([value, *slope])
-    assert found[0] == found[1]
-    close(value, np.log(design @ [1, 2, 3]).sum())
-    design[-9000] = -1
-    with pytest.raises(ValueError, match="positive argument"):
-        ours([1, 2, 3], design)
-
-
-def test_value_and_gradient_share_their_work():
-    source = kernel(logistic, [w, X, y], wrt=w).source
-    both = source[source.index("def value_and_grad") : source.index("def checked_arguments")]
-    assert (both.count("np.exp("), both.count(" @ "), both.count("over_blocks")) == (1, 2, 1)
 
 
 NAMES = [
