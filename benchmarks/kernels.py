@@ -8,8 +8,8 @@ input on each call; the peers do not.
 
 import argparse
 import os
-import statistics
 import time
+import timeit
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import sympy
+from scipy.stats import bootstrap
 from sklearn._loss import loss as losses
 from sklearn.linear_model._linear_loss import LinearModelLoss
 from sympy import Sum, exp, log
@@ -171,31 +172,39 @@ def peers(model, weights, design, targets):
     factor = model.sklearn_factor * len(design)
     arrays = weights, design, targets
     return {
+        "JAX": lambda: jax.block_until_ready(jitted(*on_device)),
         "plain": partial(model.by_hand, *arrays),
         **{size: partial(in_blocks, model.by_hand, size, *arrays) for size in BLOCKS},
         "scikit-learn": lambda: [
             factor * part
             for part in mean_loss.loss_gradient(weights, design, labels, n_threads=CORES)
         ],
-        "JAX": lambda: jax.block_until_ready(jitted(*on_device)),
     }
 
 
 BLOCKS = (2048, 4096, 16384)
 
 
-def milliseconds(calls, rounds):
-    """Medians. The calls take turns, so that a busy moment costs each of them alike."""
+def timed_rounds(calls, rounds):
+    """Milliseconds in each round. The calls take turns, so a busy spell costs them alike."""
     times = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
             time.sleep(0.15)  # the threads of the previous library spin for a while
             call()
-            for _ in range(5):
-                start = clock()
-                call()
-                times[name].append(1000 * (clock() - start))
-    return {name: statistics.median(each) for name, each in times.items()}
+            each = timeit.repeat(call, timer=clock, repeat=5, number=1)
+            times[name].append(1000 * np.median(each))
+    return {name: np.array(each) for name, each in times.items()}
+
+
+def milliseconds(call, rounds):
+    return np.median(timed_rounds({"": call}, rounds)[""])
+
+
+def ratio(ours, theirs):
+    """The median over the rounds, and its 95% confidence interval."""
+    low, high = bootstrap([ours / theirs], np.median, method="percentile").confidence_interval
+    return f"{np.median(ours / theirs):.2f} ({low:.2f}–{high:.2f})"
 
 
 def lambdify_milliseconds(model, weights, design, targets):
@@ -204,7 +213,7 @@ def lambdify_milliseconds(model, weights, design, targets):
     function = sympy.lambdify([*model.args, n, d, K], model.formula)
     arrays = weights.reshape(len(weights), -1), design[:rows], targets[:rows].reshape(rows, -1)
     call = partial(function, *arrays, rows, design.shape[1], len(weights))
-    return milliseconds({"": call}, 1)[""] * len(design) / rows
+    return milliseconds(call, 1) * len(design) / rows
 
 
 def peak_bytes(call):
@@ -228,15 +237,17 @@ def main():
         for call in calls.values():
             for theirs, wanted in zip(call(), ours(*arrays)):
                 np.testing.assert_allclose(theirs, wanted, rtol=1e-9, atol=1e-7)
-        ms = milliseconds(calls, options.rounds)
+        times = timed_rounds(calls, options.rounds)
+        ms = {name: np.median(each) for name, each in times.items()}
         blocked = min(ms[size] for size in BLOCKS)
         figures = [ms["kernel"], ms["plain"], blocked, ms["scikit-learn"], ms["JAX"]]
-        ratios = [f"{ms['kernel'] / peer:.2f}" for peer in (min(ms["plain"], blocked), ms["JAX"])]
+        best = min(("plain", *BLOCKS), key=ms.get)
+        ratios = [ratio(times["kernel"], times[peer]) for peer in (best, "JAX")]
         slow = f"{lambdify_milliseconds(model, *arrays):,.0f}"
-        speed.append([model.name, *(f"{each:.2f}" for each in figures), slow, *ratios])
+        speed.append([model.name, *(f"{each:.1f}" for each in figures), slow, *ratios])
 
         large = data_for(model, 10 * options.rows, options)
-        long = milliseconds({"": partial(ours, *large)}, 2)[""]
+        long = milliseconds(partial(ours, *large), 5)
         shares = [peak_bytes(partial(ours, *each)) / each[1].nbytes for each in (arrays, large)]
         growth.append(
             [model.name, f"{long:.1f}", f"{long / ms['kernel']:.1f}", *map("{:.1%}".format, shares)]

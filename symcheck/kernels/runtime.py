@@ -148,11 +148,18 @@ def in_threads(block: Callable, blocks: list[slice], most: int) -> list:
         for place in pending:
             results[place] = block(blocks[place])
 
-    with ThreadPoolExecutor(helpers) as pool:
-        started = [pool.submit(copy_context().run, work) for _ in range(helpers)]
+    # Starting threads anew costs a tenth of a call. A forked process needs its own.
+    pools, key = vars(in_threads).setdefault("pools", {}), (os.getpid(), helpers)
+    if key not in pools:
+        pools[key] = ThreadPoolExecutor(helpers)
+    started = [pools[key].submit(copy_context().run, work) for _ in range(helpers)]
+    try:
         work()
+    finally:
+        list(pending)  # after an error, the helpers find nothing left to do
         for helper in started:
-            helper.result()
+            if not helper.cancel():
+                helper.result()
     return results
 
 

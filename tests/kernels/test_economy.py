@@ -1,5 +1,7 @@
 """Kernels save work and memory, and that changes no result."""
 
+import subprocess
+import sys
 import tracemalloc
 from random import Random
 
@@ -180,6 +182,23 @@ def test_threads_change_no_digit_and_pass_errors_on(monkeypatch):
     design[-9000] = -1
     with pytest.raises(ValueError, match="positive argument"):
         ours([1, 2, 3], design)
+
+
+def test_a_kernel_serves_several_threads_and_a_forked_process(tmp_path):
+    (tmp_path / "model.py").write_text(kernel(logistic, [w, X, y]).source, encoding="utf-8")
+    script = """if True:
+        import multiprocessing, numpy as np
+        from concurrent.futures import ThreadPoolExecutor
+        from model import value
+        def loss(_):
+            return value([0], np.ones((200_000, 1)), np.ones(200_000))
+        with ThreadPoolExecutor(3) as threads:
+            print(*threads.map(loss, range(6)))
+        with multiprocessing.get_context("fork").Pool(1) as processes:
+            print(*processes.map(loss, range(2)))
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, timeout=60)
+    close([*map(float, printed.split())], [200_000 * np.log(2)] * 8)
 
 
 def test_value_and_gradient_share_their_work():
