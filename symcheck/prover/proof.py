@@ -121,14 +121,17 @@ class _Attempt:
         self.conditions: dict[Basic, None] = {}
 
     def run(self) -> Proof:
-        requirements(self.scope, self.before)  # the line above must be one that we can read
+        owed = [need for need in requirements(self.scope, self.before) if need.owed]
         context = Context(background(self.premises), Mode(opaque_tables=self._inverts_a_table()))
         hypotheses = list(self._hypotheses(context))
         self.is_restricted |= bool(hypotheses)
         context = context.assume(*hypotheses)
         if context.known.contradictory:
             return Proof(Verdict.UNKNOWN, contradictory=True)
-        context = self._with_lemmas(context)
+        context, missing = self._with_needs(self._with_lemmas(context), owed)
+        if missing:
+            reason = "a root under a derivative may be 0 throughout, as that of an empty sum is"
+            return Proof(Verdict.UNKNOWN, reason=reason)
         if self.claim.relation == Relation.IMPLIES:
             context = self._holding(context, self.before)
         needs = requirements(self.scope, self.after)

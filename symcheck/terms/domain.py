@@ -20,7 +20,15 @@ from symcheck.language.admit import admit
 from symcheck.language.nodes import Exists
 from symcheck.language.notation import Named, meaning
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import free_symbols, is_variable, raw, substitute, tidied, walk
+from symcheck.language.tree import (
+    bound_by,
+    free_symbols,
+    is_variable,
+    raw,
+    substitute,
+    tidied,
+    walk,
+)
 from symcheck.terms import formulas as f
 from symcheck.terms import optima
 from symcheck.terms import term as t
@@ -42,6 +50,7 @@ class Requirement:
     formula: Term
     shown: Basic  # what the user would have to assume
     necessary: bool = True  # if not, it is merely enough, and may never be assumed
+    owed: bool = False  # the line's term is right only where it holds, so it must be shown
 
 
 def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> list[Requirement]:
@@ -117,11 +126,43 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
                 yield from (requirements if isinstance(node, Relational) else _of_part)(
                     scope, part, moving
                 )
-            yield from _stated(scope, _own(scope, node, moving))
+            own = list(_own(scope, node, moving))
+            if moving and own != (at_rest := list(_own(scope, node, frozenset()))):
+                yield from _stated(scope, at_rest if _ways_out(node, moving) else ())
+                yield from _off_the_kink(scope, node, moving, own)
+            else:
+                yield from _stated(scope, own)
             if (rule := FUNCTION_RULES.get(type(node))) and _moves(node, moving):
-                for need in _stated(scope, rule.smooth(*node.args)):
+                for need in _off_the_kink(scope, node, moving, rule.smooth(*node.args)):
                     is_needed = not rule.is_smooth_elsewhere and not _may_rest(node, moving)
-                    yield replace(need, necessary=is_needed)
+                    yield replace(need, necessary=need.necessary and is_needed)
+
+
+def _off_the_kink(
+    scope: Scope, node: Basic, moving: Moving, statements: Iterable[Basic]
+) -> Iterator[Requirement]:
+    """What makes a node smooth. It is smooth without that where the variable drops out of it."""
+    ways = _ways_out(node, moving)
+    for statement in statements:
+        divides = bool(ways) and isinstance(node, sympy.Pow)  # (√u)′ = u′/2√u is 0/0 there
+        yield Requirement(formula(scope, statement), statement, necessary=not ways, owed=divides)
+        if ways and S.true not in ways:
+            yield from _stated(scope, [raw(sympy.Or, statement, *ways)])
+
+
+def _ways_out(node: Basic, moving: Moving) -> list[Basic]:
+    """Where the variable may drop out, as from an empty sum or ∂x/∂x. True stands for anywhere."""
+    ways: list[Basic] = []
+    for part in (part for part in walk(node) if _moves(part, moving)):
+        if isinstance(part, nodes.Diff):
+            ways.append(S.true)
+        elif isinstance(part, sympy.Sum | sympy.Product):
+            _, lower, upper = part.args[1]
+            if upper is not S.Infinity and not (tidied(upper) - tidied(lower)).is_nonnegative:
+                empty = raw(sympy.Lt, upper, lower)
+                inner = {symbol for around in walk(node) for symbol in bound_by(around)}
+                ways.append(empty if inner.isdisjoint(free_symbols(empty)) else S.true)
+    return ways
 
 
 def _may_rest(node: Basic, moving: Moving) -> bool:
@@ -245,7 +286,7 @@ def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
     moved = {symbol for symbol, point in zip(symbols, points) if _moves(point, moving)}
     for need in _of_part(inner, body, moving.difference(symbols) | moved):
         shown = substitute(need.shown, dict(zip(symbols, points)))
-        yield Requirement(t.substitute(need.formula, values), shown, need.necessary)
+        yield replace(need, formula=t.substitute(need.formula, values), shown=shown)
 
 
 def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
@@ -278,7 +319,7 @@ def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]
             yield from _of_part(scope, there, moving)
     for need in _of_part(inner, node.args[0], moving - {symbol}):
         necessary = need.necessary and point not in need.formula.free
-        yield Requirement(f.for_all(need.formula, point), need.shown, necessary)
+        yield replace(need, formula=f.for_all(need.formula, point), necessary=necessary)
     yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
 
 
@@ -303,13 +344,14 @@ def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement
     for value, condition in (piece.args for piece in node.args):
         # Nearby points must take the same branch.
         steady = [
-            raw(sympy.Ne, *part.args)
+            need
             for part in walk(condition)
             if isinstance(part, Relational) and _moves(part, moving) and not _may_rest(part, moving)
+            for need in _off_the_kink(scope, part, moving, [raw(sympy.Ne, *part.args)])
         ]
         if _moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
             raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")
-        for need in chain(_of_test(scope, condition, moving), _stated(scope, steady)):
+        for need in chain(_of_test(scope, condition, moving), steady):
             yield replace(need, formula=f.when(reached, need.formula))
         holds = formula(scope, condition)
         for need in _of_part(scope, value, moving):
