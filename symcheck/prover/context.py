@@ -34,7 +34,7 @@ class Mode:
     """Choices between equally sound normal forms. The search tries them in turn."""
 
     opaque_tables: bool = False  # diag(w) and its like stay letters of words
-    split_determinants: bool = False  # det(A + B) = det A · det(I + A⁻¹B); also (A + uvᵀ)⁻¹
+    split_matrix_sums: bool = False  # det(A + B) = det A · det(I + A⁻¹B); also (A + uvᵀ)⁻¹
     completed: bool = False  # overlapping relations between matrices have been resolved
     unroll: int = 1  # sums of up to this many terms are written out
 

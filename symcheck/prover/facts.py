@@ -61,6 +61,7 @@ class Knowledge:
         self.leaves: list[Fact] = []
         self._filed: dict[Term, list[SignFact]] = {}
         self._integers: dict[Term, Fact] = {}
+        self._is_reloaded = False
         for name, value in vars(parent).items() if parent else ():
             if name != "context":
                 setattr(self, name, copy(value))
@@ -94,8 +95,10 @@ class Knowledge:
         if self.contradictory:
             self.context.used(_CONSISTENCY)
 
-    def reload(self) -> None:
-        self._learn_all(self.leaves)
+    def reload_once(self) -> None:
+        if not self._is_reloaded:
+            self._learn_all(self.leaves)
+            self._is_reloaded = True
 
     def _rewriting(self) -> set[Term]:
         relations = self.context.relations

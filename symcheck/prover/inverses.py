@@ -116,7 +116,7 @@ def _of_product(context: Context, words: Combination, size: Term) -> Term | None
 def _of_update(context: Context, words: Combination, size: Term) -> Term | None:
     """(A + c·uvᵀ)⁻¹ = A⁻¹ − c·A⁻¹uvᵀA⁻¹/(1 + c·vᵀA⁻¹u), where A is invertible too."""
     outer = [word for word in words if UNIT in context.relations.junctions(word)]
-    if not context.mode.split_determinants or not outer or len(words) == 1:
+    if not context.mode.split_matrix_sums or not outer or len(words) == 1:
         return None
     update, scale = outer[0], words[outer[0]].term
     pivot = table_of(context, {word: own for word, own in words.items() if word != update}, size)
@@ -243,7 +243,7 @@ def _determinant(context: Context, table: Term) -> Poly:
 @rule("the matrix determinant lemma", notable=True)
 def _of_two_terms(context: Context, words: Combination, size: Term) -> Poly | None:
     """det(A + B) = det A·det(I + A⁻¹B) for invertible A, and det(I + UV) = det(I + VU)."""
-    if not context.mode.split_determinants:
+    if not context.mode.split_matrix_sums:
         return None
     forms = []
     for (first, scale), (second, other) in (words.items(), reversed(words.items())):

@@ -57,9 +57,7 @@ def by_completion(context: Context, goal: Goal) -> bool:
                 return True
     if completed.relations.rules.keys() == context.relations.rules.keys():
         return False
-    if "reloaded" not in completed.settled:
-        completed.known.reload()
-        completed.settled["reloaded"] = True
+    completed.known.reload_once()
     return goal.shows(goal.formula, context=completed)
 
 
@@ -92,7 +90,7 @@ def _other_modes(context: Context, goal: Goal) -> Iterator[dict[str, int]]:
     ):
         yield {"opaque_tables": not context.mode.opaque_tables}
     if any(words and len(words) > 1 for words in sums):
-        yield {"split_determinants": True}
+        yield {"split_matrix_sums": True}
 
 
 def _matrix_equation(formula: Term) -> tuple[Term, tuple[Term, ...]] | None:
