@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 import sympy
 from sympy import Basic, Expr, S
 
+from symcheck.checking import sizes
 from symcheck.checking.conclusion import composed, statement
 from symcheck.checking.goal import check_goal
 from symcheck.checking.step import EmptyClaim, judge
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.derivation import Derivation, Given, Line, Step
-from symcheck.errors import InputError, Location
+from symcheck.errors import InputError, Location, Unsupported
 from symcheck.language import build
-from symcheck.prover.proof import BUDGET, Lemma
+from symcheck.prover.proof import BUDGET, Lemma, Proof, prove
 from symcheck.report import Report, StepResult, Verdict
+from symcheck.running.watchdog import guard
 from symcheck.terms.optima import as_set
+from symcheck.terms.premises import holds_throughout
 
 _reports: WeakKeyDictionary[Derivation, tuple[tuple[Step, ...], Report]] = WeakKeyDictionary()
 _underway: set[Derivation] = set()
+_SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 _WITHOUT_GIVENS = 3_000  # the budget for trying, where a proof has used one
 
 
@@ -49,6 +54,7 @@ class _Sources:
     lemmas: list[Lemma] = field(default_factory=list)
     trusted: dict[str, tuple[str, ...]] = field(default_factory=dict)  # lemma → its own givens
     givens: dict[Basic, str] = field(default_factory=dict)
+    local: dict[Basic, Lemma] = field(default_factory=dict)  # givens that hold at one index only
     unsampled: list[str] = field(default_factory=list)  # lemmas whose givens no sample respects
     notes: list[str] = field(default_factory=list)
 
@@ -65,14 +71,14 @@ class _Sources:
             self.notes.append(f'"{source.name}" is not used, because it proves no conclusion')
             return
         assert source.first is not None and source.first.value is not None
-        self.lemmas.append(
-            Lemma(source.name, report.conclusion, report.assumptions, source.first.value)
-        )
+        needed = (*report.assumptions, *sizes.implied_by(step.after for step in report.steps))
+        self.lemmas.append(Lemma(source.name, report.conclusion, needed, source.first.value))
         self.givens |= {said: name for name, said in report.cited}
         leaning = [name for step in report.steps for name in step.leans_on]
         if Verdict.GIVEN in verdicts or not set(leaning) <= set(self.givens.values()):
             self.unsampled.append(source.name)
-        self.trusted[source.name] = (*leaning, *[source.name] * (Verdict.GIVEN in verdicts))
+        own = (*leaning, *[source.name] * (Verdict.GIVEN in verdicts))
+        self.trusted[source.name] = (*self.trusted.get(source.name, ()), *own)  # names may repeat
 
 
 class _Chain:
@@ -93,7 +99,10 @@ class _Chain:
             results.append(result := self._step(above, step))
             if result.verdict == Verdict.GIVEN and step.relation in COMPARISONS:
                 said = statement(result.before, step.relation, result.after)
-                self.sources.givens[said] = step.why or f"step {number}"
+                self.sources.givens[said] = name = step.why or f"step {number}"
+                if holds_throughout(said):  # as an assumption; as a step it speaks of one place
+                    self.sources.local[said] = Lemma(name, said, (), S.Zero)
+                    self.sources.trusted[name] = (*self.sources.trusted.get(name, ()), name)
             above = step.line
         relation = composed([step.relation for step in derivation.steps])
         conclusion = None
@@ -163,6 +172,9 @@ class _Chain:
                     if result.verdict != Verdict.REFUTED
                     else result
                 )
+                if alone.verdict != Verdict.PROVED and sources.local and result.verdict in _SETTLED:
+                    result = self._with_local_givens(claim, result)
+                    names = self._givens_among(result.facts)
                 result = alone if alone.verdict == Verdict.PROVED else self._leaning(result, names)
         except EmptyClaim as error:
             places = (
@@ -179,6 +191,19 @@ class _Chain:
             notes = ["both lines are the same; if SymPy has simplified one, write it as a lambda"]
         return replace(result, notes=(*result.notes, *notes))
 
+    def _with_local_givens(self, claim: Claim, result: StepResult) -> StepResult:
+        """Samples took them at every index. That serves for a witness, but not for a proof."""
+        sources, proof = self.sources, Proof(Verdict.UNKNOWN)
+        general = (said for said in sources.givens if said not in sources.local)
+        wider = replace(claim, assumptions=(*claim.assumptions, *general))
+        with suppress(Unsupported), guard():
+            proof = prove(wider, [*sources.lemmas, *sources.local.values()])
+        result = replace(result, conditions=proof.conditions, facts=proof.facts)
+        if proof.verdict in _SETTLED:
+            return replace(result, verdict=proof.verdict)
+        reason = "it needs a given step at other indices or outcomes: cite that with given()"
+        return replace(result, verdict=Verdict.UNKNOWN, reason=reason)
+
     def _givens_among(self, facts: Iterable[Basic | str]) -> list[str]:
         givens, trusted = self.sources.givens, self.sources.trusted
         own = ([givens[f]] if f in givens else trusted.get(f, ()) for f in facts)
@@ -186,7 +211,7 @@ class _Chain:
 
     def _leaning(self, result: StepResult, names: list[str]) -> StepResult:
         givens = self.sources.givens
-        if result.verdict not in (Verdict.PROVED, Verdict.CONDITIONAL):
+        if result.verdict not in _SETTLED:
             return result
         names = names or self._givens_among([*givens, *self.sources.trusted])
         own = tuple(fact for fact in result.facts if fact not in givens)

@@ -10,10 +10,11 @@ from dataclasses import replace
 from functools import cached_property
 
 import sympy
-from sympy import Basic, Expr, IndexedBase, MatrixSymbol, S, Symbol
+from sympy import Basic, Expr, IndexedBase, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
+from symcheck.checking import sizes
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator import Effort, Evidence, explore
 from symcheck.language import build, nodes, notation
@@ -100,11 +101,10 @@ class Sampling:
             yield claim, ()
             return
         parts = (part for line in (*_lines(claim), *claim.assumptions) for part in walk(line))
-        calls = {part.func: part for part in parts if isinstance(part, AppliedUndef)}
-        flags = {flag for call in calls.values() for flag in call.func._kwargs.items()}
-        if not flags <= _FLAGS or not all(
-            c.args and not shape_of(c.args[0]) for c in calls.values()
-        ):
+        every = [part for part in parts if isinstance(part, AppliedUndef)]
+        calls = {call.func: call for call in every}
+        flags = {flag for function in calls for flag in function._kwargs.items()}
+        if not flags <= _FLAGS or not all(c.args and not shape_of(c.args[0]) for c in every):
             return
         lines = (*_lines(claim), *claim.assumptions)
         if any(own.has(AppliedUndef) for line in lines for own in line.atoms(sympy.Set)):
@@ -159,14 +159,10 @@ class _NotShown(Exception):
 
 def _with_closed_forms(claim: Claim, extra: tuple[Basic, ...]) -> Claim | None:
     lines = _lines(claim)
-    symbols = frozenset().union(*map(free_symbols, (*lines, *claim.assumptions)))
-    # A closed form may no longer mention the matrix that made n a size.
-    sizes = {S(n) for s in symbols if isinstance(s, MatrixSymbol) for n in s.shape}
-    loose = sorted((n for n in sizes if not (n.is_integer and n.is_positive)), key=str)
     hard = [fact for fact in claim.assumptions if _analytic_parts(fact)]
     known = (
         *(fact for fact in claim.assumptions if fact not in hard),
-        *(raw(sympy.Contains, size, S.Naturals) for size in loose),
+        *sizes.implied_by((*lines, *claim.assumptions)),  # a closed form may lack the matrix
         *extra,
     )
 

@@ -11,6 +11,7 @@ import sympy
 from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
+from symcheck.checking import sizes
 from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.derivation import Line
 from symcheck.language import nodes
@@ -33,6 +34,13 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
     )
     claim = Claim(report.conclusion, Relation.IMPLIES, wanted, assumptions, (first,))
     conditions, premise = report.conditions, ""
+    stated = (wanted,) if isinstance(first, Expr) or _is_implication(wanted) else (wanted, first)
+    known = sizes.implied_by((*stated, *report.assumptions))
+    for needed in sizes.implied_by((first, *(step.after for step in report.steps))):
+        sized = Claim(NO_PREMISE, Relation.IMPLIES, needed, report.assumptions, stated)
+        if needed not in known and judge(sized).verdict != Verdict.PROVED:
+            reason = f"only the chain makes {needed.args[0]} a size, and so a positive integer"
+            return replace(unknown, reason=reason)
     if isinstance(first, Expr) or _is_implication(wanted):
         domain = judge(
             Claim(NO_PREMISE, Relation.IMPLIES, _tautology(first), report.assumptions, (wanted,))

@@ -34,7 +34,7 @@ from symcheck.terms.term import (
 )
 
 _MAX_WEIGHT = 300_000
-_JUMPS = ("sign", "delta", "floor", "if")
+_JUMPS_AND_POLES = ("sign", "delta", "floor", "if", "inverse", "gamma", "polygamma", "erfinv")
 _ERF_SLOPE = mul(num(2), power(PI, Fraction(-1, 2)))
 
 # The slope of each function of one argument, from the call f(x) and from x.
@@ -59,15 +59,24 @@ def differentiate(term: Term, by: Term) -> Term:
     return _Derivative(by)(term)
 
 
-def _has_pole(term: Term) -> bool:
-    """A bounded function of a pole may jump, as x/|x| does."""
+def _may_jump(term: Term, together: set[Term]) -> bool:
+    """At a place that depends on all these variables. A pole counts, since x/|x| is a jump."""
 
     def is_positive(part: Term) -> bool:
         if part.op in ("add", "mul", "sum"):
             return all(map(is_positive, part.args[:1] if part.op == "sum" else part.args))
+        if part.op == "apply":
+            return isinstance(part.data, tuple) and part.data[2] == POSITIVE
         return part.op in ("exp", "pi") or (part.op == "num" and part.number > 0)
 
-    return term.op == "pow" and term.number < 0 and not is_positive(term.args[0])
+    def may_vanish(part: Term) -> bool:
+        if part.op in ("mul", "pow"):
+            return any(map(may_vanish, part.args))
+        return together <= part.free and not is_positive(part)
+
+    if term.op in ("log", "power") or term.op == "pow" and term.number < 0:
+        return may_vanish(term.args[0])
+    return term.op in _JUMPS_AND_POLES and together <= term.args[0].free
 
 
 def _owner(by: Term) -> Term:
@@ -174,8 +183,7 @@ class _Derivative:
     def _mean(self, term: Term) -> Term:
         """A jump that moves with the variable adds a density, which no outcome shows."""
         body, outcome = term.args
-        jumps = (part.args[0] for part in subterms(body) if part.op in _JUMPS or _has_pole(part))
-        if any({self.owner, outcome} <= place.free for place in jumps):
+        if any(_may_jump(part, {self.owner, outcome}) for part in subterms(body)):
             raise Unsupported("a derivative of the mean of a function with a jump")
         return call("mean", self(body), outcome)
 

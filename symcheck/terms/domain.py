@@ -39,6 +39,7 @@ from symcheck.terms.term import Term
 
 Moving = frozenset[Basic]  # the symbols that some derivative around this place is taken by
 _AGAIN = sympy.Dummy("again")  # among them, inside a second derivative
+_NESTED = Term("outcome", (), "nested")  # of a mean inside a mean, until it has left the outer one
 _KINKED = (
     *(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling),
     sympy.Piecewise,
@@ -95,13 +96,15 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             owner = variable if is_variable(variable) else variable.args[0]
             yield from _of_part(scope, node.args[0], moving | {owner, *[_AGAIN] * bool(moving)})
         case nodes.Expect():
-            yield from _of_part(scope.averaging(), node.args[0], moving)
+            yield from _mean(scope, node, moving)
         case nodes.At():
             yield from _at(scope, node, moving)
         case nodes.Table():
             yield from _stated(scope, _of_sizes(node, least=0))
             inner, i, j = scope.tabulating(node)
             yield from _wrapped(_of_part(inner, node.args[0], moving), lambda b: f.for_all(b, i, j))
+        case sympy.Sum() | sympy.Integral() | sympy.Limit() if _passes_a_limit(node, moving):
+            raise Unsupported("a derivative under an integral sign, a limit or an endless sum")
         case sympy.Sum() | sympy.Product():
             yield from _ranged(scope, node, moving)
         case sympy.Integral():
@@ -181,6 +184,12 @@ def _may_rest(node: Basic, moving: Moving) -> bool:
     if _AGAIN in moving or not isinstance(node, sympy.Abs | sympy.Max | sympy.Min):
         raise Unsupported("this derivative of a kink or jump inside another")
     return True
+
+
+def _passes_a_limit(node: Basic, moving: Moving) -> bool:
+    if isinstance(node, sympy.Integral):  # its ends may move
+        return _moves(node.args[0], moving - {node.args[1][0]})
+    return _moves(node, moving) and (isinstance(node, sympy.Limit) or node.args[1][2] is S.Infinity)
 
 
 def _counts(node: Basic) -> Iterable[Basic]:
@@ -289,6 +298,15 @@ def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
         yield replace(need, formula=t.substitute(need.formula, values), shown=shown)
 
 
+def _mean(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+    """A need holds in every outcome, whatever an outer mean's outcome is."""
+    own = _NESTED if scope.outcome == t.INSIDE else t.INSIDE
+    for need in _of_part(scope.averaging(node), node.args[0], moving):
+        if {t.INSIDE, _NESTED} <= need.formula.free:
+            raise Unsupported("a mean that another one needs in only some of its outcomes")
+        yield replace(need, formula=t.substitute(need.formula, {t.INSIDE: own, _NESTED: own}))
+
+
 def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     symbol, lower, upper = node.args[1]
     inner, position = scope.ranging(symbol, lower, upper)
@@ -327,12 +345,17 @@ def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     yield from _of_part(scope, node.args[2], moving)
     inner, (x,) = scope.standing_in(node, (node.args[1],))
     far, paths = scope.approaches(node)
+    is_of_sequence = node.args[1].is_integer and tidied(node.args[2]).is_infinite
     for need in _of_part(inner, node.args[0], moving - {node.args[1]}):
         if x not in need.formula.free:
             yield need
             continue
-        if node.args[1].is_integer and need.shown == whole(node.args[1]):
-            continue  # a limit of a sequence
+        if is_of_sequence and need.shown == whole(node.args[1]):
+            continue
+        if {t.INSIDE, _NESTED}.difference([scope.outcome]) & need.formula.free:
+            # Each outcome may come to meet it at a place of its own.
+            yield Requirement(f.FALSE, need.shown, necessary=False)
+            continue
         for path in paths:
             nearby = t.call("eventually", t.substitute(need.formula, {x: path}), far)
             yield Requirement(nearby, need.shown, necessary=False)

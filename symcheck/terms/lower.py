@@ -70,7 +70,9 @@ class Scope:
             self._inner[key] = replace(self, bound=self.bound | values, depth=self.depth + 1)
         return self._inner[key]
 
-    def averaging(self) -> Scope:
+    def averaging(self, mean: Basic) -> Scope:
+        if any(t.INSIDE in self.bound[s].free for s in free_symbols(mean) if s in self.bound):
+            raise Unsupported("a random value put inside a mean")
         return self._inner.setdefault(t.INSIDE, replace(self, outcome=t.INSIDE))
 
     def value(self, node: Expr) -> Term:
@@ -214,7 +216,7 @@ class Scope:
                 op = "prod" if isinstance(node, sympy.Product) else "series" if endless else "sum"
                 return _inside(op, inner.value(node.args[0]), position)
             case nodes.Expect():
-                return _inside("mean", self.averaging().value(node.args[0]), t.INSIDE)
+                return _inside("mean", self.averaging(node).value(node.args[0]), t.INSIDE)
             case sympy.Integral():
                 inner, point = self.integrating(node)
                 return call("integral", inner.scalar(node.args[0]), point)

@@ -49,20 +49,18 @@ class Premises:
 
     def indices(self, statement: Basic) -> list[Symbol]:
         """The symbols that an assumption holds at every value of."""
-        found = {
-            symbol: None
-            for part, free in _with_free_symbols(statement)
-            for place in _subscripts(part)
-            for symbol in sorted(free_symbols(place) & free, key=str)
-        }
-        plain = (s for s in found if isinstance(s, Symbol) and not nodes.is_random(s))
-        return [symbol for symbol in plain if symbol not in self.counts]
+        return [symbol for symbol in _in_subscripts(statement) if symbol not in self.counts]
+
+    def _limits_among(self, statement: Basic) -> set[Symbol]:
+        """Subscripts that also end a sum. They keep their value, which need not be in range."""
+        of_sizes = (symbol for size in self.sizes for symbol in free_symbols(size))
+        return self.counts.intersection(_in_subscripts(statement)).difference(of_sizes)
 
     def assumed(self, statement: Basic) -> Term:
         """The formula of an assumption, at the outcome NOW."""
         if isinstance(statement, sympy.And):
             return f.both(*map(self.assumed, statement.args))
-        if not (indices := self.indices(statement)):
+        if not (indices := self.indices(statement)) and not self._limits_among(statement):
             return asserted(self.scope, statement)
         variables = {symbol: self._variable(symbol, statement) for symbol in indices}
         inner = self.scope.binding(dict(variables))
@@ -94,9 +92,25 @@ class Premises:
                 self.indices(other)
             ):
                 yield asserted(inner, other)
+        ranging = indices | self._limits_among(statement)
         for need in requirements(inner, statement):
             if need.necessary and free_symbols(need.shown) <= indices | self.counts:
-                yield from [need.formula] if free_symbols(need.shown) & indices else ()
+                yield from [need.formula] if free_symbols(need.shown) & ranging else ()
+
+
+def holds_throughout(statement: Basic) -> bool:
+    """Whether an assumption may be read at every index, or in every outcome."""
+    return bool(_in_subscripts(statement)) or any(map(nodes.is_random, free_symbols(statement)))
+
+
+def _in_subscripts(statement: Basic) -> list[Symbol]:
+    found = {
+        symbol: None
+        for part, free in _with_free_symbols(statement)
+        for place in _subscripts(part)
+        for symbol in sorted(free_symbols(place) & free, key=str)
+    }
+    return [s for s in found if isinstance(s, Symbol) and not nodes.is_random(s)]
 
 
 def _conjuncts(statement: Basic) -> Iterable[Basic]:

@@ -253,6 +253,8 @@ def _substituted(term: Term, pairs: tuple[tuple[Term, Term], ...]) -> Term:
         inner = {old: new for old, new in values.items() if old in binder.free}
         for old in binder.args[1:]:
             new = rebuilt(old, map(visit, old.args))
+            if new in taken and binder.op == "mean":  # the prover knows one bound outcome
+                raise Unsupported("a random value put inside a mean")
             while new in taken:
                 new = Term(new.op, new.args, f"{new.data}'")
             taken.add(new)

@@ -1,12 +1,33 @@
 """What a chain concludes, and what it may lean on."""
 
 import pytest
-from sympy import Abs, Eq, Function, Ge, Le, Lt, Symbol, besselj, exp, log, sqrt, symbols
+from sympy import (
+    Abs,
+    Eq,
+    Function,
+    Ge,
+    IndexedBase,
+    Integral,
+    Le,
+    Limit,
+    Lt,
+    S,
+    Sum,
+    Symbol,
+    Trace,
+    besselj,
+    exp,
+    log,
+    sqrt,
+    symbols,
+)
 
-from symcheck import Derivation, InputError, given, matrix
+from symcheck import Derivation, InputError, expectation, given, matrix, random, vector
 
 x, y = symbols("x y", real=True)
 n, d = symbols("n d", integer=True, positive=True)
+i, k = symbols("i k", integer=True)
+a, b = IndexedBase("a", real=True), IndexedBase("b", real=True)
 f = Function("f")
 
 
@@ -64,6 +85,52 @@ def test_a_step_taken_on_trust_is_a_fact_for_the_next():
     report = Derivation("Trust").start(f(x)).eq(y, "by definition", given=True).le(f(x)).check()
     assert verdicts(report) == ["given", "proved"]
     assert report.steps[1].leans_on == ("by definition",)
+
+
+@pytest.mark.parametrize(
+    ("inner", "named", "elsewhere"),
+    [(a[k], b[k], a[0]), (random("U"), random("V"), expectation(random("U")))],
+)
+def test_a_step_taken_on_trust_speaks_of_its_own_index_and_outcome(inner, named, elsewhere):
+    def last_step(line):
+        chain = Derivation("Trust").start(log(inner)).eq(named, given=True)
+        return chain.lt(line).check().steps[1]
+
+    assert last_step(named + elsewhere).verdict == "unknown"
+    assert last_step(log(inner) - 1).verdict == "refuted"
+    here = last_step(log(inner) + 1)
+    assert (here.verdict, here.leans_on) == ("proved", ("step 1",))
+
+
+def test_trust_is_kept_where_two_derivations_share_a_name():
+    area = Integral(exp(x**2), (x, 0, 1))
+    trusted = Derivation("Same").start(area).eq(7, given=True)
+    other = Derivation("Same").start((y + 1) ** 2).ge(0)
+    (step,) = Derivation("Both", using=[trusted, other]).start(area).gt(6).check().steps
+    assert (step.verdict, step.leans_on) == ("proved", ("Same",))
+
+
+def test_a_size_that_only_a_middle_line_declares_stays_an_assumption():
+    m = Symbol("m", integer=True)
+    M = matrix("M", m, m)
+
+    def chain(assume):
+        start = Derivation("Size", goal=m >= 1, assume=assume).start(m)
+        return start.ge(lambda: 1 + 0 * Trace(M)).eq(1)
+
+    assert [chain(own).check().goal.verdict for own in ([], [m > 0])] == ["unknown", "proved"]
+    later = Derivation("Later", using=chain([])).start(Integral(exp(x**2), (x, 0, m))).gt(0)
+    assert later.check().verdict == "unknown"
+
+
+def test_a_limit_that_is_defined_nowhere_is_not_proved():
+    chain = Derivation("Half").start(Limit(Sum(1, (i, 1, k)), k, S.Half)).eq(S.Half)
+    assert chain.check().verdict == "unknown"
+
+
+def test_a_function_may_take_a_number_and_a_vector():
+    area, other = Integral(f(x), (x, 0, 1)), f(vector("e", n))
+    assert Derivation("Both").start(area + other).eq(other + 2 * area).check().verdict == "unknown"
 
 
 def test_an_unproved_derivation_is_no_fact():
