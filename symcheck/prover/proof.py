@@ -33,7 +33,7 @@ from symcheck.prover.tactics.linear import are_matrix_multiples
 from symcheck.prover.up_to import up_to_constant
 from symcheck.report import Verdict
 from symcheck.terms import formulas as f
-from symcheck.terms.domain import Requirement, asserted, requirements
+from symcheck.terms.domain import Requirement, asserted, assumable, requirements
 from symcheck.terms.lower import Scope
 from symcheck.terms.premises import Premises
 from symcheck.terms.statements import formula
@@ -170,12 +170,12 @@ class _Attempt:
                 needs = requirements(self.scope, line)
             except Unsupported:
                 needs, self.is_restricted = [], True
-            for need in needs:
-                self.is_restricted |= not need.necessary
-                if need.necessary and need.formula not in self.met:
-                    self.met.add(need.formula)
-                    if not _is_plain(context, need.formula):
-                        yield need.formula
+            self.is_restricted |= not all(need.necessary for need in needs)
+            for need, known in assumable(needs).items():
+                if need not in self.met:
+                    self.met |= {need} if known == need else set()
+                    if not _is_plain(context, need):
+                        yield known
 
     def _holding(self, context: Context, statement: Basic) -> Context:
         said = leaves_of(Fact(asserted(self.scope, statement)))

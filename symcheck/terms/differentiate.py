@@ -63,7 +63,10 @@ def _may_jump(term: Term, together: set[Term]) -> bool:
     """At a place that depends on all these variables. A pole counts, since x/|x| is a jump."""
 
     def is_positive(part: Term) -> bool:
-        if part.op in ("add", "mul", "sum"):
+        if part.op == "add":
+            rest = [arg for arg in part.args if arg.op != "pow" or arg.number % 2]
+            return bool(rest) and all(map(is_positive, rest))
+        if part.op in ("mul", "sum"):
             return all(map(is_positive, part.args[:1] if part.op == "sum" else part.args))
         if part.op == "apply":
             return isinstance(part.data, tuple) and part.data[2] == POSITIVE
@@ -77,6 +80,18 @@ def _may_jump(term: Term, together: set[Term]) -> bool:
     if term.op in ("log", "power") or term.op == "pow" and term.number < 0:
         return may_vanish(term.args[0])
     return term.op in _JUMPS_AND_POLES and together <= term.args[0].free
+
+
+def _beside_plain_logs(term: Term) -> set[Term]:
+    """All parts but the logs of smooth terms that are only added and multiplied.
+
+    Such a log may be unbounded, but nothing turns its pole into a jump.
+    """
+    if term.op in ("add", "mul", "sum"):
+        return set().union(*map(_beside_plain_logs, term.args))
+    parts = set(subterms(term))
+    is_smooth = not any(p.op in ("abs", "power") or p.op == "pow" and p.number % 1 for p in parts)
+    return parts - {term} if term.op == "log" and is_smooth else parts
 
 
 def _owner(by: Term) -> Term:
@@ -183,7 +198,7 @@ class _Derivative:
     def _mean(self, term: Term) -> Term:
         """A jump that moves with the variable adds a density, which no outcome shows."""
         body, outcome = term.args
-        if any(_may_jump(part, {self.owner, outcome}) for part in subterms(body)):
+        if any(_may_jump(part, {self.owner, outcome}) for part in _beside_plain_logs(body)):
             raise Unsupported("a derivative of the mean of a function with a jump")
         return call("mean", self(body), outcome)
 

@@ -21,8 +21,6 @@ from symcheck.language.nodes import Exists
 from symcheck.language.notation import Named, meaning
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import (
-    bound_by,
-    free_symbols,
     is_variable,
     raw,
     substitute,
@@ -34,16 +32,11 @@ from symcheck.terms import optima
 from symcheck.terms import term as t
 from symcheck.terms.functions import FUNCTION_RULES, whole
 from symcheck.terms.lower import Scope
+from symcheck.terms.moving import AGAIN, FLEETING, Moving, may_rest, moves, passes_a_limit, ways_out
 from symcheck.terms.statements import formula
 from symcheck.terms.term import Term
 
-Moving = frozenset[Basic]  # the symbols that some derivative around this place is taken by
-_AGAIN = sympy.Dummy("again")  # among them, inside a second derivative
 _NESTED = Term("outcome", (), "nested")  # of a mean inside a mean, until it has left the outer one
-_KINKED = (
-    *(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling),
-    sympy.Piecewise,
-)
 
 
 @dataclass(frozen=True)
@@ -73,14 +66,27 @@ def asserted(scope: Scope, statement: Basic) -> Term:
     if isinstance(statement, sympy.And | sympy.Or):
         join = f.both if isinstance(statement, sympy.And) else f.either
         return join(*(asserted(scope, part) for part in statement.args))
-    needs = (need.formula for need in requirements(scope, statement) if need.necessary)
-    return f.both(*needs, formula(scope, statement), optima.consequences(scope, statement))
+    needs = requirements(scope, statement)
+    holds = f.both(formula(scope, statement), optima.consequences(scope, statement))
+    return f.both(*assumable([*needs, Requirement(holds, statement)]).values())
+
+
+def assumable(needs: Iterable[Requirement]) -> dict[Term, Term]:
+    """What each necessary need lets us assume. A term means nothing until what it owes is met."""
+    found: dict[Term, Term] = {}
+    owed = f.TRUE
+    for need in needs:
+        if need.owed:
+            owed = f.both(owed, need.formula)
+        elif need.necessary:
+            found.setdefault(need.formula, f.when(owed, need.formula))
+    return found
 
 
 def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
     if not node.args or is_variable(node):
         return
-    if moving and any(_moves(count, moving) for count in _counts(node)):
+    if moving and any(moves(count, moving) for count in _counts(node)):
         raise Unsupported("a derivative by a subscript, or by a limit of a sum")
     match node:
         case sympy.FiniteSet() | sympy.Interval():
@@ -94,7 +100,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             variable = node.args[1]
             yield from _of_part(scope, variable, moving)
             owner = variable if is_variable(variable) else variable.args[0]
-            yield from _of_part(scope, node.args[0], moving | {owner, *[_AGAIN] * bool(moving)})
+            yield from _of_part(scope, node.args[0], moving | {owner, *[AGAIN] * bool(moving)})
         case nodes.Expect():
             yield from _mean(scope, node, moving)
         case nodes.At():
@@ -103,7 +109,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             yield from _stated(scope, _of_sizes(node, least=0))
             inner, i, j = scope.tabulating(node)
             yield from _wrapped(_of_part(inner, node.args[0], moving), lambda b: f.for_all(b, i, j))
-        case sympy.Sum() | sympy.Integral() | sympy.Limit() if _passes_a_limit(node, moving):
+        case sympy.Sum() | sympy.Integral() | sympy.Limit() if passes_a_limit(node, moving):
             raise Unsupported("a derivative under an integral sign, a limit or an endless sum")
         case sympy.Sum() | sympy.Product():
             yield from _ranged(scope, node, moving)
@@ -111,7 +117,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             yield from _integral(scope, node, moving)
         case sympy.Limit():
             yield from _limit(scope, node, moving)
-        case nodes.Extremum() if _moves(node, moving):
+        case nodes.Extremum() if moves(node, moving):
             raise Unsupported("a derivative of an extremum")
         case nodes.ArgExtremum():
             return
@@ -131,13 +137,13 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
                 )
             own = list(_own(scope, node, moving))
             if moving and own != (at_rest := list(_own(scope, node, frozenset()))):
-                yield from _stated(scope, at_rest if _ways_out(node, moving) else ())
+                yield from _stated(scope, at_rest if ways_out(node, moving) else ())
                 yield from _off_the_kink(scope, node, moving, own)
             else:
                 yield from _stated(scope, own)
-            if (rule := FUNCTION_RULES.get(type(node))) and _moves(node, moving):
+            if (rule := FUNCTION_RULES.get(type(node))) and moves(node, moving):
                 for need in _off_the_kink(scope, node, moving, rule.smooth(*node.args)):
-                    is_needed = not rule.is_smooth_elsewhere and not _may_rest(node, moving)
+                    is_needed = not rule.is_smooth_elsewhere and not may_rest(node, moving)
                     yield replace(need, necessary=need.necessary and is_needed)
 
 
@@ -145,51 +151,12 @@ def _off_the_kink(
     scope: Scope, node: Basic, moving: Moving, statements: Iterable[Basic]
 ) -> Iterator[Requirement]:
     """What makes a node smooth. It is smooth without that where the variable drops out of it."""
-    ways = _ways_out(node, moving)
+    ways = ways_out(node, moving)
+    divides = bool(ways) and isinstance(node, sympy.Pow)  # (√u)′ = u′/2√u is 0/0 there
     for statement in statements:
-        divides = bool(ways) and isinstance(node, sympy.Pow)  # (√u)′ = u′/2√u is 0/0 there
-        yield Requirement(formula(scope, statement), statement, necessary=not ways, owed=divides)
         if ways and S.true not in ways:
             yield from _stated(scope, [raw(sympy.Or, statement, *ways)])
-
-
-def _ways_out(node: Basic, moving: Moving) -> list[Basic]:
-    """Where the variable may drop out, as from an empty sum or ∂x/∂x. True stands for anywhere."""
-    ways: list[Basic] = []
-    for part in (part for part in walk(node) if _moves(part, moving)):
-        if isinstance(part, nodes.Diff):
-            ways.append(S.true)
-        elif isinstance(part, sympy.Sum | sympy.Product):
-            _, lower, upper = part.args[1]
-            if upper is not S.Infinity and not (tidied(upper) - tidied(lower)).is_nonnegative:
-                empty = raw(sympy.Lt, upper, lower)
-                inner = {symbol for around in walk(node) for symbol in bound_by(around)}
-                ways.append(empty if inner.isdisjoint(free_symbols(empty)) else S.true)
-    return ways
-
-
-def _may_rest(node: Basic, moving: Moving) -> bool:
-    """Whether an argument may stay at the node's kink, as in max(max(x, 0), 0), which is smooth.
-
-    The first derivative of abs, max and min is right there too. Nothing else is known to be.
-    """
-    inner = (part for arg in node.args for part in walk(arg))
-    kinks = {part for part in inner if isinstance(part, _KINKED) and _moves(part, moving)}
-    if len(kinks) == 1 and isinstance(kink := kinks.copy().pop(), sympy.Abs):
-        # |x| is constant nowhere; |x| + x may be.
-        others = (substitute(arg, {kink: sympy.Dummy()}) for arg in node.args)
-        kinks = kinks if any(_moves(arg, moving) for arg in others) else set()
-    if not kinks:
-        return False
-    if _AGAIN in moving or not isinstance(node, sympy.Abs | sympy.Max | sympy.Min):
-        raise Unsupported("this derivative of a kink or jump inside another")
-    return True
-
-
-def _passes_a_limit(node: Basic, moving: Moving) -> bool:
-    if isinstance(node, sympy.Integral):  # its ends may move
-        return _moves(node.args[0], moving - {node.args[1][0]})
-    return _moves(node, moving) and (isinstance(node, sympy.Limit) or node.args[1][2] is S.Infinity)
+        yield Requirement(formula(scope, statement), statement, necessary=not ways, owed=divides)
 
 
 def _counts(node: Basic) -> Iterable[Basic]:
@@ -228,10 +195,6 @@ def _wrapped(found: Iterable[Requirement], wrap: Callable[[Term], Term]) -> Iter
     return (replace(need, formula=wrap(need.formula)) for need in found)
 
 
-def _moves(node: Basic, moving: Moving) -> bool:
-    return bool(moving) and not moving.isdisjoint(free_symbols(node))
-
-
 def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
     """What a node needs of its arguments."""
     if rule := FUNCTION_RULES.get(type(node)):
@@ -239,13 +202,13 @@ def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
     match node:
         case sympy.Pow():
             if not node.exp.is_Integer:
-                _may_rest(node, moving)
+                may_rest(node, moving)
             return _power(node.base, node.exp, moving)
         case sympy.MatPow() if tidied(node.exp).is_negative:
             return [raw(AppliedPredicate, Q.invertible, node.base)]
         case sympy.Identity() | sympy.ZeroMatrix() | sympy.OneMatrix():
             return _of_sizes(node, least=1)
-        case sympy.KroneckerDelta() if _moves(node, moving) and not _may_rest(node, moving):
+        case sympy.KroneckerDelta() if moves(node, moving) and not may_rest(node, moving):
             return [raw(sympy.Ne, *node.args)]
         case sympy.Indexed():
             return [whole(own) for own in node.indices if not _is_whole(scope.scalar(own))]
@@ -279,11 +242,11 @@ def _power(base: Expr, exponent: Expr, moving: Moving) -> Iterable[Basic]:
     if exponent.is_Number:
         if exponent % 1 == 0 or (exponent % 1).is_zero:
             return [nonzero] if exponent.is_negative else []
-        return [positive if exponent.is_negative or _moves(base, moving) else nonnegative]
-    if _moves(exponent, moving):
+        return [positive if exponent.is_negative or moves(base, moving) else nonnegative]
+    if moves(exponent, moving):
         return [positive]
     return [
-        raw(sympy.Or, positive if _moves(base, moving) else nonnegative, whole(exponent)),
+        raw(sympy.Or, positive if moves(base, moving) else nonnegative, whole(exponent)),
         raw(sympy.Or, nonzero, raw(sympy.Ge, exponent, S.Zero)),
     ]
 
@@ -292,7 +255,8 @@ def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
     body, symbols, points = node.args
     yield from _of_part(scope, points, moving)
     inner, values = scope.values_at(node)
-    moved = {symbol for symbol, point in zip(symbols, points) if _moves(point, moving)}
+    moved = {symbol for symbol, point in zip(symbols, points) if moves(point, moving)}
+    moved |= {FLEETING for point in points if moves(point, moving) and ways_out(point, moving)}
     for need in _of_part(inner, body, moving.difference(symbols) | moved):
         shown = substitute(need.shown, dict(zip(symbols, points)))
         yield replace(need, formula=t.substitute(need.formula, values), shown=shown)
@@ -332,7 +296,7 @@ def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]
     inner, point = scope.integrating(node)
     for end in ends:
         yield from _of_part(scope, end, moving)
-        if _moves(end, moving):
+        if moves(end, moving):
             there = nodes.At(node.args[0], sympy.Tuple(symbol), sympy.Tuple(end))
             yield from _of_part(scope, there, moving)
     for need in _of_part(inner, node.args[0], moving - {symbol}):
@@ -369,10 +333,10 @@ def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement
         steady = [
             need
             for part in walk(condition)
-            if isinstance(part, Relational) and _moves(part, moving) and not _may_rest(part, moving)
+            if isinstance(part, Relational) and moves(part, moving) and not may_rest(part, moving)
             for need in _off_the_kink(scope, part, moving, [raw(sympy.Ne, *part.args)])
         ]
-        if _moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
+        if moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
             raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")
         for need in chain(_of_test(scope, condition, moving), steady):
             yield replace(need, formula=f.when(reached, need.formula))

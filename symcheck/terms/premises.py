@@ -52,9 +52,8 @@ class Premises:
         return [symbol for symbol in _in_subscripts(statement) if symbol not in self.counts]
 
     def _limits_among(self, statement: Basic) -> set[Symbol]:
-        """Subscripts that also end a sum. They keep their value, which need not be in range."""
-        of_sizes = (symbol for size in self.sizes for symbol in free_symbols(size))
-        return self.counts.intersection(_in_subscripts(statement)).difference(of_sizes)
+        """Subscripts that are sizes or end a sum. They keep their value, in range or not."""
+        return self.counts.intersection(_in_subscripts(statement))
 
     def assumed(self, statement: Basic) -> Term:
         """The formula of an assumption, at the outcome NOW."""
