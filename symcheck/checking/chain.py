@@ -13,7 +13,7 @@ from sympy import Basic, Expr, S
 from symcheck.checking import sizes
 from symcheck.checking.conclusion import composed, statement
 from symcheck.checking.goal import check_goal
-from symcheck.checking.step import EmptyClaim, judge
+from symcheck.checking.step import SETTLED, EmptyClaim, judge
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.derivation import Derivation, Given, Line, Step
 from symcheck.errors import InputError, Location, Unsupported
@@ -26,7 +26,6 @@ from symcheck.terms.premises import holds_throughout
 
 _reports: WeakKeyDictionary[Derivation, tuple[tuple[Step, ...], Report]] = WeakKeyDictionary()
 _underway: set[Derivation] = set()
-_SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 _WITHOUT_GIVENS = 3_000  # the budget for trying, where a proof has used one
 
 
@@ -172,7 +171,7 @@ class _Chain:
                     if result.verdict != Verdict.REFUTED
                     else result
                 )
-                if alone.verdict != Verdict.PROVED and sources.local and result.verdict in _SETTLED:
+                if alone.verdict != Verdict.PROVED and sources.local and result.verdict in SETTLED:
                     result = self._with_local_givens(claim, result)
                     names = self._givens_among(result.facts)
                 result = alone if alone.verdict == Verdict.PROVED else self._leaning(result, names)
@@ -199,7 +198,7 @@ class _Chain:
         with suppress(Unsupported), guard():
             proof = prove(wider, [*sources.lemmas, *sources.local.values()])
         result = replace(result, conditions=proof.conditions, facts=proof.facts)
-        if proof.verdict in _SETTLED:
+        if proof.verdict in SETTLED:
             return replace(result, verdict=proof.verdict)
         reason = "it needs a given step at other indices or outcomes: cite that with given()"
         return replace(result, verdict=Verdict.UNKNOWN, reason=reason)
@@ -211,7 +210,7 @@ class _Chain:
 
     def _leaning(self, result: StepResult, names: list[str]) -> StepResult:
         givens = self.sources.givens
-        if result.verdict not in _SETTLED:
+        if result.verdict not in SETTLED:
             return result
         names = names or self._givens_among([*givens, *self.sources.trusted])
         own = tuple(fact for fact in result.facts if fact not in givens)

@@ -12,13 +12,12 @@ from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
 from symcheck.checking import sizes
+from symcheck.checking.step import SETTLED
 from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.derivation import Line
 from symcheck.language import nodes
 from symcheck.language.tree import evaluated, free_symbols, raw
 from symcheck.report import Report, StepResult, Verdict
-
-_SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 
 
 def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult]) -> StepResult:
@@ -45,7 +44,7 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
         domain = judge(
             Claim(NO_PREMISE, Relation.IMPLIES, _tautology(first), report.assumptions, (wanted,))
         )
-        if domain.verdict not in _SETTLED:
+        if domain.verdict not in SETTLED:
             return replace(
                 unknown, reason="the first line may be undefined where the goal is defined"
             )
@@ -60,7 +59,7 @@ def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult])
     else:
         return replace(unknown, reason="the chain starts from its own goal; work back by ⇔")
     result = judge(claim)
-    if result.verdict in _SETTLED and conditions:
+    if result.verdict in SETTLED and conditions:
         conditions = tuple(dict.fromkeys((*conditions, *result.conditions)))
         result = replace(result, verdict=Verdict.CONDITIONAL, conditions=conditions)
     leaning = [name for step in (*report.steps, result) for name in step.leans_on]

@@ -20,7 +20,7 @@ from symcheck.running.watchdog import guard
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
 _SHALLOW = Depths(relation=5, needs=2)
 _FIRST_TRY = 30_000  # before a longer search for a counterexample
-_SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
+SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 
 
 class EmptyClaim(InputError):
@@ -81,8 +81,8 @@ class _Trial:
             self._refuse_if_empty()
         if proof.verdict == Verdict.UNKNOWN or not all(map(self._can_fail, proof.conditions)):
             second = prove(self.claim, self.lemmas, self.budget)
-            proof = second if second.verdict in _SETTLED or proof.verdict not in _SETTLED else proof
-        if proof.verdict in _SETTLED:
+            proof = second if second.verdict in SETTLED or proof.verdict not in SETTLED else proof
+        if proof.verdict in SETTLED:
             return self._settled(proof, evidence)
         return self._unknown(proof, evidence, blame=not evidence.witness)
 
@@ -116,7 +116,7 @@ class _Trial:
 
     def _refuted(self, evidence: Evidence, proof: Proof) -> StepResult:
         example = evidence.counterexample
-        if proof.verdict in _SETTLED or proof.contradictory:
+        if proof.verdict in SETTLED or proof.contradictory:
             raise InternalError(f"a step was both proved and refuted, at {example}")
         step = replace(self.step, verdict=Verdict.REFUTED, counterexample=example)
         if not self.diagnose:
