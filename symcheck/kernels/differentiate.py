@@ -25,6 +25,7 @@ from symcheck.kernels.algebra import (
     running_total,
     scale,
     scatter,
+    split,
     spread,
     sub,
     summands,
@@ -99,7 +100,7 @@ def _is_masked(tensor: Tensor) -> bool:
 
 def _chained(adjoint: Term, slope: Term) -> Term:
     """adjoint · slope. A branch not taken, or a weight of 0, gives 0 whatever the slope."""
-    is_finite = all(base.op is Op.INPUT and e == 1 for base, e in factors(slope)[1].items())
+    is_finite = split(slope)[1] == ONE or split(slope)[1].op is Op.INPUT
     if is_finite or not _is_masked(adjoint.tensor):
         return mul(adjoint, slope)
     masked = next(b for b, e in factors(adjoint)[1].items() if e == 1 and _is_masked(b.tensor))

@@ -235,8 +235,7 @@ class Scope:
         return list(map(algebra.sub, map(self.scalar, element.indices), starts))
 
     def _entry(self, array: _Array, element: Basic) -> Term:
-        term = array.term
-        plain = {}
+        plain, looked_up = {}, {}
         for index, subscript in zip(array.indices, self._subscripts(element)):
             size = S.One if index is None else index.size
             if (
@@ -250,7 +249,13 @@ class Scope:
                 inside = conditions.is_subscript(subscript, size_term(size))
                 self.require(inside, "a subscript of {} is out of range", element)
             if index is not None:
-                term = algebra.take(term, index, subscript)
+                looked_up[index] = subscript
+        # P[i, y[i]] is one entry of each row only if P's rows are known to be the i of y[i].
+        rows = {index for subscript in looked_up.values() for index in subscript.indices}
+        shared = {index: own for index, own in plain.items() if own in rows}
+        term = algebra.relabel(array.term, shared)
+        for index, subscript in looked_up.items():
+            term = algebra.take(term, index, subscript)
         return algebra.relabel(term, plain)
 
     def _pieces(self, line: Basic, pieces: Sequence[Basic]) -> Term:

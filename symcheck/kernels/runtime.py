@@ -90,12 +90,20 @@ def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray |
 
 
 def over_blocks(
-    block: Callable, joins: list, count: int, width: int, threads: bool, data: list | tuple = ()
+    block: Callable,
+    joins: list,
+    count: int,
+    width: int,
+    threads: bool,
+    data: list | tuple = (),
+    groups: int = 0,
 ) -> list:
     """Joins the results of blocks of rows, each small enough to stay in the cache while in use."""
     growth = max(8 // max(data, key=np.size).itemsize, 1) if data else 1  # as it becomes float64
     step = min(max((2**18 if threads else 2**17) // (width + 8), 256), 8192)
     step = max(round(step / growth / 1024), step >= 512) * 1024 or step  # whole pieces for `times`
+    if groups > step // 4:  # each block returns a total for every group
+        step, threads = max(step, groups // 4), False
     blocks = [slice(start, min(start + step, count)) for start in range(0, max(count, 1), step)]
     most = len(blocks) // (8 * growth) if threads and width < 1000 else 1  # bounds the memory
     with np.errstate():
@@ -152,7 +160,10 @@ def in_threads(block: Callable, blocks: list[slice], most: int) -> list:
     pools, key = vars(in_threads).setdefault("pools", {}), (os.getpid(), helpers)
     if key not in pools:
         pools[key] = ThreadPoolExecutor(helpers)
-    started = [pools[key].submit(copy_context().run, work) for _ in range(helpers)]
+    try:
+        started = [pools[key].submit(copy_context().run, work) for _ in range(helpers)]
+    except RuntimeError:  # the main thread has ended, and the pools with it
+        return list(map(block, blocks))
     try:
         work()
     finally:

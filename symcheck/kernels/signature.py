@@ -175,6 +175,13 @@ def _argument(symbol: Basic, reads: list[list[_Reach | None]], given: Sequence[B
         limits = [reach.limit for reach in reaches if reach.limit is not None]
         lows = [*(limits or [S.Zero]), *(reach.low for reach in reaches)]
         starts.append(_extreme(lows, -1, given))
+        if declared and starts[-1].is_positive and len(reaches) == len(reads):
+            spare = sympy.expand(declared[axis] - _extreme([r.high for r in reaches], 1, given))
+            if spare.is_Integer and spare > 0:
+                raise Unsupported(
+                    f"{symbol}, which may start at {symbol}[0] by its shape or at"
+                    f" {symbol}[{starts[-1]}] by its sums: make it a vector(), or drop its shape"
+                )
         if declared:
             shape.append(declared[axis])
         elif limits:

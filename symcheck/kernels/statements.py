@@ -139,6 +139,9 @@ class Body:
         options = f"width={self._width(steps)}, threads={self._may_share(steps)}"
         if data := [self._names.of(s.tensor.detail) for s in steps if _is_data(s)]:
             options += f", data=[{', '.join(dict.fromkeys(data))}]"
+        scatters = (s.tensor for s in steps if s.tensor.op is Op.SCATTER and not s.loop)
+        if tables := {self._names.size(tensor.sizes[tensor.own[0]]) for tensor in scatters}:
+            options += f", groups={' + '.join(sorted(tables))}"
         call = f"over_blocks({block}, [{', '.join(joins)}], {count}, {options})"
         body = ["    " + line for line in [*inside, f"return [{', '.join(parts)}]"]]
         self.lines += ["", f"def {block}(rows):", *body, ""]

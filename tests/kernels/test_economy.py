@@ -128,6 +128,25 @@ def test_a_shared_product_is_looked_up_on_a_diagonal_too():
     close(kernel(Trace(rolled), [X])(design), np.trace(np.roll(design @ design.T, -1, axis=0)))
 
 
+def test_one_entry_of_each_row_is_read_without_a_square_matrix():
+    chances, labels = 1 + chance.random((9000, 3)), chance.integers(0, 3, 9000)
+    ours = kernel(Sum(log(Y[i, y[i]]), samples), [Y, y], wrt=Y)
+    (value, slope), peak = peak_bytes(ours.value_and_grad, chances, labels)
+    close(value, np.log(chances[range(9000), labels]).sum())
+    close(slope, np.eye(3)[labels] / chances)
+    assert peak < 20 * chances.nbytes
+
+
+def test_memory_is_linear_where_groups_grow_with_the_samples():
+    rows, effect = 600_000, vector("effect", K)
+    design, groups = np.ones((rows, 20)), np.arange(rows) // 3
+    ours = kernel(Sum((dot(w, X[i]) - effect[y[i]]) ** 2, samples), [effect, w, X, y], wrt=effect)
+    arrays = np.ones(rows // 3), np.zeros(20), design, groups
+    (_, slope), peak = peak_bytes(ours.value_and_grad, *arrays)
+    close(slope, 6)
+    assert peak < design.nbytes / 4
+
+
 def random_entry(random):
     """Entry (i, k) of a matrix whose parts are used several times, and the same in NumPy."""
     weights, design, targets = (chance.normal(size=shape) for shape in ((2, 3), (5, 3), (5, 2)))
@@ -187,7 +206,7 @@ def test_threads_change_no_digit_and_pass_errors_on(monkeypatch):
 def test_a_kernel_serves_several_threads_and_a_forked_process(tmp_path):
     (tmp_path / "model.py").write_text(kernel(logistic, [w, X, y]).source, encoding="utf-8")
     script = """if True:
-        import multiprocessing, numpy as np
+        import atexit, multiprocessing, numpy as np
         from concurrent.futures import ThreadPoolExecutor
         from model import value
         def loss(_):
@@ -196,9 +215,10 @@ def test_a_kernel_serves_several_threads_and_a_forked_process(tmp_path):
             print(*threads.map(loss, range(6)))
         with multiprocessing.get_context("fork").Pool(1) as processes:
             print(*processes.map(loss, range(2)))
+        atexit.register(lambda: print(loss(0)))
     """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, timeout=60)
-    close([*map(float, printed.split())], [200_000 * np.log(2)] * 8)
+    close([*map(float, printed.split())], [200_000 * np.log(2)] * 9)
 
 
 def test_value_and_gradient_share_their_work():

@@ -322,6 +322,20 @@ def test_a_kernel_plugs_into_minimize_even_by_a_matrix():
     ).x == pytest.approx(2)
 
 
+def test_an_array_that_may_start_at_0_or_at_1_is_refused():
+    series = IndexedBase("series", shape=(n,))
+    with pytest.raises(Unsupported, match="by its shape"):
+        kernel(Sum(series[i], (i, 1, n - 1)))
+    assert kernel(Sum(series[i], (i, 1, n)))([1, 2]) == 3
+
+
+def test_a_branch_not_taken_may_overflow():
+    z = dot(w, X[i])
+    line = Sum(Piecewise((sqrt(z) * c[i] * y[i], z > 0), (0, True)), samples)
+    found = kernel(line, [w, X, c, y], wrt=w).grad([1], [[-1], [4]], [1e200, 1], [1e200, 1])
+    close(found, 1)
+
+
 def test_a_kernel_can_be_pickled():
     ours = kernel(logistic, [w, X, y])
     assert ours(w0, X0, y0) == pickle.loads(pickle.dumps(ours))(w0, X0, y0)
