@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from sympy import Basic
+from sympy import Basic, IndexedBase
 
 from symcheck.errors import InputError, Unsupported
+from symcheck.kernels.signature import signature
 from symcheck.language.shapes import shape_of
+from symcheck.language.tree import free_symbols
 from symcheck.numeric.outcome import Agreement, Outcome
 from symcheck.numeric.parameters import precision, real_array
 from symcheck.numeric.reference import Reference
@@ -74,6 +76,9 @@ def check_function(
         raise InputError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
     try:
         reference = Reference.of(formula, assume)
+        bases = (s for s in free_symbols(reference.formula) if isinstance(s, IndexedBase))
+        # The user's code, like a kernel, must be able to tell where each array starts.
+        signature([reference.formula], [base for base in bases if base.shape])
     except Unsupported as obstacle:
         return FunctionCheck(Agreement.INCONCLUSIVE, f"cannot evaluate {obstacle}")
     inputs = Inputs(reference, reference.arguments(function, args), sizes, np.dtype(dtype))

@@ -175,3 +175,12 @@ def test_with_no_input_to_try_nothing_is_concluded(options):
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         check_function(*arguments)
+
+
+def test_an_array_that_may_start_at_0_or_at_1_raises_no_alarm():
+    size, place = symbols("size", integer=True, positive=True), symbols("place", integer=True)
+    series = IndexedBase("series", shape=(size,))
+    found = check_function(
+        lambda series: series[1:].sum(), Sum(series[place], (place, 1, size - 1))
+    )
+    assert found.verdict == "inconclusive" and "by its shape" in found.summary
