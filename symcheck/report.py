@@ -25,6 +25,9 @@ class Verdict(StrEnum):
     REFUTED = "refuted"
 
 
+SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
+
+
 @dataclass(frozen=True)
 class Counterexample:
     """A certified point at which a step fails."""

@@ -13,13 +13,13 @@ from sympy import Basic, Expr, S
 from symcheck.checking import sizes
 from symcheck.checking.conclusion import composed, statement
 from symcheck.checking.goal import check_goal
-from symcheck.checking.step import SETTLED, EmptyClaim, judge
+from symcheck.checking.step import EmptyClaim, judge
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.derivation import Derivation, Given, Line, Step
 from symcheck.errors import InputError, Location, Unsupported
 from symcheck.language import build
 from symcheck.prover.proof import BUDGET, Lemma, Proof, prove
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import SETTLED, Report, StepResult, Verdict
 from symcheck.running.watchdog import guard
 from symcheck.terms.optima import as_set
 from symcheck.terms.premises import holds_throughout

@@ -12,12 +12,11 @@ from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
 from symcheck.checking import sizes
-from symcheck.checking.step import SETTLED
 from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.derivation import Line
 from symcheck.language import nodes
 from symcheck.language.tree import evaluated, free_symbols, raw
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import SETTLED, Report, StepResult, Verdict
 
 
 def check_goal(report: Report, goal: Line, judge: Callable[[Claim], StepResult]) -> StepResult:

@@ -14,13 +14,12 @@ from symcheck.language.nodes import Exists
 from symcheck.prover import Proof, prove
 from symcheck.prover.emptiness import impossible
 from symcheck.prover.proof import BUDGET, Depths, Lemma
-from symcheck.report import StepResult, Verdict
+from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.running.watchdog import guard
 
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
 _SHALLOW = Depths(relation=5, needs=2)
 _FIRST_TRY = 30_000  # before a longer search for a counterexample
-SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
 
 
 class EmptyClaim(InputError):

@@ -16,7 +16,7 @@ from symcheck.documents.vocabulary import shown
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import differs
 from symcheck.language import tree
-from symcheck.report import StepResult, Verdict
+from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.running.watchdog import guard
 
 _SETS_OF_RULES = 7
@@ -126,7 +126,7 @@ class Search:
             return None
         except Unsupported as obstacle:
             result, self._proofs = StepResult(Verdict.UNKNOWN, reason=str(obstacle)), _PROOFS_TRIED
-        if result.verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
+        if result.verdict in SETTLED:
             return Found(result, posed, self.question)
         if result.verdict == Verdict.UNKNOWN:
             self.failure = self.failure or result

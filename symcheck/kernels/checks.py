@@ -21,7 +21,7 @@ from symcheck.kernels.differences import Site
 from symcheck.kernels.runner import Point, Runner
 from symcheck.language.nodes import is_random
 from symcheck.language.tree import free_symbols
-from symcheck.report import KernelCheck, Report, StepResult, Verdict
+from symcheck.report import SETTLED, KernelCheck, Report, StepResult
 
 _AGREEMENT = 1e-9
 _GRADIENT_ERROR = 1e-6
@@ -67,7 +67,7 @@ def _tasks(steps: Sequence[StepResult]) -> Iterator[_Task]:
     previous = None
     for step in steps:
         before, after = step.before, step.after
-        verified = step.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
+        verified = step.verdict in SETTLED
         if before is None or after is None or not verified or _is_random(before, after):
             equal_to = None
             yield _Task(step, (), ())

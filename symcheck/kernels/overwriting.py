@@ -19,22 +19,24 @@ class Scratch:
     def __init__(self, schedule: Schedule) -> None:
         self._inputs = schedule.inputs
         self._readers_left = Counter(schedule.uses)
-        self._made: set[Step] = set()
-        self._reads: dict[Step, set[Step]] = {}
+        self._reads: dict[Step, set[Step]] = {}  # a step that made an array reads itself
 
     def spare(self, step: Step) -> list[int]:
         """The places of those operands whose memory this step may take over."""
         inputs = self._inputs[step]
         left = self._readers_left - Counter(inputs)
         needed = set().union(*(reads for each, reads in self._reads.items() if left[each]))
-        return [place for place, each in enumerate(inputs) if each in self._made - needed]
+        return [
+            place
+            for place, each in enumerate(inputs)
+            if each in self._reads.get(each, set()) - needed
+        ]
 
     def written(self, step: Step, has_run: bool) -> None:
         self._readers_left.subtract(self._inputs[step])
         if step.tensor.op is Op.REQUIRE:
             return
         if has_run and _makes_an_array(step.tensor):
-            self._made.add(step)
             self._reads[step] = {step}
         else:
             self._reads[step] = set().union(*(self._reads.get(s, ()) for s in self._inputs[step]))

@@ -157,17 +157,14 @@ class Body:
                 short = [size for size in tensor.sizes if size != self._rows]
                 if tensor.op is not Op.CONTRACT or len(short) != 2 or len(tensor.sizes) != 3:
                     return "False"
-                names = (
-                    self._names.size(s) if s.is_Atom else f"({self._names.size(s)})" for s in short
-                )
-                tests.add(f"{' * '.join(sorted(names))} < 1024")
+                tests.add(f"{' * '.join(sorted(map(self._factor, short)))} < 1024")
         return " and ".join(sorted(tests)) or "True"
 
     def _width(self, steps: list[Step]) -> str:
         """About how many numbers a loop holds for each row."""
         widths = {
             " * ".join(
-                self._names.size(size) if size.is_Atom else f"({self._names.size(size)})"
+                self._factor(size)
                 for axis, size in enumerate(step.tensor.shape)
                 if axis != step.axis
             )
@@ -175,6 +172,9 @@ class Body:
             if step.loop
         }
         return " + ".join(sorted(widths - {""})) or "1"
+
+    def _factor(self, size: Expr) -> str:
+        return self._names.size(size) if size.is_Atom else f"({self._names.size(size)})"
 
     def _searches(self, step: Step) -> Iterator[str]:
         for symbol, witness in self._witnesses.items():
