@@ -20,7 +20,7 @@ from symcheck.errors import InputError, Location, Unsupported
 from symcheck.language import build
 from symcheck.prover.proof import BUDGET, Lemma, Proof, prove
 from symcheck.report import SETTLED, Report, StepResult, Verdict
-from symcheck.running.watchdog import guard
+from symcheck.step_limits import guard
 from symcheck.terms.optima import as_set
 from symcheck.terms.premises import holds_throughout
 

@@ -15,7 +15,7 @@ from symcheck.prover import Proof, prove
 from symcheck.prover.emptiness import impossible
 from symcheck.prover.proof import BUDGET, Depths, Lemma
 from symcheck.report import SETTLED, StepResult, Verdict
-from symcheck.running.watchdog import guard
+from symcheck.step_limits import guard
 
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
 _SHALLOW = Depths(relation=5, needs=2)

@@ -31,7 +31,7 @@ from symcheck.language.shapes import shape_of
 from symcheck.printing import latex
 from symcheck.printing import text as printed
 from symcheck.report import Verdict
-from symcheck.running.watchdog import guard
+from symcheck.step_limits import guard
 
 Readings = Iterable[tuple[Question, str]]  # each with what sets it apart
 

@@ -17,7 +17,7 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import differs
 from symcheck.language import tree
 from symcheck.report import SETTLED, StepResult, Verdict
-from symcheck.running.watchdog import guard
+from symcheck.step_limits import guard
 
 _SETS_OF_RULES = 7
 _PROOFS_TRIED = 4

@@ -15,7 +15,8 @@ from symcheck.running.memory import Memory
 from symcheck.running.outcome import Outcome, Problem, Status, anything_checked
 from symcheck.running.python_file import load
 from symcheck.running.sources import Source
-from symcheck.running.watchdog import Limits, Overdue, guard
+from symcheck.running.watchdog import Limits, Overdue
+from symcheck.step_limits import guard
 
 _SYMPYS_LATE_IMPORTS = ("sympy.tensor.tensor", "sympy.sets.setexpr")  # its first sum loads them
 

@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from symcheck.errors import Unsupported
+from symcheck.step_limits import limited_by
 
 DEADLINE, STEP = range(2)  # the places on a worker's board
 NO_STEP = 0
@@ -83,6 +84,9 @@ class Watchdog:
 
     @contextmanager
     def step(self) -> Iterator[None]:
+        if self.board[STEP] != NO_STEP:
+            yield
+            return
         self.steps += 1
         if self.steps in self.lost:
             raise Unsupported(self.lost[self.steps])
@@ -116,21 +120,6 @@ _on_duty: list[Watchdog] = []
 
 
 @contextmanager
-def guard() -> Iterator[None]:
-    """Run one step. Raises Unsupported if it passes a limit; does nothing outside a run.
-
-    >>> with guard():
-    ...     1 + 1
-    2
-    """
-    if _on_duty and _on_duty[-1].board[STEP] == NO_STEP:
-        with _on_duty[-1].step():
-            yield
-    else:
-        yield
-
-
-@contextmanager
 def one_allowance() -> Iterator[None]:
     """Steps taken meanwhile earn no more time, so that a loop around `check()` ends too."""
     for watchdog in _on_duty:
@@ -152,7 +141,8 @@ def watched(watchdog: Watchdog) -> Iterator[None]:
     _on_duty.append(watchdog)
     try:
         watchdog.allow(watchdog.limits.file_seconds)
-        yield
+        with limited_by(watchdog.step):
+            yield
     finally:
         if timed:
             signal.setitimer(signal.ITIMER_REAL, *timer)

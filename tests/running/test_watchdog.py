@@ -10,10 +10,10 @@ from symcheck.running.watchdog import (
     Limits,
     Overdue,
     Watchdog,
-    guard,
     one_allowance,
     watched,
 )
+from symcheck.step_limits import guard
 
 
 class Hasty(Limits):
