@@ -18,7 +18,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-VERDICTS = ("proved", "given", "conditional", "unknown", "unread", "refuted")
+VERDICTS = ("proved", "given", "conditional", "unknown", "unread", "suspect", "refuted")
 
 
 def timed(*arguments: str) -> tuple[str, float, float]:

@@ -22,10 +22,12 @@ class Verdict(StrEnum):
     CONDITIONAL = "conditional"
     UNREAD = "unread"
     UNKNOWN = "unknown"
+    SUSPECT = "suspect"  # documents: false in the best reading, but it may rest on something unsaid
     REFUTED = "refuted"
 
 
 SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
+FINDINGS = (Verdict.SUSPECT, Verdict.REFUTED)  # always shown, and never a clean exit
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class StepResult:
     slip: Slip | None = None
     missing_assumption: Basic | None = None  # refuted, but proved once this is assumed
     reason: str = ""  # why unknown or unread, or refuted without a point
+    fault: bool = False  # unknown, because symcheck itself failed on this step
     leftover: Basic | None = None  # unknown: the difference, after both sides cancel
     samples_agree: bool | None = None
     notes: tuple[str, ...] = ()

@@ -27,7 +27,7 @@ _PREAMBLE = r"""\documentclass[fleqn]{article}
 _FRAGMENT = (
     r"% Needs \usepackage{amsmath, amssymb, graphicx}." + "\n" + r"\begingroup\allowdisplaybreaks"
 )
-_OPEN = (Verdict.CONDITIONAL, Verdict.UNKNOWN, Verdict.UNREAD)
+_OPEN = (Verdict.CONDITIONAL, Verdict.UNKNOWN, Verdict.UNREAD, Verdict.SUSPECT)
 _MARGIN = 0.23  # of the line's width
 _LONGEST_IN_MARGIN = 110  # characters; a longer reason goes below the block
 _SAME_PAGE = r" \\*"  # ends a row that the next one must follow

@@ -10,7 +10,7 @@ from symcheck import printing
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Unsupported
 from symcheck.language.tree import free_symbols, is_variable
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import FINDINGS, Report, StepResult, Verdict
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def ending_of_chain(report: Report) -> Ending:
     """The last line, with all that it was derived under. A chain with a false step has none."""
     steps = list(_with_its_correction(report))
     for step in steps:
-        if step.verdict == Verdict.REFUTED or step.kernel_check and not step.kernel_check.passed:
+        if step.verdict in FINDINGS or step.kernel_check and not step.kernel_check.passed:
             raise InputError(f'a step of "{report.name}" is wrong', step.location)
     if not steps or (last := steps[-1].after) is None:
         raise Unsupported(steps[-1].reason if steps else "a chain without steps")

@@ -39,6 +39,7 @@ MARKS = {  # so that no verdict rests on colour
     Verdict.CONDITIONAL: Glyph("!", "!"),
     Verdict.UNREAD: Glyph("?", "?"),
     Verdict.UNKNOWN: Glyph("?", "?"),
+    Verdict.SUSPECT: Glyph("~", "?!"),
     Verdict.REFUTED: Glyph("✗", r"\times"),
 }
 _INSTALLED_IN = Path(__file__).resolve().parents[2]

@@ -75,6 +75,7 @@ def _step(step: StepResult, printer: Printer) -> dict[str, Any]:
         "slip": slip and {"description": slip.description, "corrected": text(slip.corrected)},
         "missing_assumption": text(step.missing_assumption),
         "reason": step.reason,
+        "fault": step.fault,
         "leftover": text(step.leftover),
         "samples_agree": step.samples_agree,
         "notes": list(step.notes),

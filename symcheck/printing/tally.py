@@ -8,7 +8,7 @@ from symcheck.errors import Location
 from symcheck.printing.account import place
 from symcheck.report import Report, StepResult, Verdict
 
-_CHECKED = (Verdict.PROVED, Verdict.CONDITIONAL, Verdict.REFUTED)
+_CHECKED = (Verdict.PROVED, Verdict.CONDITIONAL, Verdict.SUSPECT, Verdict.REFUTED)
 KEY = (
     "Each verdict is about one step, from the line above, under the assumptions shown. "
     "Values are real, and entries of vectors and matrices count from 0."
@@ -94,6 +94,9 @@ class Tally:
         unsettled = self.verdicts.total() - self.verdicts[Verdict.PROVED] - given
         if self.failures:
             return [*found, (counted(self.failures, "step fails.", "steps fail."), Verdict.REFUTED)]
+        if suspect := self.verdicts[Verdict.SUSPECT]:
+            doubted = counted(suspect, "step is suspect.", "steps are suspect.")
+            return [*found, (doubted, Verdict.SUSPECT)]
         if unsettled:
             left = counted(unsettled, "step is", "steps are")
             return [*found, (f"Nothing is refuted, but {left} not proved.", Verdict.UNKNOWN)]

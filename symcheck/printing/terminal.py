@@ -26,7 +26,7 @@ from symcheck.printing.prose import visible
 from symcheck.printing.remarks import Remark, Sentence
 from symcheck.printing.tally import badge, counted, standing, tally
 from symcheck.printing.unicode import as_text
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import FINDINGS, Report, StepResult, Verdict
 
 Line = list[tuple[str, str]]  # (text, style)
 
@@ -36,6 +36,7 @@ COLOURS = {
     Verdict.CONDITIONAL: "yellow",
     Verdict.UNREAD: "yellow",
     Verdict.UNKNOWN: "yellow",
+    Verdict.SUSPECT: "magenta",
     Verdict.REFUTED: "bold red",
 }
 NARROWEST, WIDEST = 44, 110
@@ -133,7 +134,7 @@ def _labelled(report: Report) -> Iterator[tuple[str, StepResult]]:
 def _needs_attention(report: Report, step: StepResult) -> bool:
     """In a document, an open step is everyday."""
     calm = (Verdict.PROVED, Verdict.GIVEN)
-    return standing(step) == Verdict.REFUTED or not (report.from_document or standing(step) in calm)
+    return standing(step) in FINDINGS or not (report.from_document or standing(step) in calm)
 
 
 def _report(report: Report, width: int, verbose: bool) -> Iterator[Line]:

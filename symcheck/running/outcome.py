@@ -7,7 +7,7 @@ from pathlib import Path
 
 from symcheck.errors import Location
 from symcheck.printing.tally import standing, tally
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import FINDINGS, Report, StepResult, Verdict
 
 
 class Status(IntEnum):
@@ -48,14 +48,16 @@ class Outcome:
 _STATUS = {
     **dict.fromkeys((Verdict.PROVED, Verdict.GIVEN), Status.PASSED),
     **dict.fromkeys((Verdict.CONDITIONAL, Verdict.UNKNOWN, Verdict.UNREAD), Status.UNSETTLED),
+    Verdict.SUSPECT: Status.UNSETTLED,
     Verdict.REFUTED: Status.FAILED,
 }
 
 
 def shortfalls(report: Report, strict: bool) -> list[StepResult]:
-    """The steps that keep a run from passing. In a document, only refuted ones unless `strict`."""
-    least = Status.FAILED if report.from_document and not strict else Status.UNSETTLED
-    return [step for step in report.results if step_status(step) in (least, Status.FAILED)]
+    """The steps that keep a run from passing. In a document, only findings unless `strict`."""
+    if report.from_document and not strict:
+        return [step for step in report.results if standing(step) in FINDINGS]
+    return [step for step in report.results if step_status(step) != Status.PASSED]
 
 
 def step_status(step: StepResult) -> Status:
@@ -63,7 +65,11 @@ def step_status(step: StepResult) -> Status:
 
 
 def run_status(reports: Sequence[Report], problems: Sequence[Problem], strict: bool) -> Status:
-    statuses = [step_status(step) for report in reports for step in shortfalls(report, strict)]
+    statuses = [
+        Status.FAULT if step.fault and not report.from_document else step_status(step)
+        for report in reports
+        for step in shortfalls(report, strict)
+    ]
     statuses += [problem.status for problem in problems]
     return min(statuses, key=list(Status).index, default=Status.PASSED)
 
