@@ -5,13 +5,26 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Location:
-    """A place in a user's file. Lines count from 1; 0 means the file as a whole."""
+    """A place in a user's file. Lines and columns count from 1, in characters; 0 is unknown.
+
+    The end is the position just after the last character.
+    """
 
     file: str = ""
     line: int = 0
+    column: int = 0
+    end_line: int = 0
+    end_column: int = 0
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
+
+    def through(self, last: "Location") -> "Location":
+        """From the start of this place to the end of a later one."""
+        if last.file != self.file:
+            return self
+        end = max((self.end_line, self.end_column), (last.end_line, last.end_column))
+        return Location(self.file, self.line, self.column, *end)
 
 
 class InputError(ValueError):

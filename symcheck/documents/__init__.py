@@ -1,6 +1,6 @@
 """Reads the derivations in LaTeX, Markdown and notebooks, and checks them. Nothing is ever run.
 
-text:       files → markdown, tex, macros → tokens → spelling → statements → grammar → outline
+text:       sources → spelling → statements → grammar → outline
 context:    naming, prose, comments → page → kinds, sizes, randomness → vocabulary
 meaning:    facts, customs → meaning (functions, binders, conditions) → ranges → setting
 verdicts:   selection → proving → roles, ties, idioms, alternatives → doubt → steps

@@ -11,6 +11,7 @@ from sympy import Basic, Expr, S, Tuple
 
 from symcheck.documents.declarations import Kind
 from symcheck.documents.naming import DENSITIES
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.spelling import latex_of
 from symcheck.documents.syntax import (
     DOTS,
@@ -28,7 +29,6 @@ from symcheck.documents.syntax import (
     unmarked,
     walk,
 )
-from symcheck.documents.tokens import Unreadable
 from symcheck.errors import InputError, ShapeError, Unsupported
 from symcheck.language import build, calculus, nodes
 from symcheck.language.admit import admit

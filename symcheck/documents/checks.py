@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from symcheck.documents.files import passages_of
-from symcheck.documents.macros import Macros
 from symcheck.documents.outline import parts_of
 from symcheck.documents.page import Page
-from symcheck.documents.tokens import Comment, Formula, Passage, Prose, tokenize
+from symcheck.documents.sources.files import passages_of
+from symcheck.documents.sources.macros import Macros
+from symcheck.documents.sources.project import Project
+from symcheck.documents.sources.tokens import Comment, Formula, Passage, Prose, tokenize
 from symcheck.documents.walk import Walk
 from symcheck.errors import InputError, Location
 from symcheck.report import Report, Verdict
@@ -17,9 +18,12 @@ from symcheck.report import Report, Verdict
 _BARE_LATEX = re.compile(r"\\(?:frac|sum|prod|int|sqrt|partial|cdot|mathbf)\b|[_^]\{")
 
 
-def check_document(path: str | Path) -> list[Report]:
-    """One report for each formula that holds a step. Raises InputError for a file it refuses."""
-    passages = passages_of(Path(path))
+def check_document(path: str | Path, allow: Sequence[str | Path] = ()) -> list[Report]:
+    """One report for each formula that holds a step. Raises InputError for a file it refuses.
+
+    `allow` names folders outside the project that the document may read from.
+    """
+    passages = passages_of(Path(path), Project.around(path, allow))
     formulas = sum(isinstance(passage, Formula) for passage in passages)
     bare = sum(len(_BARE_LATEX.findall(p.text)) for p in passages if isinstance(p, Prose))
     if bare > 4 * formulas + 2 and not any(isinstance(p, Comment) for p in passages):

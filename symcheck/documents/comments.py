@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from symcheck.documents.declarations import PROPERTIES, SIGNS
 from symcheck.documents.outline import Block, read
-from symcheck.documents.tokens import Comment, Formula, tokenize
+from symcheck.documents.sources.tokens import Comment, Formula, tokenize
 from symcheck.errors import InputError
 
 _SWITCHES = ("given", "skip", "reset", "exact", "from 0", "from 1")

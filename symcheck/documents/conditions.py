@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Basic, Q, S
 
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.syntax import DOTS, ZERO, Tree, label, product
-from symcheck.documents.tokens import Unreadable
 from symcheck.language import build
 from symcheck.language.nodes import Independent, is_random, positive_semidefinite
 from symcheck.language.shapes import collapse, shape_of

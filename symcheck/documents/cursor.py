@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.spelling import is_name
-from symcheck.documents.tokens import Unreadable
 
 MAX_NESTING = 40
 MAX_WORDS = 4000

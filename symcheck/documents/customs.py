@@ -6,8 +6,8 @@ from functools import cache
 from symcheck.documents.facts import Fact
 from symcheck.documents.naming import Naming
 from symcheck.documents.outline import read
+from symcheck.documents.sources.tokens import Formula, tokenize
 from symcheck.documents.syntax import ONE, TWO, Tree, letter_of, marks_of, name, node, product
-from symcheck.documents.tokens import Formula, tokenize
 from symcheck.errors import Location
 
 _NORMAL = r"\frac{1}{\sqrt{2 \pi v}} \exp[-\frac{(x-m)^2}{2 v}]"

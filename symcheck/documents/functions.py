@@ -13,9 +13,9 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from symcheck.documents.declarations import Kind
 from symcheck.documents.kinds import ENTRYWISE
 from symcheck.documents.naming import DENSITIES
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.spelling import latex_of
 from symcheck.documents.syntax import NOTHING, ONE, ZERO, Tree, label, name, node, stem_of
-from symcheck.documents.tokens import Unreadable
 from symcheck.language import algebra, build, notation, probability
 from symcheck.language.admit import admit
 from symcheck.language.shapes import collapse, same_size, shape_of

@@ -15,6 +15,7 @@ from functools import lru_cache
 
 from symcheck.documents import operators
 from symcheck.documents.cursor import PAIRS, RELATIONS, SIGNS, TIMES, Cursor, closes
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.spelling import is_name
 from symcheck.documents.syntax import (
     DOTS,
@@ -30,7 +31,6 @@ from symcheck.documents.syntax import (
     node,
     product,
 )
-from symcheck.documents.tokens import Unreadable
 
 _SEPARATORS = {",": ",", ";": ";", "|": "|", r"\mid": "|", r"\|": "‖", ":": ":", "\\\\": ","}
 _FONTS = {r"\mathbf": "bm", r"\vec": "bm", r"\mathcal": "cal", r"\mathbb": "bb"}

@@ -12,6 +12,7 @@ from sympy import Basic, Expr, S
 from symcheck.documents import binders, conditions, functions
 from symcheck.documents.declarations import Kind
 from symcheck.documents.facts import Fact, Rule, has_domain, head_of, is_model
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.spelling import latex_of
 from symcheck.documents.syntax import (
     NOTHING,
@@ -22,7 +23,6 @@ from symcheck.documents.syntax import (
     name,
     walk,
 )
-from symcheck.documents.tokens import Unreadable
 from symcheck.documents.vocabulary import Vocabulary
 from symcheck.errors import ShapeError
 from symcheck.language import build, notation

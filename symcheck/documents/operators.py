@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from symcheck.documents.cursor import SIGNS, TIMES
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.spelling import FUNCTIONS, is_name
 from symcheck.documents.syntax import (
     MINUS_ONE,
@@ -23,7 +24,6 @@ from symcheck.documents.syntax import (
     product,
     walk,
 )
-from symcheck.documents.tokens import Unreadable
 
 if TYPE_CHECKING:
     from symcheck.documents.grammar import Grammar

@@ -8,8 +8,16 @@ from itertools import accumulate, count
 from symcheck.documents import cues
 from symcheck.documents.cursor import MAX_NESTING
 from symcheck.documents.grammar import parse
+from symcheck.documents.sources.tokens import (
+    Comment,
+    Formula,
+    Omission,
+    Passage,
+    Prose,
+    Unreadable,
+    directive,
+)
 from symcheck.documents.statements import Statement, split
-from symcheck.documents.tokens import Comment, Formula, Passage, Prose, Unreadable, directive
 
 MARK = re.compile(r"⟦(\d+)⟧")
 _COMPOUND = ("sum", "product", "fraction", "big")
@@ -74,9 +82,11 @@ def clauses(comment: Comment) -> Iterator[Comment]:
 
 
 def parts_of(passages: Sequence[Passage]) -> Iterator[Part]:
-    run: list[Passage] = []
+    run: list[Prose | Formula | Comment] = []
     heading = ""
     for passage in passages:
+        if isinstance(passage, Omission):
+            passage = Formula((), passage.place, display=True, fault=passage.reason)
         for piece in clauses(passage) if isinstance(passage, Comment) else [passage]:
             if isinstance(piece, Comment) and piece.text == "reset":
                 yield _part(run)
@@ -106,7 +116,7 @@ def read(formula: Formula) -> Block:
     return block
 
 
-def _part(passages: Sequence[Passage]) -> Part:
+def _part(passages: Sequence[Prose | Formula | Comment]) -> Part:
     part, text, heading, section = Part(), [], "", 0
     for passage in passages:
         if isinstance(passage, Comment):

@@ -21,9 +21,9 @@ from symcheck.documents.declarations import (
 from symcheck.documents.naming import Naming, spelling_of
 from symcheck.documents.outline import Block, Part
 from symcheck.documents.prose import declared_in_prose, is_supposed
+from symcheck.documents.sources.tokens import Comment
 from symcheck.documents.statements import Statement
 from symcheck.documents.syntax import DOTS, NOTHING, Tree, free_names, items, key_of, walk
-from symcheck.documents.tokens import Comment
 from symcheck.documents.vocabulary import DEFINITION, Traits, Vocabulary
 from symcheck.errors import Location
 

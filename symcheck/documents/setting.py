@@ -16,6 +16,7 @@ from symcheck.documents.outline import Block
 from symcheck.documents.page import Page
 from symcheck.documents.randomness import has_moments
 from symcheck.documents.ranges import index_ranges
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.syntax import (
     NOTHING,
     ONE,
@@ -28,7 +29,6 @@ from symcheck.documents.syntax import (
     stem_of,
     walk,
 )
-from symcheck.documents.tokens import Unreadable
 from symcheck.documents.vocabulary import Vocabulary, shown
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build

@@ -7,6 +7,7 @@ from sympy import Dummy, Expr, S, expand
 
 from symcheck.documents.declarations import Kind
 from symcheck.documents.kinds import ENTRYWISE
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.syntax import (
     NOTHING,
     ONE,
@@ -16,7 +17,6 @@ from symcheck.documents.syntax import (
     stem_of,
     unmarked,
 )
-from symcheck.documents.tokens import Unreadable
 
 Size = tuple[Expr, Expr]
 _UNIT = (S.One, S.One)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
-from symcheck.documents.tokens import PARAGRAPH, Token, argument, tokenize, written
+from symcheck.documents.sources.tokens import PARAGRAPH, Token, argument, tokenize, written
 
 GREEK = frozenset(
     [

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from symcheck.documents.cursor import RELATIONS, SIGNS, TIMES, closes, opens
+from symcheck.documents.sources.tokens import Token, group_end, written
 from symcheck.documents.spelling import spell
 from symcheck.documents.syntax import NOTHING, Tree
-from symcheck.documents.tokens import Token, group_end, written
 from symcheck.errors import Location
 
 ARROWS = (r"\implies", r"\iff")
@@ -70,7 +70,7 @@ class _Piece:
 def split(tokens: Sequence[Token]) -> tuple[list[Statement], list[str]]:
     r"""The statements of a formula, and its labels.
 
-    >>> from symcheck.documents.tokens import tokenize
+    >>> from symcheck.documents.sources.tokens import tokenize
     >>> found, _ = split(tokenize(r"a &= b \\ &+ c = d, \quad x > 0"))
     >>> [[side.source for side in statement.sides] for statement in found]
     [['a', 'b + c', 'd'], ['x', '0']]

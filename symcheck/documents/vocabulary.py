@@ -10,6 +10,7 @@ from symcheck.documents.declarations import PROPERTIES, SIGNS, Declaration, Kind
 from symcheck.documents.kinds import Fit, infer_kinds, is_capital, keys_in
 from symcheck.documents.randomness import random_names
 from symcheck.documents.sizes import Size, Sizes
+from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.spelling import latex_of
 from symcheck.documents.syntax import (
     ONE,
@@ -22,7 +23,6 @@ from symcheck.documents.syntax import (
     unmarked,
     walk,
 )
-from symcheck.documents.tokens import Unreadable
 from symcheck.language.nodes import Array, RandomArray, RandomScalar
 from symcheck.printing.spelling import spell
 from symcheck.printing.unicode import as_text

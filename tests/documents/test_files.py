@@ -5,7 +5,7 @@ import json
 import pytest
 
 from symcheck.documents import check_document
-from symcheck.documents.files import MAX_BYTES
+from symcheck.documents.sources.project import MAX_BYTES
 from symcheck.errors import InputError
 
 SLIP = "(a+b)^2 = a^2 + ab + ba + b^2\n= a^2 + ab + b^2"

@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
-
+from symcheck.documents.sources.text import Text
 from symcheck.errors import Location
 
 PARAGRAPH = "\n\n"
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.?|%.*|\$\$|\S|(?P<blank>(?:\A|(?<=\n))[^\S\n]*(?=\n|\Z))")
 _DIRECTIVE = re.compile(r"\s*%*\s*symcheck\s*:(.*)", re.DOTALL | re.IGNORECASE)
 
 
@@ -43,7 +43,15 @@ class Comment:
     place: Location
 
 
-Passage = Prose | Formula | Comment
+@dataclass(frozen=True)
+class Omission:
+    """A display or an input that cannot be read. It is reported as one unread step."""
+
+    place: Location
+    reason: str  # it completes "cannot read …"
+
+
+Passage = Prose | Formula | Comment | Omission
 
 
 class Unreadable(Exception):
@@ -55,36 +63,26 @@ def directive(comment: str, place: Location) -> Comment | None:
     return Comment(found[1].strip(), place) if found else None
 
 
-def tokenize(text: str, file: str = "", lines: Sequence[int] | None = None) -> list[Token]:
-    r"""`lines` gives the line in the file of each line of the text.
+def tokenize(text: str, file: str = "", lines: Sequence[int] = ()) -> list[Token]:
+    r"""`lines` gives the line in the file of each line of the text; columns are then unknown.
 
     >>> [token.text for token in tokenize(r"\alpha_1 % note")]
     ['\\alpha', '_', '1', '% note']
     """
-    tokens: list[Token] = []
-    for number, line in enumerate(text.split("\n")):
-        place = Location(file, lines[number] if lines else number + 1)
-        tokens += _line_tokens(line, place) if line.strip() else [Token(PARAGRAPH, place)]
+    tokens = tokens_in(Text.of(text, file), 0, len(text))
+    if not lines:
+        return tokens
+    return [t._replace(place=Location(file, lines[: t.place.line][-1])) for t in tokens]
+
+
+def tokens_in(text: Text, start: int, end: int) -> list[Token]:
+    tokens, last = [], -1
+    for found in _TOKEN.finditer(text.content[start:end]):
+        word = "\\ " if found[0].strip() == "\\" else found[0].strip()
+        place = text.place(start + found.start(), start + found.end())
+        tokens.append(Token(word or PARAGRAPH, place, bool(word) and found.start() > last))
+        last = found.end()
     return tokens
-
-
-def _line_tokens(line: str, place: Location) -> Iterator[Token]:
-    walker, position, spaced = LatexWalker(line + " ", tolerant_parsing=True), 0, True
-    while True:
-        try:
-            token = walker.get_token(position, environments=False)
-        except LatexWalkerEndOfStream:
-            return
-        position = token.pos + token.len
-        written = walker.s[token.pos : position]
-        spaced = spaced or bool(token.pre_space)
-        if token.tok == "specials":  # ligatures such as '' and -- mean nothing in maths
-            yield from (Token(part, place, spaced and not i) for i, part in enumerate(written))
-        else:
-            yield Token(
-                "\\" + token.arg if token.tok == "macro" else written.strip(), place, spaced
-            )
-        spaced = written[-1].isspace()
 
 
 def written(tokens: Sequence[Token]) -> str:

@@ -3,7 +3,7 @@ r"""Expands \newcommand, \def and \DeclareMathOperator, as text and within limit
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from symcheck.documents.tokens import Token, Unreadable, tokenize, written
+from symcheck.documents.sources.tokens import Token, Unreadable, tokenize, written
 from symcheck.errors import InputError
 
 MAX_EXPANSION = 20_000  # tokens that one use of a macro may give

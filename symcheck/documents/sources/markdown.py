@@ -5,8 +5,8 @@ formulas in the other lines are found here, each with its line.
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from markdown_it import MarkdownIt
@@ -14,10 +14,10 @@ from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from symcheck.documents.macros import Macros
-from symcheck.documents.tex import DISPLAYS
-from symcheck.documents.tokens import Formula, Passage, Prose, directive, tokenize
-from symcheck.errors import Location
+from symcheck.documents.sources.macros import Macros
+from symcheck.documents.sources.tex import DISPLAYS
+from symcheck.documents.sources.text import Text
+from symcheck.documents.sources.tokens import Formula, Passage, Prose, directive, tokens_in
 
 _WITHIN = r"(?:(?!\n[ \t]*\n).)"  # any character, short of a blank line
 _PIECES = re.compile(
@@ -49,23 +49,17 @@ def _parser() -> MarkdownIt:
     return parser.use(dollarmath_plugin, allow_blank_lines=False).disable("inline")
 
 
-def markdown_passages(
-    text: str, file: str, macros: Macros, lines: Sequence[int] | None = None
-) -> Iterator[Passage]:
-    """`lines` gives the line in the file of each line of the text."""
-    text = _without_code(text)
-    breaks = [found.start() for found in re.finditer("\n", text)]
-    numbers = lines or range(1, len(breaks) + 2)
+def markdown_passages(source: Text, macros: Macros) -> Iterator[Passage]:
+    text = _without_code(source.content)
+    source = replace(source, content=text)
     position = 0
     for found in _PIECES.finditer(text):
         yield Prose(_LINK_TARGET.sub("", text[position : found.start()]))
         position = found.end()
-        first = bisect_right(breaks, found.start() - 1)
-        place = Location(file, numbers[first])
+        place = source.place(*found.span())
         kind = next((kind for kind in _DISPLAY if found[kind] is not None), None)
         if kind:
-            own_lines = numbers[first : first + found[0].count("\n") + 1]
-            tokens = macros.expand(tokenize(found[kind], file, own_lines))
+            tokens = macros.expand(tokens_in(source, *found.span(kind)))
             yield Formula(tuple(tokens), place, _DISPLAY[kind])
         elif found["unclosed"]:
             yield Formula((), place, True, fault=f"a {found['unclosed'].strip()} is never closed")
@@ -82,9 +76,10 @@ def _without_code(text: str) -> str:
     for block in _parser().parse(text):
         start, end = block.map or (0, 0)
         if block.type == "fence" and block.info.strip() in ("math", "{math}") and end - start > 1:
-            lines[start] = lines[end - 1] = "$$"
+            for fence in (start, end - 1):
+                lines[fence] = "$$".ljust(len(lines[fence]))[: len(lines[fence])]
         elif block.type in ("fence", "code_block", "front_matter"):
-            lines[start:end] = [""] * len(lines[start:end])
+            lines[start:end] = [" " * len(line) for line in lines[start:end]]
         elif block.type == "blockquote_open":
-            lines[start:end] = [re.sub(r"^\s*>", "", line) for line in lines[start:end]]
+            lines[start:end] = [re.sub(r"^(\s*)>", r"\1 ", line) for line in lines[start:end]]
     return "\n".join(lines)

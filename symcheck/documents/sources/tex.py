@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from symcheck.documents.tokens import (
+from symcheck.documents.sources.tokens import (
     PARAGRAPH,
     Formula,
     Passage,
@@ -36,7 +36,7 @@ _NOT_TYPESET = re.compile(
 
 def tex_tokens(text: str, file: str) -> list[Token]:
     """The tokens of what is typeset, and of the comments."""
-    shown = _NOT_TYPESET.sub(lambda found: found["kept"] or "\n" * found[0].count("\n"), text)
+    shown = _NOT_TYPESET.sub(lambda found: found["kept"] or re.sub(".", " ", found[0]), text)
     return tokenize(shown, file)
 
 
