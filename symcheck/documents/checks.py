@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from symcheck.documents.outline import parts_of
-from symcheck.documents.page import Page
+from symcheck.documents.parsing.outline import parts_of
 from symcheck.documents.sources.files import passages_of
 from symcheck.documents.sources.macros import Macros
 from symcheck.documents.sources.project import Project
 from symcheck.documents.sources.tokens import Comment, Formula, Passage, Prose, tokenize
-from symcheck.documents.walk import Walk
+from symcheck.documents.symbols.page import Page
+from symcheck.documents.verdicts.walk import Walk
 from symcheck.errors import InputError, Location
 from symcheck.report import Report, Verdict
 

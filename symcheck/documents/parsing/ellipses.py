@@ -1,0 +1,68 @@
+"""Reads x₁ + … + xₙ as a sum, and a matrix with dots as a table, where the pattern is plain."""
+
+from symcheck.documents.parsing.syntax import DOTS, ONE, ZERO, Tree, name, node, rewritten, walk
+
+ROW, COLUMN = name("k_1"), name("k_2")
+
+
+def filled_in(tree: Tree) -> Tree:
+    """The same tree if it has no dots, or none that we can follow."""
+    if tree.kind in ("sum", "product") and DOTS in tree.parts and {*tree.text} <= {*"+ ·×"}:
+        if found := _pattern(tree.parts, ROW):
+            term, first, last = found
+            start = Tree("relation", "=", (ROW, first))
+            return Tree("big", "sum" if tree.kind == "sum" else "prod", (term, start, last))
+    elif tree.kind == "matrix" and any(DOTS in row.parts for row in tree.parts):
+        return _table([row.parts for row in tree.parts]) or tree
+    return tree
+
+
+def _pattern(listed: tuple[Tree, ...], index: Tree) -> tuple[Tree, Tree, Tree] | None:
+    """The general item of a list with one … before its last, and the index's first and last."""
+    ends: set[tuple[Tree, Tree]] = set()
+
+    def general(a: Tree, b: Tree) -> Tree:
+        if a == b:
+            return a
+        if a.kind == "number" or (a.kind, a.text, len(a.parts)) != (b.kind, b.text, len(b.parts)):
+            ends.add((a, b))
+            return index
+        return a._replace(parts=tuple(map(general, a.parts, b.parts)))
+
+    if len(listed) < 3 or listed[-2] != DOTS:
+        return None
+    term = general(listed[0], listed[-1])
+    if len(ends) != 1 or not min(ends)[0].text.isdecimal():
+        return None
+    first, last = min(ends)
+    subscript = any(index in part.parts for part in walk(term) if part.kind == "element")
+    numbers = (Tree("number", str(int(first.text) + step)) for step in range(len(listed) - 2))
+    follows = all(_at(term, index, number) == item for number, item in zip(numbers, listed))
+    return (term, first, last) if follows and (subscript or len(listed) > 3) else None
+
+
+def _at(term: Tree, index: Tree, value: Tree) -> Tree:
+    return rewritten(term, {index: value}.get)
+
+
+def _table(rows: list[tuple[Tree, ...]]) -> Tree | None:
+    if len(rows) == 1 or len(rows[0]) == 1:
+        found = _pattern(rows[0] if len(rows) == 1 else tuple(row[0] for row in rows), ROW)
+        column = found and Tree("table", "from", (found[0], ROW, *found[1:]))
+        return column and (node("transpose", column) if len(rows) == 1 else column)
+    if len(rows) == len(rows[0]) and rows[0][-1] == ZERO == rows[-1][0]:
+        others = {cell for i, row in enumerate(rows) for j, cell in enumerate(row) if i != j}
+        diagonal = _table([(row[place],) for place, row in enumerate(rows)])
+        return (
+            Tree("function", "diag", (diagonal,)) if diagonal and others <= {ZERO, DOTS} else None
+        )
+    across = [None if {*row} <= {DOTS} else _pattern(row, COLUMN) for row in rows]
+    ranges = {found[1:] for found in across if found}
+    if len(ranges) != 1 or across.count(None) != 1:
+        return None
+    down = _pattern(tuple(found[0] if found else DOTS for found in across), ROW)
+    first, last = ranges.pop()
+    if not down or (first, down[1]) != (ONE, ONE):
+        return None
+    entry = rewritten(down[0], {k: Tree("sum", "++", (k, ONE)) for k in (ROW, COLUMN)}.get)
+    return Tree("table", "", (entry, ROW, down[2], COLUMN, last))

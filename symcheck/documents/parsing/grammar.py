@@ -1,0 +1,356 @@
+r"""The grammar of an expression, by recursive descent over spelled words.
+
+    list    = item {separator item}
+    item    = sum {relation sum}
+    sum     = [sign] term {sign term}
+    term    = factor {[× or /] factor}
+    factor  = primary {^x or _x or ' or !}
+
+Whether f(x) is a call or a product is left to `naming`. Where the words allow two readings, as in
+a/bc or \log a b, `parse` gives the usual one and `other_readings` the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from symcheck.documents.parsing import operators
+from symcheck.documents.parsing.cursor import PAIRS, RELATIONS, SIGNS, TIMES, Cursor, closes
+from symcheck.documents.parsing.spelling import is_name
+from symcheck.documents.parsing.syntax import (
+    DOTS,
+    INFINITY,
+    MINUS_ONE,
+    NOTHING,
+    ONE,
+    TWO,
+    Tree,
+    items,
+    label,
+    name,
+    node,
+    product,
+)
+from symcheck.documents.sources.tokens import Unreadable
+
+_SEPARATORS = {",": ",", ";": ";", "|": "|", r"\mid": "|", r"\|": "‖", ":": ":", "\\\\": ","}
+_FONTS = {r"\mathbf": "bm", r"\vec": "bm", r"\mathcal": "cal", r"\mathbb": "bb"}
+_FONTS |= {r"\mathfrak": "frak"}
+_ACCENTS = {rf"\{mark}": mark for mark in ("hat", "bar", "tilde", "dot", "ddot", "check", "breve")}
+_MARKS = _FONTS | _ACCENTS
+_BARS = {"|": "|", r"\lvert": "|", r"\|": "‖", r"\lVert": "‖", r"\lfloor": "⌊", r"\lceil": "⌈"}
+_BRACKETS = {"(": "(", "[": "[", r"\{": "{", r"\langle": "⟨"}
+_LABELS = {"*", "+", "-", r"\dagger", r"\perp", r"\circ"}
+_ENDS_TERM = {*SIGNS, *RELATIONS, ",", ";", ":", r"\mid", "&", "\\\\", "", ".", r"\land", r"\lor"}
+_INFIX = {r"\choose": "binomial", r"\over": "fraction"}
+_OPERATIONS = {rf"\{word}": word for word in ("otimes", "oplus", "cap", "cup", "setminus")}
+_ENDS_TERM |= {r"\quad", *_INFIX, *_OPERATIONS}
+
+
+@lru_cache(maxsize=1 << 12)
+def parse(words: tuple[str, ...]) -> Tree:
+    r"""
+    >>> label(parse(tuple(r"\frac a b + c".split())))
+    'a/b+c'
+    """
+    return _parsed(words, frozenset())[0]
+
+
+def other_readings(words: tuple[str, ...]) -> Iterator[tuple[Tree, str]]:
+    """Each with what sets it apart: one choice made the other way, then all of one kind."""
+    choices = _parsed(words, frozenset())[1]
+    kinds = {frozenset(p for p in choices if choices[p] == kind) for kind in choices.values()}
+    for flipped in sorted({frozenset([place]) for place in choices} | kinds, key=sorted):
+        try:
+            yield _parsed(words, flipped)[0], choices[min(flipped)]
+        except Unreadable:
+            continue
+
+
+def _parsed(words: Sequence[str], flipped: frozenset[int]) -> tuple[Tree, dict[int, str]]:
+    """|| is a norm's bar if the expression can be read so, and else two bars that touch."""
+    merged = "\0".join(words).replace("\\|", "\1").replace("|\0|", "\1").replace("\1", "\\|")
+    try:
+        return Grammar(merged.split("\0"), flipped).whole()
+    except Unreadable:
+        if merged == "\0".join(words):
+            raise
+        return Grammar(words, flipped).whole()
+
+
+class Grammar(Cursor):
+    open_bar = ""  # the bar that would close here
+    in_integral = False
+
+    def whole(self) -> tuple[Tree, dict[int, str]]:
+        tree = self.listing(" ")
+        if self.peek():
+            raise self.stuck()
+        return tree, self.ambiguities
+
+    def listing(self, bracket: str) -> Tree:
+        found, separators = [self.item()], ""
+        while self.peek() in _SEPARATORS or self.peek().startswith('"'):
+            separators += _SEPARATORS.get(self.take(), ":")
+            found.append(self.item())
+        if bracket == " " and not separators:
+            return found[0]
+        return Tree("group", bracket + separators, tuple(found))
+
+    def item(self) -> Tree:
+        with self.nested():
+            tree = self.sum()
+            while self.peek() in RELATIONS:
+                self.deepen()
+                tree = Tree("relation", self.take(), (tree, self.sum()))
+        return tree
+
+    def sum(self) -> Tree:
+        terms: list[tuple[str, Tree]] = []
+        while not terms or self.peek() in SIGNS:
+            terms.append(self.signed_term())
+            if self.peek() in ("|", r"\rvert") and self.peek(1) == "_" and not self.open_bar:
+                whole = len(terms) > 1 and self.flips("what is evaluated at the bar")
+                self.take()
+                kept, last = (
+                    ([], self.added(terms)) if whole else (terms[:-1], self.added(terms[-1:]))
+                )
+                terms = [*kept, ("+", node("at", last, *self.limits()))]
+        return self.added(terms)
+
+    def signed_term(self) -> tuple[str, Tree]:
+        sign = SIGNS[self.take()] if self.peek() in SIGNS else "+"
+        while self.peek() in ("+", "-") and sign in "+-":
+            sign = "+" if self.take() == sign else "-"
+        return sign, self.term()
+
+    @staticmethod
+    def added(terms: list[tuple[str, Tree]]) -> Tree:
+        signs, trees = zip(*terms)
+        return trees[0] if signs == ("+",) else Tree("sum", "".join(signs), trees)
+
+    def term(self, index: str = "") -> Tree:
+        """With an index, the term may end before the factors that do not mention it."""
+        depth, factors, signs = self.depth, [self.factor()], " "
+        while self.peek() in TIMES or self.peek() == "/" or self.at_factor():
+            if index and self._leaves(index):
+                break
+            if self.takes("/"):
+                self.deepen()
+                factors, signs = [node("fraction", product(factors, signs), self._divisor())], " "
+                continue
+            if self.peek() in TIMES and self.peek(1) == "+":  # a stray dot
+                self.take()
+                break
+            signs += TIMES[self.take()] if self.peek() in TIMES else " "
+            negative = self.takes("-")
+            factor = self.factor()
+            factors.append(Tree("sum", "-", (factor,)) if negative else factor)
+        tree = product(factors, signs)
+        if self.peek() in _OPERATIONS:  # one that we only name, and do not look into
+            self.deepen()
+            tree = Tree("operation", _OPERATIONS[self.take()], (tree, self.term()))
+        self.depth = depth
+        return tree
+
+    def _leaves(self, index: str) -> bool:
+        rest = [self.peek(), *self.next_term()]
+        if rest[self.peek() in TIMES] == r"\prod" if len(rest) > 1 else False:
+            later = rest[rest.index(r"\prod") + 1 :]
+            if index not in later or index in later[:3]:
+                return True
+        if index in rest:
+            return False
+        return (self.peek() in TIMES) != self.flips("where the product sign's reach ends")
+
+    def _divisor(self) -> Tree:
+        factors = [self.factor()]
+        simple = is_name(self.peek()) and r"\top" not in self.next_term()
+        if self.at_factor() and simple != self.flips("how far the divisor after / reaches"):
+            factors += self.run()
+        return product(factors)
+
+    def run(self) -> list[Tree]:
+        """Factors side by side, up to the next operator."""
+        factors = []
+        while self.at_factor() and not operators.begins_operator(self):
+            factors.append(self.factor())
+        return factors
+
+    def at_factor(self) -> bool:
+        word = self.peek()
+        if word in ("|", r"\|"):
+            return word != self.open_bar and self.peek(1) != "_" and self.bar_opens()
+        if self.in_integral and self.at_differential():
+            return False
+        ends = word in _ENDS_TERM or word in TIMES or word == "/" or word.startswith('"')
+        return not (ends or closes(word))
+
+    def factor(self) -> Tree:
+        with self.nested():
+            tree = self.scripted(self.primary())
+            if self.peek() in ("(", "[") and operators.may_be_applied(tree):
+                tree = self.scripted(node("apply", tree, self.primary()))
+        return tree
+
+    def scripted(self, tree: Tree) -> Tree:
+        while True:
+            if self.takes("_"):
+                tree = _subscripted(tree, self.script())
+            elif self.takes("^"):
+                tree = self._raised(tree)
+            elif self.takes("'", r"\prime"):
+                tree = node("prime", tree)
+            elif self.takes("!"):
+                tree = node("factorial", tree)
+            else:
+                return tree
+            self.deepen()
+
+    def _raised(self, base: Tree) -> Tree:
+        start = self.position
+        if self.peek() == "{":
+            inner = [word for word, _ in self.ahead(1) if word not in "{}"]
+            self.position += len(list(self.ahead(1))) + 2
+        else:
+            inner = [self.take()]
+        if inner and set(inner) <= {r"\prime", "'"}:
+            for _ in inner:
+                self.deepen()
+                base = node("prime", base)
+            return base
+        match inner:
+            case ["T" | r"\top" as sign]:
+                return Tree("transpose", sign, (base,))
+            case ["-", r"\top"] | ["-", "T"] if base.text != "e":
+                return node("transpose", node("power", base, MINUS_ONE))
+            case [mark] if mark in _LABELS:
+                return Tree("sub", "^", (base, name(mark.lstrip("\\"))))
+        self.position = start
+        exponent = self.script()
+        if _is_superscript_label(base, exponent):
+            return Tree("sub", "^", (base, exponent))
+        return node("power", base, exponent)
+
+    def limits(self) -> tuple[Tree, Tree]:
+        found = {"_": NOTHING, "^": NOTHING}
+        while found.get(self.peek()) == NOTHING:
+            mark = self.take()
+            found[mark] = self.script()
+        return found["_"], found["^"]
+
+    def script(self) -> Tree:
+        word, lone = self.peek(), self.peek(1) if self.peek(2) == "}" else ""
+        mark = lone if word == "{" else word
+        if mark in (*_LABELS, r"\top", r"\cdot", r"\max", r"\min", r"\d", r"\E") or mark[:1] == '"':
+            self.position += 3 if word == "{" else 1
+            return name("T" if mark == r"\top" else mark.strip('\\"').replace(" ", ""))
+        return self.argument()
+
+    def argument(self) -> Tree:
+        """What TeX takes as one argument: in \\frac12 and x^23, one digit."""
+        if self.peek().isdecimal():
+            return Tree("number", self.take())
+        with self.nested():
+            return self.primary()
+
+    def enclosed(self, bracket: str, *closers: str, bar: str = "") -> Tree:
+        outer = self.open_bar, self.in_integral
+        self.open_bar, self.in_integral = bar, False
+        tree = self.item() if bar else self.listing(bracket)
+        self.open_bar, self.in_integral = outer
+        self.expect(*closers)
+        return tree
+
+    def primary(self) -> Tree:
+        word = self.peek()
+        if rule := operators.rule_at(self):
+            return rule(self, self.take())
+        if word.isdecimal() or word == "." and self.peek(1).isdecimal():
+            return self._number()
+        self.take()
+        if is_name(word):
+            return name(word)
+        if word == r"\left.":  # … \right|_{x=0}
+            outer, self.open_bar = self.open_bar, r"\rvert"
+            body, self.open_bar = self.item(), outer
+            self.expect(r"\right.")
+            return node("at", body, *self.limits())
+        if word == "{":
+            return NOTHING if self.takes("}") else self._braced()
+        if word in _BRACKETS:
+            closers = (PAIRS[word], ")", "]") if word in "([" else (PAIRS[word],)
+            return operators.bracketed(self, _BRACKETS[word], closers)
+        if word in _BARS:
+            closer = PAIRS.get(word, word)
+            return Tree("bars", _BARS[word], (self.enclosed(" ", closer, bar=closer),))
+        if word in _MARKS:
+            return _marked(self.argument(), _MARKS[word])
+        if word in (r"\frac", r"\binom"):
+            kind = "fraction" if word == r"\frac" else "binomial"
+            return node(kind, self.argument(), self.argument())
+        if word == r"\sqrt":
+            order = self.enclosed(" ", "]") if self.takes("[") else TWO
+            return node("power", self.argument(), node("fraction", ONE, order))
+        if constant := {
+            r"\infty": INFINITY,
+            r"\dots": DOTS,
+            r"\top": name("T"),
+            r"\emptyset": name("empty"),
+        }.get(word):
+            return constant
+        self.position -= 1
+        raise self.stuck()
+
+    def _braced(self) -> Tree:
+        top = self.enclosed(" ", "}", *_INFIX)
+        kind = _INFIX.get(self.words[self.position - 1])
+        return node(kind, top, self.enclosed(" ", "}")) if kind else top
+
+    def _number(self) -> Tree:
+        digits = ""
+        while self.peek().isdecimal() or (
+            self.peek() == "." and self.peek(1).isdecimal() and "." not in digits
+        ):
+            digits += self.take()
+            if [self.peek(ahead) for ahead in range(3)] == ["{", ",", "}"]:  # 10{,}000
+                self.position += 3
+        if len(digits) > 300:
+            raise Unreadable("a number of more than 300 digits")
+        return Tree("number", digits)
+
+
+def _subscripted(base: Tree, subscript: Tree) -> Tree:
+    """x^2_i is x_i^2."""
+    if base.kind in ("power", "transpose", "prime"):
+        return base._replace(parts=(_subscripted(base.parts[0], subscript), *base.parts[1:]))
+    return node("sub", base, subscript)
+
+
+def _is_superscript_label(base: Tree, exponent: Tree) -> bool:
+    """x^{(i)} and w^{\\text{new}}, but not e^{(x)} or x^{(a+b)}."""
+    if not operators.may_be_applied(base) or base == name("e"):
+        return False
+    if exponent.kind == "name":
+        return exponent.text in ("new", "old", "opt", "ML", "MAP", "MLE", "OLS", "ridge", "true")
+    if exponent.kind != "group" or exponent.text not in ("(", "[", "(,"):
+        return False
+    first, *rest = exponent.parts[0].parts if exponent.parts[0].kind == "sum" else exponent.parts
+    stepped = first.text in tuple("ijkltm") + ("ell", "tau") and rest == [ONE]
+    return first.kind in ("name", "number") and (not rest or stepped or "," in exponent.text)
+
+
+def _marked(tree: Tree, mark: str) -> Tree:
+    """An accent or a font belongs to the letter, whatever else it was written over."""
+    if tree.kind == "number" and tree.text in ("0", "1"):
+        return tree if tree.text == "0" else name(f"1 {mark}")
+    if tree.kind == "name":
+        letter, *marks = tree.text.split()
+        ordered = sorted(dict.fromkeys([*marks, mark]), key=lambda mark: mark in _FONTS.values())
+        return name(" ".join([letter, *ordered]))
+    through = ("sub", "prime", "apply") + (("power", "transpose") if mark != "bar" else ())
+    if tree.kind in through:
+        return tree._replace(parts=(_marked(tree.parts[0], mark), *tree.parts[1:]))
+    if mark == "bm":  # \mathbf{Xw}
+        inner = (part if part.kind == "number" else _marked(part, mark) for part in tree.parts)
+        return tree._replace(parts=tuple(inner))
+    return name(f"{''.join(map(label, items(tree)))} {mark}")

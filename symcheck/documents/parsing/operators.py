@@ -1,0 +1,337 @@
+"""The grammar of what begins with an operator: functions, sums, integrals, derivatives, matrices.
+
+Each rule is given the grammar and the word that it has just taken.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from symcheck.documents.parsing.cursor import SIGNS, TIMES
+from symcheck.documents.parsing.spelling import FUNCTIONS, is_name
+from symcheck.documents.parsing.syntax import (
+    MINUS_ONE,
+    NOTHING,
+    ONE,
+    TWO,
+    Tree,
+    bare,
+    items,
+    name,
+    node,
+    product,
+    walk,
+)
+from symcheck.documents.sources.tokens import Unreadable
+
+if TYPE_CHECKING:
+    from symcheck.documents.parsing.grammar import Grammar
+
+Rule = Callable[["Grammar", str], Tree]
+
+_OPENERS = ("(", "[", r"\{")
+_DIFFERENTIALS = ("d", r"\d", r"\partial")
+_EXTREMA = {rf"\{word}" for word in ("max", "min", "argmax", "argmin", "sup", "inf", "lim")}
+_INVERSES = {"erf": "erfinv", "tan": "arctan", "tanh": "artanh", "sinh": "arsinh"}
+_BLACKBOARD = {"E": r"\E", "V": r"\Var"}
+
+
+def may_be_applied(tree: Tree) -> bool:
+    """A name, with any subscripts, primes and inverse: what a bracket could be the argument of."""
+    while tree.kind in ("sub", "prime") or tree.kind == "power" and tree.parts[1] == MINUS_ONE:
+        tree = tree.parts[0]
+    return tree.kind == "name" or tree.kind == "power" and tree.parts[0] == name("chi")
+
+
+def rule_at(grammar: Grammar) -> Rule | None:
+    word, peek = grammar.peek(), grammar.peek
+    if word == r"\mathbb" and peek(1 + (peek(1) == "{")) in _BLACKBOARD:
+        return _blackboard
+    if word == r"\frac" and peek(1) == "{" and peek(2) in _DIFFERENTIALS:
+        below = len(list(grammar.ahead(2))) + 4
+        return _leibniz if peek(below) in _DIFFERENTIALS and peek(below + 1) != "}" else None
+    if word == r"\frac" and peek(1) in _DIFFERENTIALS and peek(2) == "{":
+        return _leibniz if peek(3) in _DIFFERENTIALS and peek(4) != "}" else None
+    if word == "d" and is_name(peek(1)) and (peek(2), peek(3)) == ("/", "d"):
+        return _slashed_derivative
+    if word.startswith(r"\begin:"):
+        return _grid
+    return _RULES.get(word)
+
+
+def begins_operator(grammar: Grammar) -> bool:
+    return rule_at(grammar) not in (None, _grid, _annotated)
+
+
+def bracketed(grammar: Grammar, bracket: str, closers: tuple[str, ...]) -> Tree:
+    if bracket == "{" and grammar.peek().startswith(r"\begin:"):
+        rows = _grid(grammar, grammar.take(), cases=True)
+        grammar.takes(*closers)
+        return rows
+    group = grammar.enclosed(bracket, *closers)
+    if grammar.words[grammar.position - 1] == "]" and group.text[1:] == ",":
+        group = group._replace(text=group.text + "]")  # an interval may be half open
+    if bracket == "[" and grammar.peek() == "_" and len(group.parts) == 1:
+        start = grammar.position
+        below, above = grammar.limits()
+        if above not in (NOTHING, TWO, name("T")):
+            return node("at", group, below, above)
+        grammar.position = start
+    return group
+
+
+def _operand(grammar: Grammar, what: str) -> Tree:
+    """The argument of an operator that is written without brackets."""
+    if grammar.takes("-"):
+        return Tree("sum", "-", (product([grammar.factor(), *grammar.run()]),))
+    factors = [grammar.factor()]
+    if grammar.at_factor() and not begins_operator(grammar):
+        closed = factors[0].kind in ("bars", "fraction") and grammar.peek() in _OPENERS
+        if closed == grammar.flips(f"how far {what} reaches"):
+            factors += grammar.run()
+    if grammar.peek() in (*TIMES, "/") and grammar.flips(f"how far {what} reaches"):
+        divides = grammar.take() == "/"
+        rest = grammar.term()
+        return node("fraction", product(factors), rest) if divides else product([*factors, rest])
+    return product(factors)
+
+
+def _function(grammar: Grammar, word: str) -> Tree:
+    function = word[1:]
+    base, power = grammar.limits()
+    if power == MINUS_ONE:
+        if function not in _INVERSES:
+            raise Unreadable(f"the inverse of {word}")
+        function, power = _INVERSES[function], NOTHING
+    if grammar.peek() == "{" and grammar.peek(1) != "}":
+        argument = grammar.factor()
+    elif grammar.peek() not in _OPENERS:
+        argument = _operand(grammar, word)
+    else:
+        argument = grammar.primary()
+        if grammar.peek() == "^" and function in ("log", "ln", "lg", "det"):
+            squared = "2" in (grammar.peek(1), grammar.peek(2)) or function == "det"
+            if squared == grammar.flips(f"whether a power stands inside {word}"):
+                argument = grammar.scripted(argument)
+        if function in ("log", "ln") and grammar.at_factor() and not begins_operator(grammar):
+            more = grammar.flips(f"how far {word} reaches")
+            argument = product([argument, *(grammar.run() if more else ())])
+    tree = Tree("function", function, (argument,))
+    if base != NOTHING:
+        tree = node("fraction", tree, Tree("function", function, (base,)))
+    return tree if power == NOTHING else node("power", tree, power)
+
+
+def _blackboard(grammar: Grammar, word: str) -> Tree:
+    braced = grammar.takes("{")
+    word = _BLACKBOARD[grammar.take()]
+    if braced:
+        grammar.expect("}")
+    return _moment(grammar, word)
+
+
+def _moment(grammar: Grammar, word: str) -> Tree:
+    measure, power = grammar.limits()
+    if grammar.peek() in _OPENERS:
+        group = grammar.primary()
+        # E(X − μ)² is usually the mean of a square, and E(X)² the square of a mean.
+        if grammar.peek() == "^" and word == r"\E":
+            inside = group.text == "(" and group.parts[0].kind == "sum"
+            if inside != (group.text == "(" and grammar.flips("whether a power stands inside E")):
+                group = Tree("group", "(", (grammar.scripted(group),))
+    else:
+        group = Tree("group", "(", (_operand(grammar, word[1:]),))
+    tree = Tree("moment", word[1:], (group._replace(text="(" + group.text[1:]), measure))
+    return tree if power == NOTHING else node("power", tree, power)
+
+
+def _sum_or_product(grammar: Grammar, word: str) -> Tree:
+    below, above = grammar.limits()
+    index = next((part.text for part in walk(below) if part.kind == "name"), "")
+    terms = [
+        grammar.signed_term()
+        if grammar.peek() in SIGNS
+        else ("+", grammar.term(index if word == r"\prod" else ""))
+    ]
+    # Σᵢ aᵢ + b ends at the plus, but Σᵢ aᵢ + bᵢ cannot.
+    while word == r"\sum" and grammar.peek() in SIGNS:
+        term = grammar.next_term()
+        rebinds = any(
+            index in term[place + 1 : place + 6]
+            for place, word in enumerate(term)
+            if word in (r"\sum", r"\prod")
+        )
+        if index not in term or rebinds or grammar.flips("where a sum without brackets ends"):
+            break
+        terms.append(grammar.signed_term())
+    return Tree("big", word[1:], (grammar.added(terms), below, above))
+
+
+def _extremum(grammar: Grammar, word: str) -> Tree:
+    below, _ = grammar.limits()
+    if below == NOTHING and word in (r"\max", r"\min") and grammar.peek() in _OPENERS:
+        start, group = grammar.position, grammar.primary()
+        if len(group.parts) > 1:
+            return Tree("function", word[1:], group.parts)
+        grammar.position = start
+    terms = [grammar.signed_term()]
+    while grammar.peek() in SIGNS and not _EXTREMA.intersection(grammar.next_term()):
+        if grammar.flips(f"how far {word} reaches"):
+            break
+        terms.append(grammar.signed_term())
+    return Tree("big", word[1:], (grammar.added(terms), below, NOTHING))
+
+
+def _integral(grammar: Grammar, word: str) -> Tree:
+    below, above = grammar.limits()
+    outer, grammar.in_integral = grammar.in_integral, True
+    if grammar.at_differential():
+        variable = _differential(grammar)
+        body = grammar.term() if grammar.at_factor() else ONE
+    else:
+        body = grammar.sum()
+        if not grammar.at_differential():
+            raise Unreadable("an integral without its dx")
+        variable = _differential(grammar)
+    tree = node("integral", body, variable, below, above)
+    if word == r"\iint":
+        tree = node("integral", tree, _differential(grammar), NOTHING, NOTHING)
+    grammar.in_integral = outer
+    return tree
+
+
+def _differential(grammar: Grammar) -> Tree:
+    grammar.expect(*_DIFFERENTIALS)
+    return bare(grammar.scripted(grammar.argument()))
+
+
+def _leibniz(grammar: Grammar, word: str) -> Tree:
+    braced = grammar.takes("{")
+    grammar.take()
+    order = grammar.argument() if braced and grammar.takes("^") else ONE
+    body = grammar.enclosed(" ", "}") if braced and not grammar.takes("}") else None
+    grammar.expect("{")
+    variables = [_variable(grammar)]
+    while not grammar.takes("}"):
+        variables.append(_variable(grammar))
+    return _derivative(grammar, body, variables, order)
+
+
+def _variable(grammar: Grammar) -> Tree:
+    grammar.expect(*_DIFFERENTIALS)
+    outer, grammar.in_integral = grammar.in_integral, True
+    factors = [grammar.factor(), *grammar.run()]
+    grammar.in_integral = outer
+    return product(factors)
+
+
+def _slashed_derivative(grammar: Grammar, word: str) -> Tree:
+    if word == r"\partial" and grammar.takes("_"):
+        return _derivative(grammar, None, [grammar.script()], ONE)
+    order = grammar.argument() if grammar.takes("^") else ONE
+    body = None if grammar.peek() == "/" else product([grammar.factor(), *grammar.run()])
+    grammar.expect("/")
+    return _derivative(grammar, body, [_differential(grammar)], order)
+
+
+def _gradient(grammar: Grammar, word: str) -> Tree:
+    variable, order = grammar.limits()
+    return _derivative(grammar, None, [variable] * (1 + (order == TWO)), ONE)
+
+
+def _derivative(grammar: Grammar, body: Tree | None, variables: list[Tree], order: Tree) -> Tree:
+    if order.kind != "number" or not order.text.isdecimal() or int(order.text) > 9:
+        raise Unreadable("a derivative whose order is not a small number")
+    by: list[Tree] = []
+    for variable in variables:
+        # In ∂²f/∂x² the power counts derivatives; in ∂f/∂σ² it is part of the variable.
+        repeats = variable.kind == "power" and variable.parts[1].text in tuple("23456789")
+        if repeats and len(variables) < int(order.text):
+            by += [bare(variable.parts[0])] * int(variable.parts[1].text)
+        else:
+            second = variable.kind == "transpose" and len(variables) > 1
+            by.append(bare(variable.parts[0] if second else variable))
+    if order != ONE and len(by) != int(order.text):
+        raise Unreadable("a derivative whose two orders differ")
+    if body is None:
+        body = grammar.signed_term()[1] if grammar.peek() == "+" else _differentiated(grammar)
+    return node("derivative", body, *by)
+
+
+def _differentiated(grammar: Grammar) -> Tree:
+    if grammar.peek() in SIGNS:
+        return grammar.added([grammar.signed_term()])
+    first = grammar.factor()
+    if not grammar.at_factor() and grammar.peek() not in TIMES:
+        return first
+    closed = first.kind in ("group", "apply") or grammar.peek() in TIMES
+    if closed != grammar.flips("how far a derivative reaches"):
+        return first
+    grammar.takes(*TIMES)
+    return product([first, grammar.term()])
+
+
+def _annotated(grammar: Grammar, word: str) -> Tree:
+    r"""\underbrace{x}_{note}, \cancel{x} and \overset{note}{x} are x."""
+    if word in (r"\overset", r"\underset"):
+        _skip_argument(grammar)
+    tree = grammar.argument()
+    if word.endswith("brace") and grammar.takes("_", "^"):
+        _skip_argument(grammar)
+    return Tree("group", "(", (tree,)) if tree.kind == "sum" else tree
+
+
+def _skip_argument(grammar: Grammar) -> None:
+    grammar.position += len(list(grammar.ahead(1))) + 2 if grammar.peek() == "{" else 1
+
+
+def _grid(grammar: Grammar, word: str, cases: bool = False) -> Tree:
+    environment = word.partition(":")[2]
+    cases = cases or environment.endswith("cases")
+    if not cases and not environment.endswith(("matrix", "array")):
+        raise Unreadable(f"the environment {environment}")
+    outer = grammar.open_bar, grammar.in_integral
+    grammar.open_bar, grammar.in_integral = "", False
+    rows = []
+    while not grammar.takes(rf"\end:{environment}"):
+        cells = _case(grammar) if cases else [grammar.item()]
+        while grammar.takes("&"):
+            cells.append(grammar.item())
+        rows.append(node("row", *cells))
+        while grammar.takes("\\\\", ",", "."):
+            pass
+    grammar.open_bar, grammar.in_integral = outer
+    if not rows or len({len(row.parts) for row in rows}) > 1:
+        raise Unreadable("a matrix whose rows differ in length")
+    tree = node("cases" if cases else "matrix", *rows)
+    return Tree("bars", "|", (tree,)) if environment == "vmatrix" else tree
+
+
+def _case(grammar: Grammar) -> list[Tree]:
+    def skip_glue() -> None:
+        while grammar.peek() in ("&", ",", ";", ".", ":", r"\quad") or grammar.peek()[:1] == '"':
+            grammar.take()
+
+    skip_glue()
+    value, conditions = grammar.sum(), list[Tree]()
+    skip_glue()
+    while grammar.peek() != "\\\\" and not grammar.peek().startswith(r"\end:"):
+        conditions += items(grammar.item())
+        if "or" in grammar.peek().strip('"').split():
+            raise Unreadable('a case with an "or"')
+        skip_glue()
+    return [value, node("row", *conditions)]
+
+
+_RULES: dict[str, Rule] = {
+    **{rf"\{function}": _function for function in FUNCTIONS},
+    **dict.fromkeys((r"\E", r"\Var", r"\Cov"), _moment),
+    **dict.fromkeys((r"\sum", r"\prod", r"\bigcup", r"\bigcap"), _sum_or_product),
+    **dict.fromkeys(_EXTREMA, _extremum),
+    **dict.fromkeys((r"\int", r"\iint"), _integral),
+    **dict.fromkeys((r"\d", r"\partial"), _slashed_derivative),
+    **dict.fromkeys((r"\underbrace", r"\overbrace", r"\cancel", r"\bcancel"), _annotated),
+    **dict.fromkeys((r"\overset", r"\underset", r"\underline"), _annotated),
+    r"\nabla": _gradient,
+}

@@ -1,0 +1,353 @@
+"""Cuts a formula into statements, and each statement into sides and the relations between them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from symcheck.documents.parsing.cursor import RELATIONS, SIGNS, TIMES, closes, opens
+from symcheck.documents.parsing.spelling import spell
+from symcheck.documents.parsing.syntax import NOTHING, Tree
+from symcheck.documents.sources.tokens import Token, group_end, written
+from symcheck.errors import Location
+
+ARROWS = (r"\implies", r"\iff")
+_OPERATIONS = {*SIGNS, *TIMES, "/"}
+_LOGIC = {r"\land": "and", r"\lor": "or", r"\forall": "for all", r"\exists": "for some"}
+_PUNCTUATION = {",", ";", ".", ":"}
+_LAYOUT = {"&", r"\quad", "\\\\"}
+_END_OF_PROOF = {r"\square", r"\blacksquare", r"\Box", r"\qed", r"\checkmark"}
+
+
+@dataclass(eq=False)
+class Side:
+    words: tuple[str, ...]
+    place: Location
+    source: str
+    tree: Tree = NOTHING
+    fault: str = ""  # why there is no tree
+
+
+@dataclass(eq=False)
+class Link:
+    relation: str
+    place: Location
+    note: str = ""  # what is written over the sign, or beside the row
+
+
+@dataclass(eq=False)
+class Statement:
+    sides: list[Side]
+    links: list[Link]  # one between each two sides
+    arrow: Link | None = None  # that leads to it
+    lead: str = ""  # the words or punctuation that part it from the one before, in its row
+    begins_row: bool = True
+    whole: Tree | None = None  # if it is joined to the next by "or" or "and"
+
+    @property
+    def relations(self) -> list[str]:
+        return [link.relation for link in self.links]
+
+
+@dataclass
+class _Word:
+    text: str
+    place: Location
+    span: tuple[int, int]  # among the formula's tokens
+    depth: int = 0
+    note: str = ""
+
+
+@dataclass
+class _Piece:
+    words: list[_Word] = field(default_factory=list)
+    lead: list[_Word] = field(default_factory=list)  # the separators before it
+
+    @property
+    def relates(self) -> bool:
+        return any(map(_is_relation, self.words))
+
+
+def split(tokens: Sequence[Token]) -> tuple[list[Statement], list[str]]:
+    r"""The statements of a formula, and its labels.
+
+    >>> from symcheck.documents.sources.tokens import tokenize
+    >>> found, _ = split(tokenize(r"a &= b \\ &+ c = d, \quad x > 0"))
+    >>> [[side.source for side in statement.sides] for statement in found]
+    [['a', 'b + c', 'd'], ['x', '0']]
+    """
+    spelled = spell(tokens)
+    ends = [*spelled.origins[1:], len(tokens)]
+    words = [
+        _Word(word.text, word.place, (start, max(end, start + 1)))
+        for word, start, end in zip(spelled.words, spelled.origins, ends)
+        if word.text not in _END_OF_PROOF
+    ]
+    statements: list[Statement] = []
+    for row in _rows(_without_outer_braces(_with_notes(words))):
+        arrow = None
+        for number, piece in enumerate(_pieces(row)):
+            arrows = (Link(w.text, w.place, w.note) for w in piece.lead if w.text in ARROWS)
+            arrow = next(arrows, arrow)
+            if piece.words:
+                lead = " ".join(_prose(w.text) for w in piece.lead if w.text not in _LAYOUT)
+                statements.append(Statement(*_chain(piece.words, tokens), arrow, lead, not number))
+                arrow = None
+    return statements, spelled.labels
+
+
+def _prose(word: str) -> str:
+    return _LOGIC.get(word, "" if word in ARROWS else word.strip('"'))
+
+
+def _is_relation(word: _Word) -> bool:
+    return word.depth <= 0 and word.text in RELATIONS
+
+
+def _with_notes(words: list[_Word]) -> list[_Word]:
+    r"""\overset{note}{=} as an = with a note, and \underset{w}{\max} as \max_{w}."""
+    tokens = [Token(word.text, word.place) for word in words]
+    kept: list[_Word] = []
+    position = 0
+    while position < len(words):
+        word, end = words[position], position + 1
+        if word.text in (r"\overset", r"\underset"):
+            middle = group_end(tokens, end)
+            note, after = words[end:middle], group_end(tokens, middle)
+            match [inner.text for inner in words[middle:after] if inner.text not in "{}"]:
+                case [sign] if sign in RELATIONS or sign in ARROWS:
+                    text = "".join(part.text.strip('"') for part in note if part.text not in "{}")
+                    defines = sign == "=" and text.lower().rstrip(".") in ("def", "delta")
+                    word, end = (
+                        _Word(":=" if defines else sign, word.place, word.span, 0, text),
+                        after,
+                    )
+                case [operator] if operator[1:].startswith(("arg", "m", "lim", "sup", "inf")):
+                    if kept and kept[-1].text == r"\arg":
+                        operator = kept.pop().text + operator[1:]
+                    kept += [_Word(text, word.place, word.span) for text in (operator, "_")]
+                    kept += note[:-1]
+                    word, end = _Word(note[-1].text, word.place, words[after - 1].span), after
+        empty = [each.text for each in words[position : position + 2]] == ["{", "}"]
+        if empty and (not kept or kept[-1].text not in "^_"):
+            position += 2
+            continue
+        kept.append(word)
+        position = end
+    return kept
+
+
+def _without_outer_braces(words: list[_Word]) -> list[_Word]:
+    r"""Braces that only group, as in \boxed{a = b} or {=}, hide no relation."""
+    opened: list[tuple[int, bool]] = []
+    idle: set[int] = set()
+    for position, word in enumerate(words):
+        if opens(word.text):
+            opened.append((position, False))
+        elif closes(word.text) and opened:
+            start, relates = opened.pop()
+            before = words[start - 1].text if start else "&"
+            takes_argument = before in "^_}" or before[0] == "\\" and before not in _LAYOUT
+            if relates and words[start].text == "{" and (before in ARROWS or not takes_argument):
+                idle |= {start, position}
+        elif word.text in RELATIONS and opened:
+            opened[-1] = opened[-1][0], True
+    return [word for position, word in enumerate(words) if position not in idle]
+
+
+def _rows(words: list[_Word]) -> Iterator[list[_Word]]:
+    """Each row that starts a statement, joined with the rows that continue it."""
+    row: list[_Word] = []
+    depth = 0
+    lines = _by_column(list(_lines(words)))
+    for line, following in zip(lines, [*lines[1:], []]):
+        content = [word for word in line if word.text not in _LAYOUT]
+        if not content:
+            continue
+        if any(a.text == "&" and b.text in RELATIONS for a, b in zip(line, line[1:])):
+            depth = 0  # a bracket that was left open spoils only its own line
+        elif content[0].text in RELATIONS:
+            depth = 0
+        inside, depth = depth > 0, _set_depths(line, depth)
+        goes_on = next((w.text for w in following if w.text not in _LAYOUT), "") in RELATIONS
+        line = _without_remark(line, row, goes_on or content[0].text in RELATIONS)
+        if row and not inside and not _continues(row, line, following):
+            yield row
+            row = []
+        row += line
+    if row:
+        yield row
+
+
+def _lines(words: list[_Word]) -> Iterator[list[_Word]]:
+    line: list[_Word] = []
+    enclosing = 0
+    for word in words:
+        enclosing += word.text == "{" or word.text.startswith(r"\begin:")
+        enclosing -= word.text == "}" or word.text.startswith(r"\end:")
+        if word.text == "\\\\" and enclosing <= 0:
+            yield line
+            line, enclosing = [], 0
+        else:
+            line.append(word)
+    yield line
+
+
+def _by_column(lines: list[list[_Word]]) -> list[list[_Word]]:
+    """Chains that run side by side, one after the other."""
+    cells = []
+    for line in filter(None, lines):
+        grid = any(word.text.startswith(r"\begin:") for word in line)
+        marks = [] if grid else [place for place, word in enumerate(line) if word.text == "&"]
+        cuts = [0, *(place + 1 for place in marks[1::2]), len(line)]
+        cells.append([line[start:end] for start, end in zip(cuts, cuts[1:])])
+    starts = (cell[:2] for row in cells for cell in row[1:])
+    if not any([word.text for word in start] == ["&", "="] for start in starts):
+        return lines
+    return [row[k] for k in range(max(map(len, cells))) for row in cells if k < len(row)]
+
+
+def _set_depths(line: list[_Word], depth: int) -> int:
+    """The brace of a case distinction is never closed."""
+    for word, following in zip(line, [*line[1:], None]):
+        depth = max(depth - closes(word.text), 0)
+        word.depth = depth
+        cases = word.text == r"\{" and following and following.text.startswith(r"\begin:")
+        depth += opens(word.text) and not cases
+    return depth
+
+
+def _without_remark(line: list[_Word], row: list[_Word], chained: bool) -> list[_Word]:
+    """A remark beside a row, in its own column or in brackets, becomes the note of its relation."""
+    for position, word in enumerate(line):
+        content = [earlier for earlier in line[:position] if earlier.text not in _LAYOUT]
+        if word.depth or not content or content[-1].text in RELATIONS | _OPERATIONS:
+            continue
+        rest = [later for later in line[position:] if later.text not in _LAYOUT]
+        if word.text not in _LAYOUT or not rest or rest[0].text in RELATIONS | _OPERATIONS:
+            continue
+        texts, relations = [later.text for later in rest], list(filter(_is_relation, row + content))
+        column = word.text == "&" and not any(map(_is_relation, rest))
+        column |= word.text == "&" == line[position + 1].text and "&" not in [
+            later.text for later in line[position + 2 :]
+        ]
+        aside = texts[0] in "([" and any(
+            text[0] == '"'
+            or text in (*RELATIONS, r"\because")
+            or len(text) > 3
+            and text.islower()
+            and text.isalpha()
+            and text == texts[1]
+            and len(texts) == 3
+            for text in texts
+        )
+        aside |= re.fullmatch(r"\([\d.*]+\)", "".join(texts)) is not None
+        aside |= (
+            len(texts) == 1 and len(texts[0]) > 3 and texts[0][0] != "\\" and texts != ["const"]
+        )
+        # In the middle of a chain, x > 0 beside a row is no start for the next row.
+        bounds = {later.text for later in rest if _is_relation(later)}
+        aside |= (
+            chained
+            and bool(bounds)
+            and "=" not in bounds
+            and "&" not in [w.text for w in line[position + 1 :] if w.span > rest[0].span]
+        )
+        aside |= chained and texts[0].strip('"').startswith(("for", "if", "when", "otherwise"))
+        if relations and (column or aside or texts[0] == r"\because"):
+            relations[-1].note += " ".join(text.strip('"') for text in texts)
+            return line[:position]
+    return line
+
+
+def _continues(row: list[_Word], line: list[_Word], following: list[_Word]) -> bool:
+    first, last, next_first = (
+        next((word.text for word in words if word.text not in _LAYOUT), "")
+        for words in (line, reversed(row), following)
+    )
+    if first in RELATIONS or last in RELATIONS | _OPERATIONS or last in ARROWS:
+        return True
+    if first in ARROWS or first.startswith('"'):
+        return False
+    if any(map(_is_relation, line)):
+        return first in _OPERATIONS - {"-"} or first == "-" and not any(map(_is_relation, row))
+    if first in _OPERATIONS:
+        return True
+    return last not in _PUNCTUATION and (line[0].text in _LAYOUT or next_first not in RELATIONS)
+
+
+def _pieces(row: list[_Word]) -> list[_Piece]:
+    """The statements of a row. A comma or a gap parts two only if both hold a relation."""
+    cut = [_Piece()]
+    for position, word in enumerate(row):
+        decimal = (
+            word.text == "." and position + 1 < len(row) and row[position + 1].text.isdecimal()
+        )
+        parts = word.text in (*_PUNCTUATION, *_LAYOUT, *_LOGIC, *ARROWS) or word.text[0] == '"'
+        if word.depth or not parts or decimal or position and row[position - 1].text in "^_":
+            cut[-1].words.append(word)
+        elif cut[-1].words:
+            cut.append(_Piece(lead=[word]))
+        else:
+            cut[-1].lead.append(word)
+    pieces = cut[:1]
+    for number, piece in enumerate(cut[1:], 1):
+        last, leads = pieces[-1], {word.text for word in piece.lead}
+        if not piece.words:
+            continue
+        joins = last.words[-1].text in RELATIONS | _OPERATIONS or piece.words[0].text in RELATIONS
+        both = last.relates and piece.relates
+        following = cut[number + 1] if number + 1 < len(cut) else _Piece()
+        awaited = bool(following.words) and following.words[0].text in RELATIONS and "&" in leads
+        if leads <= _LAYOUT and not joins and (both or last.relates and awaited):
+            joins = piece.words[0].text in _OPERATIONS and leads == {"&"}
+        elif leads <= _LAYOUT:
+            joins = True
+        if joins and not leads & {*ARROWS}:
+            prose = [word for word in piece.lead if word.text[0] == '"']
+            last.words += prose + piece.words
+        elif leads - _LAYOUT == {","} and not both and not _lists_ahead(last, cut[number:], leads):
+            last.words += [_Word(",", piece.lead[0].place, piece.lead[0].span)]
+            last.words += piece.words
+        else:
+            pieces.append(piece)
+    return pieces
+
+
+def _lists_ahead(last: _Piece, rest: list[_Piece], leads: set[str]) -> bool:
+    """In `x = 1, a, b > 0` the a goes with what follows; in `i = 1, …, n, x > 0` n does not."""
+    if not last.relates:
+        return False
+    texts = [word.text for word in last.words[-3:] + rest[0].words]
+    more = len(rest) > 1 and (r"\dots" in [word.text for word in rest[1].words])
+    if r"\quad" in leads:
+        return True
+    return r"\dots" not in texts and not more and not rest[0].words[0].text.isdecimal()
+
+
+def _chain(words: list[_Word], tokens: Sequence[Token]) -> tuple[list[Side], list[Link]]:
+    groups: list[list[_Word]] = [[]]
+    links = []
+    for word in words:
+        if _is_relation(word):
+            links.append(Link(word.text, word.place, word.note))
+            groups.append([])
+        else:
+            groups[-1].append(word)
+    places = [words[0].place, *(link.place for link in links)]
+    return [_side(group, place, tokens) for group, place in zip(groups, places)], links
+
+
+def _side(words: list[_Word], place: Location, tokens: Sequence[Token]) -> Side:
+    kept, grids = [], 0
+    for word in words:
+        grids += word.text.startswith(r"\begin:") - word.text.startswith(r"\end:")
+        if word.text not in ("&", r"\quad") or grids:
+            kept.append(word.text)
+    if not words:
+        return Side((), place, "")
+    start = words[0].span[0]
+    start -= start > 0 and tokens[start - 1].text.startswith((r"\left", r"\big", r"\Big"))
+    source = written([t for t in tokens[start : words[-1].span[1]] if t.text != "\n\n"])
+    if not any(word.startswith(r"\begin:") for word in kept):
+        source = re.sub(r"\\\\|&|\\(?:end|label|tag)\{[^{}]*\}", " ", source)
+    return Side(tuple(kept), words[0].place, " ".join(source.split()).removesuffix(r"\;").strip())

@@ -1,0 +1,389 @@
+"""The meaning of sums, products, integrals, limits, extrema and derivatives."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Basic, Expr, S, Tuple
+
+from symcheck.documents.parsing.spelling import latex_of
+from symcheck.documents.parsing.syntax import (
+    DOTS,
+    NOTHING,
+    Tree,
+    binding,
+    free_names,
+    items,
+    key_of,
+    label,
+    letter_of,
+    name,
+    rewritten,
+    stem_of,
+    unmarked,
+    walk,
+)
+from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.naming import DENSITIES
+from symcheck.errors import InputError, ShapeError, Unsupported
+from symcheck.language import build, calculus, nodes
+from symcheck.language.admit import admit
+from symcheck.language.shapes import collapse, require_scalar, shape_of, with_shape
+from symcheck.language.tree import evaluated, free_symbols, fresh_like
+
+if TYPE_CHECKING:
+    from symcheck.documents.semantics.meaning import Meaning, Scope
+
+_EXTREMA = {"max": nodes.Maximum, "min": nodes.Minimum}
+_EXTREMA |= {"argmax": nodes.ArgMax, "argmin": nodes.ArgMin}
+
+
+_SUPPORTS = {"N": (S.NegativeInfinity, S.Infinity)}
+_SUPPORTS |= dict.fromkeys(("Gam", "Gamma", "Exp"), (S.Zero, S.Infinity))
+_SUPPORTS |= dict.fromkeys(("Bet", "Beta"), (S.Zero, S.One))
+
+
+def _bound(meaning: Meaning, text: str, scope: Scope, symbol: Basic | None = None) -> Basic:
+    """The symbol for a bound name: a new one if an argument already holds that symbol."""
+    vocabulary = meaning.vocabulary
+    if symbol is None:
+        scalar = vocabulary.kind(text) == Kind.SCALAR
+        symbol = vocabulary.scalar(text) if scalar else vocabulary.array(text, False)
+    held = (value for other, value in scope.values.items() if other != text)
+    return fresh_like(symbol) if any(symbol in free_symbols(value) for value in held) else symbol
+
+
+def _inside(scope: Scope, text: str, value: Basic, dummy: Basic) -> Scope:
+    return replace(scope.binding({text: value}), dummies=scope.dummies | {dummy})
+
+
+def _big(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    if tree.text in ("sum", "prod"):
+        return _ranged(meaning, tree, scope)
+    if tree.text == "lim":
+        return _limit(meaning, tree, scope)
+    body, below, _ = tree.parts
+    variables = [part.parts[0] if part.kind == "power" else part for part in items(below)]
+    if tree.text not in _EXTREMA or not variables or any(v.kind != "name" for v in variables):
+        return _unknown_like(
+            meaning, tree, below if tree.text.startswith("arg") else NOTHING, scope
+        )
+    if any(variable.text in meaning.vocabulary.indices for variable in variables):
+        return meaning.unknown(tree, scope)  # over a finite range that is not stated
+    symbols = {v.text: _bound(meaning, v.text, scope) for v in variables}
+    value = require_scalar(meaning.value(body, scope.binding(symbols)), "an objective")
+    if not free_symbols(value) & {*symbols.values()} and not meaning.vocabulary.exact:
+        return _unknown_like(
+            meaning, tree, below if tree.text.startswith("arg") else NOTHING, scope
+        )
+    extremum = _EXTREMA[tree.text](value, Tuple(*symbols.values()))
+    single = tree.text.startswith("arg") and len(symbols) == 1
+    return with_shape(extremum, shape_of(*symbols.values())) if single else extremum
+
+
+def _unknown_like(meaning: Meaning, tree: Tree, model: Tree, scope: Scope) -> Basic:
+    model = next(iter(binding(tree)), NOTHING) if model != NOTHING else model
+    shape = meaning.vocabulary.shape(key_of(model)) if model.kind == "name" else None
+    return meaning.unknown(tree, scope, shape)
+
+
+def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    body, below, above = tree.parts
+    vocabulary, listed = meaning.vocabulary, items(below)
+    if not listed:
+        free = sorted((free_names(body) & vocabulary.indices) - scope.varied)
+        if len(free) != 1:
+            raise Unreadable("a sum that does not say what it runs over")
+        listed = (name(free[0]),)
+    elif len(listed) == 1 and listed[0].kind == "product":
+        listed = listed[0].parts
+    if len(listed) > 1:
+        first, start = listed[0], listed[-1]
+        if first.kind != "name" or start.kind == "relation" and start.text != "=":
+            return _over_unknown_set(meaning, tree, scope)
+        first = start._replace(parts=(first, start.parts[1])) if start.kind == "relation" else first
+        rest = Tree("group", " " + "," * (len(listed) - 2), listed[1:]) if listed[2:] else listed[1]
+        inner = tree._replace(parts=(body, rest, above))
+        return _ranged(meaning, tree._replace(parts=(inner, first, above)), scope)
+    (below,) = listed
+    index = below.parts[0] if below.kind == "relation" else below
+    if index.kind != "name" or below.text not in (index.text, "=", r"\ne"):
+        return _over_set(meaning, tree, scope)
+    if below.text == "=" and above != NOTHING:
+        lower, upper = (meaning.number(end, scope) for end in (below.parts[1], above))
+    elif below.text == "=" and below.parts[1].text != "1" or index.text not in vocabulary.indices:
+        return _over_unknown_set(meaning, tree, scope)
+    elif above != NOTHING:
+        lower, upper = S.One, meaning.number(above, scope)
+    elif not any(index.text in free_names(p) for p in walk(body) if p.kind == "element"):
+        return _over_unknown_set(meaning, tree, scope)
+    else:
+        lower = S(vocabulary.first)
+        upper = vocabulary.named(vocabulary.sizes.reach(index.text)) - 1 + lower
+        meaning.guesses[f"{index.text} runs from {lower} to {upper}"] = None
+    symbol = _bound(meaning, index.text, scope, sympy.Symbol(latex_of(index.text), integer=True))
+    shift = vocabulary.origin
+    inner_scope = _inside(scope, index.text, symbol + shift, symbol)
+    term = meaning.value(body, inner_scope)
+    if below.text == r"\ne":
+        left_out = meaning.number(below.parts[1], scope) - shift
+        kept = build.minus(S.One, sympy.KroneckerDelta(symbol, evaluated(left_out)))
+        term = build.times(kept, term) if tree.text == "sum" else build.power(term, kept)
+    make = build.summation if tree.text == "sum" else build.product
+    return make(term, symbol, lower - shift, upper - shift)
+
+
+def _over_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    body, below, above = tree.parts
+    index, space = below.parts if below.text == r"\in" else (NOTHING, NOTHING)
+    if listed := [r for r in meaning.reading.definitions(space) if r.value.kind == "group"]:
+        space, meaning.used[listed[0].fact] = listed[0].value, None
+    if index.kind != "name" or space.kind != "group" or set(space.text) != {"{", ","}:
+        return _over_unknown_set(meaning, tree, scope)
+    if DOTS in space.parts:
+        start = Tree("relation", "=", (index, space.parts[0]))
+        end = Tree("infinity") if space.parts[-1] == DOTS else space.parts[-1]
+        return _ranged(meaning, tree._replace(parts=(body, start, end)), scope)
+    values = (meaning.value(member, scope) for member in space.parts)
+    terms = (meaning.value(body, scope.binding({index.text: value})) for value in values)
+    return reduce(build.plus if tree.text == "sum" else build.times, terms)
+
+
+def _over_unknown_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    """Σ over x in 𝒳 is Σₖ over the members 𝒳ₖ."""
+    body, below, above = tree.parts
+    variables, vocabulary = binding(tree), meaning.vocabulary
+    others = free_names(below) - {variable.text for variable in variables}
+    simple = len(variables) == 1 and variables[0].kind == "name" and above == NOTHING
+    if (
+        not simple
+        or vocabulary.kind(variables[0].text) != Kind.SCALAR
+        or others & (scope.varied | vocabulary.indices)
+    ):
+        return meaning.unknown(tree, scope, shape_of(meaning.value(body, scope)))
+    text = variables[0].text
+    title = label(below.parts[1]) if below.text == r"\in" else f"range({label(below)})"
+    meaning.opaque.add(title)
+    members = sympy.IndexedBase(title, **vocabulary.scalar(text).assumptions0)
+    size = sympy.Symbol(f"size({title})", integer=True, positive=True)
+    place = sympy.Dummy("k", integer=True)
+    term = meaning.value(body, _inside(scope, text, members[place], place))
+    return (build.summation if tree.text == "sum" else build.product)(term, place, S.One, size)
+
+
+def _table(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    indices = [index.text for index in binding(tree)]
+    ends = [meaning.number(end, scope) for end in tree.parts[2 :: 1 if tree.text else 2]]
+    first, sizes = (ends[0], (ends[1] - ends[0] + 1, S.One)) if tree.text else (S.Zero, ends)
+    symbols = [sympy.Dummy(text, integer=True) for text in (*indices, "j")[:2]]
+    for text, symbol in zip(indices, symbols):
+        scope = _inside(scope, text, symbol + first, symbol)
+    entry = require_scalar(meaning.value(tree.parts[0], scope), "an entry")
+    return nodes.Table(entry, *symbols, *sizes)
+
+
+def _limit(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    body, below, _ = tree.parts
+    if below.text != r"\to" or below.parts[0].kind != "name":
+        return meaning.unknown(tree, scope)
+    variable, point, side = below.parts[0].text, below.parts[1], "+-"
+    if point.kind == "entry" and point.parts[1].text in "+-":
+        point, side = point.parts[0], point.parts[1].text
+    elif point.kind == "name" and point.text.endswith(("^+", "^-")):
+        point, side = name(point.text[:-2]), point.text[-1]
+    symbol = _bound(meaning, variable, scope)
+    if symbol.is_integer and not meaning.vocabulary.exact:
+        symbol = sympy.Symbol(symbol.name, positive=True)
+    value = collapse(meaning.value(body, _inside(scope, variable, symbol, symbol)))
+    if shape_of(value) or shape_of(symbol) or symbol not in free_symbols(value):
+        return meaning.unknown(tree, scope, shape_of(value))
+    return build.limit(value, symbol, meaning.number(point, scope), side)
+
+
+def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    body, variable, below, above = tree.parts
+    if variable.kind != "name" or meaning.vocabulary.kind(variable.text) != Kind.SCALAR:
+        return _over_space(meaning, tree, scope)
+    symbol = _bound(meaning, variable.text, scope, sympy.Symbol(latex_of(variable.text), real=True))
+    if above != NOTHING:
+        ends = [meaning.value(end, scope) for end in (below, above)]
+    elif below.text == "R bb":
+        ends = [S.NegativeInfinity, S.Infinity]
+    elif support := _support(body, variable):
+        meaning.guesses[f"the integral over {label(variable)} covers the density's support"] = None
+        ends = list(support)
+    else:
+        domain = label(below) or label(variable)
+        meaning.opaque.add(f"the range of {domain}")
+        symbol = _bound(meaning, variable.text, scope)
+        flags = {"positive": True} if symbol.is_positive else {"real": True}
+        ends = [sympy.Symbol(f"{end}({domain})", **flags) for end in ("min", "max")]
+    value = collapse(meaning.value(body, _inside(scope, variable.text, symbol, symbol)))
+    if shape_of(value):
+        return meaning.unknown(tree, scope, shape_of(value))
+    return build.integral(value, symbol, *ends)
+
+
+def _support(body: Tree, variable: Tree) -> tuple[Expr, Expr] | None:
+    calls = (part for part in walk(body) if part.kind == "call" and part.parts[0] == variable)
+    families = {letter_of(call.text) for call in calls if ";" in call.text}
+    return _SUPPORTS.get(families.pop()) if len(families) == 1 else None
+
+
+def _over_space(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    """An integral over vectors is unknown, but its constant factors can leave it."""
+    body, variable = tree.parts[:2]
+    names = free_names(variable)
+    factors = body.parts if body.kind == "product" else (body,)
+    values = [collapse(meaning.value(factor, scope)) for factor in factors]
+    shape = shape_of(meaning.value(body, scope))
+    moving = {symbol for text in names for symbol in free_symbols(meaning.value(name(text), scope))}
+    moving = {symbol for symbol in moving if not symbol.is_integer}
+    # A bare name may be a function of the variable.
+    stays = [
+        bool(free_symbols(value) & moving or shape_of(value) or free_names(factor) & names)
+        or factor.kind == "name"
+        for factor, value in zip(factors, values)
+    ]
+    if all(stays) or not any(stays):
+        return meaning.unknown(tree, scope, shape)
+    kept = [factor for factor, stay in zip(factors, stays) if stay]
+    inner = Tree("product", " " * len(kept), tuple(kept)) if kept[1:] else kept[0]
+    rest = meaning.unknown(tree._replace(parts=(inner, *tree.parts[1:])), scope, shape)
+    return reduce(build.times, [*(value for value, stay in zip(values, stays) if not stay), rest])
+
+
+def _at(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    body, below, above = tree.parts
+    if above == NOTHING:
+        settings = items(below)
+        if not settings or any(s.text != "=" or s.parts[0].kind != "name" for s in settings):
+            return meaning.unknown(tree, scope, shape_of(meaning.value(body, scope)))
+        symbols = {s.parts[0].text: _bound(meaning, s.parts[0].text, scope) for s in settings}
+        points = [meaning.value(setting.parts[1], scope) for setting in settings]
+        value = meaning.value(body, scope.binding(symbols))
+        return build.at(value, dict(zip(symbols.values(), points)))
+    stated = [end.parts[0].text for end in (below, above) if end.text == "="]
+    ends = [end.parts[1] if end.text == "=" else end for end in (above, below)]
+    candidates = free_names(body) - free_names(ends[0]) - free_names(ends[1])
+    variables = stated[:1] or sorted(candidates & meaning.vocabulary.integrated)
+    if len(variables) != 1:
+        return meaning.unknown(tree, scope)
+    symbol = _bound(meaning, variables[0], scope, sympy.Symbol(variables[0], real=True))
+    value = meaning.value(body, _inside(scope, variables[0], symbol, symbol))
+    points = [meaning.number(end, scope) for end in ends]
+    return build.minus(
+        *(
+            build.limit(value, symbol, point)
+            if point.is_infinite
+            else build.at(value, {symbol: point})
+            for point in points
+        )
+    )
+
+
+def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    body, *variables = tree.parts
+    if NOTHING in variables:
+        variables = [_implicit_variable(meaning, body)] * len(variables)
+    if NOTHING in variables:
+        raise Unreadable("a derivative that does not say by what")
+    names = [v.parts[0].text if v.kind in ("power", "function") else v.text for v in variables]
+    varied = frozenset(names) | (meaning.independent if body.kind == "name" else set())
+    body, estimates = _without_estimates(body, names)
+    # A variable that has a value here takes it after the derivative.
+    valued = [text for text, v in zip(names, variables) if name(text) in walk(v)]
+    outer = {
+        text: meaning.value(name(text), scope) for text in valued if text not in meaning.independent
+    }
+    plain = replace(scope, values={}, varied=scope.varied | varied)
+    fresh = {
+        t: _bound(meaning, t, scope) for t, v in outer.items() if v != meaning.value(name(t), plain)
+    }
+    fresh = {
+        t: fresh_like(s) if s in free_symbols(outer[t]) else s
+        for t, s in fresh.items()
+        if s != outer[t]
+    }
+    inner = replace(scope.binding(fresh), varied=scope.varied | varied)
+    by = [meaning.value(variable, inner) for variable in variables]
+    if body.kind == "name" and body.text in varied - {*names}:  # dX/dT, on a page that has dT/dX
+        inner = replace(inner, varied=inner.varied - {body.text})
+    value = collapse(meaning.value(body, inner))
+    shapes = [shape for shape in map(shape_of, (value, *map(collapse, by))) if shape]
+    shape = (shapes[0][0], shapes[1][0]) if shapes[1:] else next(iter(shapes), None)
+    if _hides_dependence(meaning, body, value, dict(zip(names, by))):
+        return meaning.unknown(tree, scope, shape)
+    try:
+        result = calculus.grad(admit(value), *by)
+    except ShapeError:
+        raise
+    except (InputError, Unsupported):
+        return meaning.unknown(tree, scope, shape)
+    points = {symbol: outer[text] for text, symbol in fresh.items()}
+    for text, estimate in estimates.items():
+        points[meaning.value(name(text), inner)] = meaning.value(name(estimate), scope)
+    result = build.at(result, points) if points else result
+    turns = meaning.reading.transposed and any(map(shape_of, by))
+    return build.transpose(result) if turns else result
+
+
+def _implicit_variable(meaning: Meaning, body: Tree) -> Tree:
+    """What ∇f(w) or (x²)′ is by."""
+    body = body.parts[0] if body.text == "log" else body
+    if body.kind == "call" and len(body.parts) == 1 and body.parts[0].kind == "name":
+        return body.parts[0]
+    names = free_names(body) - {"e", "pi"}
+    for likely in (names, names & meaning.vocabulary.varied, names & {"x"}):
+        if len(likely) == 1:
+            meaning.guesses[f"a derivative is by {min(likely)}"] = None
+            return name(min(likely))
+    return NOTHING
+
+
+def _without_estimates(body: Tree, names: list[str]) -> tuple[Tree, dict[str, str]]:
+    """dL(μ̂)/dμ is dL(μ)/dμ at μ̂."""
+    call = body.parts[0] if body.text == "log" else body
+    inside = free_names(call) if call.kind == "call" else frozenset()
+    found = {unmarked(t): t for t in inside if unmarked(t) in {*names} - inside}
+    plain = {name(marked): name(text) for text, marked in found.items()}
+    return rewritten(body, plain.get), found
+
+
+def _hides_dependence(meaning: Meaning, body: Tree, value: Expr, by: dict[str, Expr]) -> bool:
+    """Whether the body may depend on a variable in a way that the page does not spell out."""
+    vocabulary = meaning.vocabulary
+    if vocabulary.exact and all(vocabulary.said(text).stated for text in free_names(body)):
+        return False
+    present = free_symbols(value)
+    for text, variable in by.items():
+        moving = {symbol for symbol in free_symbols(variable) if not symbol.is_integer}
+        for other in free_names(body):
+            if (other, text) in vocabulary.dependent and _symbol_in(other, present):
+                return True
+        for call in (part for part in walk(body) if part.kind == "call"):
+            silent = call.text in meaning.densities and stem_of(call.text) in DENSITIES
+            if silent and text not in free_names(call) and label(call) in meaning.opaque:
+                return True
+        constants = all((other, text) in vocabulary.constant for other in free_names(body))
+        others = {symbol.name for symbol in present} - {*map(latex_of, meaning.independent)}
+        if not moving & present and not constants and others:
+            return True
+    return False
+
+
+def _symbol_in(text: str, symbols: frozenset[Basic]) -> bool:
+    return any(symbol.name == latex_of(text) for symbol in symbols)
+
+
+READERS = {
+    "big": _big,
+    "integral": _integral,
+    "at": _at,
+    "table": _table,
+    "derivative": _derivative,
+}

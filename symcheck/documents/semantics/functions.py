@@ -1,0 +1,211 @@
+"""The meaning of functions, calls, bars and moments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Basic, S
+from sympy.functions.elementary.piecewise import ExprCondPair
+
+from symcheck.documents.parsing.spelling import latex_of
+from symcheck.documents.parsing.syntax import NOTHING, ONE, ZERO, Tree, label, name, node, stem_of
+from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.kinds import ENTRYWISE
+from symcheck.documents.symbols.naming import DENSITIES
+from symcheck.language import algebra, build, notation, probability
+from symcheck.language.admit import admit
+from symcheck.language.shapes import collapse, same_size, shape_of
+from symcheck.language.tree import fresh_like, raw
+
+if TYPE_CHECKING:
+    from symcheck.documents.semantics.meaning import Meaning, Scope
+
+_FUNCTIONS = {
+    **{
+        word: getattr(sympy, word)
+        for word in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
+    },
+    **{word: getattr(sympy, word) for word in ["erf", "erfc", "erfinv", "sign"]},
+    **{"arctan": sympy.atan, "arsinh": sympy.asinh, "arcosh": sympy.acosh, "artanh": sympy.atanh},
+    **{"max": sympy.Max, "min": sympy.Min, "⌊": sympy.floor, "⌈": sympy.ceiling},
+}
+_RECIPROCALS = {"cot": sympy.tan, "sec": sympy.cos, "csc": sympy.sin}
+_CALLS: dict[str, Callable[..., Basic]] = {
+    "Gamma()": lambda x: build.apply(sympy.gamma, x),
+    "loggamma()": lambda x: build.apply(sympy.loggamma, x),
+    "Heaviside()": lambda x: build.apply(sympy.Heaviside, x),
+    "erfinv()": lambda x: build.apply(sympy.erfinv, x),
+    **dict.fromkeys(("softmax()", "Softmax()"), algebra.softmax),
+    "logsumexp()": algebra.logsumexp,
+}
+_EXACT_CALLS: dict[str, Callable[..., Basic]] = {
+    "B(,)": lambda a, b: build.apply(sympy.beta, a, b),
+    "psi()": lambda x: build.apply(sympy.polygamma, S.Zero, x),
+}
+
+
+def is_known_call(head: str) -> bool:
+    return head in _CALLS
+
+
+def _function(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    arguments = [meaning.value(part, scope) for part in tree.parts]
+    first = arguments[0]
+    if tree.text in ("tr", "det"):
+        return build.trace(first) if tree.text == "tr" else build.determinant(collapse(first))
+    if tree.text == "diag":
+        return algebra.diag(first)
+    shape = shape_of(collapse(first))
+    if shape and same_size(*shape):  # exp(A) may be the matrix exponential
+        return meaning.unknown(tree, scope, shape)
+    if tree.text in _RECIPROCALS:
+        return build.divide(S.One, build.apply(_RECIPROCALS[tree.text], first))
+    if tree.text not in _FUNCTIONS:
+        return meaning.unknown(tree, scope)
+    return build.apply(_FUNCTIONS[tree.text], *arguments)
+
+
+def _bars(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    if tree.text in _FUNCTIONS:
+        return _function(meaning, tree, scope)
+    if tree.parts[0].kind == "name" and " cal" in tree.parts[0].text:
+        return meaning.unknown(tree, scope)  # the size of a set
+    inside = collapse(meaning.value(tree.parts[0], scope))
+    shape, order = shape_of(inside), tree.parts[1].text if tree.parts[1:] else ""
+    if not shape:
+        return build.apply(sympy.Abs, inside) if order in "12F" else meaning.unknown(tree, scope)
+    if tree.text == "|" and 1 not in shape:
+        return build.determinant(inside)
+    if order in (("", "2", "F", "1") if 1 in shape else ("F", "1,1")):
+        return notation.Norm(inside, S(1 if order.startswith("1") else 2))
+    if order:
+        return meaning.unknown(tree, scope)
+    meaning.guesses["‖·‖ is the Frobenius norm"] = None
+    return notation.Norm(inside, S(2))
+
+
+def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    vocabulary, stem = meaning.vocabulary, stem_of(tree.text)
+    declared = "function" in vocabulary.said(stem).flags
+    known = _CALLS | (_EXACT_CALLS if vocabulary.exact else {})
+    if tree.text in known and not declared:
+        return known[tree.text](*(meaning.value(part, scope) for part in tree.parts))
+    if stem in ("I", "I bb", "1 bb", "1 bm") and [p.kind for p in tree.parts] == ["relation"]:
+        return _indicator(meaning, tree.parts[0], scope)
+    meaning.keys.add(tree.text)
+    if vocabulary.kind(tree.text) != Kind.SCALAR and stem not in ENTRYWISE:
+        return meaning.unknown(tree, scope, vocabulary.shape(tree.text))
+    try:
+        arguments = [collapse(meaning.value(part, scope)) for part in tree.parts]
+    except Unreadable:
+        return meaning.unknown(tree, scope)
+    if not all(isinstance(argument, sympy.Expr) for argument in arguments):
+        return meaning.unknown(tree, scope)
+    if (parameter := stem.partition("_")[2]) in vocabulary.varied | scope.varied:
+        arguments.append(meaning.value(name(parameter), scope))  # the θ of p_θ(x)
+    title = latex_of(stem.removesuffix("^-1")) + "^{-1}" * stem.endswith("^-1")
+    signature = tree.text[len(stem) + 1 : -1]
+    if stem in DENSITIES and not declared:
+        meaning.densities.add(tree.text)
+        function = sympy.Function(f"{title}_{{{signature}}}" if signature else title, positive=True)
+    else:
+        function = sympy.Function(title + f"_{{{signature}}}" * ("|" in signature), real=True)
+    if not (declared and vocabulary.exact):
+        meaning.opaque.add(label(tree))
+    if stem in ENTRYWISE and len(arguments) == 1:
+        return build.elementwise(lambda entry: build.apply(function, entry), arguments[0])
+    return build.apply(function, *arguments)
+
+
+def _primed(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    """f′(a) is the derivative of f(t), at t = a."""
+    call = tree.parts[0]
+    place = call.text.partition("(")[2].count("_")
+    if len(call.parts) - place != 1 and ";" not in call.text:
+        return meaning.unknown(tree, scope)
+    point = collapse(meaning.value(call.parts[place], scope))
+    if stem_of(call.text) in ENTRYWISE and shape_of(point):
+        return meaning.unknown(tree, scope, shape_of(point))
+    plain = isinstance(point, sympy.Symbol | sympy.MatrixSymbol)
+    if plain and call.parts[place].text not in scope.values and call.parts[place].kind == "name":
+        variable, text = point, call.parts[place].text
+    elif shape_of(point):
+        variable, text = fresh_like(sympy.MatrixSymbol("t", *point.shape)), "t_0_1"
+    else:
+        variable, text = sympy.Dummy("t", real=True), "t_0_1"
+    arguments = (*call.parts[:place], name(text), *call.parts[place + 1 :])
+    value = meaning.value(call._replace(parts=arguments), scope.binding({text: variable}))
+    for _ in tree.text:
+        value = build.derivative(value, variable)
+    return value if variable is point else build.at(value, {variable: point})
+
+
+def _moment(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    *bodies, measure = tree.parts
+    inner, meaning.averages = replace(scope, averaging=True), True
+    values = [admit(meaning.value(body, inner)) for body in bodies]
+    if measure not in (NOTHING, meaning.reading.measure) or not meaning.reading.random:
+        return meaning.unknown(tree, scope, shape_of(values[0]) if tree.text == "E" else None)
+    if any(shape and shape[1] != 1 for shape in map(shape_of, values)) and tree.text != "E":
+        return meaning.unknown(tree, scope)
+    if tree.text == "E" and len(values) == 1:
+        return build.expectation(values[0])
+    if len(values) == 1:
+        return probability.variance(values[0])
+    if tree.text == "Cov" and len(values) == 2:
+        return probability.covariance(*values)
+    return meaning.unknown(tree, scope)
+
+
+def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    if tree.text in ("[", "(") and tree.parts[0].kind == "relation":
+        return _indicator(meaning, tree.parts[0], scope)
+    if tree.text[0] == "{":
+        return meaning.unknown(tree, scope)
+    if tree.text != "⟨,":
+        raise Unreadable(f"the list or set {label(tree)}")
+    left, right = (meaning.value(part, scope) for part in tree.parts)
+    left, right = build.fit(left, right, "pair")
+    shape = shape_of(left)
+    if not shape:
+        return meaning.unknown(tree, scope)
+    if shape[1] == 1:
+        return notation.Dot(left, right)
+    return build.trace(build.times(build.transpose(left), right))
+
+
+def _indicator(meaning: Meaning, condition: Tree, scope: Scope) -> Basic:
+    rows = node("row", ONE, node("row", condition)), node("row", ZERO, node("row"))
+    return _cases(meaning, node("cases", *rows), scope)
+
+
+def _factorial(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    if tree.parts[0].kind == "factorial":
+        return meaning.unknown(tree, scope)  # n!! is no factorial of a factorial
+    function = sympy.factorial if tree.kind == "factorial" else sympy.binomial
+    return build.apply(function, *(meaning.value(part, scope) for part in tree.parts))
+
+
+def _cases(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    pieces = []
+    try:
+        for value, when in (row.parts for row in tree.parts):
+            tests = [meaning.value(test, scope) for test in when.parts]
+            if any(isinstance(test, sympy.Expr) for test in tests):
+                raise Unreadable("a case whose condition is no relation")
+            test = raw(sympy.And, *tests) if tests[1:] else next(iter(tests), S.true)
+            pieces.append(raw(ExprCondPair, meaning.value(value, scope), test))
+    except Unreadable:
+        return meaning.unknown(tree, scope)
+    return raw(sympy.Piecewise, *pieces)
+
+
+READERS = {
+    **{"function": _function, "bars": _bars, "call": _call, "primed": _primed},
+    **{"moment": _moment, "group": _group, "cases": _cases},
+    **dict.fromkeys(("factorial", "binomial"), _factorial),
+}

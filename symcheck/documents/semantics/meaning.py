@@ -1,0 +1,368 @@
+"""From a syntax tree to an admitted SymPy line, under one reading of the page."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import sympy
+from sympy import Basic, Expr, S
+
+from symcheck.documents.parsing.spelling import latex_of
+from symcheck.documents.parsing.syntax import (
+    NOTHING,
+    Tree,
+    free_names,
+    key_of,
+    label,
+    name,
+    walk,
+)
+from symcheck.documents.semantics import binders, conditions, functions
+from symcheck.documents.semantics.facts import Fact, Rule, has_domain, head_of, is_model
+from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.vocabulary import Vocabulary
+from symcheck.errors import ShapeError
+from symcheck.language import build, notation
+from symcheck.language.admit import admit
+from symcheck.language.nodes import PLUS_MINUS, Array, RandomArray
+from symcheck.language.shapes import collapse, same_size, shape_of
+from symcheck.language.tree import evaluated, free_symbols, raw
+
+MAX_UNFOLDINGS = 400
+_IDENTITIES = ("I", "I bm", "I bb")
+
+
+@dataclass(frozen=True)
+class Reading:
+    vocabulary: Vocabulary
+    definitions: Callable[[Tree], Sequence[Rule]]  # those that hold here, the latest first
+    rules: tuple[Rule, ...] = ()  # applied wherever they match
+    random: bool = False  # whether any mean is taken
+    measure: Tree = NOTHING  # the one that a plain E stands for
+    independent: frozenset[str] = frozenset()  # the new coordinates of a change of variables
+    transposed: bool = False  # a gradient is a row
+    holding: bool = False  # under ∂/∂w, an equation that is not called a definition is not used
+    bound: frozenset[str] = frozenset()  # the variables of an operator around the line
+
+
+@dataclass(frozen=True)
+class Scope:
+    values: Mapping[str, Basic] = field(default_factory=dict)
+    varied: frozenset[str] = frozenset()  # bound, differentiated, or given another value
+    unfolding: tuple[Rule, ...] = ()
+    dummies: frozenset[Basic] = frozenset()  # the variables of the sums and integrals around
+    averaging: bool = False
+
+    def binding(self, values: Mapping[str, Basic]) -> Scope:
+        return replace(self, values={**self.values, **values}, varied=self.varied.union(values))
+
+
+class Meaning:
+    """Reads trees, and remembers what it had to use or could not look into."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading, self.vocabulary = reading, reading.vocabulary
+        self.used: dict[Fact, None] = {}
+        self.defined: list[Basic] = []  # the values of the equations that were used
+        self.keys: set[str] = set()
+        self.opaque: set[str] = set()
+        self.densities: set[str] = set()  # taken to be positive
+        self.guesses: dict[str, None] = {}
+        self.independent = reading.independent
+        self.averages = False  # whether a mean was taken
+        self.could_hold = False  # whether `holding` would change anything
+        self._unfoldings = 0
+
+    def line(self, tree: Tree) -> Basic:
+        return admit(self.value(tree, Scope(varied=self.reading.bound)))
+
+    def lines(self, *trees: Tree) -> list[Basic]:
+        """Lines that stand in one relation, so that 0 and I take the others' shape."""
+        return [admit(value) for value in self.alike(trees, Scope(varied=self.reading.bound))]
+
+    def value(self, tree: Tree, scope: Scope) -> Basic:
+        if rule := self._rule_for(tree, scope):
+            return self._unfolded(rule, tree, scope)
+        match tree.kind:
+            case "number":
+                return (
+                    sympy.Rational(tree.text) if tree.text.isdecimal() else sympy.Float(tree.text)
+                )
+            case "infinity":
+                return S.Infinity
+            case "name":
+                return self._name(tree.text, scope)
+            case "element":
+                return self._element(tree, scope)
+            case "entry":
+                whole = self.value(tree.parts[0], scope)
+                if not shape_of(whole):
+                    return self.unknown(tree, scope)
+                places = [self.place(part, scope, array=True) for part in tree.parts[1:]]
+                return build.subscript(whole, places[0] if len(places) == 1 else tuple(places))
+            case "special":
+                sizes = [self.number(part, scope) for part in tree.parts]
+                if tree.text == "I":
+                    return sympy.Identity(sizes[0])
+                kind = sympy.OneMatrix if tree.text == "1" else sympy.ZeroMatrix
+                return kind(*[*sizes, S.One][:2])
+            case "sum":
+                return self._sum(tree, scope)
+            case "product":
+                return self._product(tree, scope)
+            case "fraction":
+                top, bottom = (self.value(part, scope) for part in tree.parts)
+                return build.divide(top, bottom)
+            case "power":
+                return self._power(tree, scope)
+            case "transpose":
+                base = self.value(tree.parts[0], scope)
+                if tree.text == "T" and not shape_of(base) and "T" in self.vocabulary.keys:
+                    return build.power(base, self._name("T", scope))
+                return build.transpose(base)
+            case "matrix":
+                return self._grid(tree, scope)
+        for module in (functions, binders, conditions):
+            if read := module.READERS.get(tree.kind):
+                return read(self, tree, scope)
+        raise Unreadable(_UNREAD.get(tree.kind, f"the notation {label(tree)}"))
+
+    def _rule_for(self, tree: Tree, scope: Scope) -> Rule | None:
+        if tree.kind == "number" or tree.kind == "name" and tree.text in scope.varied:
+            return None
+        head = head_of(tree)
+        for rule in self.reading.rules:
+            if head_of(rule.pattern) == head and self._applies(rule, tree, scope):
+                return rule
+        if tree.kind not in ("name", "element", "call"):
+            return None
+        for rule in self.reading.definitions(tree):
+            if rule.fact.folded and self._applies(rule, tree, scope):
+                return rule
+            if (
+                scope.varied
+                and self.depends(rule, scope.varied)
+                and self._applies(rule, tree, scope)
+            ):
+                self.could_hold |= not rule.fact.explicit
+                if rule.fact.explicit or not self.reading.holding:
+                    return rule
+        return None
+
+    def _applies(self, rule: Rule, tree: Tree, scope: Scope) -> bool:
+        """A fact about a variable never enters its derivative, sum or integral."""
+        if rule.match(tree) is None or any(rule.fact is outer.fact for outer in scope.unfolding):
+            return False
+        if (free_names(rule.pattern) - rule.parameters) & scope.varied:
+            return tree.kind == "call" and rule.forward and not _is_constant(rule.value)
+        captures = (free_names(rule.value) - rule.parameters) & scope.varied
+        defines = rule.forward and tree.kind in ("name", "element", "call") and not is_model(rule)
+        return defines or not captures
+
+    def depends(self, rule: Rule, names: frozenset[str], depth: int = 4) -> bool:
+        """Whether a definition makes its subject a function of some of these names."""
+        if not rule.forward or is_model(rule):
+            return False
+        if (free_names(rule.value) - rule.parameters) & names:
+            return True
+        atoms = {part for part in walk(rule.value) if part.kind in ("name", "element", "call")}
+        inner = (r for atom in atoms if depth for r in self.reading.definitions(atom)[:2])
+        return any(self.depends(other, names - rule.parameters, depth - 1) for other in inner)
+
+    def _unfolded(self, rule: Rule, tree: Tree, scope: Scope) -> Basic:
+        self._unfoldings += 1
+        if self._unfoldings > MAX_UNFOLDINGS or len(scope.unfolding) > 12:
+            raise Unreadable("definitions that unfold past the limit")
+        self.used[rule.fact] = None
+        given = {text: self.value(part, scope) for text, part in (rule.match(tree) or {}).items()}
+        given = {t: evaluated(v) if t in self.vocabulary.indices else v for t, v in given.items()}
+        inner = replace(scope, unfolding=(*scope.unfolding, rule))
+
+        def body(values: Mapping[str, Basic]) -> Basic:
+            value = self.value(rule.value, inner.binding(values))
+            if not rule.fact.folded:
+                return value
+            own = [self.value(part, inner.binding(values)) for part in rule.pattern.parts]
+            if tree.kind == "element":
+                own = [evaluated(place - self.vocabulary.origin) for place in own]
+            slots = (tuple(own), ()) if tree.kind == "element" else ((), tuple(own))
+            return notation.named(latex_of(tree.text.partition("(")[0]), value, *slots)
+
+        if tree.kind == "call" and len(given) == len(tree.parts) == 1:
+            ((text, argument),) = given.items()
+            if shape_of(collapse(argument)) and self.vocabulary.kind(text) == Kind.SCALAR:
+                return build.elementwise(lambda entry: body({text: entry}), argument)
+        value = body(given)
+        if not inner.varied and not given and not rule.fact.custom and has_domain(rule.value):
+            self.defined.append(admit(value))
+        return value
+
+    def _name(self, text: str, scope: Scope) -> Basic:
+        vocabulary = self.vocabulary
+        if text in scope.values:
+            return scope.values[text]
+        if text in ("pi", "e") and text not in scope.varied and vocabulary.is_constant(text):
+            return S.Pi if text == "pi" else S.Exp1
+        if text in vocabulary.foreign and text not in scope.varied:
+            raise Unreadable(vocabulary.foreign[text])
+        if text.startswith("1 "):
+            return sympy.OneMatrix(*vocabulary.shape(text))
+        if self._is_identity(name(text)):
+            return sympy.Identity(vocabulary.shape(text)[0])
+        self.keys.add(text)
+        if vocabulary.kind(text) != Kind.SCALAR:
+            return vocabulary.array(text, self.reading.random)
+        symbol = vocabulary.scalar(text, self.reading.random)
+        return symbol + vocabulary.origin if text in vocabulary.indices else symbol
+
+    def _is_identity(self, tree: Tree) -> bool:
+        if tree.kind != "name" or tree.text not in _IDENTITIES:
+            return False
+        declared = self.vocabulary.exact and self.vocabulary.said(tree.text).stated
+        return self.vocabulary.kind(tree.text) == Kind.MATRIX and not declared
+
+    def number(self, tree: Tree, scope: Scope) -> Expr:
+        """A subscript, size or limit, in its simplest form."""
+        value = collapse(self.value(tree, scope))
+        if not isinstance(value, Expr) or shape_of(value):
+            raise Unreadable(f"{label(tree)} as a subscript or limit")
+        return evaluated(value)
+
+    def place(self, subscript: Tree, scope: Scope, array: bool = False) -> Expr:
+        """A subscript, counted from 0 if the page has vectors."""
+        origin = self.vocabulary.first if array else self.vocabulary.origin
+        return self.number(subscript, scope) - origin
+
+    def _element(self, tree: Tree, scope: Scope) -> Basic:
+        vocabulary, key, random = self.vocabulary, key_of(tree), self.reading.random
+        if key == "delta[2]" and not vocabulary.said("delta").stated:
+            return raw(sympy.KroneckerDelta, *(self.place(part, scope) for part in tree.parts))
+        if any(part.text in (":", "cdot") for part in tree.parts):
+            raise Unreadable(f"the slice {label(tree)}")
+        places = tuple(self.place(part, scope) for part in tree.parts)
+        owner, kind = vocabulary.owner_of(key), vocabulary.kind(key)
+        self.keys.add(key)
+        if owner and kind == Kind.VECTOR:
+            return build.subscript(vocabulary.rows(key, random), places[0])
+        if owner and owner not in vocabulary.kinds and len(places) == 2:
+            return build.subscript(vocabulary.rows(f"{tree.text}[1]", random), places)
+        if owner:
+            whole = self.value(name(owner), scope)
+            if not shape_of(whole):
+                raise Unreadable(f"{label(tree)} as an element of a scalar")
+            return build.subscript(whole, places if places[1:] else places[0])
+        if tree.text in scope.values and scope.unfolding:
+            raise Unreadable(f"{label(tree)} as an element of an argument")
+        if kind == Kind.SCALAR:
+            return vocabulary.family(key, random)[places]
+        if any(free_symbols(place) & scope.dummies for place in places):
+            raise Unreadable(f"a sum over the sequence of matrices {label(tree)}")
+        script = ",".join(str(place).replace(" ", "") for place in places)
+        return vocabulary.array(key, random, latex_of(f"{tree.text}_{script}"))
+
+    def alike(self, trees: Sequence[Tree], scope: Scope) -> list[Basic]:
+        values = [self.value(tree, scope) for tree in trees]
+        loose = [any(map(self._is_identity, (tree, *tree.parts))) for tree in trees]
+        shapes = (shape_of(collapse(value)) for value, free in zip(values, loose) if not free)
+        if shape := next(filter(None, shapes), None):
+            values = [
+                _resized(value, shape[0]) if free else value for value, free in zip(values, loose)
+            ]
+            return [sympy.ZeroMatrix(*shape) if value is S.Zero else value for value in values]
+        return values
+
+    def _sum(self, tree: Tree, scope: Scope) -> Basic:
+        terms = []
+        for sign, term in zip(tree.text, self.alike(tree.parts, scope)):
+            term = build.times(PLUS_MINUS, term) if sign in "±∓" else term
+            terms.append(build.negate(term) if sign in "-∓" else term)
+        return reduce(build.plus, terms)
+
+    def _product(self, tree: Tree, scope: Scope) -> Basic:
+        factors = [self.value(part, scope) for part in tree.parts]
+        result = factors[0]
+        for place in range(1, len(factors)):
+            factor, sign, left = factors[place], tree.text[place], shape_of(collapse(result))
+            right = shape_of(collapse(factor))
+            if left and right and self._is_identity(tree.parts[place]):
+                factor = sympy.Identity(left[1])
+            elif left and right and self._is_identity(tree.parts[place - 1]):
+                result = _resized(result, right[0])
+            if sign == "⊙":
+                result = build.hadamard(result, factor)
+            elif left and right and sign == "·" and left[1] == right[1] == 1:
+                result = notation.Dot(*build.fit(result, factor, "take the dot product of"))
+            elif left and right and sign == "×" and not same_size(left[1], right[0]):
+                raise Unreadable("a cross product")
+            else:
+                result = build.times(result, factor)
+        return result
+
+    def _power(self, tree: Tree, scope: Scope) -> Basic:
+        below, above = tree.parts
+        residual = above.kind == "number" and not self.vocabulary.is_constant("e")
+        if below == name("e") and "e" not in scope.values and not residual:
+            return build.apply(sympy.exp, self.value(above, scope))
+        base, exponent = self.value(below, scope), self.value(above, scope)
+        if shape_of(collapse(base)) and not evaluated(exponent).is_integer:
+            if not (same_size(*base.shape)):
+                raise ShapeError(f"cannot raise {base} to a power: it is not square")
+            return self.unknown(tree, scope, base.shape)
+        return build.power(base, exponent)
+
+    def _grid(self, tree: Tree, scope: Scope) -> Basic:
+        rows = [[collapse(self.value(cell, scope)) for cell in row.parts] for row in tree.parts]
+        if not any(shape_of(cell) for row in rows for cell in row):
+            return sympy.ImmutableDenseMatrix(rows)
+        heights = [next((c.shape[0] for c in row if shape_of(c)), S.One) for row in rows]
+        widths = [next((c.shape[1] for c in line if shape_of(c)), S.One) for line in zip(*rows)]
+
+        def block(cell: Expr, height: Expr, width: Expr) -> Expr:
+            if cell is S.Zero:
+                return sympy.ZeroMatrix(height, width)
+            cell = cell if shape_of(cell) else sympy.ImmutableDenseMatrix([[cell]])
+            if not (same_size(cell.shape[0], height) and same_size(cell.shape[1], width)):
+                raise ShapeError("the blocks of a matrix do not fit together")
+            return cell
+
+        return sympy.BlockMatrix(
+            [[block(c, h, w) for c, w in zip(row, widths)] for row, h in zip(rows, heights)]
+        )
+
+    def unknown(self, tree: Tree, scope: Scope, shape: tuple | None = None) -> Basic:
+        """A quantity that we cannot look into, as a function of whatever varies in it."""
+        text = label(tree)
+        self.opaque.add(text)
+        names = sorted(free_names(tree))
+        inputs = [self.value(name(each), scope) for each in names if each in scope.varied]
+        if scope.averaging:
+            drawn = [each for each in names if each in self.vocabulary.random - scope.varied]
+            inputs += [self._name(each, scope) for each in drawn]
+        if not shape or shape == (1, 1):
+            function = sympy.Function(text, real=True)
+            return build.apply(function, *inputs) if inputs else sympy.Symbol(text, real=True)
+        if scope.varied.intersection(names):
+            raise Unreadable(f"{text}, an unknown matrix that varies")
+        return (RandomArray if inputs else Array)(text, *shape)
+
+
+def _is_constant(tree: Tree) -> bool:
+    return not free_names(tree)
+
+
+def _resized(value: Basic, size: Expr) -> Basic:
+    """I, or a multiple of it, at the size that its place calls for."""
+    if isinstance(value, sympy.Identity):
+        return sympy.Identity(size)
+    matrices = [arg for arg in value.args if shape_of(arg)]
+    if isinstance(value, sympy.MatMul) and len(matrices) == 1:
+        return raw(
+            sympy.MatMul, *(_resized(arg, size) if shape_of(arg) else arg for arg in value.args)
+        )
+    return value
+
+
+_UNREAD = {"dots": "a … whose pattern is not clear", "nothing": "an empty expression"}

@@ -1,0 +1,447 @@
+"""Decides, from the whole page, what is a name, an element, a call or a product.
+
+β₀ is a name but xᵢ an element; M(t) is a call but λ(λ − t) a product. Afterwards no tree holds
+`sub`, `apply`, `prime` or brackets that only group.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from symcheck.documents.parsing.ellipses import COLUMN, ROW, filled_in
+from symcheck.documents.parsing.spelling import GREEK
+from symcheck.documents.parsing.statements import Statement
+from symcheck.documents.parsing.syntax import (
+    DOTS,
+    MINUS_ONE,
+    NOTHING,
+    ZERO,
+    Tree,
+    bare,
+    binding,
+    free_names,
+    items,
+    label,
+    letter_of,
+    marks_of,
+    name,
+    node,
+    product,
+    stem_of,
+    unmarked,
+    walk,
+)
+
+DENSITIES = frozenset({"p", "q", "P", "Q", "Pr", "P bb"})
+_USUAL_FUNCTIONS = (
+    frozenset(
+        [
+            "f",
+            "g",
+            "h",
+            "F",
+            "G",
+            "L",
+            "J",
+            "ell",
+            "l",
+            "sigma",
+            "phi",
+            "Phi",
+            "psi",
+            "Gamma",
+            "pi",
+            "H",
+        ]
+    )
+    | DENSITIES
+)
+_SIZED = frozenset({"I", "I bm", "I bb", "1", "1 bm", "1 bb", "0"})
+_DELIMITED = ("(", "[", "{")
+
+
+class Naming:
+    def __init__(
+        self, statements: Sequence[Statement], declared: dict[str, str], origin: int = 1
+    ) -> None:
+        """`declared` maps a name to "function", "indexed", "value", or "rows" for the x of X."""
+        self.declared = declared
+        trees = [side.tree for statement in statements for side in statement.sides]
+        parts = [part for tree in trees for part in walk(tree)]
+        self.indices = _indices(statements, parts)
+        self.families = {text for text, role in declared.items() if role in ("indexed", "rows")}
+        self.families |= {
+            _base(part).text
+            for part in parts
+            if part.kind == "sub" and any(map(self._is_index, _subscripts(part.parts[1])))
+        }
+        listed = (part for part in parts if any(DOTS in (each, *each.parts) for each in part.parts))
+        self.families |= {
+            _base(inner).text
+            for part in listed
+            for inner in walk(part)
+            if inner.kind == "sub"
+            and _base(inner).kind == "name"
+            and label(inner.parts[1])[-1:].isalpha()
+        }
+        mentions = {s.sides[0].tree for s in statements if not s.links}
+        self.values = Counter(text for tree in trees for text in _values(tree))
+        self.values -= Counter(
+            spelling_of(tree) for tree in trees if tree in mentions and _is_symbol(tree)
+        )
+        self.functions = {text for text, role in declared.items() if role == "function"}
+        self.functions |= {
+            spelling_of(part.parts[0])
+            for part in parts
+            if part.kind == "apply" and _plainly_call(part.parts[1], alone=False)
+        }
+        self.defined = {
+            spelling_of(first.parts[0])
+            for first in (s.sides[0].tree for s in statements)
+            if first.kind == "apply" and _plainly_call(first.parts[1], alone=True)
+        }
+        self.primes_transpose = not any(part.kind == "transpose" for part in parts) and any(
+            part.kind == "product" and _has_gram(part.parts) for part in parts
+        )
+        self._nearby: set[str] = set()
+        self._flipped = False
+        lowered = (part for part in parts if part.kind == "sub" and part.text != "^")
+        self._with_entries = {_base(part).text for part in lowered if self._is_index(part.parts[1])}
+        self._signatures: dict[str, Tree] = {}
+        starts = (part.parts[1] for part in parts if part.kind == "big")
+        self._counts_from_zero = not origin or any(
+            s.text == "=" and s.parts[1] == ZERO for s in starts
+        )
+        pairs = (pair for p in parts if p.kind == "product" for pair in zip(p.parts, p.parts[1:]))
+        prefixed = sum(
+            a == name("Delta") and _is_symbol(b.parts[0] if b.kind == "power" else b)
+            for a, b in pairs
+        )
+        self._delta_prefixes = prefixed == self.values["Delta"] and "Delta" not in declared
+
+    def resolve(self, tree: Tree, statement: Sequence[Tree] = (), flipped: bool = False) -> Tree:
+        """If `flipped`, each doubtful call is a product, and each doubtful product a call."""
+        self._flipped = flipped
+        self._nearby = {text for other in (tree, *statement) for text in _values(other)}
+        resolved = self._resolved(tree)
+        if resolved.kind == "call" and tree == next(iter(statement), None):
+            plain = all(part.kind == "name" or _is_square(part) for part in resolved.parts)
+            if plain and all(unmarked(text) == text for text in free_names(resolved)):
+                self._signatures[stem_of(resolved.text)] = resolved
+        return resolved
+
+    def _with_arguments(self, body: Tree) -> Tree:
+        """The J of ∇J is the J(β) that the page last defined."""
+        if body.kind == "function":
+            return body._replace(parts=tuple(map(self._with_arguments, body.parts)))
+        return self._signatures.get(body.text, body) if body.kind == "name" else body
+
+    def is_doubtful(self, tree: Tree) -> bool:
+        """Whether some f(a + b) in it could as well be a call as a product."""
+        return any(part.kind == "apply" and self._is_doubtful(*part.parts) for part in walk(tree))
+
+    def _is_doubtful(self, head: Tree, group: Tree) -> bool:
+        text = spelling_of(head)
+        if text in self.declared or _plainly_call(group, alone=False):
+            return False
+        if self.values[text]:
+            return text in self.defined or _plainly_call(group, alone=True)
+        return text not in self.defined | self.functions and text not in ("E", "Gamma")
+
+    def _resolved(self, tree: Tree) -> Tree:
+        match tree.kind:
+            case "group" if tree.text in _DELIMITED and not _is_condition(tree.parts[0]):
+                return self._resolved(tree.parts[0])
+            case "group" if tree.text == "⟨":
+                return Tree("moment", "E", (self._resolved(tree.parts[0]), NOTHING))
+            case "sub":
+                return self._subscripted(tree)
+            case "at" if self._is_table(tree):
+                body, (index, first), last = tree.parts[0], tree.parts[1].parts, tree.parts[2]
+                return Tree("table", "from", tuple(map(self._resolved, (body, index, first, last))))
+            case "derivative":
+                body, *variables = map(self._resolved, tree.parts)
+                return node("derivative", self._with_arguments(body), *variables)
+            case "operation":
+                return Tree("call", f"{tree.text}(,)", tuple(map(self._resolved, tree.parts)))
+            case "prime":
+                return self._primed(self._resolved(tree.parts[0]))
+            case "apply":
+                return self._applied(*tree.parts)
+            case "moment":
+                return self._moment(tree.text, *tree.parts)
+            case "function" if tree.text == "ln":
+                tree = tree._replace(text="log")
+            case "product":
+                return filled_in(self._product(tree))
+            case "power" | "transpose" | "factorial" if self._splits(tree.parts[0]):
+                head, group = tree.parts[0].parts  # in λ(λ − t)², the power is the bracket's
+                raised = tree._replace(parts=(group, *tree.parts[1:]))
+                return product([self._resolved(head), self._resolved(raised)])
+            case "power" if tree.parts[0].kind == "transpose" and self._splits(
+                tree.parts[0].parts[0]
+            ):
+                head, group = tree.parts[0].parts[0].parts
+                turned = node("power", tree.parts[0]._replace(parts=(group,)), tree.parts[1])
+                return product([self._resolved(head), self._resolved(turned)])
+        return filled_in(tree._replace(parts=tuple(map(self._resolved, tree.parts))))
+
+    def _is_table(self, tree: Tree) -> bool:
+        """[xᵢ]ᵢ₌₁ⁿ is a column, but [F(x)]ₓ₌₀¹ a difference."""
+        below, above = tree.parts[1:]
+        return below.text == "=" and above != NOTHING and below.parts[0].text in self.indices
+
+    def _splits(self, tree: Tree) -> bool:
+        return tree.kind == "apply" and not self._is_call(*tree.parts)
+
+    def _product(self, tree: Tree) -> Tree:
+        factors: list[Tree] = []
+        signs = ""
+        for sign, part in zip(tree.text, tree.parts):
+            factor = self._resolved(part)
+            own = factor.kind == "product" and part.kind != "group"
+            if factors[-1:] == [name("Delta")] and self._delta_prefixes:
+                factors[-1] = _changed(factor)
+                continue
+            factors += factor.parts if own else [factor]
+            signs += sign + factor.text[1:] * own
+        return product(factors, signs)
+
+    def _moment(self, kind: str, group: Tree, measure: Tree) -> Tree:
+        if set(group.text[1:]) - {",", "]"}:
+            given = tuple(map(self._resolved, group.parts))
+            head = kind + f"_{label(measure)}" * (measure != NOTHING)
+            return Tree("call", f"{head}({group.text[1:]})", given)
+        return Tree("moment", kind, (*map(self._resolved, group.parts), self._resolved(measure)))
+
+    def _is_index(self, subscript: Tree) -> bool:
+        if subscript.kind == "sub":  # the label yᵢ in p_{yᵢ}
+            return any(map(self._is_index, _subscripts(subscript.parts[1])))
+        parts = subscript.parts if subscript.kind == "sum" else (subscript,)
+        return any(part.kind == "name" and part.text in self.indices for part in parts)
+
+    def _subscripted(self, tree: Tree) -> Tree:
+        inner, script = tree.parts
+        if inner.kind == "bars":
+            return Tree("bars", inner.text, (self._resolved(inner.parts[0]), name(label(script))))
+        if inner.kind == "group" and inner.text == "⟨":
+            return Tree("moment", "E", (self._resolved(inner.parts[0]), self._resolved(script)))
+        if inner.text in _SIZED and tree.text != "^" and self._is_size(inner, script):
+            sizes = script.parts if "×" in script.text else _subscripts(script)
+            return Tree("special", inner.text[0], tuple(map(self._resolved, sizes)))
+        base, subscripts = self._resolved(inner), _subscripts(script)
+        if inner.kind == "group" and script.kind == "group" and script.parts[0].text == "<":
+            ends = (self._resolved(end) for bound in script.parts for end in bound.parts)
+            return Tree("table", "", (base, *ends))
+        if base.kind not in ("name", "element") or inner.kind == "group" and base.parts:
+            return Tree("entry", "", (base, *map(self._resolved, subscripts)))
+        indexed = any(map(self._is_index, subscripts)) or (
+            base.text in self.families
+            and (tree.text != "^" or script.kind == "group")
+            and all(self._is_place(base.text, subscript) for subscript in subscripts)
+        )
+        if not indexed or self.declared.get(f"{base.text}_{label(script)}") == "value":
+            return base._replace(text=f"{base.text}{tree.text or '_'}{label(script)}")
+        if script.kind == "number" and len(script.text) == 2 and base.text[0].isupper():
+            subscripts = tuple(Tree("number", digit) for digit in script.text)
+        labels = [s for s in subscripts if s.kind == "name" and not self._is_place(base.text, s)]
+        places = tuple(self._resolved(s) for s in subscripts if s not in labels)
+        text = base.text + "".join(f"_{part.text}" for part in labels)
+        if tree.text == "^" and text in self._with_entries and " " not in text:
+            text += " bm"  # beside the entry xⱼ, x⁽ⁱ⁾ is a vector
+        ordered = (*places, *base.parts) if tree.text == "^" else (*base.parts, *places)
+        return Tree("element", text, ordered)
+
+    def _is_size(self, base: Tree, script: Tree) -> bool:
+        if base.text[0] == "I" and (self._is_index(script) or "I" in self.declared):
+            return script.text not in ("i", "j") and "I" not in self.declared
+        return not any(part.kind == "relation" for part in walk(script))
+
+    def _is_place(self, family: str, subscript: Tree) -> bool:
+        if subscript == ZERO and not self._counts_from_zero:  # β₀ beside β₁, …, βₚ
+            return False
+        if subscript.kind != "name" or self.declared.get(family) == "indexed":
+            return True
+        return subscript.text in self.indices or subscript.text in tuple("ijklmnNKMdDpT")
+
+    def _primed(self, base: Tree) -> Tree:
+        if self.primes_transpose:
+            return Tree("transpose", "'", (base,))
+        if base.kind in ("name", "element"):
+            return base._replace(text=base.text + "'")
+        return node("derivative", base, NOTHING)
+
+    def _is_call(self, head: Tree, group: Tree) -> bool:
+        return self._is_usually_call(head, group) != (
+            self._flipped and self._is_doubtful(head, group)
+        )
+
+    def _is_usually_call(self, head: Tree, group: Tree) -> bool:
+        text = spelling_of(head)
+        letter, role = letter_of(text), self.declared.get(text)
+        if len(group.parts) > 1 or _is_condition(group.parts[0]) or role == "function":
+            return True
+        if role in ("value", "indexed") or head.kind == "prime" and self.primes_transpose:
+            return False
+        inside = set(_values(group))
+        if head.kind == "power":
+            return text in self.defined | self.functions or (
+                letter in _USUAL_FUNCTIONS and not self.values[text]
+            )
+        if text in ("E", "Var", "Cov", "Gamma") and not self.values[text]:
+            return True
+        if group.text == "[" and self.values[text] or text in inside:
+            return False
+        if _plainly_call(group, alone=True):
+            usual = letter in _USUAL_FUNCTIONS or text in self.defined or _is_word(letter)
+            return usual or text not in self._nearby and group.parts[0].kind != "number"
+        if head.kind == "prime" or text in self.defined | self.functions:
+            return text not in self._nearby
+        scripted = head.kind == "sub" and letter not in ("f", "F", "M", "Gamma", "psi", "p")
+        usual = letter in _USUAL_FUNCTIONS and not scripted or _is_word(letter)
+        return (usual or "cal" in marks_of(text)) and not self.values[text]
+
+    def _applied(self, head: Tree, group: Tree) -> Tree:
+        group = group._replace(text=group.text.rstrip("]"))
+        if not self._is_call(head, group):
+            return product([self._resolved(head), self._resolved(group)])
+        primes, inverse = "", head.kind == "power"
+        head = head.parts[0] if inverse else head
+        while head.kind == "prime":
+            primes, head = primes + "'", head.parts[0]
+        if _base(head).text == "E" and "E" not in self.declared and not inverse:
+            return self._moment("E", group, head.parts[1] if head.kind == "sub" else NOTHING)
+        own, arguments = self._resolved(head), tuple(map(self._resolved, group.parts))
+        text, signature = own.text if own.kind != "special" else spelling_of(head), group.text[1:]
+        if own.text in DENSITIES and own.text not in self.declared:
+            # p(x) and p(y) are different functions, and p(X = 0) is p(x) at 0.
+            variables = [_variable_of(argument) for argument in arguments]
+            signature = "".join(map("".join, zip(["", *signature], variables)))
+            arguments = tuple(a.parts[1] if _is_value_of_name(a) else a for a in arguments)
+        subscripts = own.parts if own.kind == "element" else ()
+        text += "^-1" * inverse + f"({'_' * len(subscripts)}{signature})"
+        call = Tree("call", text, (*subscripts, *arguments))
+        return Tree("primed", primes, (call,)) if primes else call
+
+
+def _changed(tree: Tree) -> Tree:
+    """Δx is one name."""
+    if tree.kind == "power":
+        return node("power", _changed(tree.parts[0]), tree.parts[1])
+    letter = letter_of(tree.text)
+    return tree._replace(text=f"{letter} Delta{tree.text[len(letter) :]}")
+
+
+def _is_value_of_name(argument: Tree) -> bool:
+    """As X = 0, but not X₁ = 0 or X + Y = 0, which must stay whole to stay distinct."""
+    subject = argument.parts[0] if argument.text == "=" else NOTHING
+    return (
+        subject.kind == "name"
+        and not {"_", "^", "'"} & {*subject.text}
+        and unmarked(subject.text) == subject.text
+    )
+
+
+def _variable_of(argument: Tree) -> str:
+    if argument.kind == "power" or _is_value_of_name(argument):
+        argument = argument.parts[0]
+    if argument.kind not in ("name", "element"):
+        return ""
+    text = (
+        unmarked(argument.text)
+        .partition("_")[0]
+        .partition("^")[0]
+        .replace(" bm", "")
+        .replace(" ", "")
+    )
+    return text.lower() if len(text) == 1 else text
+
+
+def _is_square(tree: Tree) -> bool:
+    return tree.kind == "power" and tree.parts[0].kind == "name" and tree.parts[1].text == "2"
+
+
+def _is_word(letter: str) -> bool:
+    return len(letter) > 1 and letter not in GREEK
+
+
+def _is_condition(tree: Tree) -> bool:
+    return tree.kind == "relation"
+
+
+def _plainly_call(group: Tree, alone: bool) -> bool:
+    """Nobody brackets a list, or (if `alone`) a single symbol, only to multiply it."""
+    first = group.parts[0]
+    first = first.parts[0] if first.kind == "power" and first.parts[1].text == "2" else first
+    single = first.kind == "number" or _is_symbol(first)
+    return len(group.parts) > 1 or _is_condition(first) or alone and single
+
+
+def _is_symbol(tree: Tree) -> bool:
+    return tree.kind == "name" or tree.kind == "sub" and _base(tree).kind == "name"
+
+
+def _base(tree: Tree) -> Tree:
+    while tree.kind in ("sub", "prime"):
+        tree = tree.parts[0]
+    return tree
+
+
+def spelling_of(tree: Tree) -> str:
+    if tree.kind == "sub":
+        return f"{spelling_of(tree.parts[0])}{tree.text or '_'}{label(tree.parts[1])}"
+    return spelling_of(tree.parts[0]) if tree.kind in ("prime", "power") else tree.text
+
+
+def _values(tree: Tree) -> Iterable[str]:
+    """The names that stand somewhere without a bracket after them."""
+    if _is_symbol(tree):
+        yield spelling_of(tree)
+    elif tree.kind in ("apply", "moment"):
+        yield from _values(tree.parts[tree.kind == "apply"])
+    elif tree.kind == "derivative" and tree.parts[0].kind == "name":
+        yield from (text for part in tree.parts[1:] for text in _values(part))
+    else:
+        yield from (text for part in tree.parts for text in _values(part))
+
+
+def _subscripts(script: Tree) -> tuple[Tree, ...]:
+    script = bare(script)
+    if script.kind == "product" and all(not part.parts for part in script.parts):
+        return script.parts
+    return (
+        script.parts
+        if script.kind == "group" and {*script.text[1:]} - {"]"} == {","}
+        else (script,)
+    )
+
+
+def _has_gram(factors: Sequence[Tree]) -> bool:
+    """As in X'X, w'Aw or (y − Xb)'(y − Xb)."""
+    first = (place for place, factor in enumerate(factors[:-1]) if factor.kind == "prime")
+    return any(factors[place].parts[0] in factors[place + 1 :] for place in first)
+
+
+def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]:
+    found = {"i", "j", ROW.text, COLUMN.text}
+    scripts = defaultdict(set)
+    for part in parts:
+        if part.kind == "big" and part.text in ("sum", "prod"):
+            for variable in (*binding(part), *items(part.parts[1])):
+                inner = _subscripts(variable)
+                found |= {index.text for index in inner if index.kind == "name"}
+        elif part.kind == "at" and part.parts[1].text == "=":
+            found |= (
+                {part.parts[1].parts[0].text} & set("klmrs") if part.parts[2] != NOTHING else set()
+            )
+        elif part.kind == "sub":
+            for script in _subscripts(part.parts[1]):
+                if script.kind == "sum" and script.parts[1:] and script.parts[1].kind == "number":
+                    found.add(script.parts[0].text)
+                scripts[spelling_of(part.parts[0])].add(script.text)
+    for statement in statements:
+        first, last = statement.sides[0].tree, statement.sides[-1].tree
+        if first.kind == "name" and DOTS in last.parts and last.parts[0].kind == "number":
+            found.add(first.text)
+    # Where xᵢ occurs, xₖ is an element too.
+    found |= {k for used in scripts.values() if used & {"i", "j"} for k in used & {"k", "l"}}
+    return found - {"", MINUS_ONE.text}

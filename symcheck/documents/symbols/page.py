@@ -1,0 +1,279 @@
+"""Gathers what one part of a document says about its symbols, as it stands at each formula."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from symcheck.documents.parsing.outline import Block, Part
+from symcheck.documents.parsing.statements import Statement
+from symcheck.documents.parsing.syntax import DOTS, NOTHING, Tree, free_names, items, key_of, walk
+from symcheck.documents.semantics.conditions import COMPARISONS
+from symcheck.documents.sources.tokens import Comment
+from symcheck.documents.symbols import distributions
+from symcheck.documents.symbols.comments import Clause, clause_of
+from symcheck.documents.symbols.declarations import (
+    PROPERTIES,
+    SIGNS,
+    Declaration,
+    described,
+    memberships,
+    sizes_in,
+    subjects_in,
+)
+from symcheck.documents.symbols.naming import Naming, spelling_of
+from symcheck.documents.symbols.prose import declared_in_prose, is_supposed
+from symcheck.documents.symbols.vocabulary import DEFINITION, Traits, Vocabulary
+from symcheck.errors import Location
+
+_NEARBY = 120  # formulas on either side that show how a symbol is used
+_WORD_FLAGS = ("sequence", "function")
+_LINKING = (*COMPARISONS, ":=", r"\equiv", r"\approx", r"\propto")
+
+
+class Page:
+    def __init__(self, part: Part) -> None:
+        self.part, self.exact = part, part.exact
+        self.places = {id(entry): place for place, entry in enumerate(part.entries)}
+        self.clauses = {
+            place: clause_of(entry)
+            for place, entry in enumerate(part.entries)
+            if isinstance(entry, Comment)
+        }
+        self.origin = int(all(clause.verb != "from 0" for clause in self.clauses.values()))
+        self.blocks = {
+            place: block for place, block in enumerate(part.entries) if isinstance(block, Block)
+        }
+        self.skipped = set(self._skipped())
+        self.blocks = {p: block for p, block in self.blocks.items() if block not in self.skipped}
+        for place, clause in self.clauses.items():
+            self.blocks |= {place: clause.block} if clause.block else {}
+        self.blocks = dict(sorted(self.blocks.items()))
+        self._spans_files = len({block.formula.place.file for block in self.blocks.values()}) > 1
+        self.naming = self._named()
+        # Properties of formulas, and of symbols for one sentence, are facts rather than traits.
+        self.stated: dict[int, list[Declaration]] = defaultdict(list)
+        self._declarations = sorted(self._declared(), key=lambda pair: pair[0])
+        self._chains = {place: list(_chains_of(block)) for place, block in self.blocks.items()}
+        defining = [place for place, clause in self.clauses.items() if clause.verb == "define"]
+        for place in defining:
+            self._chains[place] = [(tree, DEFINITION) for tree, _ in self._chains[place]]
+        self._defined = frozenset(
+            tree.parts[0].text for p in defining for tree, _ in self._chains[p]
+        )
+        self._vocabularies: dict[tuple, Vocabulary] = {}
+        self.text = " ".join(part.sentences).lower()
+
+    def _skipped(self) -> Iterator[Block]:
+        pending = False
+        for place, entry in enumerate(self.part.entries):
+            if isinstance(entry, Comment):
+                pending |= self.clauses[place].verb == "skip"
+            elif entry.display:
+                if pending or any(comment.text == "skip" for comment in entry.comments()):
+                    yield entry
+                pending = False
+            elif self.exact:
+                yield entry
+
+    def _named(self) -> Naming:
+        roles: dict[str, str] = {}
+        for block in self.blocks.values():
+            if re.search(r"(?:function|map|density|函数)$", block.lead) and block.statements:
+                subject = block.statements[0].sides[0].tree
+                roles |= {spelling_of(subject): "function"} if subject.kind == "name" else {}
+        for clause in self.clauses.values():
+            roles |= _roles(clause)
+        matrices = [text for text, role in roles.items() if role == "indexed" and self.exact]
+        rows = [text.lower() for text in matrices if len(text) == 1]
+        roles = dict.fromkeys(rows, "rows") | roles
+        statements = [s for block in self.blocks.values() for s in block.statements]
+        naming = Naming(statements, roles, self.origin)
+        sizes = (s for c in self.clauses.values() if c.size for s in c.size.statements)
+        for statement in (*statements, *sizes):
+            trees = [side.tree for side in statement.sides]
+            for side in statement.sides:
+                side.tree = naming.resolve(side.tree, trees)
+        return naming
+
+    def _declared(self) -> Iterator[tuple[int, Declaration]]:
+        in_prose = () if self.exact else declared_in_prose(self.part)
+        found = [(self.places[id(block)], said, is_supposed(block)) for block, said in in_prose]
+        for place, block in self.blocks.items():
+            clause = self.clauses.get(place)
+            said = (
+                _in_comment(clause) if clause and clause.words else _in_formula(block, self.exact)
+            )
+            found += [(place, each, not clause and is_supposed(block)) for each in said]
+        for place, declaration, supposed in found:
+            passing = (
+                declaration.flags & (SIGNS | PROPERTIES)
+                if supposed and not declaration.source
+                else frozenset()
+            )
+            if not subjects_in(declaration.subject):
+                self.stated[place].append(declaration)
+                continue
+            self.stated[place].append(replace(declaration, flags=passing))
+            yield place, replace(declaration, flags=declaration.flags - passing)
+
+    def source(self, place: Location) -> str:
+        """What a report calls the fact at a place."""
+        if not place.line:
+            return "--assume"
+        return (
+            f"{Path(place.file).name}:{place.line}" if self._spans_files else f"line {place.line}"
+        )
+
+    def words_about(self, symbol: str, block: Block) -> str:
+        """The sentences that hold a symbol or no formula at all, and a block's own."""
+        holding = {other.sentence for other in self.blocks.values() if symbol in _names_in(other)}
+        holding |= {block.sentence - 1, block.sentence, block.sentence + 1}
+        sentences = enumerate(self.part.sentences)
+        return " ".join(s for number, s in sentences if number in holding or "⟦" not in s).lower()
+
+    def horizon(self, block: Block) -> int:
+        """The last formula that belongs to a block's sentence, or to the "where" after it."""
+        place = self.places[id(block)]
+        for later in range(place + 1, min(place + 60, len(self.part.entries))):
+            other = self.part.entries[later]
+            if isinstance(other, Block):
+                if other.sentence != block.sentence and other.explains is not block:
+                    break
+                place = later
+        return place
+
+    def traits_at(self, block: Block) -> dict[str, Traits]:
+        """Later text may give a symbol's shape, but not its sign."""
+        traits: dict[str, Traits] = defaultdict(Traits)
+        place, horizon = self.places[id(block)], self.horizon(block)
+        for at, declaration in self._declarations:
+            key = key_of(declaration.subject)
+            if at <= (place if at in self.clauses else horizon):
+                traits[key].add(declaration)
+                continue
+            later = at not in self.clauses and self.blocks[at].section == block.section
+            if later and not (key in traits and traits[key].kind):
+                flags = declaration.flags & {"random", "constant", "square"}
+                traits[key].add(replace(declaration, flags=flags))
+        return dict(traits)
+
+    def vocabulary_at(self, block: Block) -> Vocabulary:
+        place, traits = self.places[id(block)], self.traits_at(block)
+        window = place // _NEARBY
+        shapes = tuple((key, said.kind, said.sizes, said.hint) for key, said in traits.items())
+        flags = tuple((said.stated, *said.flags.items()) for said in traits.values())
+        key = (block.section, window, shapes, flags)
+        if key not in self._vocabularies:
+            chains = []
+            for at in range(max(0, window - 1) * _NEARBY, (window + 1) * _NEARBY + 20):
+                other = self.blocks.get(at)
+                if other and (at in self.clauses or other.section <= block.section):
+                    own = at in self.clauses or other.section == block.section
+                    chains += [
+                        (tree, weight * (1 if own else 0.2)) for tree, weight in self._chains[at]
+                    ]
+            self._vocabularies[key] = self._vocabulary(chains, traits)
+        return self._vocabularies[key]
+
+    def vocabulary_of(self, block: Block) -> Vocabulary:
+        """For a formula that uses the page's letters in another sense."""
+        quoted = any(s.arrow or r"\sim" in s.relations for s in block.statements)
+        stated = self.traits_at(block).items()
+        traits = {key: said for key, said in stated if said.sizes and not quoted}
+        return self._vocabulary(self._chains[self.places[id(block)]], traits)
+
+    def _vocabulary(
+        self, chains: list[tuple[Tree, float]], traits: dict[str, Traits]
+    ) -> Vocabulary:
+        return Vocabulary(
+            chains, traits, self.naming.indices, self.exact, self.origin, self._defined
+        )
+
+
+def _names_in(block: Block) -> set[str]:
+    return {text for s in block.statements for side in s.sides for text in free_names(side.tree)}
+
+
+def _roles(clause: Clause) -> dict[str, str]:
+    if not clause.block or clause.verb not in ("declare", "define"):
+        return {}
+    subjects = items(clause.block.statements[0].sides[0].tree)
+    if clause.verb == "define":
+        first = subjects[0]
+        return (
+            {spelling_of(first.parts[0]): "function"}
+            if first.kind == "apply"
+            else _defined_name(first)
+        )
+    words = set(clause.words.split())
+    if words & {"sequence", "vector", "matrix"}:
+        return dict.fromkeys(map(spelling_of, subjects), "indexed")
+    if "function" in words:
+        return dict.fromkeys(map(spelling_of, subjects), "function")
+    indexed = (s for s in subjects if s.kind == "sub" and s.parts[1].text in ("i", "j"))
+    plain = {s for s in subjects if s.kind in ("name", "sub")}.difference(indexed)
+    return (
+        {} if words <= {"free", "independent"} else dict.fromkeys(map(spelling_of, plain), "value")
+    )
+
+
+def _defined_name(subject: Tree) -> dict[str, str]:
+    if subject.kind == "sub" and subject.parts[1].text in tuple("ijk"):
+        return {spelling_of(subject.parts[0]): "indexed"}
+    return {spelling_of(subject): "value"} if subject.kind in ("name", "sub") else {}
+
+
+def _in_comment(clause: Clause) -> Iterator[Declaration]:
+    assert clause.block
+    sizes = sizes_in(clause.size.statements[0].sides[0].tree) if clause.size else ()
+    said = described(NOTHING, clause.words, sizes)
+    said = replace(said, flags=said.flags | {w for w in _WORD_FLAGS if w in clause.words.split()})
+    listed = clause.block.statements[0].sides[0].tree
+    if "independent" in said.flags:
+        yield Declaration(Tree("list", "", items(listed)), flags=frozenset({"independent"}))
+        said = replace(said, flags=said.flags - {"independent"} | {"random"})
+    yield from map(said.about, items(listed))
+
+
+def _in_formula(block: Block, exact: bool) -> Iterator[Declaration]:
+    for statement in block.statements:
+        yield from memberships(statement)
+        trees = [side.tree for side in statement.sides]
+        for place, link in enumerate(statement.links):
+            if link.relation == r"\sim":
+                yield from distributions.implied_by(trees[0], trees[place + 1])
+                yield from _independence(trees[0], link.note)
+        calls = (part for tree in trees for part in walk(tree) if part.kind == "call")
+        for call in () if exact else calls:
+            yield from distributions.implied_by_density(call)
+
+
+def _independence(variable: Tree, note: str) -> Iterator[Declaration]:
+    if note.replace(".", "").replace(" ", "").lower() in ("iid", "ind", "indep"):
+        yield from (Declaration(s, flags=frozenset({"independent"})) for s in subjects_in(variable))
+
+
+def is_range(statement: Statement) -> bool:
+    """As in i = 1, …, n."""
+    last = statement.sides[-1].tree
+    return len(statement.links) == 1 and last.kind == "group" and DOTS in last.parts
+
+
+def _chains_of(block: Block) -> Iterator[tuple[Tree, float]]:
+    """The runs of sides that must have one shape. A quoted theorem has letters of its own."""
+    quoted = any(s.arrow for s in block.statements) and r"\sim" in block.statements[0].relations
+    weight = 0.2 if quoted else 1.0 if block.display else 0.7
+    for statement in block.statements:
+        if is_range(statement):
+            continue
+        run = [statement.sides[0].tree]
+        for link, side in zip(statement.links, statement.sides[1:]):
+            if link.relation == r"\sim":
+                yield Tree("law", "", (run[0], side.tree)), weight / 2
+            if link.relation not in _LINKING:
+                break
+            run.append(side.tree)
+        if readable := tuple(tree for tree in run if tree != NOTHING):
+            yield Tree("chain", "", readable), weight

@@ -1,0 +1,120 @@
+"""Declarations in sentences: "an n × p matrix X", "g and w are vectors with d entries"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.outline import MARK, Block, Part
+from symcheck.documents.parsing.syntax import NOTHING, Tree
+from symcheck.documents.symbols.declarations import (
+    Declaration,
+    Kind,
+    described,
+    sizes_in,
+    subjects_in,
+)
+
+_STOP = """of for in on at to from by with between and or that which where if when is are be as
+    then so than let we it its their has have had under over into given since because follows?
+    following multipl\\w+ times"""
+_WORD = rf"(?!(?:{'|'.join(_STOP.split())})\b)[A-Za-z][\w.'-]*"
+_SIZE = r"⟪\d+⟫(?:-by-⟪\d+⟫)?(?:-?\s?dimensional|-(?=vector))?"
+_BEFORE = re.compile(rf"(?:(?<![\w-])(?:{_WORD}|{_SIZE}),? ?){{1,7}}(?:⟦\d+⟧,? (?:and )?)*$")
+_AFTER = re.compile(
+    rf"(?P<others>(?:,? (?:and )?(?:the (?:{_WORD} ){{1,3}})?⟦\d+⟧)*)"
+    r",? (?:is|are|be|denotes?|represents?|has|have) (?:assumed to be |also |both |all )?"
+    rf"(?P<words>(?:(?:{_WORD}|{_SIZE}|and(?= (?:pos|inv|sym|idem|non))),? ?){{1,9}}"
+    r"(?:(?:with|of|in) (?:length |size |dimension |shape |order )?⟪\d+⟫)?)"
+)
+_CHINESE_AFTER = re.compile(
+    r"(?:\s*[,，、和与]\s*⟦\d+⟧)*\s*(?:均|都)?[为是](?P<words>[^，。；,（(⟦]{1,20})"
+)
+_CHINESE_BEFORE = re.compile(
+    r"(?:⟪\d+⟫\s*[维阶的]?\s*)?[一-鿿]{0,4}(?:矩阵|向量|实数|整数|随机变量)\s*$"
+)
+_SIZE_FOLLOWS = re.compile(
+    r"-by-|-?\s?dimensional|-vector| (?:entries|components|elements)| ?[维阶]"
+)
+_SIZE_PRECEDES = re.compile(r"(?:-by-|(?:length|size|dimension|order) )$")
+_POSITIVE = re.compile(
+    r"\b(?:variances?|standard deviations?|precisions?|temperature|number of \w+|sample size)$"
+)
+_COVARIANCE = re.compile(
+    r"(?<!cross-)\b(?:covariance|precision)(?: matri\w+| across \w+)?$|协方差矩阵"
+)
+
+
+def declared_in_prose(part: Part) -> Iterator[tuple[Block, Declaration]]:
+    for sentence in part.sentences:
+        text = MARK.sub(lambda mark: _marked(part, mark), sentence)
+        for mark in MARK.finditer(text):
+            block = part.entries[int(mark[1])]
+            assert isinstance(block, Block)
+            if block.display or not block.statements:
+                continue
+            subjects = subjects_in(block.statements[0].sides[0].tree)
+            before, after = text[max(0, mark.start() - 150) : mark.start()], text[mark.end() :]
+            whole = [block.statements[0].sides[0].tree] * (not block.statements[0].links)
+            for words in _phrases(before, after[:300]) if subjects or whole else ():
+                found = _declaration(part, words)
+                for subject in subjects or whole:
+                    if found.kind or found.flags:
+                        yield block, found.about(subject)
+
+
+def _tree(part: Part, number: str) -> Tree:
+    block = part.entries[int(number)]
+    inline = isinstance(block, Block) and not block.display and len(block.statements) == 1
+    return block.statements[0].sides[0].tree if isinstance(block, Block) and inline else NOTHING
+
+
+def _marked(part: Part, mark: re.Match[str]) -> str:
+    """A formula that is a size gets other brackets than one that may be a subject."""
+    tree, text = _tree(part, mark[1]), mark.string
+    sized = len(sizes_in(tree)) == 2 or _SIZE_FOLLOWS.match(text, mark.end())
+    sized = sized or _SIZE_PRECEDES.search(text[max(0, mark.start() - 12) : mark.start()])
+    return f"⟪{mark[1]}⟫" if sized and tree != NOTHING else mark[0]
+
+
+def _phrases(before: str, after: str) -> Iterator[str]:
+    if found := _BEFORE.search(before) or _CHINESE_BEFORE.search(before):
+        words = MARK.split(found[0])[0].strip()
+        plural = (
+            words.endswith(("s", "ive", "real", "zero", "ble", "metric")) or "⟦" not in found[0]
+        )
+        if plural and not words.endswith(","):
+            yield re.split(r"\b(?:[Aa]n?|[Tt]he|each|every)\b", words)[-1]
+    if (found := _AFTER.match(after)) and not re.search(r"\b(?:of|in|to|by|on|between) $", before):
+        words = re.split(r", (?!pos|inv|sym|idem|non)", found["words"])[0].strip(" ,.")
+        if not re.search(r"\b(?:not|no|never|necessarily)\b", words):
+            yield words + " of n" * (words.endswith("number") and after[found.end() :][:2] == "of")
+    if found := _CHINESE_AFTER.match(after):
+        yield found["words"]
+
+
+def _declaration(part: Part, words: str) -> Declaration:
+    sizes = tuple(s for k in re.findall(r"⟪(\d+)⟫", words) for s in sizes_in(_tree(part, k)))
+    plain = re.sub(r"⟪\d+⟫", "⟦", words).replace("-vector", " vector").strip()
+    found = described(NOTHING, plain, sizes[:2])
+    if re.search(r"random variables?$", plain) and not found.kind:
+        return replace(found, kind=Kind.SCALAR, source="a random variable")
+    if _COVARIANCE.search(plain) and found.kind == Kind.MATRIX and not found.flags:
+        return replace(found, flags=frozenset({"positive definite"}), source="a covariance")
+    if (noun := _POSITIVE.search(plain)) and not found.flags and not sizes:
+        flags = {"positive", *["integer"] * bool(re.match("number|sample", noun[0]))}
+        return replace(found, flags=frozenset(flags), source=f"a {noun[0].replace(' of n', '')}")
+    return found
+
+
+def is_supposed(block: Block) -> bool:
+    """Whether a formula holds only for its sentence, as in "if V = I" or "for x > 0"."""
+    lead = block.lead.split(",")[-1] if not block.display else block.lead[-40:]
+    supposing = [found.end() for found in cues.SUPPOSING.finditer(lead)]
+    if not supposing or block.explains:
+        return False
+    rest = lead[supposing[-1] :]
+    ended = cues.CONSEQUENCE.search(rest) or cues.DEFINING.search(rest)
+    return not ended and (
+        not block.display or len(rest.split()) < 3 and not re.search("[,:，：⟦]", rest)
+    )

@@ -1,0 +1,67 @@
+"""Which symbols are random. In doubt a symbol is, since that lets less be proved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from symcheck.documents.parsing.syntax import Tree, free_names, key_of, letter_of, marks_of, walk
+from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.kinds import is_capital
+
+if TYPE_CHECKING:
+    from symcheck.documents.symbols.vocabulary import Vocabulary
+
+
+def has_moments(*trees: Tree) -> bool:
+    return any(part.kind == "moment" for tree in trees for part in walk(tree))
+
+
+def random_names(trees: Sequence[Tree], declared: set[str], vocabulary: Vocabulary) -> set[str]:
+    moments = [part for tree in trees for part in walk(tree) if part.kind == "moment"]
+    fixed = vocabulary.size_names | vocabulary.indices
+    stated = {key for key, said in vocabulary.traits.items() if "constant" in said.flags}
+    found = set(declared)
+    bodies = [body for moment in moments for body in moment.parts[:-1]]
+    for moment in moments:
+        measure = moment.parts[-1]
+        drawn = measure.parts[0] if measure.kind in ("call", "relation") else measure
+        found |= free_names(drawn) & free_names(moment)
+    for body in bodies:
+        inside = set(_outside_moments(body)) - fixed - stated
+        found |= inside if len(inside) == 1 else set()
+        for part in (part for part in walk(body) if part.text in inside):
+            capital = is_capital(part.text) and vocabulary.kind(key_of(part)) == Kind.SCALAR
+            estimate = {"hat", "tilde"} & {*marks_of(part.text)}
+            noise = letter_of(part.text) == "epsilon"
+            if capital or estimate or noise or part.text.capitalize() in declared:
+                found.add(part.text)
+    for body in bodies:
+        _spread(found, trees, fixed | stated)
+        if not found.intersection(_outside_moments(body)):
+            found |= set(_outside_moments(body)) - fixed - stated
+    _spread(found, trees if moments else (), fixed | stated)
+    return found
+
+
+def _spread(found: set[str], trees: Sequence[Tree], fixed: set[str]) -> None:
+    """Whatever is defined by something random is random."""
+    while True:
+        new = {f"{text} bar" for text in found if " " not in text}
+        for tree in trees:
+            head, *values = tree.parts
+            head = head.parts[0] if head.kind == "power" else head
+            drawn = any(found.intersection(_outside_moments(value, False)) for value in values)
+            new |= {head.text} if head.kind in ("name", "element") and drawn else set()
+        if not new - found - fixed:
+            return
+        found |= new - fixed
+
+
+def _outside_moments(tree: Tree, in_calls: bool = True) -> Iterator[str]:
+    if tree.kind in ("name", "element"):
+        yield tree.text
+    elif tree.kind != "moment" and (in_calls or tree.kind != "call"):
+        names = free_names(tree)
+        inner = (text for part in tree.parts for text in _outside_moments(part, in_calls))
+        yield from filter(names.__contains__, inner)

@@ -1,0 +1,184 @@
+"""Looks for a reading of a step, and a few facts, under which it is proved."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
+
+from symcheck.checking.step import judge
+from symcheck.claim import Claim, Relation
+from symcheck.documents.parsing.syntax import Tree, binding, free_names, walk
+from symcheck.documents.semantics.facts import Fact
+from symcheck.documents.symbols.vocabulary import shown
+from symcheck.documents.verdicts.selection import Selector
+from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Question, Setting
+from symcheck.errors import InputError, Unsupported
+from symcheck.evaluator import differs
+from symcheck.language import tree
+from symcheck.report import SETTLED, StepResult, Verdict
+from symcheck.step_limits import guard
+
+_SETS_OF_RULES = 7
+_PROOFS_TRIED = 4
+_WEIGHT = 1_200  # nodes in all the claims that are tried for one step
+_BUDGET = 12_000  # for each try
+_LAST_BUDGET = 40_000  # for one more, on the first reading that samples support
+
+
+@dataclass(frozen=True)
+class Found:
+    result: StepResult
+    posed: Posed
+    question: Question
+    telling: bool = False  # a refutation that one slip of sign, number or exponent explains
+
+    @property
+    def facts(self) -> list[Fact]:
+        assumed = (fact for line, fact in self.posed.sources.items() if line in self.result.facts)
+        return list(dict.fromkeys((*self.posed.meaning.used, *assumed)))
+
+
+class Search:
+    def __init__(self, setting: Setting, question: Question) -> None:
+        self.setting, self.question = setting, question
+        self.selector = Selector(setting, question)
+        self.failure: StepResult | None = None  # of the first reading that samples did not reject
+        self._tried: set[Claim] = set()
+        self._results: dict[Choice, Found | None] = {}
+        self._unfinished: Posed | None = None
+        self._proofs = self._weight = 0
+
+    def run(self) -> Found | None:
+        """A proof if there is one, or else a conditional one."""
+        inner = _inside(self.question)
+        costly = inner and any(map(_is_costly, walk(self.question.before)))
+        if inner and costly:
+            found = self._within(inner)
+            if found or self.question.before.text in ("max", "min") and not self.setting.page.exact:
+                return found
+        best = None
+        for choice in self._choices():
+            best = self.attempt(choice)
+            if best or self._proofs >= _PROOFS_TRIED or self._weight > _WEIGHT:
+                break
+        if not best and self._unfinished:
+            best = self._judged(self._unfinished, _LAST_BUDGET)
+        if best and best.result.verdict == Verdict.CONDITIONAL:
+            best = self._unconditional(best)
+        return best or (self._within(inner) if inner and not costly else None)
+
+    def _within(self, inner: Question) -> Found | None:
+        found = Search(self.setting, inner).run()
+        if not found or found.result.verdict != Verdict.PROVED:
+            return None
+        note = "the two lines differ only inside one operator, and were compared there"
+        return replace(found, result=replace(found.result, notes=(note,)))
+
+    def _unconditional(self, found: Found) -> Found:
+        """What the page has already written down, such as an inverse, is defined."""
+        choice = found.posed.choice
+        symbols = self.selector.symbols(choice.rules) | self.selector.symbols(())
+        for fact in islice(self.selector.with_domains(symbols), 3):
+            better = self.attempt(replace(choice, defined=(fact,)))
+            if better and better.result.verdict == Verdict.PROVED:
+                return better
+        return found
+
+    def _choices(self) -> Iterator[Choice]:
+        yield Choice()
+        selector = self.selector
+        likely = selector.likely()[:_SETS_OF_RULES]
+        closure = selector.closure()
+        yield from (Choice(rules) for rules in (*likely[:3], closure, *likely[3:]))
+        for rules in dict.fromkeys([(), *likely[:1]]):
+            yield from other_choices(self.setting, self.question, Choice(rules))
+        for rules in dict.fromkeys([(), *likely[:1], closure]):
+            equations = list(islice(selector.equations(rules), 3))
+            yield from (Choice(rules, (fact,)) for fact in equations)
+            yield from [Choice(rules, tuple(equations))] * (len(equations) > 1)
+
+    def attempt(self, choice: Choice) -> Found | None:
+        if choice in self._results:
+            return self._results[choice]
+        self._results[choice] = None
+        if self.selector.is_hopeless(choice.rules, choice.assumed):
+            return None
+        try:
+            posed = self.setting.pose(self.question, choice)
+        except FAULTS:
+            return None
+        if posed.claim not in self._tried:
+            self._tried.add(posed.claim)
+            lines = (posed.claim.before, posed.claim.after, *posed.claim.assumptions)
+            self._weight += sum(1 for line in lines for _ in tree.walk(line))
+            self._results[choice] = self._judged(posed, _BUDGET)
+        return self._results[choice]
+
+    def _judged(self, posed: Posed, budget: int) -> Found | None:
+        try:
+            with guard():
+                if fails(posed.claim):
+                    return None
+                self._proofs += 1
+                result = judge(posed.claim, diagnose=False, budget=budget)
+        except InputError:  # the facts contradict each other
+            return None
+        except Unsupported as obstacle:
+            result, self._proofs = StepResult(Verdict.UNKNOWN, reason=str(obstacle)), _PROOFS_TRIED
+        if result.verdict in SETTLED:
+            return Found(result, posed, self.question)
+        if result.verdict == Verdict.UNKNOWN:
+            self.failure = self.failure or result
+            likely = result.samples_agree or result.reason.startswith("a proof was found")
+            if likely and not posed.choice.assumed:
+                self._unfinished = self._unfinished or posed
+        return None
+
+
+@lru_cache(maxsize=1 << 10)
+def fails(claim: Claim) -> bool:
+    """Whether a claim certainly fails at a generic point."""
+    return differs(claim)
+
+
+def other_choices(setting: Setting, question: Question, choice: Choice) -> Iterator[Choice]:
+    """The same facts under another convention, or with a name for a size that has none."""
+    vocabulary = setting.vocabulary
+    derivatives = any(part.kind == "derivative" for side in question.sides for part in walk(side))
+    if derivatives and not setting.page.exact:
+        yield replace(choice, transposed=True, guess="a gradient is laid out as a row")
+    with suppress(*FAULTS):
+        posed = setting.pose(question, choice)
+        if posed.meaning.could_hold:
+            yield replace(choice, holding=True, guess="a derivative holds the other symbols fixed")
+        unnamed = sorted(posed.symbols & vocabulary.unnamed_sizes, key=str)
+        keys = sorted(filter(vocabulary.could_be_size, posed.meaning.keys))
+        named = [vocabulary.scalar(key) for key in keys]
+        named += sorted(posed.symbols & {*map(vocabulary.scalar, vocabulary.size_names)}, key=str)
+        for size, symbol in [(a, b) for a in unnamed for b in dict.fromkeys(named)][:6]:
+            whole = type(symbol)(symbol.name, integer=True, positive=True)
+            guess = f"the size {size} is {shown(symbol.name)}"
+            yield replace(choice, sizes=((size, whole), (symbol, whole)), guess=guess)
+
+
+def _inside(question: Question) -> Question | None:
+    """If both lines are one tree but for the body of one sum, integral or extremum: the bodies."""
+    a, b = question.sides
+    while question.relation == Relation.EQ and a != b and _outline(a) == _outline(b):
+        apart = [(x, y) for x, y in zip(a.parts, b.parts) if x != y]
+        if len(apart) != 1 or a.kind in ("derivative", "at", "primed") or a.text == "lim":
+            break
+        if a.kind in ("big", "integral", "moment") and a.parts[0] != b.parts[0]:
+            bound = question.bound.union(*map(free_names, binding(a)))
+            return Question(a.parts[0], Relation.EQ, b.parts[0], cited=question.cited, bound=bound)
+        a, b = apart[0]
+    return None
+
+
+def _is_costly(part: Tree) -> bool:
+    return part.kind == "integral" or part.kind == "big" and part.text not in ("sum", "prod")
+
+
+def _outline(part: Tree) -> tuple[str, str, int]:
+    return part.kind, part.text, len(part.parts)

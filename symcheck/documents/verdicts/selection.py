@@ -1,0 +1,185 @@
+"""Picks the few facts that a step is likely to need.
+
+A rewrite helps if it leaves fewer symbols that occur on only one side of the step.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from symcheck.claim import Relation
+from symcheck.documents.parsing.syntax import Tree, binding, label, walk
+from symcheck.documents.semantics.facts import Fact, Rule, has_domain, head_of, is_atom
+from symcheck.documents.semantics.functions import is_known_call
+from symcheck.documents.symbols.randomness import has_moments
+from symcheck.documents.verdicts.setting import Question, Setting
+
+_DEPTH, _BEAM, _VALUES_OF_ONE_NAME = 4, 3, 4
+_SLACK = 2.2  # how much worse than the best a set of rules may look
+Rules = tuple[Rule, ...]
+
+
+@dataclass
+class Unfolded:
+    """What is left in a tree once some rules are applied."""
+
+    symbols: set[str] = field(default_factory=set)  # names and the heads of calls
+    wholes: set[str] = field(default_factory=set)  # means, integrals and the like
+    open: list[Tree] = field(default_factory=list)  # the parts that another rule could rewrite
+
+
+class Selector:
+    def __init__(self, setting: Setting, question: Question) -> None:
+        self.setting, self.question = setting, question
+        self._options: dict[Tree, list[Rule]] = {}
+        self._variables = setting.coordinates(question)
+        self._ignored = setting.vocabulary.indices | setting.vocabulary.size_names | {"pi", "e"}
+
+    def options(self, tree: Tree) -> list[Rule]:
+        if tree not in self._options:
+            rules = self.setting.rules_for(tree)
+            rules.sort(key=lambda rule: (not self.is_cited(rule.fact), not rule.forward))
+            self._options[tree] = list({r.value: r for r in rules[::-1]}.values())
+            self._options[tree].sort(key=rules.index)
+        return self._options[tree][:_VALUES_OF_ONE_NAME]
+
+    def is_cited(self, fact: Fact) -> bool:
+        return bool(self.question.cited.intersection(fact.labels))
+
+    def unfolded(self, tree: Tree, rules: Rules, found: Unfolded | None = None) -> Unfolded:
+        found = found or Unfolded()
+        head = head_of(tree)
+        for rule in rules:
+            if head_of(rule.pattern) == head and (given := rule.match(tree)) is not None:
+                inner = self.unfolded(
+                    rule.value, tuple(r for r in rules if r.fact is not rule.fact)
+                )
+                found.symbols |= inner.symbols - given.keys()
+                found.wholes |= inner.wholes
+                found.open += [part for part in inner.open if part.text not in given]
+                for argument in given.values():
+                    self.unfolded(argument, rules, found)
+                return found
+        if tree.kind != "number" and self.options(tree):
+            found.open.append(tree)
+        if tree.kind in ("name", "element", "call") and tree.text not in self._ignored:
+            found.symbols.add(tree.text)
+        elif tree.kind in ("moment", "integral"):
+            found.wholes.add(label(tree))
+        bound = {variable.text for variable in binding(tree)} - found.symbols
+        for part in tree.parts[:-1] if tree.kind == "moment" else tree.parts:
+            self.unfolded(part, rules, found)
+        found.symbols -= bound
+        return found
+
+    def _distance(self, rules: Rules) -> tuple[float, list[Tree]]:
+        a, b = (self.unfolded(side, rules) for side in self.question.sides)
+        apart = len(a.symbols ^ b.symbols) + 0.4 * len(a.wholes ^ b.wholes)
+        lonely = {*a.open} ^ {*b.open}
+        price = sum(
+            -0.3 if self.is_cited(rule.fact) else 0.1 + 0.1 * (not rule.forward) for rule in rules
+        )
+        parts = sorted(dict.fromkeys(a.open + b.open), key=lambda part: part not in lonely)
+        return apart + price, parts
+
+    def likely(self) -> list[Rules]:
+        """Sets of rules, the most promising first."""
+        scores: dict[frozenset[Rule], tuple[float, Rules]] = {}
+        level: list[tuple[Rules, list[Tree]]] = [((), self._distance(())[1])]
+        for _ in range(_DEPTH):
+            grown = []
+            for rules, parts in level:
+                for rule in [rule for part in parts[:8] for rule in self.options(part)]:
+                    more = (*rules, rule)
+                    if frozenset(more) not in scores and all(
+                        r.fact is not rule.fact for r in rules
+                    ):
+                        score, opened = self._distance(more)
+                        scores[frozenset(more)] = score + 1e-4 * len(scores), more
+                        grown.append((score, more, opened))
+            grown.sort(key=lambda entry: entry[0])
+            level = [(rules, parts) for _, rules, parts in grown[:_BEAM]]
+        ranked = sorted(scores.values(), key=lambda entry: entry[0])
+        return [rules for score, rules in ranked if score < ranked[0][0] + _SLACK]
+
+    def closure(self, *trees: Tree, plain: bool = False, start: Rules = ()) -> Rules:
+        """Every definition that applies, and those that its value brings in.
+
+        If `plain`, only those that surely hold here, and have a value that can be computed.
+        """
+        rules = start
+        for _ in range(8):
+            parts = [p for t in trees or self.question.sides for p in self.unfolded(t, rules).open]
+            count = len(rules)
+            for part in dict.fromkeys(parts):
+                usable = (
+                    rule
+                    for rule in self.options(part)
+                    if rule.forward
+                    and part.text not in self._variables
+                    and (not plain or is_atom(part) and self._is_plain(rule))
+                    and not self._returns(rule, rules)
+                )
+                if (rule := next(usable, None)) and all(r.match(part) is None for r in rules):
+                    rules = (*rules, rule)
+            if len(rules) == count:
+                break
+        return rules
+
+    def _is_plain(self, rule: Rule) -> bool:
+        fact = rule.fact
+        near = fact.section in (None, self.setting.block.section) or fact.explicit
+        optimum = any(part.kind == "big" and part.text[:3] == "arg" for part in walk(rule.value))
+        return near and not optimum
+
+    def _returns(self, rule: Rule, rules: Rules) -> bool:
+        """Whether the value, unfolded, holds what it defines."""
+        return rule.pattern in self.unfolded(rule.value, rules).open
+
+    def sides(self, rules: Rules) -> tuple[set[str], set[str]]:
+        """The symbols of the line above, and of the new line."""
+        before, after = (self.unfolded(side, rules).symbols for side in self.question.sides)
+        return before, after
+
+    def symbols(self, rules: Rules) -> set[str]:
+        return set().union(*self.sides(rules))
+
+    def is_closed(self) -> bool:
+        """Whether the new line has no symbol that neither the line above nor the page explains."""
+        written, (old, new) = self.sides(()), self.sides(self.closure())
+        return bool(written[0] & written[1]) and (written[1] <= written[0] or new <= old)
+
+    def is_hopeless(self, rules: Rules, assumed: tuple[Fact, ...]) -> bool:
+        """Whether a whole term of one side is a symbol that occurs nowhere else."""
+        if self.question.relation != Relation.EQ or self.setting.page.exact:
+            return False
+        others = [f.statement for f in (*assumed, *(f for f in self.setting.facts() if f.assumed))]
+        terms = [t for s in self.question.sides for t in (s.parts if s.kind == "sum" else (s,))]
+        symbols = [self.unfolded(tree, rules).symbols for tree in (*terms, *others)]
+        return any(
+            term.kind in ("name", "call")
+            and term.text in own
+            and sum(term.text in each for each in symbols) == 1
+            and not is_known_call(term.text)
+            and not any(rule.fact.folded for rule in self.options(term))
+            and term.text not in ("I", "I bm")
+            and not term.text.startswith("1 ")
+            for term, own in zip(terms, symbols)
+        )
+
+    def with_domains(self, symbols: set[str]) -> Iterator[Fact]:
+        for fact in self.setting.facts():
+            sides = (side for side in fact.statement.parts if has_domain(side))
+            if fact.proof is None and any(self.unfolded(s, ()).symbols & symbols for s in sides):
+                yield fact
+
+    def equations(self, rules: Rules) -> Iterator[Fact]:
+        """The equations that speak only of the step's symbols, the latest first."""
+        symbols = self.symbols(rules)
+        averages = has_moments(*self.question.sides)
+        for fact in self.setting.facts():
+            if has_moments(fact.statement) and not averages:
+                continue
+            unused = all(rule.fact is not fact for rule in rules) and not fact.assumed
+            if fact.statement.text == "=" and fact.givens and unused:
+                own = self.unfolded(fact.statement, rules).symbols
+                yield from [fact] * bool(own and own <= symbols)
