@@ -46,6 +46,9 @@ class Reading:
     transposed: bool = False  # a gradient is a row
     holding: bool = False  # under ∂/∂w, an equation that is not called a definition is not used
     bound: frozenset[str] = frozenset()  # the variables of an operator around the line
+    flipped: frozenset[str] = frozenset()  # the alternatives that are taken
+    facts: tuple[Fact, ...] = ()  # the page's statements that hold here, the latest first
+    sides: tuple[Tree, ...] = ()  # of the step
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,21 @@ class Meaning:
         self.independent = reading.independent
         self.averages = False  # whether a mean was taken
         self.could_hold = False  # whether `holding` would change anything
+        self.assumed: dict[Basic, str] = {}  # side facts of this reading, each with its reason
+        self.alternatives: dict[str, None] = {}  # other conventions that would change it
+        self.doubts: dict[str, str] = {}  # why a counterexample may be spurious → a clause
         self._unfoldings = 0
+
+    def assume(self, line: Basic, reason: str = "") -> None:
+        """A reason is shown among the guesses of a proof that uses the line."""
+        self.assumed.setdefault(admit(line), reason)
+
+    def alternative(self, description: str) -> bool:
+        """Whether to take a notation's other reading. A step is refuted only if each one fails."""
+        self.alternatives[description] = None
+        if description in self.reading.flipped:
+            self.guesses[description] = None
+        return description in self.reading.flipped
 
     def line(self, tree: Tree) -> Basic:
         return admit(self.value(tree, Scope(varied=self.reading.bound)))

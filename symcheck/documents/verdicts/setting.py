@@ -228,6 +228,8 @@ class Setting:
             choice.transposed,
             choice.holding,
             question.bound,
+            facts=tuple(self.facts()),
+            sides=question.sides,
         )
         return Meaning(reading)
 
@@ -260,6 +262,8 @@ class Setting:
         if not self.page.exact or self.page.origin:  # an export states every range
             within = Fact(NOTHING, "subscripts are in range", proof=frozenset(), custom=True)
             sources = dict.fromkeys(index_ranges((before, after)), within) | sources
+        for line, reason in meaning.assumed.items():
+            sources[line] = Fact(NOTHING, reason, proof=frozenset(), custom=bool(reason))
         defined = list(dict.fromkeys(meaning.defined))
         aside.used |= dict.fromkeys(choice.defined)
         for tree in (*question.earlier, *(t for f in choice.defined for t in f.statement.parts)):
