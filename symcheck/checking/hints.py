@@ -9,10 +9,10 @@ from sympy.logic.boolalg import BooleanAtom
 
 from symcheck.claim import Claim
 from symcheck.language import nodes
+from symcheck.language.floats import is_rounded
 from symcheck.language.tree import free_symbols, walk
 from symcheck.printing import text
 from symcheck.report import Verdict
-from symcheck.terms.lower import is_rounded
 
 
 def collapsed(claim: Claim) -> str:

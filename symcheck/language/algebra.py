@@ -17,7 +17,7 @@ from symcheck.language.shapes import (
     shape_of,
     with_shape,
 )
-from symcheck.language.tree import evaluated, raw
+from symcheck.language.tree import as_count, evaluated, raw
 from symcheck.language.written import as_written
 
 
@@ -92,7 +92,7 @@ def entries(entry: Callable[..., Any], rows: Any, columns: Any = None) -> Expr:
     """The column with entries f(i), or the matrix with entries f(i, j), counted from 0."""
     i, j = sympy.symbols("i j", cls=sympy.Dummy, integer=True)
     value = as_written(entry, i) if columns is None else as_written(entry, i, j)
-    sizes = (evaluated(S(size)) for size in (rows, 1 if columns is None else columns))
+    sizes = (evaluated(as_count(size)) for size in (rows, 1 if columns is None else columns))
     return Table(require_scalar(admit(value), "an entry"), i, j, *sizes)
 
 
@@ -110,7 +110,7 @@ def softmax(values: Any) -> Expr:
 
 def one_hot(label: Any, length: Any) -> Expr:
     """The column with a 1 at the label, counted from 0, and 0 elsewhere."""
-    length = evaluated(S(length))
+    length = evaluated(as_count(length))
     return with_shape(notation.OneHot(scalar(label), length), (length, ONE))
 
 

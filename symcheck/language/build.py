@@ -40,7 +40,7 @@ from symcheck.language.shapes import (
     shown,
     with_shape,
 )
-from symcheck.language.tree import raw, tidied
+from symcheck.language.tree import as_count, raw
 
 
 def fit(a: Expr, b: Expr, action: str) -> tuple[Expr, Expr]:
@@ -176,11 +176,11 @@ def subscript(matrix: Expr, key: Any) -> Expr:
             return subscript(matrix, (key, slice(None)))
         if 1 in (rows, columns):
             return subscript(matrix, (key, 0) if columns == 1 else (0, key))
-        return with_shape(notation.Row(matrix, tidied(S(key))), (columns, ONE))
+        return with_shape(notation.Row(matrix, as_count(key)), (columns, ONE))
     if len(key) != 2:
         raise ShapeError(f"{shown(matrix)} takes one or two subscripts, not {len(key)}")
     if not any(isinstance(part, slice) for part in key):
-        return element(matrix, *(tidied(S(part)) for part in key))
+        return element(matrix, *(as_count(part) for part in key))
     top, bottom, left, right = (*_ends(key[0], rows), *_ends(key[1], columns))
     piece = notation.Slice(matrix, top, bottom, left, right)
     return with_shape(piece, (bottom - top, right - left))
@@ -188,10 +188,10 @@ def subscript(matrix: Expr, key: Any) -> Expr:
 
 def _ends(part: Any, size: Expr) -> tuple[Expr, Expr]:
     if not isinstance(part, slice):
-        return tidied(S(part)), tidied(S(part)) + 1
+        return as_count(part), as_count(part) + 1
     if part.step not in (None, 1):
         raise Unsupported("a slice with a step")
-    ends = (tidied(S(end)) for end in (part.start or 0, size if part.stop is None else part.stop))
+    ends = (as_count(end) for end in (part.start or 0, size if part.stop is None else part.stop))
     start, stop = (end + size if end.is_negative else end for end in ends)
     return start, stop
 

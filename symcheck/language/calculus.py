@@ -12,7 +12,15 @@ from symcheck.language import build, nodes
 from symcheck.language.admit import admit, derivative_order, operand
 from symcheck.language.notation import DiffBy, Named, unwrapped
 from symcheck.language.shapes import require_scalar, shape_of, shown, with_shape
-from symcheck.language.tree import free_symbols, fresh_like, is_variable, raw, substitute, walk
+from symcheck.language.tree import (
+    as_count,
+    free_symbols,
+    fresh_like,
+    is_variable,
+    raw,
+    substitute,
+    walk,
+)
 
 
 def grad(body: Any, *variables: Any) -> Expr:
@@ -75,7 +83,7 @@ def _by_family(body: Expr, base: IndexedBase) -> Expr:
     }
     if len(ranges) != 1:
         raise InputError(f"cannot tell the length of {base}: sum it over one range")
-    ((lower, upper),) = ranges
+    lower, upper = map(as_count, ranges.pop())
     k = Dummy("k", integer=True)
     entry = build.derivative(require_scalar(body, "the body of a gradient"), base[k + lower])
     return nodes.Table(entry, k, Dummy(), sympy.expand(upper - lower + 1), nodes.ONE)

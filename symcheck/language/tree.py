@@ -12,6 +12,8 @@ from sympy.core.function import Application
 from sympy.core.operations import AssocOp, LatticeOp
 from sympy.functions.elementary.piecewise import ExprCondPair
 
+from symcheck.errors import Unsupported
+from symcheck.language.floats import decimal, is_rounded
 from symcheck.language.nodes import (
     At,
     Diff,
@@ -60,12 +62,28 @@ def tidied(node: Basic) -> Basic:
 
     SymPy would simplify |m| or Max(m, 1) by the flags of m, which a bound m need not keep to.
     """
-    return evaluated(node) if isinstance(node, Basic) and is_polynomial(node) else node
+    return evaluated(_exact(node)) if isinstance(node, Basic) and is_polynomial(node) else node
+
+
+def as_count(value: object) -> Basic:
+    """A size, subscript or end of a range, ready for SymPy to add to: 1e16 + 1 must not be 1e16."""
+    count = tidied(sympy.S(value))
+    if any(part.is_Float and is_rounded(part) for part in walk(count)):
+        raise Unsupported("a rounded float in a size or subscript")
+    return _exact(count)
+
+
+def _exact(node: Basic) -> Basic:
+    floats = (part for part in walk(node) if part.is_Float)
+    return rename(node, {part: sympy.Rational(decimal(part)) for part in floats})
 
 
 def is_polynomial(node: Basic) -> bool:
     return all(
-        part.is_Atom or part.is_Add or part.is_Mul or (part.is_Pow and part.exp in range(1, 9))
+        (part.is_Atom and not (part.is_Float and is_rounded(part)))
+        or part.is_Add
+        or part.is_Mul
+        or (part.is_Pow and part.exp in range(1, 9))
         for part in walk(node)
     )
 

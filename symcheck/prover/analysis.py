@@ -98,6 +98,16 @@ def _converges(context: Context, atom: Term) -> bool:
         return False
 
 
+def existing_like(context: Context, wanted: Term) -> Iterator[list[tuple[Term, Term]]]:
+    """Pairs of a binder that exists and a wanted one, which exists if their bodies are equal."""
+    for fact in _assumed(context):
+        pairs = list(zip(fact.args, wanted.args))
+        fits = len(pairs) == len(wanted.args) and (fact.data == "finite" or wanted.data is None)
+        # The limit of a sequence says nothing of the function between the integers.
+        if fits and all(a.op == b.op and (b.data or not a.data) for a, b in pairs):
+            yield pairs
+
+
 @rule("existence of integrals, series and limits")
 def by_convergence(context: Context, goal: Goal) -> bool:
     """A closed form shows existence; so does an equal integrand, or equal one-sided limits."""
@@ -106,13 +116,8 @@ def by_convergence(context: Context, goal: Goal) -> bool:
         atoms = context.normal(first).atoms
         open_ones = (atom for atom in atoms if atom.op in ("integral", "series"))
         return UNDEFINED not in atoms and all(_converges(context, atom) for atom in open_ones)
-    for fact in _assumed(context):
-        pairs = zip(fact.args, goal.formula.args)
-        fits = fact.args[0].op == "limit" and len(fact.args) >= len(goal.formula.args)
-        fits &= fact.data == "finite" or goal.formula.data is None
-        if fits and all(
-            (b.data or not a.data) and limits.have_one_body(context, a, b) for a, b in pairs
-        ):
+    for pairs in existing_like(context, goal.formula):
+        if all(limits.have_one_body(context, *pair) for pair in pairs):
             return True
     above, *below = (limits.limit(context, *side.args) for side in (first, *other))
     if t.mentions(above.term, "undefined") if isinstance(above, Poly) else goal.formula.data:

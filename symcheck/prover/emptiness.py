@@ -13,7 +13,7 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts import Fact, leaves_of
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.domain import asserted, requirements
+from symcheck.terms.domain import asserted, assumable, requirements
 from symcheck.terms.lower import Scope
 from symcheck.terms.premises import Premises
 from symcheck.terms.term import Term
@@ -30,7 +30,9 @@ def impossible(assumptions: Sequence[Basic], lines: Sequence[Basic], holding: bo
         facts = background(Premises(scope, lines, read))
         steps = [(fact.source, fact.formula) for fact in facts]
         for line in lines:
-            steps += [(n.shown, n.formula) for n in requirements(scope, line) if n.necessary]
+            steps += [
+                (need.shown, own) for need, own in assumable(scope, requirements(scope, line))
+            ]
         if holding and not isinstance(lines[-1], Expr):
             steps.append((lines[-1], asserted(scope, lines[-1])))
         if not _is_contradictory([formula for _, formula in steps]):

@@ -43,6 +43,8 @@ def _sources(atom: Term) -> set[Term]:
     """The random symbols, and elements of random sequences, that an atom depends on."""
     if INSIDE not in atom.free:
         return set()
+    if atom == INSIDE:  # an opaque atom, which may hold any random symbol
+        return {atom}
     if atom.op == "random" or (atom.op == "element" and not any(map(_sources, atom.args[1:]))):
         return {atom}
     return set().union(*map(_sources, atom.args))
@@ -61,7 +63,7 @@ def _of_independent(context: Context, monomial: Monomial) -> Poly | None:
     facts = [fact for fact in context.known.others.values() if fact.formula.op == "independent"]
     uses = {atom: _sources(atom) for atom, _ in monomial}
     every = set().union(*uses.values())
-    for fact in facts if len(monomial) > 1 else ():
+    for fact in facts if len(monomial) > 1 and INSIDE not in every else ():
         if not all(_family(source) in fact.formula.args for source in every):
             continue
         for seed in sorted(every):

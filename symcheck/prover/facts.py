@@ -19,7 +19,7 @@ from symcheck.prover import equations, integers, signs
 from symcheck.prover.patterns import Universal
 from symcheck.prover.polynomial import Factored, Poly, read
 from symcheck.terms import formulas as f
-from symcheck.terms.term import VARIABLES, Number, Term, substitute
+from symcheck.terms.term import INSIDE, VARIABLES, Number, Term, substitute
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -284,6 +284,10 @@ def leaves_of(fact: Fact) -> Iterator[Fact]:
     if formula.op == "and":
         for part in formula.args:
             yield from leaves_of(Fact(part, fact.source))
+    elif formula.op == "all" and formula.args[1].op == "outcome":
+        yield from leaves_of(
+            Fact(substitute(formula.args[0], {formula.args[1]: INSIDE}), fact.source)
+        )
     elif formula.op == "all" and formula.args[0].op == "and":
         for part in formula.args[0].args:
             inner = Term("all", (part, formula.args[1]), formula.data)

@@ -1,8 +1,8 @@
 """Sums of scales, such as 2·X − ½ + O(1/X), as X goes to +∞.
 
 A scale is exp(Σ c·b), where each base b is X, log X, log log X, … or itself a scale that grows.
-Invariant: the function is the sum of the terms plus O(error), and the terms fall in size. Where an
-order depends on the sign of a parameter, that parameter is noted as a doubt, and nothing follows.
+Invariant: the function is the sum of the terms plus O(error), and the terms strictly fall in size.
+Where an order depends on the sign of a parameter, that parameter is noted, and nothing follows.
 """
 
 from __future__ import annotations
@@ -71,10 +71,20 @@ class Growth:
     def times(self, a: Scale, b: Scale, exponent: Poly = UNIT) -> Scale:
         """a·bᵉ."""
         exponents = {base: read(own) for base, own in a}
-        for base, own in b:
+        for written, own in b:
+            base = next((old for old in exponents if self._is_one_base(old, written)), written)
             total = exponents.get(base, NIL) + self.context.product(read(own), exponent)
             exponents[base] = algebra.simplest(self.context, total)
         return frozenset((base, own.term) for base, own in exponents.items() if own)
+
+    def _is_one_base(self, a: Base, b: Base) -> bool:
+        if a == b or (isinstance(a, int) and isinstance(b, int)):
+            return a == b
+        return self.is_one_scale(_as_scale(a), _as_scale(b))
+
+    def is_one_scale(self, a: Scale, b: Scale) -> bool:
+        """Equal scales may be written differently, as X^(√2 − 1) and X^(1/(1 + √2)) are."""
+        return a == b or not self.times(a, b, -UNIT)
 
     def compare(self, a: Scale, b: Scale) -> int:
         spend(2)
@@ -93,7 +103,9 @@ class Growth:
         by_size = cmp_to_key(self.compare)
         error = max((scale for scale in errors if scale is not None), key=by_size, default=None)
         sums: dict[Scale, Poly] = {}
-        for scale, coefficient in terms:
+        for written, coefficient in terms:
+            alike = (old for old in sums if self.is_one_scale(old, written))
+            scale = written if written in sums else next(alike, written)
             sums[scale] = sums.get(scale, NIL) + coefficient
         simple = ((scale, algebra.simplest(self.context, c)) for scale, c in sums.items())
         kept = [(s, c) for s, c in simple if c and (error is None or self.compare(s, error) > 0)]
@@ -144,7 +156,11 @@ class Growth:
             raise TooCoarse("a limit that cannot be told from the leading terms")
         sized = [(self.compare(term[0], CONSTANT), term) for term in value.terms]
         large, small = (tuple(term for side, term in sized if side == s) for s in (1, -1))
-        return Expansion(large), dict(value.terms).get(CONSTANT, NIL), Expansion(small, value.error)
+        return (
+            Expansion(large),
+            next((c for side, (_, c) in sized if not side), NIL),
+            Expansion(small, value.error),
+        )
 
     def exponential(self, large: Expansion) -> Scale:
         return frozenset((_as_base(scale), c.term) for scale, c in large.terms)

@@ -83,10 +83,13 @@ def by_growth(context: Context, goal: Goal) -> bool:
 def by_eventual_signs(context: Context, goal: Goal) -> bool:
     """For all large X, a sum of scales has the sign of its leading term."""
     statement, far = goal.formula.args
+    return holds_eventually(context, statement, far) or goal.shows(statement)
+
+
+def holds_eventually(context: Context, statement: Term, far: Term) -> bool:
     with suppress(Unsupported):
-        if _refined(context, far, lambda expand: expand.eventually(statement)):
-            return True
-    return goal.shows(statement)
+        return _refined(context, far, lambda expand: expand.eventually(statement))
+    return False
 
 
 def have_one_body(context: Context, a: Term, b: Term) -> bool:

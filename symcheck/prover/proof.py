@@ -33,6 +33,7 @@ from symcheck.prover.tactics.linear import are_matrix_multiples
 from symcheck.prover.up_to import up_to_constant
 from symcheck.report import Verdict
 from symcheck.terms import formulas as f
+from symcheck.terms import optima
 from symcheck.terms.domain import Requirement, asserted, assumable, requirements
 from symcheck.terms.lower import Scope
 from symcheck.terms.premises import Premises
@@ -121,7 +122,7 @@ class _Attempt:
         self.conditions: dict[Basic, None] = {}
 
     def run(self) -> Proof:
-        owed = [need for need in requirements(self.scope, self.before) if need.owed]
+        owed = [own.merely_enough() for own in requirements(self.scope, self.before) if own.owed]
         context = Context(background(self.premises), Mode(opaque_tables=self._inverts_a_table()))
         hypotheses = list(self._hypotheses(context))
         self.is_restricted |= bool(hypotheses)
@@ -130,7 +131,7 @@ class _Attempt:
             return Proof(Verdict.UNKNOWN, contradictory=True)
         context, missing = self._with_needs(self._with_lemmas(context), owed)
         if missing:
-            reason = "a root under a derivative may be 0 throughout, as that of an empty sum is"
+            reason = "the derivative in the line above could not be shown to have its usual form"
             return Proof(Verdict.UNKNOWN, reason=reason)
         if self.claim.relation == Relation.IMPLIES:
             context = self._holding(context, self.before)
@@ -171,10 +172,10 @@ class _Attempt:
             except Unsupported:
                 needs, self.is_restricted = [], True
             self.is_restricted |= not all(need.necessary for need in needs)
-            for need, known in assumable(needs).items():
-                if need not in self.met:
-                    self.met |= {need} if known == need else set()
-                    if not _is_plain(context, need):
+            for need, known in assumable(self.scope, needs):
+                if need.formula not in self.met:
+                    self.met |= {known} if known == need.formula else set()
+                    if not _is_plain(context, need.implied):
                         yield known
 
     def _holding(self, context: Context, statement: Basic) -> Context:
@@ -204,9 +205,15 @@ class _Attempt:
             if not _is_plain(context, need.formula):
                 context = self._with_definiteness(context, need)
                 if not self._shows_need(context, need):
-                    if not need.necessary:
+                    if need.implied == f.TRUE:
                         return context, True
+                    # The step must hold wherever the line is defined, which may be more.
                     self.conditions[need.shown] = None
+                    context = context.assume(need.implied)
+                    if not need.necessary and not self._shows_need(context, need):
+                        if need.owed:
+                            return context, True
+                        continue
                 context = context.assume(need.formula)
             self.met.add(need.formula)
         return context, False
@@ -257,6 +264,9 @@ class _Attempt:
                 )
             case Relation.PROPORTIONAL | Relation.UP_TO_CONSTANT:
                 return shows(*up_to_constant(context, scope, self.claim))
+        alike = optima.same_problem(scope, before, after)
+        if alike and attempt(partial(shows, context, alike, deepest=min(deepest, 5)), 0.3):
+            return self.claim.relation == Relation.EQ
         goal = formula(scope, raw(COMPARISONS[self.claim.relation], before, after))
         if shows(context, goal, deepest=0):
             return True

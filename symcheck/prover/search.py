@@ -15,7 +15,16 @@ from symcheck.prover.facts import Fact
 from symcheck.prover.patterns import Universal
 from symcheck.prover.plain import have_equal_factors, is_plainly_true
 from symcheck.prover.rules import RULES
-from symcheck.prover.tactics import arithmetic, calculus, cases, linear, optima, squares, structure
+from symcheck.prover.tactics import (
+    arithmetic,
+    calculus,
+    cases,
+    congruence,
+    linear,
+    optima,
+    squares,
+    structure,
+)
 from symcheck.prover.tactics import summands as sums
 from symcheck.prover.tactics.goal import Goal
 from symcheck.terms import formulas as f
@@ -54,8 +63,12 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
     "all": ((linear.by_multiplying, 2), (linear.by_length, 3)),
     "definite": ((linear.by_quadratic_form, 1),),
     "attained": ((optima.by_rescaling, 1), (optima.by_exhibiting, 1)),
-    "exists": ((analysis.by_convergence, 0), (cases.by_doubts, 1)),
-    "alike": ((limits.by_like_limits, 0), (cases.by_doubts, 1)),
+    "exists": (
+        (analysis.by_convergence, 0),
+        (congruence.by_existing_twin, 2),
+        (cases.by_doubts, 1),
+    ),
+    "alike": ((limits.by_like_limits, 0), (congruence.by_equal_limits, 2), (cases.by_doubts, 1)),
     "diverges": ((limits.by_growth, 0), (cases.by_doubts, 1)),
     "eventually": ((limits.by_eventual_signs, 0), (cases.by_doubts, 1)),
     # Only the empty one, FALSE, comes here.
@@ -98,7 +111,7 @@ def _holds(context: Context, formula: Term, depth: int) -> bool:
             return answer
     except Unsupported as obstacle:
         context.trace.obstacle = str(obstacle)
-        tactics: tuple[Tactic, ...] = ((cases.by_doubts, 1),)
+        tactics: tuple[Tactic, ...] = ((cases.by_doubts, 1), (congruence.by_equal_limits, 2))
     else:
         tactics = _TACTICS.get(formula.op, ())
     for tactic, cost in tactics:
@@ -195,7 +208,7 @@ def _every(context: Context, formula: Term, depth: int) -> bool:
         return holds(context, substitute(body, {variable: t.ZERO}), depth)
     if not depth and variable.op == "index" and Universal.of(formula, None).body.op == "signed":
         return False
-    k = context.fresh(variable, formula)
+    context, k = sums.at_any(context, variable, formula)
     like = [
         Fact(substitute(leaf.formula.args[0], {variable: k}), leaf.source)
         for leaf in context.known.leaves

@@ -6,6 +6,7 @@ where those before it hold.
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 
 import sympy
@@ -21,6 +22,8 @@ from symcheck.language.nodes import Exists
 from symcheck.language.notation import Named, meaning
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import (
+    free_symbols,
+    is_polynomial,
     is_variable,
     raw,
     substitute,
@@ -31,8 +34,16 @@ from symcheck.terms import formulas as f
 from symcheck.terms import optima
 from symcheck.terms import term as t
 from symcheck.terms.functions import FUNCTION_RULES, whole
+from symcheck.terms.kinks import (
+    AGAIN,
+    DEPENDENT,
+    Moving,
+    may_not_cross,
+    may_rest,
+    moves,
+    passes_a_limit,
+)
 from symcheck.terms.lower import Scope
-from symcheck.terms.moving import AGAIN, FLEETING, Moving, may_rest, moves, passes_a_limit, ways_out
 from symcheck.terms.statements import formula
 from symcheck.terms.term import Term
 
@@ -41,17 +52,42 @@ _NESTED = Term("outcome", (), "nested")  # of a mean inside a mean, until it has
 
 @dataclass(frozen=True)
 class Requirement:
-    formula: Term
+    formula: Term  # enough for this part of the line to be defined
     shown: Basic  # what the user would have to assume
-    necessary: bool = True  # if not, it is merely enough, and may never be assumed
-    owed: bool = False  # the line's term is right only where it holds, so it must be shown
+    implied: Term  # what follows where the line is defined; only this may be assumed of it
+    owed: bool = False  # the line's term is right only where the formula holds
+
+    @property
+    def necessary(self) -> bool:
+        return self.implied == self.formula
+
+    def mapped(self, change: Callable[[Term], Term]) -> "Requirement":
+        is_silent = self.implied == f.TRUE != self.formula
+        implied = f.TRUE if is_silent else change(self.implied)
+        return replace(self, formula=change(self.formula), implied=implied)
+
+    def merely_enough(self) -> "Requirement":
+        return replace(self, implied=f.TRUE)
+
+
+def _exact(formula: Term, shown: Basic) -> Requirement:
+    return Requirement(formula, shown, formula)
+
+
+def as_guard(scope: Scope, formula: Term) -> Term:
+    """A need of a mean holds in every outcome. Before ⇒ that must be said: (∀ω D) ⇒ P."""
+    return f.for_all(formula, _inner_outcome(scope))
+
+
+def _inner_outcome(scope: Scope) -> Term:
+    return _NESTED if scope.outcome == t.INSIDE else t.INSIDE
 
 
 def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> list[Requirement]:
     """Of a whole line, or a whole side of one: only there may a limit be infinite."""
     needs = _of_part(scope, line, moving)
     if limit := _as_limit(line):
-        return [*needs[:-1], Requirement(t.call("exists", *scope.limits(limit)), Exists(limit))]
+        return [*needs[:-1], _exact(t.call("exists", *scope.limits(limit)), Exists(limit))]
     return needs
 
 
@@ -68,19 +104,17 @@ def asserted(scope: Scope, statement: Basic) -> Term:
         return join(*(asserted(scope, part) for part in statement.args))
     needs = requirements(scope, statement)
     holds = f.both(formula(scope, statement), optima.consequences(scope, statement))
-    return f.both(*assumable([*needs, Requirement(holds, statement)]).values())
+    return f.both(*(own for _, own in assumable(scope, [*needs, _exact(holds, statement)])))
 
 
-def assumable(needs: Iterable[Requirement]) -> dict[Term, Term]:
-    """What each necessary need lets us assume. A term means nothing until what it owes is met."""
-    found: dict[Term, Term] = {}
+def assumable(scope: Scope, needs: Iterable[Requirement]) -> Iterator[tuple[Requirement, Term]]:
+    """What each need lets us assume. A term means nothing until what it owes is met."""
     owed = f.TRUE
     for need in needs:
+        if need.implied != f.TRUE:
+            yield need, f.when(owed, need.implied)
         if need.owed:
-            owed = f.both(owed, need.formula)
-        elif need.necessary:
-            found.setdefault(need.formula, f.when(owed, need.formula))
-    return found
+            owed = f.both(owed, as_guard(scope, need.formula))
 
 
 def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
@@ -122,41 +156,60 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
         case nodes.ArgExtremum():
             return
         case nodes.Extremum():
-            yield Requirement(optima.attained(scope, node), Exists(node))
+            yield _exact(optima.attained(scope, node), Exists(node))
         case sympy.Piecewise():
             yield from _piecewise(scope, node, moving)
         case sympy.Or():  # it may hold by one part alone
             needs = [_of_part(scope, part, moving) for part in node.args]
             for need in chain(*needs):
-                yield need if all(need in own for own in needs) else replace(need, necessary=False)
+                yield need if all(need in own for own in needs) else need.merely_enough()
         case _:
             parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
             for part in parts if not isinstance(node, sympy.MatrixBase) else node:
                 yield from (requirements if isinstance(node, Relational) else _of_part)(
                     scope, part, moving
                 )
-            own = list(_own(scope, node, moving))
-            if moving and own != (at_rest := list(_own(scope, node, frozenset()))):
-                yield from _stated(scope, at_rest if ways_out(node, moving) else ())
-                yield from _off_the_kink(scope, node, moving, own)
-            else:
-                yield from _stated(scope, own)
+            at_rest = list(_own(scope, node, frozenset()))
+            smooth = (
+                [own for own in _own(scope, node, moving) if own not in at_rest] if moving else []
+            )
+            yield from _stated(scope, at_rest)
             if (rule := FUNCTION_RULES.get(type(node))) and moves(node, moving):
-                for need in _off_the_kink(scope, node, moving, rule.smooth(*node.args)):
-                    is_needed = not rule.is_smooth_elsewhere and not may_rest(node, moving)
-                    yield replace(need, necessary=need.necessary and is_needed)
+                smooth += rule.smooth(*node.args)
+                if rule.is_smooth_elsewhere or may_rest(node, moving):
+                    yield from (need.merely_enough() for need in _stated(scope, smooth))
+                    return
+            yield from (_off_the_kink(scope, node, moving, own) for own in smooth)
 
 
-def _off_the_kink(
-    scope: Scope, node: Basic, moving: Moving, statements: Iterable[Basic]
-) -> Iterator[Requirement]:
-    """What makes a node smooth. It is smooth without that where the variable drops out of it."""
-    ways = ways_out(node, moving)
-    divides = bool(ways) and isinstance(node, sympy.Pow)  # (√u)′ = u′/2√u is 0/0 there
-    for statement in statements:
-        if ways and S.true not in ways:
-            yield from _stated(scope, [raw(sympy.Or, statement, *ways)])
-        yield Requirement(formula(scope, statement), statement, necessary=not ways, owed=divides)
+def _off_the_kink(scope: Scope, node: Basic, moving: Moving, statement: Basic) -> Requirement:
+    """What makes a node smooth. It is smooth without that where its argument does not cross."""
+    enough = formula(scope, statement)
+    is_root = isinstance(node, sympy.Pow | sympy.acosh)  # (√u)′ = u′/2√u is 0/0 at u = 0
+
+    def rests(u: Term, order: int = 1) -> Term:
+        return may_not_cross(scope, node, moving, u, order)
+
+    def is_stationary(x: Basic) -> Term:
+        return may_not_cross(scope, node, moving, scope.scalar(x), is_zero=False)
+
+    if isinstance(node, sympy.Pow):
+        exempt = []
+        if moves(node.exp, moving):  # then the power moves with all that its base does
+            exempt.append(is_stationary(node.exp))
+            reals = (s for s in free_symbols(node.base) if not (s.is_integer or nodes.is_random(s)))
+            moving = moving.union(reals)
+        exempt.append(rests(scope.scalar(node.base), 2))
+    elif isinstance(statement, Relational) and not shape_of(statement.lhs):
+        a, b = map(scope.scalar, statement.args)
+        exempt = [rests(t.sub(a, b), 1 + is_root)]
+        if isinstance(node, sympy.Max | sympy.Min) and len(node.args) > 2:
+            exempt.append(f.signed(t.sub(a, scope.scalar(node)), f.NONZERO))  # a tie that loses
+    else:
+        exempt = [is_stationary(node.args[0]) if isinstance(statement, sympy.Not) else f.TRUE]
+    if (anyway := f.either(*exempt)) == f.FALSE:
+        return _exact(enough, statement)
+    return Requirement(enough, statement, f.either(enough, anyway), owed=is_root or AGAIN in moving)
 
 
 def _counts(node: Basic) -> Iterable[Basic]:
@@ -178,7 +231,7 @@ def _of_test(scope: Scope, test: Basic, moving: Moving) -> Iterator[Requirement]
     """x > 0 and log x < 1 may fail by its first part, and then the second need not be defined."""
     strict = not any(isinstance(part, sympy.And) for part in walk(test))
     for need in _of_part(scope, test, moving):
-        yield replace(need, necessary=need.necessary and strict)
+        yield need if strict else need.merely_enough()
 
 
 def _of_sizes(node: Expr, least: int) -> Iterator[Basic]:
@@ -188,11 +241,11 @@ def _of_sizes(node: Expr, least: int) -> Iterator[Basic]:
 
 
 def _stated(scope: Scope, statements: Iterable[Basic]) -> Iterator[Requirement]:
-    return (Requirement(formula(scope, statement), statement) for statement in statements)
+    return (_exact(formula(scope, statement), statement) for statement in statements)
 
 
 def _wrapped(found: Iterable[Requirement], wrap: Callable[[Term], Term]) -> Iterator[Requirement]:
-    return (replace(need, formula=wrap(need.formula)) for need in found)
+    return (need.mapped(wrap) for need in found)
 
 
 def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
@@ -256,19 +309,23 @@ def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
     yield from _of_part(scope, points, moving)
     inner, values = scope.values_at(node)
     moved = {symbol for symbol, point in zip(symbols, points) if moves(point, moving)}
-    moved |= {FLEETING for point in points if moves(point, moving) and ways_out(point, moving)}
+    # x ↦ k·t may stand still, and x ↦ y may cancel a y of the body.
+    free = [point for point in points if moves(point, moving)]
+    others = free_symbols(body).difference(symbols)
+    if len({own for own in free if is_variable(own)} - others) < len(free):
+        moved.add(DEPENDENT)
     for need in _of_part(inner, body, moving.difference(symbols) | moved):
         shown = substitute(need.shown, dict(zip(symbols, points)))
-        yield replace(need, formula=t.substitute(need.formula, values), shown=shown)
+        yield replace(need.mapped(lambda own: t.substitute(own, values)), shown=shown)
 
 
 def _mean(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     """A need holds in every outcome, whatever an outer mean's outcome is."""
-    own = _NESTED if scope.outcome == t.INSIDE else t.INSIDE
+    names = dict.fromkeys((t.INSIDE, _NESTED), _inner_outcome(scope))
     for need in _of_part(scope.averaging(node), node.args[0], moving):
         if {t.INSIDE, _NESTED} <= need.formula.free:
             raise Unsupported("a mean that another one needs in only some of its outcomes")
-        yield replace(need, formula=t.substitute(need.formula, {t.INSIDE: own, _NESTED: own}))
+        yield need.mapped(lambda own: t.substitute(own, names))
 
 
 def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
@@ -280,14 +337,14 @@ def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     yield from _stated(scope, [whole(end) for end in ends if not end.is_Integer])
     if upper is not S.Infinity:
         shown = raw(sympy.Ge, upper, tidied(raw(sympy.Add, lower, S.NegativeOne)))
-        yield Requirement(f.signed(position.args[0], f.NONNEGATIVE), shown)
+        yield _exact(f.signed(position.args[0], f.NONNEGATIVE), shown)
     yield from _wrapped(
         _of_part(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
     )
     if upper is S.Infinity:
         if shape_of(node.args[0]):
             raise Unsupported("an endless sum of matrices")
-        yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
+        yield _exact(t.call("exists", scope.scalar(node)), Exists(node))
 
 
 def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
@@ -298,11 +355,20 @@ def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]
         yield from _of_part(scope, end, moving)
         if moves(end, moving):
             there = nodes.At(node.args[0], sympy.Tuple(symbol), sympy.Tuple(end))
-            yield from _of_part(scope, there, moving)
+            for need in _of_part(scope, there, moving):
+                is_needed = _has_no_holes(node.args[0])
+                yield need if is_needed else replace(need.merely_enough(), owed=True)
     for need in _of_part(inner, node.args[0], moving - {symbol}):
-        necessary = need.necessary and point not in need.formula.free
-        yield replace(need, formula=f.for_all(need.formula, point), necessary=necessary)
-    yield Requirement(t.call("exists", scope.scalar(node)), Exists(node))
+        own = need.mapped(lambda body: f.for_all(body, point))
+        yield own.merely_enough() if point in need.formula.free else own
+    yield _exact(t.call("exists", scope.scalar(node)), Exists(node))
+
+
+def _has_no_holes(integrand: Expr) -> bool:
+    """A hole, as in sin(x)/x, leaves the integral smooth. The pole of a power or a log does not."""
+    first, *rest = [own for own in sympy.Mul.make_args(integrand) if not own.is_Rational] or [S.One]
+    is_singular = isinstance(first, sympy.log) or (first.is_Pow and first.exp.is_Rational)
+    return not rest and not integrand.has(S.Zero) and is_singular and is_polynomial(first.args[0])
 
 
 def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
@@ -318,12 +384,12 @@ def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
             continue
         if {t.INSIDE, _NESTED}.difference([scope.outcome]) & need.formula.free:
             # Each outcome may come to meet it at a place of its own.
-            yield Requirement(f.FALSE, need.shown, necessary=False)
+            yield _exact(f.FALSE, need.shown).merely_enough()
             continue
         for path in paths:
             nearby = t.call("eventually", t.substitute(need.formula, {x: path}), far)
-            yield Requirement(nearby, need.shown, necessary=False)
-    yield Requirement(Term("exists", tuple(scope.limits(node)), "finite"), Exists(node))
+            yield _exact(nearby, need.shown).merely_enough()
+    yield _exact(Term("exists", tuple(scope.limits(node)), "finite"), Exists(node))
 
 
 def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
@@ -331,19 +397,18 @@ def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement
     for value, condition in (piece.args for piece in node.args):
         # Nearby points must take the same branch.
         steady = [
-            need
+            _off_the_kink(scope, part, moving, raw(sympy.Ne, *part.args))
             for part in walk(condition)
             if isinstance(part, Relational) and moves(part, moving) and not may_rest(part, moving)
-            for need in _off_the_kink(scope, part, moving, [raw(sympy.Ne, *part.args)])
         ]
         if moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
             raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")
-        for need in chain(_of_test(scope, condition, moving), steady):
-            yield replace(need, formula=f.when(reached, need.formula))
+        yield from _wrapped(
+            chain(_of_test(scope, condition, moving), steady), partial(f.when, reached)
+        )
         holds = formula(scope, condition)
-        for need in _of_part(scope, value, moving):
-            yield replace(need, formula=f.when(f.both(reached, holds), need.formula))
+        yield from _wrapped(_of_part(scope, value, moving), partial(f.when, f.both(reached, holds)))
         reached = f.both(reached, f.negation(holds))
     if reached != f.FALSE:
         conditions = (piece.args[1] for piece in node.args)
-        yield Requirement(f.negation(reached), raw(sympy.Or, *conditions))
+        yield _exact(f.negation(reached), raw(sympy.Or, *conditions))

@@ -20,6 +20,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import Unsupported
 from symcheck.language import build, nodes
+from symcheck.language.floats import decimal, is_rounded
 from symcheck.language.notation import meaning
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, is_polynomial, raw, tidied
@@ -32,7 +33,6 @@ from symcheck.terms.term import ONE, ZERO, Term, add, call, entry_of, matrix, mu
 
 _CONSTANTS = {S.Pi: t.PI, S.EulerGamma: t.EULER, S.Exp1: call("exp", ONE)}
 _ENDS = {S.Infinity: t.INFINITY, S.NegativeInfinity: t.MINUS_INFINITY}
-_MAX_FLOAT_EXPONENT = 5000
 _LOST_DIGITS = Fraction(1, 10**14)
 
 
@@ -200,7 +200,7 @@ class Scope:
 
         The margin is wide, because Python may have lost digits by cancelling, as in 1000.1 − 1000.
         """
-        value = _decimal(node)
+        value = decimal(node)
         if not is_rounded(node):
             return t.num(value)
         wobble = call("sin", Term("var", (), self.names.of(node, "e")))
@@ -404,14 +404,3 @@ def _inside(op: str, body: Term, variable: Term) -> Term:
     if any(variable in size.free for size in t.dimensions(body)):
         raise Unsupported("a sum of matrices whose shape depends on the index")
     return matrix(lambda i, j: call(op, entry_of(body, i, j), variable), *t.dimensions(body))
-
-
-def is_rounded(value: sympy.Float) -> bool:
-    """Whether a float has more digits than people type."""
-    return value._prec <= 53 and float(f"{float(value):.14g}") != float(value)
-
-
-def _decimal(value: sympy.Float) -> Fraction:
-    if abs(value._mpf_[2]) > _MAX_FLOAT_EXPONENT:
-        raise Unsupported("a float this large or small")
-    return Fraction(repr(float(value)) if value._prec == 53 and float(value) else str(value))

@@ -36,7 +36,7 @@ class Objective:
 
     @staticmethod
     def of(scope: Scope, node: nodes.Extremum) -> Objective:
-        from symcheck.terms.domain import requirements
+        from symcheck.terms.domain import as_guard, requirements
 
         body, symbols = node.args
         kinds = ((k, shape_of(s), isinstance(s, IndexedBase)) for k, s in enumerate(symbols))
@@ -50,7 +50,7 @@ class Objective:
         if not all(need.necessary for need in needs):
             raise Unsupported("an extremum of a limit or an improper integral")
         allowed = (flags(symbol, variable, body) for symbol, variable in zip(symbols, variables))
-        region = f.both(*allowed, *(need.formula for need in needs))
+        region = f.both(*allowed, *(as_guard(scope, need.formula) for need in needs))
         return Objective(_oriented(node, inner.scalar(body)), region, variables)
 
     def at(self, point: Sequence[Term]) -> tuple[Term, Term]:
@@ -60,6 +60,12 @@ class Objective:
 
     def bounded_by(self, bound: Term) -> Term:
         return f.for_all(f.when(self.domain, f.at_most(self.value, bound)), *self.variables)
+
+    def same_as(self, other: Objective) -> Term:
+        """One domain, and equal values on it."""
+        domains = f.when(self.domain, other.domain), f.when(other.domain, self.domain)
+        values = f.when(self.domain, f.equal(self.value, other.value))
+        return f.for_all(f.both(*domains, values), *self.variables)
 
     def best_at(self, point: Sequence[Term]) -> Term:
         inside, value = self.at(point)
@@ -122,6 +128,14 @@ def equality(scope: Scope, node: nodes.ArgExtremum, other: Basic) -> Term:
     return f.both(inside, goal.bounded_by(best), worse)
 
 
+def same_problem(scope: Scope, a: Basic, b: Basic) -> Term | None:
+    """Enough for two sets of optima to be equal."""
+    if not (first := as_set(a)) or not (second := as_set(b)):
+        return None
+    one, other = Objective.of(scope, first), Objective.of(scope, second)
+    return one.same_as(other) if one.variables == other.variables else None
+
+
 def _differs(variable: Term, value: Term) -> Term:
     if value.op != "matrix":
         return f.signed(t.sub(variable, value), f.NONZERO)
@@ -132,7 +146,7 @@ def _differs(variable: Term, value: Term) -> Term:
 
 def consequences(scope: Scope, statement: Basic) -> Term:
     """An optimum beats the symbols' own values, and inside the domain its gradient is 0."""
-    from symcheck.terms.domain import requirements
+    from symcheck.terms.domain import as_guard, requirements
 
     if not isinstance(statement, sympy.Eq | sympy.Contains):
         return f.TRUE
@@ -149,7 +163,7 @@ def consequences(scope: Scope, statement: Basic) -> Term:
             continue
         with suppress(Unsupported):
             slope = build.at(build.derivative(body, symbol), dict(zip(symbols, coordinates)))
-            smooth = [need.formula for need in requirements(scope, slope)]
+            smooth = [as_guard(scope, need.formula) for need in requirements(scope, slope)]
             if not shape_of(symbol) and signs_of(symbol) != f.ANY:
                 smooth.append(f.signed(value, f.NONZERO))
             flat = statements.formula(scope, build.relation(sympy.Eq, slope, S.Zero))

@@ -15,7 +15,7 @@ from symcheck.language import nodes, notation
 from symcheck.language.tree import bound_by, free_symbols
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.domain import asserted, requirements
+from symcheck.terms.domain import as_guard, asserted, requirements
 from symcheck.terms.flags import flagged, flags
 from symcheck.terms.lower import Scope
 from symcheck.terms.term import Term
@@ -64,7 +64,9 @@ class Premises:
         variables = {symbol: self._variable(symbol, statement) for symbol in indices}
         inner = self.scope.binding(dict(variables))
         return f.for_all(
-            f.when(f.both(*self._guards(statement, inner)), asserted(inner, statement)),
+            f.when(
+                as_guard(inner, f.both(*self._guards(statement, inner))), asserted(inner, statement)
+            ),
             *variables.values(),
         )
 

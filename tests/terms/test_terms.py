@@ -42,7 +42,7 @@ def test_needs_come_innermost_first():
 
 def test_a_derivative_needs_more_than_its_body():
     assert needs(sqrt(x)) == [(x >= 0, True)]
-    assert needs(Derivative(sqrt(x), x)) == [(x > 0, True)]
+    assert needs(Derivative(sqrt(x), x)) == [(x >= 0, True), (x > 0, True)]
     assert needs(Derivative(sqrt(x) * y, y)) == [(x >= 0, True)]
 
 

@@ -1,6 +1,7 @@
 """Goals about the largest value of an objective, through a point at which it is attained."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from symcheck.prover import definedness
@@ -120,7 +121,7 @@ def _rescaled(context: Context, goal: Goal, one: Term, other: Term) -> Term | No
     first, second = (context.normal(own.value).by(*a.variables) for own in (a, b))
     key = max(first, default=())
     if not key or key not in second or not context.has_signs(second[key], f.NONZERO):
-        return None
+        return f.equal(best, other_best) if goal.shows(a.same_as(b)) else None
     scale = context.product(first[key], context.reciprocal(second[key]))
     shift = first.get((), NIL) - context.product(scale, second.get((), NIL))
     if not all(definedness.is_defined(context, part) for part in (scale, shift)):
@@ -129,8 +130,6 @@ def _rescaled(context: Context, goal: Goal, one: Term, other: Term) -> Term | No
     def moved(value: Term) -> Term:
         return add(mul(scale.term, value), shift.term)
 
-    same = f.both(f.when(a.domain, b.domain), f.when(b.domain, a.domain))
-    equal = f.equal(a.value, moved(b.value))
-    if goal.shows(f.signed(scale.term, f.POSITIVE), f.for_all(f.both(same, equal), *a.variables)):
+    if goal.shows(f.signed(scale.term, f.POSITIVE), a.same_as(replace(b, value=moved(b.value)))):
         return f.equal(best, moved(other_best))
     return None

@@ -70,10 +70,19 @@ def at_any(context: Context, like: Term, *around: Term) -> tuple[Context, Term]:
     """An arbitrary member of a range. What holds in every outcome holds in an arbitrary one."""
     k = context.fresh(like, *around)
     if k.op != "outcome":
-        return context, k
+        return context.extended(*_existing_at(context, k)), k
     general = (fact for fact in context.facts if INSIDE in fact.formula.free)
     copies = (Fact(substitute(fact.formula, {INSIDE: k}), fact.source) for fact in general)
     return context.extended(*copies), k
+
+
+def _existing_at(context: Context, k: Term) -> Iterator[Fact]:
+    """A maximum or integral that exists throughout a range does so at k. No subscript shows it."""
+    for leaf in context.known.leaves if k.op == "index" else ():
+        if leaf.formula.op == "all" and leaf.formula.args[0].op in ("attained", "exists"):
+            body, own = leaf.formula.args
+            if own.op == "index" and _range_of(context, own) == _range_of(context, k):
+                yield Fact(substitute(body, {own: k}), leaf.source)
 
 
 def measure(context: Context, k: Term) -> Term | None:

@@ -1,0 +1,208 @@
+"""Where an argument may reach a kink and yet leave the function smooth.
+
+|u| is smooth where u ≠ 0. That is enough, but not needed: |k·t| is smooth in t at k = 0, and |t²|
+everywhere. So of a line that is defined we know only that u ≠ 0, or that u does not cross the kink.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from math import inf, prod
+
+import sympy
+from sympy import Basic, S
+
+from symcheck.errors import Unsupported
+from symcheck.language import nodes
+from symcheck.language.tree import free_symbols, substitute, walk
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.differentiate import differentiate
+from symcheck.terms.lower import Scope
+from symcheck.terms.term import ONE, ZERO, Term
+
+Moving = frozenset[Basic]  # the symbols that some derivative around this place is taken by
+AGAIN = sympy.Dummy("again")  # among them, inside a second derivative
+DEPENDENT = sympy.Dummy("dependent")  # among them, where one stands for a value that may not move
+_STEP = Term("var", (), "step")
+_OPAQUE = ("slope", "extremum", "limit", "integral", "series", "adjugate", "omitting")
+_ROUGH = ("abs", "sign", "delta", "floor", "if", "power", "binomial")
+_KINKED = (
+    *(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling),
+    sympy.Piecewise,
+)
+
+
+def moves(node: Basic, moving: Moving) -> bool:
+    return bool(moving) and not moving.isdisjoint(free_symbols(node))
+
+
+def may_rest(node: Basic, moving: Moving) -> bool:
+    """Whether an argument may stay at the node's kink, as in max(max(x, 0), 0), which is smooth.
+
+    The first derivative of abs, max and min is right there too. Nothing else is known to be.
+    """
+    inner = (part for arg in node.args for part in walk(arg))
+    kinks = {part for part in inner if isinstance(part, _KINKED) and moves(part, moving)}
+    if len(kinks) == 1 and isinstance(kink := kinks.copy().pop(), sympy.Abs):
+        # |x| is constant nowhere; |x| + x may be.
+        others = (substitute(arg, {kink: sympy.Dummy()}) for arg in node.args)
+        kinks = kinks if any(moves(arg, moving) for arg in others) else set()
+    if not kinks:
+        return False
+    if AGAIN in moving or not isinstance(node, sympy.Abs | sympy.Max | sympy.Min):
+        raise Unsupported("this derivative of a kink or jump inside another")
+    return True
+
+
+def may_not_cross(
+    scope: Scope, node: Basic, moving: Moving, u: Term, order: int = 1, is_zero: bool = True
+) -> Term:
+    """A formula that holds wherever u = 0 and |u| is smooth; with order 2, wherever √u is.
+
+    There the slopes of u up to that order are 0, and a polynomial of no higher degree in any one
+    coordinate is 0 throughout. Or else the variable has dropped out of u, as from an empty sum.
+    Unless `is_zero`, the kink lies at the value of u, whatever that is.
+    """
+    if DEPENDENT in moving:
+        return f.TRUE
+    owners = _real_symbols(scope, node, moving, u := _written_out(u))
+    low = [owner for owner in owners if _degree(u, owner) <= order]
+    level = ZERO if is_zero else _moved(u, low, lambda _: ZERO)
+    values = (t.sub(value, level) for value in _at_some_points(u, low) if low)
+    flat = _all_zero(scope, chain(values, _slopes(u, owners, order)))
+    variables = [own for own in map(scope.symbol, moving & free_symbols(node)) if own in owners]
+    anywhere = (
+        value
+        for slope in _slopes(u, sorted(variables), 1)
+        for value in _at_some_points(slope, [own for own in owners if _degree(slope, own) < inf])
+    )
+    return f.either(flat, _all_zero(scope, anywhere))
+
+
+def _all_zero(scope: Scope, terms: Iterable[Term]) -> Term:
+    zeros = []
+    for term in terms:
+        if value := _rough_value(scope, term):
+            return f.FALSE
+        zeros += [f.signed(term, f.NULL)] * (value is None)
+    return f.both(*zeros)
+
+
+def _real_symbols(scope: Scope, node: Basic, moving: Moving, u: Term) -> list[Term]:
+    """Those that move nearby, and in which u has a slope."""
+    parts = t.subterms(u)
+    fixed = [part for part in parts if part.op in (*_OPAQUE, "index", "point")]
+    fixed += [own for part in parts if part.op in ("element", "entry") for own in part.args[1:]]
+    rough = [p for p in parts if p.op in _ROUGH or (p.op == "pow" and p.number % 1)]
+    owners = []
+    for symbol in sorted(free_symbols(node), key=sympy.srepr):
+        owner = scope.symbol(symbol)
+        variable = owner.args[0] if owner.op == "random" else owner
+        is_real = symbol in moving or not (symbol.is_integer or nodes.is_random(symbol))
+        holders = fixed if symbol in moving else fixed + rough
+        is_held = any(
+            variable in part.free for part in holders if part != variable or part.op == "var"
+        )
+        if is_real and variable in u.free and not is_held:
+            owners.append(owner)
+    return owners
+
+
+def _at_some_points(u: Term, owners: list[Term]) -> Iterator[Term]:
+    all_but_one = ([other for other in owners if other != owner] for owner in owners)
+    for ones in (owners, [], *([owner] for owner in owners), *all_but_one):
+        yield _moved(_moved(u, ones, lambda _: ONE), owners, lambda _: ZERO)
+    yield _moved(u, owners, lambda c: t.add(ONE, *_subscripts(c), *_subscripts(c)[:1]))
+
+
+def _slopes(u: Term, owners: list[Term], order: int) -> Iterator[Term]:
+    """As each symbol is shifted, and as an array is scaled."""
+    directions: tuple[Callable[[Term], Term], ...] = (
+        lambda c: t.add(c, _STEP),
+        lambda c: t.add(c, t.mul(c, _STEP)),
+    )
+    for owner in owners:
+        for direction in directions[: 1 if owner in _coordinates(u, [owner]) else 2]:
+            slope = _moved(u, [owner], direction)
+            with suppress(Unsupported):
+                for _ in range(order):
+                    yield t.substitute(slope := differentiate(slope, _STEP), {_STEP: ZERO})
+
+
+def _written_out(term: Term) -> Term:
+    """With the entry of a table in the place of a subscript on that table."""
+    for part in t.subterms(term):
+        if part.op == "entry" and [letter.op for letter in part.args[0].args] == ["matrix"]:
+            value = t.entry_of(part.args[0].args[0], *part.args[1:])
+            return _written_out(t.replace(term, {part: value}))
+    return term
+
+
+def _holder(part: Term) -> Term:
+    """The symbol that an element or entry belongs to; anything else as it is."""
+    if part.op == "entry" and [letter.op for letter in part.args[0].args] == ["letter"]:
+        return part.args[0].args[0].args[0]
+    return part.args[0] if part.op == "element" else part
+
+
+def _subscripts(coordinate: Term) -> tuple[Term, ...]:
+    return () if _holder(coordinate) == coordinate else coordinate.args[1:]
+
+
+def _coordinates(u: Term, owners: list[Term]) -> list[Term]:
+    found = [part for part in t.subterms(u) if _holder(part) in owners]
+    arrays = {_holder(part) for part in found if _subscripts(part)}
+    return [part for part in found if part not in arrays]
+
+
+def _moved(u: Term, owners: list[Term], to: Callable[[Term], Term]) -> Term:
+    return t.replace(u, {own: to(own) for own in _coordinates(u, owners)})
+
+
+def _degree(term: Term, owner: Term) -> float:
+    if _holder(term) == owner:
+        return 1
+    if owner not in t.subterms(term):
+        return 0
+    if term.op in ("add", "mul"):
+        degrees = [_degree(part, owner) for part in term.args]
+        return max(degrees) if term.op == "add" else sum(degrees)
+    if term.op == "pow" and isinstance(term.number, int) and term.number > 0:
+        return term.number * _degree(term.args[0], owner)
+    return _degree(term.args[0], owner) if term.op in ("sum", "mean") else inf
+
+
+def _rough_value(scope: Scope, term: Term) -> t.Number | float | None:
+    """The value if it is plain to see, ±∞ where only its sign is, and else None."""
+    if term.op == "num":
+        return term.number
+    if term.op in ("exp", "pi"):
+        return inf
+    if term.op == "var":
+        size = scope.names.symbols.get(term)
+        return inf if size is not None and size.is_positive else None
+    if term.op not in ("add", "mul", "pow", "sum"):
+        return None
+    parts = (term.args[0], *(k.args[0] for k in term.args[1:])) if term.op == "sum" else term.args
+    values = [_rough_value(scope, part) for part in parts]
+    if term.op in ("mul", "sum") and 0 in values:
+        return 0
+    if len(known := [value for value in values if value is not None]) < len(values):
+        return None
+    if term.op == "pow":
+        if not known[0]:
+            return 0 if term.number > 0 else None
+        return -inf if known[0] < 0 and term.number % 2 else inf
+    if any(isinstance(value, float) for value in known):
+        signs = [(value > 0) - (value < 0) for value in known]
+        if term.op == "add":
+            return inf * sum(set(signs)) if not {1, -1} <= set(signs) else None
+        return inf * prod(signs)
+    return sum(known) if term.op == "add" else prod(known)
+
+
+def passes_a_limit(node: Basic, moving: Moving) -> bool:
+    if isinstance(node, sympy.Integral):  # its ends may move
+        return moves(node.args[0], moving - {node.args[1][0]})
+    return moves(node, moving) and (isinstance(node, sympy.Limit) or node.args[1][2] is S.Infinity)
