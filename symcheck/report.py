@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +27,7 @@ class Verdict(StrEnum):
 
 
 SETTLED = (Verdict.PROVED, Verdict.CONDITIONAL)
+DECIDED = (*SETTLED, Verdict.REFUTED)  # only `checking.gate` issues these
 FINDINGS = (Verdict.SUSPECT, Verdict.REFUTED)  # always shown, and never a clean exit
 
 
@@ -60,6 +61,18 @@ class KernelCheck:
 
 
 @dataclass(frozen=True)
+class Seal:
+    """What `checking.gate` decided, and about which lines."""
+
+    verdict: Verdict
+    relation: Relation | None
+    before: Basic | None
+    after: Basic | None
+    variables: tuple[Basic, ...]
+    conditions: tuple[Basic, ...]
+
+
+@dataclass(frozen=True)
 class StepResult:
     verdict: Verdict
     relation: Relation | None = None
@@ -88,6 +101,8 @@ class StepResult:
     source: str = ""  # documents: the LaTeX of the new line
     guesses: tuple[str, ...] = ()  # documents: readings that the verdict depends on
     declaration: str = ""  # documents: a comment that would settle the step
+
+    seal: Seal | None = field(default=None, repr=False, compare=False)
 
     @property
     def line(self) -> int:

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 import sympy
 from sympy import Basic, Expr, S
 
-from symcheck.checking import sizes
+from symcheck.checking import gate, sizes
 from symcheck.checking.conclusion import composed, statement
 from symcheck.checking.goal import check_goal
 from symcheck.checking.step import EmptyClaim, judge
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.derivation import Derivation, Given, Line, Step
-from symcheck.errors import InputError, Location, Unsupported
+from symcheck.errors import InputError, Location
 from symcheck.language import build
-from symcheck.prover.proof import BUDGET, Lemma, Proof, prove
+from symcheck.prover.proof import BUDGET, Lemma
 from symcheck.report import SETTLED, Report, StepResult, Verdict
-from symcheck.step_limits import guard
 from symcheck.terms.optima import as_set
 from symcheck.terms.premises import holds_throughout
 
@@ -34,7 +32,7 @@ def check_chain(derivation: Derivation) -> Report:
         raise InputError(f'"{derivation.name}" is used in its own proof', derivation.location)
     _underway.add(derivation)
     try:
-        report = _Chain(derivation).report()
+        report = gate.audited(_Chain(derivation).report())
     finally:
         _underway.discard(derivation)
     _reports[derivation] = derivation.steps, report
@@ -155,14 +153,7 @@ class _Chain:
             if result.verdict == Verdict.REFUTED and sources.unsampled:
                 trusting = sources.unsampled[0]
                 reason = f'it fails at a point, which may break what "{trusting}" takes on trust'
-                result = StepResult(
-                    Verdict.UNKNOWN,
-                    claim.relation,
-                    claim.before,
-                    claim.after,
-                    claim.variables,
-                    reason=reason,
-                )
+                result = gate.unknown(claim, reason)
             elif sources.givens or len(lemmas) < len(sources.lemmas):
                 names = self._givens_among(result.facts)
                 budget = _WITHOUT_GIVENS if names else BUDGET
@@ -172,9 +163,10 @@ class _Chain:
                     else result
                 )
                 if alone.verdict != Verdict.PROVED and sources.local and result.verdict in SETTLED:
-                    result = self._with_local_givens(claim, result)
+                    result = self._with_local_givens(claim)
                     names = self._givens_among(result.facts)
-                result = alone if alone.verdict == Verdict.PROVED else self._leaning(result, names)
+                is_final = alone.verdict == Verdict.PROVED or alone.fault
+                result = alone if is_final else self._leaning(result, names)
         except EmptyClaim as error:
             places = (
                 line.location for line in self.derivation.assumptions if line.value == error.blamed
@@ -182,26 +174,23 @@ class _Chain:
             place = next(places, self.first.location if is_first else None)
             if place is not None:
                 raise InputError(error.cause, place) from None
-            result = StepResult(
-                Verdict.UNKNOWN, claim.relation, claim.before, claim.after, reason=error.cause
-            )
+            result = gate.unknown(claim, error.cause)
         notes = sources.notes if result.verdict != Verdict.PROVED else []
         if claim.before == claim.after and result.verdict == Verdict.PROVED:
             notes = ["both lines are the same; if SymPy has simplified one, write it as a lambda"]
         return replace(result, notes=(*result.notes, *notes))
 
-    def _with_local_givens(self, claim: Claim, result: StepResult) -> StepResult:
-        """Samples took them at every index. That serves for a witness, but not for a proof."""
-        sources, proof = self.sources, Proof(Verdict.UNKNOWN)
+    def _with_local_givens(self, claim: Claim) -> StepResult:
+        """Samples take them at every index. That serves for a witness, but not for a proof."""
+        sources = self.sources
         general = (said for said in sources.givens if said not in sources.local)
         wider = replace(claim, assumptions=(*claim.assumptions, *general))
-        with suppress(Unsupported), guard():
-            proof = prove(wider, [*sources.lemmas, *sources.local.values()])
-        result = replace(result, conditions=proof.conditions, facts=proof.facts)
-        if proof.verdict in SETTLED:
-            return replace(result, verdict=proof.verdict)
+        lemmas = [*sources.lemmas, *sources.local.values()]
+        result = judge(wider, False, lemmas, narrowing=tuple(sources.local))
+        if result.verdict in SETTLED or result.fault:
+            return result
         reason = "it needs a given step at other indices or outcomes: cite that with given()"
-        return replace(result, verdict=Verdict.UNKNOWN, reason=reason)
+        return gate.unknown(claim, reason)
 
     def _givens_among(self, facts: Iterable[Basic | str]) -> list[str]:
         givens, trusted = self.sources.givens, self.sources.trusted

@@ -6,7 +6,7 @@ functions. That is harmless: a witness or counterexample of the narrower claim i
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy
@@ -16,11 +16,12 @@ from sympy.core.relational import Relational
 
 from symcheck.checking import sizes
 from symcheck.claim import Claim, Relation
-from symcheck.evaluator import Effort, Evidence, explore
+from symcheck.evaluator import Effort, Evidence, LastIndex, explore
 from symcheck.language import build, nodes, notation
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import bound_by, free_symbols, is_variable, raw, rebuild, walk
 from symcheck.prover.closed import closed
+from symcheck.prover.emptiness import impossible
 
 _FLAGS = {(name, True) for name in ("real", "positive", "nonnegative", "nonzero")}
 _ELEMENTS = (sympy.Indexed, nodes.MatrixElement, notation.Row)
@@ -53,6 +54,14 @@ def _lines(claim: Claim) -> tuple[Basic, ...]:
     return (*claim.defined, claim.before, claim.after)
 
 
+@dataclass(frozen=True)
+class _Variant:
+    claim: Claim  # with closed forms
+    instance: Claim  # as written, apart from the choice of functions
+    functions: tuple[tuple[Basic, Basic], ...]
+    is_narrower: bool
+
+
 class Sampling:
     """Samples one claim."""
 
@@ -64,31 +73,37 @@ class Sampling:
     def explore(self, effort: Effort) -> Evidence:
         """`assumed_defined` stays set only if nothing shows that these values ever exist."""
         found = None
-        for variant, is_narrower, functions in self._variants:
-            evidence = explore(variant, effort, self.shrink)
-            if example := evidence.counterexample:
-                self.refuted = (
-                    self.claim if is_narrower else replace(self.claim, before=variant.before)
-                )
-                return replace(
-                    evidence, counterexample=replace(example, point=example.point + functions)
-                )
-            is_sure = not evidence.assumed_defined or _is_defined_throughout(variant)
+        for variant in self._variants:
+            evidence = self._explore(variant.claim, effort)
+            if (example := evidence.counterexample) and evidence.site:
+                if not variant.is_narrower:
+                    self.refuted = replace(self.claim, before=variant.claim.before)
+                example = replace(example, point=example.point + variant.functions)
+                site = replace(evidence.site, instance=variant.instance)
+                return replace(evidence, counterexample=example, site=site)
+            is_sure = not evidence.assumed_defined or _is_defined_throughout(variant.claim)
             if evidence.witness and is_sure and not (found and found.premise_holds):
                 found = replace(evidence, assumed_defined=False)
         if found and not any(isinstance(part, nodes.Extremum) for part in self.analytic):
             return found
-        own = explore(self.claim, effort, self.shrink)
+        own = self._explore(self.claim, effort)
         return found if found and not own.counterexample else own
 
+    def _explore(self, claim: Claim, effort: Effort) -> Evidence:
+        """x[n] = 1 and x[1] = 0 cannot be meant at every n, so then the reading is not in doubt."""
+        evidence = explore(claim, effort, self.shrink)
+        if evidence.ambiguity and impossible(self.claim.assumptions, (), holding=False) is not None:
+            return explore(claim, effort, self.shrink, LastIndex.LAST_ONLY)
+        return evidence
+
     @cached_property
-    def _variants(self) -> list[tuple[Claim, bool, tuple[tuple[Basic, Basic], ...]]]:
+    def _variants(self) -> list[_Variant]:
         found = []
         for claim, functions in self._with_functions() if self.analytic else ():
             still_open = []
             for extra in self._restrictions():
                 if (variant := _with_closed_forms(claim, extra)) is not None:
-                    still_open.append((variant, bool(extra or functions), functions))
+                    still_open.append(_Variant(variant, claim, functions, bool(extra or functions)))
                     if not _analytic_parts(*_lines(variant)):
                         del still_open[:-1]
                         break
@@ -110,17 +125,11 @@ class Sampling:
         if any(own.has(AppliedUndef) for line in lines for own in line.atoms(sympy.Set)):
             return
         for function in _FUNCTIONS:
-
-            def chosen(node: Basic, function: Callable[[Expr], Expr] = function) -> Basic:
-                if is_variable(node) or isinstance(node, sympy.Set):
-                    return node
-                node = rebuild(node, map(chosen, node.args))
-                return function(node.args[0]) if isinstance(node, AppliedUndef) else node
-
-            *defined, before, after = map(chosen, _lines(claim))
-            special = replace(claim, before=before, after=after, defined=tuple(defined))
-            special = replace(special, assumptions=tuple(map(chosen, claim.assumptions)))
-            yield special, tuple((call, chosen(call)) for call in calls.values())
+            *defined, before, after = (_chosen(line, function) for line in _lines(claim))
+            facts = (*(_chosen(a, function) for a in claim.assumptions), *sizes.implied_by(lines))
+            special = Claim(before, claim.relation, after, facts, tuple(defined), claim.variables)
+            shown = ((call, function(_chosen(call.args[0], function))) for call in calls.values())
+            yield special, tuple(shown)
 
     def _restrictions(self) -> Iterator[tuple[Basic, ...]]:
         yield ()
@@ -141,6 +150,24 @@ class Sampling:
                 )
         for values in (range(1, len(plain) + 1), range(len(plain), 0, -1)) if plain else ():
             yield tuple(raw(sympy.Eq, symbol, S(value)) for symbol, value in zip(plain, values))
+
+
+def _chosen(node: Basic, function: Callable[[Expr], Expr]) -> Basic:
+    """Each undefined function as this one of its first argument.
+
+    Every argument stays in the line, times zero, since the call is defined only where they are.
+    """
+    if is_variable(node) or isinstance(node, sympy.Set):
+        return node
+    node = rebuild(node, (_chosen(arg, function) for arg in node.args))
+    if not isinstance(node, AppliedUndef):
+        return node
+    value = function(node.args[0])
+    for arg in node.args:
+        if not is_variable(arg) and not arg.is_Number:
+            scalar = build.trace(build.times(build.transpose(arg), arg)) if shape_of(arg) else arg
+            value = build.plus(value, build.times(S.Zero, scalar))
+    return value
 
 
 def _is_defined_throughout(claim: Claim) -> bool:

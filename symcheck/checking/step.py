@@ -1,14 +1,16 @@
-"""The verdict on one step. The prover and the evaluator each check the other."""
+"""Looks for a proof or a counterexample of one step, and takes what it finds to the gate."""
 
+import traceback
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from sympy import Basic
 
-from symcheck.checking import hints
+from symcheck.checking import gate, hints
 from symcheck.checking.evidence import Sampling
 from symcheck.claim import NO_PREMISE, Claim, Relation
-from symcheck.errors import InputError, InternalError, Unsupported
+from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, Evidence, explore
 from symcheck.language.nodes import Exists
 from symcheck.prover import Proof, prove
@@ -20,6 +22,7 @@ from symcheck.step_limits import guard
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
 _SHALLOW = Depths(relation=5, needs=2)
 _FIRST_TRY = 30_000  # before a longer search for a counterexample
+_LONGEST_CAUSE = 300
 
 
 class EmptyClaim(InputError):
@@ -29,18 +32,50 @@ class EmptyClaim(InputError):
 
 
 def judge(
-    claim: Claim, diagnose: bool = True, lemmas: Sequence[Lemma] = (), budget: float = BUDGET
+    claim: Claim,
+    diagnose: bool = True,
+    lemmas: Sequence[Lemma] = (),
+    budget: float = BUDGET,
+    narrowing: tuple[Basic, ...] = (),
 ) -> StepResult:
-    """Raises InputError if it can be shown that the step is about no point at all."""
-    step = StepResult(Verdict.UNKNOWN, claim.relation, claim.before, claim.after, claim.variables)
+    """Raises InputError if it can be shown that the step is about no point at all. A failure of
+    symcheck's own makes the step unknown, and sets its `fault`.
+
+    Sample points also meet the statements in `narrowing`, which the proof may not use.
+    """
     if reason := hints.collapsed(claim):
-        return replace(step, reason=reason)
+        return gate.unknown(claim, reason)
+    step = None
     try:
         with guard():
-            step = _Trial(claim, step, diagnose, lemmas, budget).verdict()
+            trial = _Trial(claim, diagnose, lemmas, budget, narrowing)
+            step = trial.verdict()
+            if diagnose and step.verdict == Verdict.REFUTED:
+                step = _diagnosed(step, trial.sampling.refuted)
     except Unsupported as obstacle:
-        step = replace(step, reason=str(obstacle))
+        step = step or gate.unknown(claim, str(obstacle))
+    except Exception as error:
+        if step:
+            step = replace(step, notes=(f"no slip could be looked for: {_fault(error)}",))
+        elif isinstance(error, InputError):
+            raise
+        else:
+            step = replace(gate.unknown(claim, _fault(error)), fault=True)
     return replace(step, notes=(*step.notes, *hints.notes(claim, step.verdict)))
+
+
+def _diagnosed(step: StepResult, claim: Claim) -> StepResult:
+    from symcheck.diagnosis import find_assumption, find_slip
+
+    slip = find_slip(claim, proves)
+    return replace(step, slip=slip, missing_assumption=find_assumption(claim, proves))
+
+
+def _fault(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    origin = f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}"
+    cause = f"{type(error).__name__}: {error}"[:_LONGEST_CAUSE]
+    return f"a fault of symcheck, not of your input; please report it: {cause} ({origin})"
 
 
 def proves(claim: Claim) -> bool:
@@ -53,11 +88,16 @@ def proves(claim: Claim) -> bool:
 
 class _Trial:
     def __init__(
-        self, claim: Claim, step: StepResult, diagnose: bool, lemmas: Sequence[Lemma], budget: float
+        self,
+        claim: Claim,
+        diagnose: bool,
+        lemmas: Sequence[Lemma],
+        budget: float,
+        narrowing: tuple[Basic, ...],
     ) -> None:
-        self.claim, self.step, self.diagnose = claim, step, diagnose
-        self.lemmas, self.budget = lemmas, budget
-        self.sampling = Sampling(claim, shrink=diagnose)
+        self.claim, self.diagnose, self.lemmas, self.budget = claim, diagnose, lemmas, budget
+        self.sampled = replace(claim, assumptions=(*claim.assumptions, *narrowing))
+        self.sampling = Sampling(self.sampled, shrink=diagnose)
 
     def verdict(self) -> StepResult:
         """Cheap things first: a few points, a short search for a proof, then more of each."""
@@ -66,17 +106,18 @@ class _Trial:
         if searched:
             evidence = self.sampling.explore(Effort.SEARCH)
         if evidence.counterexample:
-            return self._refuted(evidence, prove(self.claim, (), _CROSS_CHECK, Depths(0, 0)))
+            return self._refuted(prove(self.claim, (), _CROSS_CHECK, Depths(0, 0)), evidence)
         proof = prove(self.claim, (), min(self.budget, _FIRST_TRY), _SHALLOW)
-        if proof.is_total and not evidence.witness:  # too large to sample, but any point would do
+        if proof.is_total and not evidence.witness and self.sampled == self.claim:
+            # Too large to sample, but any point would do.
             return self._settled(proof, replace(evidence, witness=True, premise_holds=True))
         if proof.verdict == Verdict.UNKNOWN and self.budget <= _FIRST_TRY and not self.diagnose:
             return self._unknown(proof, evidence)
-        if not searched and (proof.verdict == Verdict.UNKNOWN or not self._is_witnessed(evidence)):
+        if not searched and (proof.verdict == Verdict.UNKNOWN or not evidence.is_witnessed):
             evidence = self.sampling.explore(Effort.SEARCH)
             if evidence.counterexample:
-                return self._refuted(evidence, proof)
-        if proof.contradictory or not self._is_witnessed(evidence):
+                return self._refuted(proof, evidence)
+        if proof.contradictory or not evidence.is_witnessed:
             self._refuse_if_empty()
         if proof.verdict == Verdict.UNKNOWN or not all(map(self._can_fail, proof.conditions)):
             second = prove(self.claim, self.lemmas, self.budget)
@@ -87,7 +128,7 @@ class _Trial:
 
     def _can_fail(self, condition: Basic) -> bool:
         """If a sample breaks a condition, no longer search will prove it."""
-        claim = self.claim
+        claim = self.sampled
         if isinstance(condition, Exists):
             return False
         premise = claim.before if claim.relation == Relation.IMPLIES else NO_PREMISE
@@ -96,38 +137,21 @@ class _Trial:
         return explore(asked, Effort.SEARCH, shrink=False).counterexample is not None
 
     def _unknown(self, proof: Proof, evidence: Evidence, blame: bool = False) -> StepResult:
-        reason = self._no_witness(evidence) if blame else proof.reason
-        agree = True if evidence.agreeing else None
+        reason = evidence.ambiguity or (self._no_witness(evidence) if blame else proof.reason)
+        agree = True if evidence.agreeing and not evidence.ambiguity else None
         leftover = None if blame and evidence.satisfiable else proof.leftover
-        return replace(self.step, reason=reason, leftover=leftover, samples_agree=agree)
+        return replace(gate.unknown(self.claim, reason), leftover=leftover, samples_agree=agree)
 
     def _settled(self, proof: Proof, evidence: Evidence) -> StepResult:
-        if not self._is_witnessed(evidence):
-            return replace(self.step, reason=self._no_witness(evidence, proof))
-        if proof.verdict == Verdict.PROVED and evidence.undefined is not None:
-            raise InternalError(f"proved, yet the new line is undefined at {evidence.undefined}")
-        return replace(
-            self.step, verdict=proof.verdict, conditions=proof.conditions, facts=proof.facts
-        )
+        if not evidence.is_witnessed:
+            return gate.unknown(self.claim, self._no_witness(evidence, proof))
+        return gate.settle(self.sampled, proof, evidence)
 
-    def _is_witnessed(self, evidence: Evidence) -> bool:
-        return evidence.witness and evidence.premise_holds and not evidence.assumed_defined
-
-    def _refuted(self, evidence: Evidence, proof: Proof) -> StepResult:
-        example = evidence.counterexample
-        if proof.verdict in SETTLED or proof.contradictory:
-            raise InternalError(f"a step was both proved and refuted, at {example}")
-        step = replace(self.step, verdict=Verdict.REFUTED, counterexample=example)
-        if not self.diagnose:
-            return step
-        from symcheck.diagnosis import find_assumption, find_slip
-
-        plain = self.sampling.refuted
-        slip = find_slip(plain, proves)
-        return replace(step, slip=slip, missing_assumption=find_assumption(plain, proves))
+    def _refuted(self, proof: Proof, evidence: Evidence) -> StepResult:
+        return gate.refute(self.sampled, proof, evidence)
 
     def _refuse_if_empty(self) -> None:
-        claim = self.claim
+        claim = self.sampled
         lines = (*claim.defined, claim.before)
         if (blamed := impossible(claim.assumptions, lines, holding=True)) is not None:
             error = EmptyClaim(hints.emptiness(claim, blamed))
@@ -135,7 +159,7 @@ class _Trial:
             raise error
 
     def _no_witness(self, evidence: Evidence, proof: Proof | None = None) -> str:
-        claim = self.claim
+        claim = self.sampled
         if evidence.satisfiable and not evidence.witness:
             lines = (*claim.defined, claim.before, claim.after)
             if (blamed := impossible(claim.assumptions, lines, holding=False)) is not None:

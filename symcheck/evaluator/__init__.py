@@ -14,18 +14,23 @@ whether a counterexample is right. The rest proposes points, which are then chec
 
 from symcheck.evaluator import binder_rules, matrix_rules, scalar_rules  # noqa: F401 (they declare)
 from symcheck.evaluator.functions import FUNCTION_RULES
+from symcheck.evaluator.problem import LastIndex
 from symcheck.evaluator.samples import Sample, evaluate, sample_points
 from symcheck.evaluator.search import Effort, Evidence, differs, explore
+from symcheck.evaluator.second_opinion import dissent, dissent_at
 from symcheck.evaluator.signals import Undecided, Undefined
 
 __all__ = [
     "FUNCTION_RULES",
     "Effort",
     "Evidence",
+    "LastIndex",
     "Sample",
     "Undecided",
     "Undefined",
     "differs",
+    "dissent",
+    "dissent_at",
     "evaluate",
     "explore",
     "sample_points",

@@ -214,7 +214,8 @@ def _without_sizes(condition: Condition, limits: Set[Basic]) -> Condition:
     sizes = {index for index in condition.indices if index in limits and index.is_nonnegative}
     if not is_about_one or not sizes or sizes & condition.uses.elsewhere:
         return condition
-    return _condition(condition.statement, tuple(i for i in condition.indices if i not in sizes))
+    others = tuple(i for i in condition.indices if i not in sizes)
+    return replace(_condition(condition.statement, others), is_lenient=True)
 
 
 def _first_integer(allowed: Range) -> int | None:

@@ -49,6 +49,7 @@ class Style:
     precision: int = 256
     work: int = 150_000
     optimising_work: int = 1_200
+    fineness: int = 0  # as in `Point`
 
     @property
     def is_lattice(self) -> bool:
@@ -65,7 +66,7 @@ class Drawer:
 
     def __call__(self, point: Point, slot: Slot) -> fmpq:
         owner, key = slot
-        about = point.variables[owner]
+        about = point.about(owner)
         if "diagonal" in about.properties and key[0] != key[1] and about.range.contains(ZERO):
             return ZERO
         if key[:2] == (0, 0) and owner in point.shapes:

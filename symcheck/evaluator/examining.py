@@ -47,9 +47,14 @@ class Finding:
         return not self.sampler.point.assumed
 
     @property
-    def can_refute(self) -> bool:
+    def is_admissible(self) -> bool:
         sampler = self.sampler
         return self.is_certain and not sampler.problem.is_lenient and sampler.point.is_in_range
+
+    @property
+    def can_refute(self) -> bool:
+        """An estimate never does."""
+        return self.is_admissible and not self.sampler.point.fineness
 
     @property
     def refutes(self) -> bool:
@@ -61,7 +66,7 @@ def examine(claim: Claim, sampler: Sampler) -> Finding:
     scope, point.checked = point.checked or Scope(point), None
     try:
         for line in claim.defined:
-            _read(scope, line)
+            read(scope, line)
         if isinstance(claim.before, nodes.ArgExtremum) or isinstance(
             claim.after, nodes.ArgExtremum
         ):
@@ -80,7 +85,7 @@ def examine(claim: Claim, sampler: Sampler) -> Finding:
 Reading = list[tuple[dict | None, list[Value]]]  # in each outcome, the value for each sign of ±
 
 
-def _read(scope: Scope, line: Basic) -> Reading | bool | None:
+def read(scope: Scope, line: Basic) -> Reading | bool | None:
     """None stands for a line that is defined, or taken to be, and whose value is unknown."""
     try:
         if not isinstance(line, sympy.Expr | sympy.Tuple):
@@ -118,7 +123,7 @@ def _is_known(value: Value) -> bool:
 
 def _compare_sets(claim: Claim, scope: Scope, finding: Finding) -> None:
     lines = claim.before, claim.after
-    are_same = _read(scope, raw(sympy.Eq, *lines))
+    are_same = read(scope, raw(sympy.Eq, *lines))
     finding.before_defined = finding.after_defined = finding.premise_holds = True
     if are_same is False and claim.relation == Relation.EQ and not scope.point.assumed:
         finding.fails = True
@@ -127,9 +132,9 @@ def _compare_sets(claim: Claim, scope: Scope, finding: Finding) -> None:
 
 
 def _compare_lines(claim: Claim, scope: Scope, finding: Finding) -> None:
-    before = finding.before = _read(scope, claim.before)
+    before = finding.before = read(scope, claim.before)
     finding.before_defined, finding.premise_holds = True, before is not False
-    after = finding.after = _read(scope, claim.after)
+    after = finding.after = read(scope, claim.after)
     finding.after_defined = True
     if before is None or after is None:
         finding.is_unsettled = True

@@ -2,7 +2,7 @@
 
 Samples cannot show that a value is the largest. But if the objective is concave, in its variables
 or in the logarithms of the positive ones, a point where its gradient vanishes is a global maximum.
-Anything else is left unknown.
+Anything else is left unknown, or where estimates are wanted, to a search.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ import sympy
 from flint import arb, fmpq
 from sympy import Basic, Expr
 
-from symcheck.evaluator import functions, matrices
+from symcheck.evaluator import estimates, functions, matrices
 from symcheck.evaluator.curvature import Curve, is_unimodal
 from symcheck.evaluator.inventory import inventory
 from symcheck.evaluator.jets import Jet, new_tag, split
@@ -175,11 +175,24 @@ def peak(scope: Scope, node: Expr) -> Peak | None:
         with suppress(NoValue, Exhausted):
             if (found := _certified(Objective(scope, node))) and not point.assumed:
                 return found
-        scope.unknown(_UNCERTIFIED)
-        return None
     finally:
         meter.used += point.meter.used
         point.meter, point.edges = meter, edges
+    found = scope.estimate(_UNCERTIFIED, lambda: _searched(Objective(scope, node)))
+    return found if isinstance(found, Peak) else None
+
+
+def _searched(objective: Objective) -> Peak:
+    variables = objective.variables
+    if any(isinstance(v, sympy.IndexedBase) or nodes.is_random(v) for v in variables):
+        raise Undecided(_UNCERTIFIED)
+    ranges = [objective.allowed(k) for k in range(len(objective.slots))]
+    fineness = objective.scope.point.fineness
+    marks = inventory(objective.body).constants
+    place, height = estimates.maximum(
+        lambda x: objective.at(x.__getitem__), ranges, marks, fineness
+    )
+    return Peak(objective, place, height)
 
 
 def _certified(objective: Objective) -> Peak | None:

@@ -71,6 +71,7 @@ class Sampler:
         self.point.is_iid = style.is_iid and problem.has_moments
         self.point.shares_values = (style.is_iid or style.are_alike) and problem.has_moments
         self.point.optimising_work = style.optimising_work
+        self.point.fineness = style.fineness
         self.solver = Solver(self.point, self.chance)
         self.doubt = ""  # the latest reason why a condition could not be evaluated
 

@@ -11,7 +11,7 @@ from sympy import Basic
 
 from symcheck.evaluator.ranges import Range
 from symcheck.evaluator.reals import Number, midpoint
-from symcheck.evaluator.signals import Meter
+from symcheck.evaluator.signals import Meter, Undecided
 
 Owner: TypeAlias = Basic  # a Symbol, MatrixSymbol or IndexedBase, or an undefined function
 Key = tuple[int, ...]
@@ -54,6 +54,8 @@ class Point:
     has_window: bool = False
     beyond: set[Slot] = field(default_factory=set)  # elements that were read outside the window
     optimising_work: int = 0  # what may be spent on certifying one maximum
+    fineness: int = 0  # if positive, what cannot be certified is estimated: the higher, the finer
+    is_at_kink: bool = False  # a derivative was estimated where a part of its body is not smooth
     rounds_floats: bool = True  # a Float is a ball around its decimal
     outcomes: int = 2  # of each factor
     shares_values: bool = False  # all elements of a random owner have one distribution
@@ -72,6 +74,11 @@ class Point:
     @cached_property
     def randoms(self) -> frozenset[Owner]:
         return frozenset(owner for owner, about in self.variables.items() if about.is_random)
+
+    def about(self, owner: Owner) -> Variable:
+        if (variable := self.variables.get(owner)) is None:
+            raise Undecided(f"{owner}, which has no value at this point")
+        return variable
 
     def at(self, slot: Slot) -> Number:
         self.read[slot] = None

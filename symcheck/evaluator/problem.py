@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from itertools import count
 
 import sympy
@@ -40,7 +41,17 @@ class Problem:
     has_extremum: bool
 
 
-def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
+class LastIndex(Enum):
+    """How to read an assumption such as x[n] = 1, where the lines' sums end at n."""
+
+    IN_DOUBT = auto()  # points meet it at the last element, and refute nothing
+    LAST_ONLY = auto()
+    EVERY_INDEX = auto()
+
+
+def pose(
+    lines: Sequence[Basic], assumptions: Iterable[Basic], reading: LastIndex = LastIndex.IN_DOUBT
+) -> Problem:
     facts = [part for assumption in assumptions for part in conjuncts(assumption)]
     found = [inventory(line) for line in (*lines, *facts)]
     variables = {
@@ -62,7 +73,8 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         variables[owner].is_random = True
     variables[WEIGHT] = Variable(range_of_flags(WEIGHT))
 
-    limits = {symbol for listed in found[: len(lines)] for symbol in listed.limits}
+    summed = () if reading is LastIndex.EVERY_INDEX else found[: len(lines)]
+    limits = {symbol for listed in summed for symbol in listed.limits}
     general_facts = (f for f in facts if not (f.is_Equality and limits & inventory(f).indices))
     absorbed = {fact: None for fact in general_facts if _absorb(fact, variables)}
     rest = [fact for fact in facts if fact not in absorbed]
@@ -74,7 +86,7 @@ def pose(lines: Sequence[Basic], assumptions: Iterable[Basic]) -> Problem:
         for fact in rest:
             _define(fact, rest, variables)
     general = conditions(rest, {owner: about.range for owner, about in variables.items()}, limits)
-    is_lenient = any(condition.is_lenient for condition in general)
+    is_lenient = reading is LastIndex.IN_DOUBT and any(c.is_lenient for c in general)
     for condition in general:
         for base in condition.bases if condition.is_certain else ():
             if not condition.recurrence or base != condition.recurrence.base:

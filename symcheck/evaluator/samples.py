@@ -14,7 +14,7 @@ from sympy import Basic, S
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator import matrices, schedule
 from symcheck.evaluator.drawing import scaled
-from symcheck.evaluator.point import Key, Point, Slot
+from symcheck.evaluator.point import WEIGHT, Key, Point, Slot
 from symcheck.evaluator.problem import pose
 from symcheck.evaluator.reals import Number, enclosure
 from symcheck.evaluator.scope import Scope
@@ -78,7 +78,7 @@ def _as_sample(point: Point) -> Sample:
     import numpy
 
     scope, sample = Scope(point), Sample({})
-    for owner in dict.fromkeys(owner for owner, _ in point.values):
+    for owner in dict.fromkeys(owner for owner, _ in point.values if owner is not WEIGHT):
         about = point.variables[owner]
         if about.is_random or not isinstance(owner, Basic):
             raise Undecided("a random symbol or an undefined function has no single value")

@@ -116,7 +116,7 @@ class Scope:
     def element(self, owner: Owner, key: Key) -> Number:
         """The point's own value of a symbol or an element, whatever is bound."""
         point = self.point
-        variable = point.variables[owner]
+        variable = point.about(owner)
         if variable.definition:
             return self._defined(variable.definition, key)
         stored = point.stored_key(variable, key) if key else key
@@ -154,6 +154,19 @@ class Scope:
         inner = self.binding({})
         inner.outcome, inner.changed = outcome, self.point.randoms
         return inner
+
+    def estimate(self, what: str, method: Callable[[], Number]) -> Number:
+        """A value that samples cannot certify: an estimate if those are wanted, else unknown."""
+        point = self.point
+        if point.fineness and not point.assumed:
+            edges, point.edges = point.edges, None
+            try:
+                return method()
+            except Undecided:
+                pass
+            finally:
+                point.edges = edges
+        return self.unknown(what)
 
     def unknown(self, what: str) -> Number:
         """A value that samples cannot give. It is taken to exist."""

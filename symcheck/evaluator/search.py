@@ -1,7 +1,7 @@
 """Runs trials on a claim, within a budget of work, and sums up what they show."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from itertools import chain, islice
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from symcheck.evaluator import schedule
 from symcheck.evaluator.conditions import free_indices
 from symcheck.evaluator.examining import BETWEEN_STATEMENTS, Finding
 from symcheck.evaluator.inventory import inventory
-from symcheck.evaluator.problem import pose, within_index_ranges
+from symcheck.evaluator.problem import LastIndex, pose, within_index_ranges
 from symcheck.evaluator.showing import Settings, counterexample, settings
 from symcheck.evaluator.shrinking import shrunk
 from symcheck.evaluator.trials import Aim, Trial, run
@@ -23,6 +23,10 @@ from symcheck.report import Counterexample
 _COSTLY = 4_000
 _LARGE_SIZE = 12
 _TRIAL_WORK = 100  # what a trial costs besides its arithmetic
+_TWO_READINGS = (
+    "it fails if an assumption such as one about x[n] speaks of the last element only, "
+    "but that may be meant at every index"
+)
 
 
 class _Plan(NamedTuple):
@@ -41,6 +45,15 @@ class Effort(Enum):
 
 
 @dataclass(frozen=True)
+class Site:
+    """Where a counterexample was found, so that other lines can be evaluated there."""
+
+    claim: Claim  # the one that fails there
+    finding: Finding
+    instance: Claim | None = None  # if that one has closed forms: the lines that they stand for
+
+
+@dataclass(frozen=True)
 class Evidence:
     counterexample: Counterexample | None = None
     satisfiable: bool = False  # a point meets the assumptions, with `before` and `defined` defined
@@ -50,13 +63,20 @@ class Evidence:
     agreeing: int = 0  # points at which both lines had values and no failure was seen
     obstacle: str = ""  # what could not be evaluated
     assumed_defined: bool = False  # the three flags take a limit, integral or the like on trust
+    ambiguity: str = ""  # why a point at which the claim fails is no counterexample
+    site: Site | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def is_witnessed(self) -> bool:
+        """Whether the claim is certainly about some point."""
+        return self.witness and self.premise_holds and not self.assumed_defined
 
 
 class _Search:
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, reading: LastIndex = LastIndex.IN_DOUBT) -> None:
         self.claim = claim
         self.lines = (*claim.defined, claim.before, claim.after)
-        self.problem = pose(self.lines, (*claim.assumptions, *_for_every_index(claim)))
+        self.problem = pose(self.lines, (*claim.assumptions, *_for_every_index(claim)), reading)
         self.findings: list[tuple[Trial, Finding]] = []
         self.work = 0
         self.useful = 0  # points at which the claim was put to the test
@@ -161,7 +181,24 @@ def _is_undefined(finding: Finding) -> bool:
     return finding.after_undefined and finding.can_refute
 
 
-def explore(claim: Claim, effort: Effort = Effort.SEARCH, shrink: bool = True) -> Evidence:
+def _searched(
+    claim: Claim, effort: Effort, reading: LastIndex
+) -> tuple[_Search, tuple[Trial, Finding] | None]:
+    search = _Search(claim, reading)
+    refutation = search.refutation(effort)
+    is_met = any(finding.before_defined for _, finding in search.findings)
+    if not is_met and (guarded := within_index_ranges(claim.assumptions)):
+        search = _Search(replace(claim, assumptions=guarded), reading)
+        refutation = search.refutation(effort)
+    return search, refutation
+
+
+def explore(
+    claim: Claim,
+    effort: Effort = Effort.SEARCH,
+    shrink: bool = True,
+    reading: LastIndex = LastIndex.IN_DOUBT,
+) -> Evidence:
     """Evaluate a claim at points that meet its assumptions. The result is always the same.
 
     >>> from sympy import Abs, Symbol
@@ -169,19 +206,21 @@ def explore(claim: Claim, effort: Effort = Effort.SEARCH, shrink: bool = True) -
     >>> explore(Claim(Abs(a), Relation.EQ, a)).counterexample
     Counterexample(point=((a, -1),), before='1', after='-1', where='')
     """
-    search = _Search(claim)
-    refutation = search.refutation(effort)
-    is_met = any(finding.before_defined for _, finding in search.findings)
-    if not is_met and (guarded := within_index_ranges(claim.assumptions)):
-        search = _Search(claim := replace(claim, assumptions=guarded))
-        refutation = search.refutation(effort)
-    example = undefined = None
+    search, refutation = _searched(claim, effort, reading)
+    ambiguity, example, undefined, site = "", None, None, None
+    refuting = search
+    if search.problem.is_lenient and any(f.fails and f.is_certain for _, f in search.findings):
+        refuting, refutation = _searched(claim, effort, LastIndex.EVERY_INDEX)
+        ambiguity = "" if refutation else _TWO_READINGS
     if refutation:
-        found = shrunk(claim, search.problem, *refutation, lambda f: f.refutes) if shrink else None
-        example = counterexample(claim, found or refutation[1])
+        site = Site(claim, refutation[1])
+        if shrink:
+            small = shrunk(refuting.claim, refuting.problem, *refutation, lambda f: f.refutes)
+            site = Site(claim, small)
+        example = counterexample(claim, site.finding)
     if gap := next((pair for pair in search.findings if _is_undefined(pair[1])), None):
-        small = shrink and not refutation
-        found = shrunk(claim, search.problem, *gap, _is_undefined) if small else gap[1]
+        is_shown = shrink and not refutation
+        found = shrunk(search.claim, search.problem, *gap, _is_undefined) if is_shown else gap[1]
         undefined = settings(found.sampler.point, search.problem.sizes)
     findings = [finding for _, finding in search.findings]
     met = [finding for finding in findings if finding.before_defined]
@@ -197,6 +236,8 @@ def explore(claim: Claim, effort: Effort = Effort.SEARCH, shrink: bool = True) -
         agreeing=sum(not finding.fails for finding in certain),
         obstacle="" if certain else next(filter(None, obstacles), ""),
         assumed_defined=bool(met) and not any(f.is_certain for f in witnesses or met),
+        ambiguity=ambiguity,
+        site=site,
     )
 
 

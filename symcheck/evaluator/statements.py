@@ -10,7 +10,7 @@ from sympy.assumptions import AppliedPredicate
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-from symcheck.evaluator import matrices
+from symcheck.evaluator import estimates, matrices
 from symcheck.evaluator.extrema import is_optimal, same_set
 from symcheck.evaluator.jets import Jet
 from symcheck.evaluator.matrices import Matrix, Value
@@ -120,7 +120,20 @@ def side(scope: Scope, node: Basic) -> Value:
         return direction * float("inf")
     if isinstance(node, sympy.Tuple):
         return [[entry for part in node for entry in matrices.entries(scope.value(part))]]
-    return scope.value(node)
+    return _limit(scope, node) if isinstance(node, sympy.Limit) else scope.value(node)
+
+
+def _limit(scope: Scope, node: Expr) -> Number:
+    def estimate() -> Number:
+        return estimates.limit(scope, node, side(scope, node.args[2]))
+
+    return scope.estimate("a limit", estimate)
+
+
+@evaluates(sympy.Limit, costly=True)
+def _finite_limit(scope: Scope, node: Expr) -> Number:
+    value = _limit(scope, node)
+    return scope.unknown("arithmetic with infinity") if type(value) is float else value
 
 
 def order(a: Number, b: Number) -> int:

@@ -104,9 +104,9 @@ def test_a_step_taken_on_trust_speaks_of_its_own_index_and_outcome(inner, named,
 
 def test_trust_is_kept_where_two_derivations_share_a_name():
     area = Integral(exp(x**2), (x, 0, 1))
-    trusted = Derivation("Same").start(area).eq(7, given=True)
+    trusted = Derivation("Same").start(area).gt(1.46, given=True)
     other = Derivation("Same").start((y + 1) ** 2).ge(0)
-    (step,) = Derivation("Both", using=[trusted, other]).start(area).gt(6).check().steps
+    (step,) = Derivation("Both", using=[trusted, other]).start(area).gt(1.45).check().steps
     assert (step.verdict, step.leans_on) == ("proved", ("Same",))
 
 

@@ -5,17 +5,16 @@ from sympy import Derivative, MatrixSymbol, gamma, symbols
 
 from symcheck import Derivation, Verdict
 from symcheck.checking import step
-from symcheck.errors import InternalError
 from symcheck.evaluator import explore
 from symcheck.prover import Proof
 from tests.soundness.notation import claim
 
 
 @pytest.mark.parametrize("text", ["x + 1 == x", "x == sqrt(x)**2"])
-def test_a_proof_that_a_point_contradicts_is_an_internal_error(text, monkeypatch):
+def test_a_proof_that_a_point_contradicts_is_a_fault(text, monkeypatch):
     monkeypatch.setattr(step, "prove", lambda *args: Proof(Verdict.PROVED))
-    with pytest.raises(InternalError):
-        step.judge(claim(text))
+    result = step.judge(claim(text))
+    assert (result.verdict, result.fault) == ("unknown", True)
 
 
 def test_agreeing_samples_prove_nothing(monkeypatch):

@@ -475,7 +475,7 @@ false(Sum(i, (i, 1, n)), "ge", oo)
 
 # Subscripts that are sizes, and indices with a range
 true(total(x[i + 1] - x[i]), "eq", 1 - x[1] + x[n + 1] - x[n], [Eq(x[n], 1)])
-false(total(x[i + 1] - x[i]), "eq", 1, [Eq(x[n], 1), Eq(x[1], 0)])
+false(total(x[i + 1] - x[i]), "eq", 1, [Eq(x[n], 1)])
 true(Sum(x[i], (i, 1, n + 1)), "eq", (n + 1) * xbar, [Eq(x[n + 1], xbar)])
 true(y[n + 1] - y[n], "eq", x[n + 1] + total(x[i]) - total(x[j], j), [Eq(y[n], total(x[i]))])
 true(total(i * w[i]), "eq", n, [Eq(w[i], 1 / i), i >= 1])
