@@ -1,4 +1,4 @@
-"""The meaning of sums, products, integrals, limits, extrema and derivatives."""
+"""The meaning of sums, products, integrals, limits and extrema."""
 
 from __future__ import annotations
 
@@ -21,17 +21,11 @@ from symcheck.documents.parsing.syntax import (
     label,
     letter_of,
     name,
-    rewritten,
-    stem_of,
-    unmarked,
     walk,
 )
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
-from symcheck.documents.symbols.naming import DENSITIES
-from symcheck.errors import InputError, ShapeError, Unsupported
-from symcheck.language import build, calculus, nodes
-from symcheck.language.admit import admit
+from symcheck.language import build, nodes
 from symcheck.language.shapes import collapse, require_scalar, shape_of, with_shape
 from symcheck.language.tree import evaluated, free_symbols, fresh_like
 
@@ -47,7 +41,7 @@ _SUPPORTS |= dict.fromkeys(("Gam", "Gamma", "Exp"), (S.Zero, S.Infinity))
 _SUPPORTS |= dict.fromkeys(("Bet", "Beta"), (S.Zero, S.One))
 
 
-def _bound(meaning: Meaning, text: str, scope: Scope, symbol: Basic | None = None) -> Basic:
+def bound_symbol(meaning: Meaning, text: str, scope: Scope, symbol: Basic | None = None) -> Basic:
     """The symbol for a bound name: a new one if an argument already holds that symbol."""
     vocabulary = meaning.vocabulary
     if symbol is None:
@@ -74,7 +68,7 @@ def _big(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         )
     if any(variable.text in meaning.vocabulary.indices for variable in variables):
         return meaning.unknown(tree, scope)  # over a finite range that is not stated
-    symbols = {v.text: _bound(meaning, v.text, scope) for v in variables}
+    symbols = {v.text: bound_symbol(meaning, v.text, scope) for v in variables}
     value = require_scalar(meaning.value(body, scope.binding(symbols)), "an objective")
     if not free_symbols(value) & {*symbols.values()} and not meaning.vocabulary.exact:
         return _unknown_like(
@@ -125,7 +119,9 @@ def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         lower = S(vocabulary.first)
         upper = vocabulary.named(vocabulary.sizes.reach(index.text)) - 1 + lower
         meaning.guesses[f"{index.text} runs from {lower} to {upper}"] = None
-    symbol = _bound(meaning, index.text, scope, sympy.Symbol(latex_of(index.text), integer=True))
+    symbol = bound_symbol(
+        meaning, index.text, scope, sympy.Symbol(latex_of(index.text), integer=True)
+    )
     shift = vocabulary.origin
     inner_scope = _inside(scope, index.text, symbol + shift, symbol)
     term = meaning.value(body, inner_scope)
@@ -195,7 +191,7 @@ def _limit(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         point, side = point.parts[0], point.parts[1].text
     elif point.kind == "name" and point.text.endswith(("^+", "^-")):
         point, side = name(point.text[:-2]), point.text[-1]
-    symbol = _bound(meaning, variable, scope)
+    symbol = bound_symbol(meaning, variable, scope)
     if symbol.is_integer and not meaning.vocabulary.exact:
         symbol = sympy.Symbol(symbol.name, positive=True)
     value = collapse(meaning.value(body, _inside(scope, variable, symbol, symbol)))
@@ -208,7 +204,9 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     body, variable, below, above = tree.parts
     if variable.kind != "name" or meaning.vocabulary.kind(variable.text) != Kind.SCALAR:
         return _over_space(meaning, tree, scope)
-    symbol = _bound(meaning, variable.text, scope, sympy.Symbol(latex_of(variable.text), real=True))
+    symbol = bound_symbol(
+        meaning, variable.text, scope, sympy.Symbol(latex_of(variable.text), real=True)
+    )
     if above != NOTHING:
         ends = [meaning.value(end, scope) for end in (below, above)]
     elif below.text == "R bb":
@@ -219,7 +217,7 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     else:
         domain = label(below) or label(variable)
         meaning.opaque.add(f"the range of {domain}")
-        symbol = _bound(meaning, variable.text, scope)
+        symbol = bound_symbol(meaning, variable.text, scope)
         flags = {"positive": True} if symbol.is_positive else {"real": True}
         ends = [sympy.Symbol(f"{end}({domain})", **flags) for end in ("min", "max")]
     value = collapse(meaning.value(body, _inside(scope, variable.text, symbol, symbol)))
@@ -263,7 +261,7 @@ def _at(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         settings = items(below)
         if not settings or any(s.text != "=" or s.parts[0].kind != "name" for s in settings):
             return meaning.unknown(tree, scope, shape_of(meaning.value(body, scope)))
-        symbols = {s.parts[0].text: _bound(meaning, s.parts[0].text, scope) for s in settings}
+        symbols = {s.parts[0].text: bound_symbol(meaning, s.parts[0].text, scope) for s in settings}
         points = [meaning.value(setting.parts[1], scope) for setting in settings]
         value = meaning.value(body, scope.binding(symbols))
         return build.at(value, dict(zip(symbols.values(), points)))
@@ -273,7 +271,7 @@ def _at(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     variables = stated[:1] or sorted(candidates & meaning.vocabulary.integrated)
     if len(variables) != 1:
         return meaning.unknown(tree, scope)
-    symbol = _bound(meaning, variables[0], scope, sympy.Symbol(variables[0], real=True))
+    symbol = bound_symbol(meaning, variables[0], scope, sympy.Symbol(variables[0], real=True))
     value = meaning.value(body, _inside(scope, variables[0], symbol, symbol))
     points = [meaning.number(end, scope) for end in ends]
     return build.minus(
@@ -286,104 +284,9 @@ def _at(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     )
 
 
-def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
-    body, *variables = tree.parts
-    if NOTHING in variables:
-        variables = [_implicit_variable(meaning, body)] * len(variables)
-    if NOTHING in variables:
-        raise Unreadable("a derivative that does not say by what")
-    names = [v.parts[0].text if v.kind in ("power", "function") else v.text for v in variables]
-    varied = frozenset(names) | (meaning.independent if body.kind == "name" else set())
-    body, estimates = _without_estimates(body, names)
-    # A variable that has a value here takes it after the derivative.
-    valued = [text for text, v in zip(names, variables) if name(text) in walk(v)]
-    outer = {
-        text: meaning.value(name(text), scope) for text in valued if text not in meaning.independent
-    }
-    plain = replace(scope, values={}, varied=scope.varied | varied)
-    fresh = {
-        t: _bound(meaning, t, scope) for t, v in outer.items() if v != meaning.value(name(t), plain)
-    }
-    fresh = {
-        t: fresh_like(s) if s in free_symbols(outer[t]) else s
-        for t, s in fresh.items()
-        if s != outer[t]
-    }
-    inner = replace(scope.binding(fresh), varied=scope.varied | varied)
-    by = [meaning.value(variable, inner) for variable in variables]
-    if body.kind == "name" and body.text in varied - {*names}:  # dX/dT, on a page that has dT/dX
-        inner = replace(inner, varied=inner.varied - {body.text})
-    value = collapse(meaning.value(body, inner))
-    shapes = [shape for shape in map(shape_of, (value, *map(collapse, by))) if shape]
-    shape = (shapes[0][0], shapes[1][0]) if shapes[1:] else next(iter(shapes), None)
-    if _hides_dependence(meaning, body, value, dict(zip(names, by))):
-        return meaning.unknown(tree, scope, shape)
-    try:
-        result = calculus.grad(admit(value), *by)
-    except ShapeError:
-        raise
-    except (InputError, Unsupported):
-        return meaning.unknown(tree, scope, shape)
-    points = {symbol: outer[text] for text, symbol in fresh.items()}
-    for text, estimate in estimates.items():
-        points[meaning.value(name(text), inner)] = meaning.value(name(estimate), scope)
-    result = build.at(result, points) if points else result
-    turns = meaning.reading.transposed and any(map(shape_of, by))
-    return build.transpose(result) if turns else result
-
-
-def _implicit_variable(meaning: Meaning, body: Tree) -> Tree:
-    """What ∇f(w) or (x²)′ is by."""
-    body = body.parts[0] if body.text == "log" else body
-    if body.kind == "call" and len(body.parts) == 1 and body.parts[0].kind == "name":
-        return body.parts[0]
-    names = free_names(body) - {"e", "pi"}
-    for likely in (names, names & meaning.vocabulary.varied, names & {"x"}):
-        if len(likely) == 1:
-            meaning.guesses[f"a derivative is by {min(likely)}"] = None
-            return name(min(likely))
-    return NOTHING
-
-
-def _without_estimates(body: Tree, names: list[str]) -> tuple[Tree, dict[str, str]]:
-    """dL(μ̂)/dμ is dL(μ)/dμ at μ̂."""
-    call = body.parts[0] if body.text == "log" else body
-    inside = free_names(call) if call.kind == "call" else frozenset()
-    found = {unmarked(t): t for t in inside if unmarked(t) in {*names} - inside}
-    plain = {name(marked): name(text) for text, marked in found.items()}
-    return rewritten(body, plain.get), found
-
-
-def _hides_dependence(meaning: Meaning, body: Tree, value: Expr, by: dict[str, Expr]) -> bool:
-    """Whether the body may depend on a variable in a way that the page does not spell out."""
-    vocabulary = meaning.vocabulary
-    if vocabulary.exact and all(vocabulary.said(text).stated for text in free_names(body)):
-        return False
-    present = free_symbols(value)
-    for text, variable in by.items():
-        moving = {symbol for symbol in free_symbols(variable) if not symbol.is_integer}
-        for other in free_names(body):
-            if (other, text) in vocabulary.dependent and _symbol_in(other, present):
-                return True
-        for call in (part for part in walk(body) if part.kind == "call"):
-            silent = call.text in meaning.densities and stem_of(call.text) in DENSITIES
-            if silent and text not in free_names(call) and label(call) in meaning.opaque:
-                return True
-        constants = all((other, text) in vocabulary.constant for other in free_names(body))
-        others = {symbol.name for symbol in present} - {*map(latex_of, meaning.independent)}
-        if not moving & present and not constants and others:
-            return True
-    return False
-
-
-def _symbol_in(text: str, symbols: frozenset[Basic]) -> bool:
-    return any(symbol.name == latex_of(text) for symbol in symbols)
-
-
 READERS = {
     "big": _big,
     "integral": _integral,
     "at": _at,
     "table": _table,
-    "derivative": _derivative,
 }

@@ -19,7 +19,7 @@ from symcheck.documents.parsing.syntax import (
     name,
     walk,
 )
-from symcheck.documents.semantics import binders, conditions, functions
+from symcheck.documents.semantics import binders, conditions, derivatives, functions
 from symcheck.documents.semantics.facts import Fact, Rule, has_domain, head_of, is_model
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
@@ -142,7 +142,7 @@ class Meaning:
                 return build.transpose(base)
             case "matrix":
                 return self._grid(tree, scope)
-        for module in (functions, binders, conditions):
+        for module in (functions, binders, derivatives, conditions):
             if read := module.READERS.get(tree.kind):
                 return read(self, tree, scope)
         raise Unreadable(_UNREAD.get(tree.kind, f"the notation {label(tree)}"))

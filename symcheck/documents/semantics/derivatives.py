@@ -1,0 +1,131 @@
+"""The meaning of derivatives and gradients."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sympy import Basic, Expr
+
+from symcheck.documents.parsing.spelling import latex_of
+from symcheck.documents.parsing.syntax import (
+    NOTHING,
+    Tree,
+    free_names,
+    label,
+    name,
+    rewritten,
+    stem_of,
+    unmarked,
+    walk,
+)
+from symcheck.documents.semantics.binders import bound_symbol
+from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.naming import DENSITIES
+from symcheck.errors import InputError, ShapeError, Unsupported
+from symcheck.language import build, calculus
+from symcheck.language.admit import admit
+from symcheck.language.shapes import collapse, shape_of
+from symcheck.language.tree import free_symbols, fresh_like
+
+if TYPE_CHECKING:
+    from symcheck.documents.semantics.meaning import Meaning, Scope
+
+
+def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    body, *variables = tree.parts
+    if NOTHING in variables:
+        variables = [_implicit_variable(meaning, body)] * len(variables)
+    if NOTHING in variables:
+        raise Unreadable("a derivative that does not say by what")
+    names = [v.parts[0].text if v.kind in ("power", "function") else v.text for v in variables]
+    varied = frozenset(names) | (meaning.independent if body.kind == "name" else set())
+    body, estimates = _without_estimates(body, names)
+    # A variable that has a value here takes it after the derivative.
+    valued = [text for text, v in zip(names, variables) if name(text) in walk(v)]
+    outer = {
+        text: meaning.value(name(text), scope) for text in valued if text not in meaning.independent
+    }
+    plain = replace(scope, values={}, varied=scope.varied | varied)
+    fresh = {
+        t: bound_symbol(meaning, t, scope)
+        for t, v in outer.items()
+        if v != meaning.value(name(t), plain)
+    }
+    fresh = {
+        t: fresh_like(s) if s in free_symbols(outer[t]) else s
+        for t, s in fresh.items()
+        if s != outer[t]
+    }
+    inner = replace(scope.binding(fresh), varied=scope.varied | varied)
+    by = [meaning.value(variable, inner) for variable in variables]
+    if body.kind == "name" and body.text in varied - {*names}:  # dX/dT, on a page that has dT/dX
+        inner = replace(inner, varied=inner.varied - {body.text})
+    value = collapse(meaning.value(body, inner))
+    shapes = [shape for shape in map(shape_of, (value, *map(collapse, by))) if shape]
+    shape = (shapes[0][0], shapes[1][0]) if shapes[1:] else next(iter(shapes), None)
+    if _hides_dependence(meaning, body, value, dict(zip(names, by))):
+        return meaning.unknown(tree, scope, shape)
+    try:
+        result = calculus.grad(admit(value), *by)
+    except ShapeError:
+        raise
+    except (InputError, Unsupported):
+        return meaning.unknown(tree, scope, shape)
+    points = {symbol: outer[text] for text, symbol in fresh.items()}
+    for text, estimate in estimates.items():
+        points[meaning.value(name(text), inner)] = meaning.value(name(estimate), scope)
+    result = build.at(result, points) if points else result
+    turns = meaning.reading.transposed and any(map(shape_of, by))
+    return build.transpose(result) if turns else result
+
+
+def _implicit_variable(meaning: Meaning, body: Tree) -> Tree:
+    """What ∇f(w) or (x²)′ is by."""
+    body = body.parts[0] if body.text == "log" else body
+    if body.kind == "call" and len(body.parts) == 1 and body.parts[0].kind == "name":
+        return body.parts[0]
+    names = free_names(body) - {"e", "pi"}
+    for likely in (names, names & meaning.vocabulary.varied, names & {"x"}):
+        if len(likely) == 1:
+            meaning.guesses[f"a derivative is by {min(likely)}"] = None
+            return name(min(likely))
+    return NOTHING
+
+
+def _without_estimates(body: Tree, names: list[str]) -> tuple[Tree, dict[str, str]]:
+    """dL(μ̂)/dμ is dL(μ)/dμ at μ̂."""
+    call = body.parts[0] if body.text == "log" else body
+    inside = free_names(call) if call.kind == "call" else frozenset()
+    found = {unmarked(t): t for t in inside if unmarked(t) in {*names} - inside}
+    plain = {name(marked): name(text) for text, marked in found.items()}
+    return rewritten(body, plain.get), found
+
+
+def _hides_dependence(meaning: Meaning, body: Tree, value: Expr, by: dict[str, Expr]) -> bool:
+    """Whether the body may depend on a variable in a way that the page does not spell out."""
+    vocabulary = meaning.vocabulary
+    if vocabulary.exact and all(vocabulary.said(text).stated for text in free_names(body)):
+        return False
+    present = free_symbols(value)
+    for text, variable in by.items():
+        moving = {symbol for symbol in free_symbols(variable) if not symbol.is_integer}
+        for other in free_names(body):
+            if (other, text) in vocabulary.dependent and _symbol_in(other, present):
+                return True
+        for call in (part for part in walk(body) if part.kind == "call"):
+            silent = call.text in meaning.densities and stem_of(call.text) in DENSITIES
+            if silent and text not in free_names(call) and label(call) in meaning.opaque:
+                return True
+        constants = all((other, text) in vocabulary.constant for other in free_names(body))
+        others = {symbol.name for symbol in present} - {*map(latex_of, meaning.independent)}
+        if not moving & present and not constants and others:
+            return True
+    return False
+
+
+def _symbol_in(text: str, symbols: frozenset[Basic]) -> bool:
+    return any(symbol.name == latex_of(text) for symbol in symbols)
+
+
+READERS = {"derivative": _derivative}
