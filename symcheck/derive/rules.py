@@ -20,6 +20,7 @@ from symcheck.errors import Unsupported
 from symcheck.language import build, nodes, notation
 from symcheck.language.admit import admit
 from symcheck.language.nodes import ONE, At, Diff, Expect
+from symcheck.language.registry import FUNCTIONS, REGISTRY
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, raw, substitute
 
@@ -89,7 +90,7 @@ class Differentiator:
                 yield from self._leibniz(value.args[0], *value.args[1])
             case AppliedUndef() | Diff() | At():
                 yield from self._undefined(value)
-            case _ if type(value) in nodes.FUNCTIONS:
+            case _ if type(value) in FUNCTIONS:
                 for place, argument in enumerate(value.args):
                     if self.owner in free_symbols(argument) and not isinstance(value, _STEPS):
                         yield from self._chain(Term((_slope(value, place),)), argument)
@@ -169,7 +170,7 @@ class Differentiator:
             yield from self._chain(Term((raw(sympy.Piecewise, *cases),)), inner)
 
     def _inputs(self, value: Expr) -> Iterator[Expr]:
-        if isinstance(value, (sympy.Add, sympy.Mul, sympy.Pow, *nodes.FUNCTIONS)):
+        if isinstance(value, (sympy.Add, sympy.Mul, sympy.Pow, *FUNCTIONS)):
             yield from (inner for part in value.args for inner in self._inputs(part))
         elif self.owner in free_symbols(value):
             yield value
@@ -206,9 +207,10 @@ def _reciprocal(value: Expr) -> Expr:
 
 
 def _slope(value: Expr, place: int) -> Expr:
-    """A scalar function's derivative by one argument, which SymPy works out on stand-ins."""
+    """A scalar function's derivative by one argument, worked out on stand-ins."""
     inputs = [arg if arg.is_Number else _input(at) for at, arg in enumerate(value.args)]
-    slope = admit(value.func(*inputs).diff(inputs[place]))
+    formula, applied = REGISTRY[type(value)].slope, value.func(*inputs)
+    slope = admit(formula(inputs[0], applied) if formula else applied.diff(inputs[place]))
     return substitute(slope, {t: arg for t, arg in zip(inputs, value.args) if t is not arg})
 
 

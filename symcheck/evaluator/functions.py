@@ -1,4 +1,4 @@
-"""Powers and the functions of `nodes.FUNCTIONS`, with their domains and derivatives."""
+"""Powers and the functions of the registry, with their domains and derivatives."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

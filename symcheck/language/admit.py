@@ -17,6 +17,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symcheck.errors import InputError, ShapeError, Unsupported
 from symcheck.language import build, nodes, notation
 from symcheck.language.nodes import ONE, AsMatrix, AsScalar, Table
+from symcheck.language.registry import REGISTRY
 from symcheck.language.shapes import (
     collapse,
     require_scalar,
@@ -26,7 +27,6 @@ from symcheck.language.shapes import (
     shape_of,
     with_shape,
 )
-from symcheck.language.synonyms import SYNONYMS, spelled_out
 from symcheck.language.tree import raw, rebuild, substitute
 
 MAX_DEPTH = 100
@@ -181,13 +181,9 @@ def _scalar(node: Expr) -> Basic:
             return build.apply(sympy.polygamma, order, _admit(node.args[0]))
         case AppliedUndef():
             return build.apply(node.func, *map(_admit, node.args))
-    if type(node) in nodes.FUNCTIONS:
+    if type(node) in REGISTRY:
         args = [require_scalar(_admit(arg), f"the argument of {node.func}") for arg in node.args]
         return build.apply(node.func, *args)
-    if type(node) in SYNONYMS:
-        args = [require_scalar(_admit(arg), f"the argument of {node.func}") for arg in node.args]
-        if (value := spelled_out(type(node), *args)) is not None:
-            return value
     if node in (S.ComplexInfinity, S.NaN):
         raise InputError(f"the line holds {node}: it is defined nowhere")
     if node is S.ImaginaryUnit:

@@ -27,6 +27,7 @@ from symcheck.language.nodes import (
     Table,
     is_random,
 )
+from symcheck.language.registry import REGISTRY
 from symcheck.language.shapes import (
     Shape,
     collapse,
@@ -40,7 +41,7 @@ from symcheck.language.shapes import (
     shown,
     with_shape,
 )
-from symcheck.language.tree import as_count, raw
+from symcheck.language.tree import as_count, raw, substitute
 
 
 def fit(a: Expr, b: Expr, action: str) -> tuple[Expr, Expr]:
@@ -197,7 +198,7 @@ def _ends(part: Any, size: Expr) -> tuple[Expr, Expr]:
 
 
 def apply(function: type, *args: Expr) -> Expr:
-    """One of the `FUNCTIONS`, or an undefined one. On a matrix, the former acts entry by entry."""
+    """A registered or an undefined function. On a matrix the former acts on each entry."""
     args = tuple(map(collapse, args))
     if isinstance(function, UndefinedFunction):
         return raw(function, *args)
@@ -212,6 +213,13 @@ def apply(function: type, *args: Expr) -> Expr:
         return divide(apply(function, args[0]), apply(function, args[1]))
     if function is sympy.Heaviside and len(args) == 1:
         args = (*args, S.Half)
+    entry = REGISTRY.get(function)
+    if entry and entry.arity not in (None, len(args)):
+        raise Unsupported(f"{function.__name__} of {len(args)} arguments")
+    if entry and entry.is_notation and entry.value:
+        symbols = [Dummy(integer=True) if arg.is_integer else Dummy() for arg in args]
+        body = substitute(entry.value(*symbols), dict(zip(symbols, args)))
+        return notation.named(function.__name__, body, arguments=args)
     return raw(function, *args)
 
 

@@ -3,8 +3,8 @@
 A line that has passed `admit` holds only these, and nothing in it is ill-shaped:
 
 scalars     Rational, Float, pi, E, EulerGamma, ±oo, Symbol, Indexed, MatrixElement, Add, Mul, Pow,
-            the `FUNCTIONS`, AppliedUndef, KroneckerDelta, Piecewise, Trace, Determinant, Product,
-            Integral, Limit, Extremum, AsScalar
+            `registry.FUNCTIONS`, AppliedUndef, KroneckerDelta, Piecewise, Trace, Determinant,
+            Product, Integral, Limit, Extremum, AsScalar
 matrices    MatrixSymbol, Identity, ZeroMatrix, OneMatrix, MatAdd, MatMul (scalar factors anywhere),
             MatPow, Inverse, Transpose, BlockMatrix, ImmutableDenseMatrix, Table, AsMatrix
 either      Sum, Diff, At, Expect and every `Notation`; inside AsMatrix where the value is a matrix
@@ -20,14 +20,6 @@ import sympy
 from sympy import Basic, Expr, Integer, MatAdd, MatrixExpr, MatrixSymbol, Predicate, Q, Symbol
 from sympy.logic.boolalg import Boolean
 from sympy.matrices.expressions.matexpr import MatrixElement
-
-FUNCTIONS = (
-    *(sympy.exp, sympy.log, sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min),
-    *(sympy.sinh, sympy.cosh, sympy.tanh, sympy.asinh, sympy.acosh, sympy.atanh),
-    *(sympy.sin, sympy.cos, sympy.tan, sympy.atan, sympy.floor, sympy.ceiling),
-    *(sympy.gamma, sympy.loggamma, sympy.polygamma, sympy.factorial, sympy.binomial, sympy.beta),
-    *(sympy.erf, sympy.erfc, sympy.erfinv),
-)
 
 
 class PositiveSemidefinite(Predicate):

@@ -22,9 +22,8 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
-from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.registry import FUNCTIONS, REGISTRY
 from symcheck.language.shapes import collapse, same_size, shape_of, shown
-from symcheck.language.synonyms import SYNONYMS
 from symcheck.language.tree import evaluated, raw, substitute, tidied
 
 
@@ -262,7 +261,8 @@ def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
             raise Unsupported(
                 f"{name} of a square matrix; for each entry, write elementwise({name}, M)"
             )
-    if function in SYNONYMS or (function is sympy.KroneckerDelta and len(args) == 2):
+    is_notation = function in REGISTRY and REGISTRY[function].is_notation
+    if is_notation or (function is sympy.KroneckerDelta and len(args) == 2):
         return raw(function, *map(operand, args))
     if function in _UNARY and len(args) == 1:
         return _UNARY[function](operand(args[0]))

@@ -6,6 +6,7 @@ from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.language import nodes, notation
+from symcheck.language.registry import FUNCTIONS, REGISTRY
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated
 from symcheck.printing import arithmetic, boxes
@@ -15,14 +16,8 @@ from symcheck.printing.layout import Layout, Rule
 from symcheck.printing.tex import is_tall
 from symcheck.printing.unicode import as_text
 
-_BUILT_IN = ["exp", "log", "sinh", "cosh", "tanh", "sin", "cos", "tan"]
 FUNCTION_NAMES: dict[type, Glyph] = {
-    **{getattr(sympy, name): Glyph(name, "\\" + name) for name in _BUILT_IN},
-    sympy.Max: Glyph("max", r"\max"),
-    sympy.Min: Glyph("min", r"\min"),
-    sympy.atan: Glyph("arctan", r"\arctan"),
-    sympy.gamma: Glyph("Γ", r"\Gamma"),
-    sympy.beta: operator("B"),
+    **{kind: Glyph(*entry.printed) for kind, entry in REGISTRY.items() if entry.printed},
     sympy.Trace: operator("tr"),
     sympy.Determinant: Glyph("det", r"\det"),
     **dict.fromkeys((notation.Diag, notation.Diagonal), operator("diag")),
@@ -213,7 +208,7 @@ RULES: dict[type, Rule] = {
     **dict.fromkeys((sympy.Number, sympy.Mul), arithmetic.term),
     **dict.fromkeys((sympy.Pow, sympy.MatPow), arithmetic.power),
     **dict.fromkeys((sympy.Indexed, MatrixElement), _element),
-    **dict.fromkeys((*nodes.FUNCTIONS, *FUNCTION_NAMES), _function),
+    **dict.fromkeys((*FUNCTIONS, *FUNCTION_NAMES), _function),
     **dict.fromkeys(_CONSTANTS, lambda layout, node: Phrase(_CONSTANTS[type(node)])),
     **dict.fromkeys(
         _FENCES, lambda layout, node: Phrase(Fence(_FENCES[type(node)], layout.listed(node.args)))

@@ -48,7 +48,7 @@ def normal(context: Context, term: Term) -> Poly:
         return closed_form(context, term)
     if term.op == "binomial" and _is_outside_the_triangle(context, *term.args):
         return NIL
-    if term.op in ("apply", "binomial", "element"):
+    if term.op in ("apply", "binomial", "element", "special"):
         skipped = term.args[: term.op == "element"]
         arguments = (argument(context, arg) for arg in term.args[len(skipped) :])
         return context.atom(t.rebuilt(term, (*skipped, *arguments)))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from symcheck.errors import Unsupported
+from symcheck.terms import functions
 from symcheck.terms.formulas import ANY, NONZERO, POSITIVE, choice, either, signed
 from symcheck.terms.term import (
     ONE,
@@ -34,7 +35,17 @@ from symcheck.terms.term import (
 )
 
 _MAX_WEIGHT = 300_000
-_JUMPS_AND_POLES = ("sign", "delta", "floor", "if", "inverse", "gamma", "polygamma", "erfinv")
+_JUMPS_AND_POLES = (
+    "sign",
+    "delta",
+    "floor",
+    "if",
+    "inverse",
+    "gamma",
+    "polygamma",
+    "erfinv",
+    "special",
+)
 _ERF_SLOPE = mul(num(2), power(PI, Fraction(-1, 2)))
 
 # The slope of each function of one argument, from the call f(x) and from x.
@@ -49,6 +60,7 @@ DERIVATIVES: dict[str, Callable[[Term, Term], Term]] = {
     "atan": lambda f, x: power(add(ONE, power(x, 2)), -1),
     "gamma": lambda f, x: mul(f, Term("polygamma", (x,), 0)),
     "polygamma": lambda f, x: Term("polygamma", (x,), f.number + 1),
+    "special": lambda f, x: functions.slope(f),
     "erf": lambda f, x: mul(_ERF_SLOPE, call("exp", neg(power(x, 2)))),
     "erfinv": lambda f, x: div(call("exp", power(f, 2)), _ERF_SLOPE),
 }

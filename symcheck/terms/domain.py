@@ -20,6 +20,7 @@ from symcheck.language import nodes
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Exists
 from symcheck.language.notation import Named, meaning
+from symcheck.language.registry import REGISTRY, whole
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import (
     free_symbols,
@@ -33,7 +34,6 @@ from symcheck.language.tree import (
 from symcheck.terms import formulas as f
 from symcheck.terms import optima
 from symcheck.terms import term as t
-from symcheck.terms.functions import FUNCTION_RULES, whole
 from symcheck.terms.kinks import (
     AGAIN,
     DEPENDENT,
@@ -174,7 +174,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
                 [own for own in _own(scope, node, moving) if own not in at_rest] if moving else []
             )
             yield from _stated(scope, at_rest)
-            if (rule := FUNCTION_RULES.get(type(node))) and moves(node, moving):
+            if (rule := REGISTRY.get(type(node))) and moves(node, moving):
                 smooth += rule.smooth(*node.args)
                 if rule.is_smooth_elsewhere or may_rest(node, moving):
                     yield from (need.merely_enough() for need in _stated(scope, smooth))
@@ -185,7 +185,8 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
 def _off_the_kink(scope: Scope, node: Basic, moving: Moving, statement: Basic) -> Requirement:
     """What makes a node smooth. It is smooth without that where its argument does not cross."""
     enough = formula(scope, statement)
-    is_root = isinstance(node, sympy.Pow | sympy.acosh)  # (√u)′ = u′/2√u is 0/0 at u = 0
+    # (√u)′ = u′/2√u is 0/0 at u = 0.
+    is_root = node.is_Pow or (type(node) in REGISTRY and REGISTRY[type(node)].is_steep)
 
     def rests(u: Term, order: int = 1) -> Term:
         return may_not_cross(scope, node, moving, u, order)
@@ -250,7 +251,7 @@ def _wrapped(found: Iterable[Requirement], wrap: Callable[[Term], Term]) -> Iter
 
 def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
     """What a node needs of its arguments."""
-    if rule := FUNCTION_RULES.get(type(node)):
+    if rule := REGISTRY.get(type(node)):
         return rule.domain(*node.args)
     match node:
         case sympy.Pow():

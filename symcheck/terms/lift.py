@@ -60,6 +60,8 @@ class Lifter:
                 return self._magnitude(term.args[0])
             case "log":
                 return sympy.log(self._magnitude(term.args[0]))
+            case "special" if isinstance(term.data, type):
+                return term.data(self(term.args[0]))
             case "polygamma":
                 return sympy.polygamma(term.number, self(term.args[0]))
             case "letter" if term.args[0] == t.ONES:

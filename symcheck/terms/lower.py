@@ -22,16 +22,16 @@ from symcheck.errors import Unsupported
 from symcheck.language import build, nodes
 from symcheck.language.floats import decimal, is_rounded
 from symcheck.language.notation import meaning
+from symcheck.language.registry import REGISTRY
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, is_polynomial, raw, tidied
+from symcheck.terms import functions
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
 from symcheck.terms.flags import signs_of
 from symcheck.terms.formulas import NONZERO, choice, less, signed
-from symcheck.terms.functions import FUNCTION_RULES
 from symcheck.terms.term import ONE, ZERO, Term, add, call, entry_of, matrix, mul, sub
 
-_CONSTANTS = {S.Pi: t.PI, S.EulerGamma: t.EULER, S.Exp1: call("exp", ONE)}
 _ENDS = {S.Infinity: t.INFINITY, S.NegativeInfinity: t.MINUS_INFINITY}
 _LOST_DIGITS = Fraction(1, 10**14)
 
@@ -153,10 +153,10 @@ class Scope:
         args = node.args
         if node.is_Rational:
             return t.num(Fraction(node.p, node.q))
-        if node in _CONSTANTS:
-            return _CONSTANTS[node]
-        if type(node) in FUNCTION_RULES:
-            return FUNCTION_RULES[type(node)].value(*map(self.scalar, args))
+        if node in functions.CONSTANTS:
+            return functions.CONSTANTS[node]
+        if type(node) in REGISTRY:
+            return functions.value(type(node), *map(self.scalar, args))
         match node:
             case sympy.Float():
                 return self._float(node)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from symcheck.evaluator import FUNCTION_RULES
-from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.registry import FUNCTIONS
 
 PROGRAM = """
 import importlib, pkgutil, sys

@@ -17,7 +17,8 @@ from symcheck.errors import Unsupported
 from symcheck.evaluator import Undecided, Undefined, evaluate
 from symcheck.language import build
 from symcheck.language.admit import admit
-from symcheck.language.nodes import FUNCTIONS, Table
+from symcheck.language.nodes import Table
+from symcheck.language.registry import FUNCTIONS
 from symcheck.language.tree import free_symbols, raw
 
 n, d = symbols("n d", integer=True, positive=True)

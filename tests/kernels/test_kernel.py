@@ -45,7 +45,7 @@ from symcheck import (
 )
 from symcheck.errors import Unsupported
 from symcheck.kernels import FUNCTION_RULES, runtime
-from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.registry import FUNCTIONS
 
 n, d, K = symbols("n d K", integer=True, positive=True)
 i, j, k = symbols("i j k", integer=True)

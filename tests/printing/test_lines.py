@@ -35,6 +35,7 @@ from sympy import (
 import symcheck as sc
 from symcheck.language import nodes, notation
 from symcheck.language.admit import admit
+from symcheck.language.registry import FUNCTIONS
 from symcheck.printing import Printer, latex, legend, text
 from symcheck.printing.printer import RULES
 from symcheck.printing.unicode import as_text
@@ -170,7 +171,7 @@ def test_every_node_of_the_language_has_a_rule():
     classes = [k for k in ours if isinstance(k, type) and issubclass(k, nodes.Node)]
     leaves = [kind for kind in classes if not kind.__subclasses__()]
     assert len(leaves) > 20
-    assert [kind for kind in (*leaves, *nodes.FUNCTIONS) if kind not in RULES] == []
+    assert [kind for kind in (*leaves, *FUNCTIONS) if kind not in RULES] == []
 
 
 def test_a_condition_says_what_must_exist():

@@ -8,7 +8,7 @@ length fall the same way.
 import re
 from random import Random
 
-from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.registry import FUNCTIONS
 
 _OF_SEVERAL = ("Max", "Min", "polygamma", "binomial", "beta")
 _UNARY = [function.__name__ for function in FUNCTIONS if function.__name__ not in _OF_SEVERAL]

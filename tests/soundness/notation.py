@@ -14,7 +14,7 @@ import symcheck
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.language import build
 from symcheck.language.admit import admit
-from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.registry import FUNCTIONS
 from symcheck.language.shapes import require_statement
 from symcheck.language.written import as_written
 

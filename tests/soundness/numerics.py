@@ -16,7 +16,8 @@ from sympy import Basic, S
 
 from symcheck.claim import Claim
 from symcheck.evaluator import Effort, Evidence
-from symcheck.language.nodes import FUNCTIONS, Diff
+from symcheck.language.nodes import Diff
+from symcheck.language.registry import FUNCTIONS
 from symcheck.language.tree import free_symbols, walk
 from symcheck.report import Counterexample
 

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from symcheck.evaluator import Effort
-from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.registry import FUNCTIONS
 from symcheck.prover import Proof
 from symcheck.report import Verdict
 from tests.soundness import trial

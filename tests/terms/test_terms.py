@@ -2,10 +2,9 @@ from sympy import Derivative, Eq, IndexedBase, Integral, Piecewise, Sum, log, sq
 
 from symcheck import evaluator, kernels
 from symcheck.language.admit import admit
-from symcheck.language.nodes import FUNCTIONS
+from symcheck.language.registry import FUNCTIONS
 from symcheck.terms import term as t
 from symcheck.terms.domain import requirements
-from symcheck.terms.functions import FUNCTION_RULES
 from symcheck.terms.lower import Scope
 
 n = symbols("n", integer=True, positive=True)
@@ -18,9 +17,9 @@ def needs(line):
     return [(need.shown, need.necessary) for need in requirements(Scope(), admit(line))]
 
 
-def test_the_three_tables_have_the_same_functions():
-    tables = (FUNCTION_RULES, evaluator.FUNCTION_RULES, kernels.FUNCTION_RULES)
-    assert [set(table) for table in tables] == [set(FUNCTIONS)] * 3
+def test_the_evaluator_and_the_kernels_know_the_registry():
+    tables = (evaluator.FUNCTION_RULES, kernels.FUNCTION_RULES)
+    assert [set(table) for table in tables] == [set(FUNCTIONS)] * 2
 
 
 def test_the_name_of_an_index_does_not_matter():

@@ -15,7 +15,7 @@ from symcheck.terms.term import Term
 
 _CONGRUENT = (
     *("exp", "log", "abs", "sign", "delta", "power", "pow", "apply", "gamma", "polygamma"),
-    *("sin", "cos", "atan", "erf", "erfinv", "floor", "det", "prod", "mean"),
+    *("sin", "cos", "atan", "erf", "erfinv", "special", "floor", "det", "prod", "mean"),
 )
 _MAX_PAIRS = 6
 
