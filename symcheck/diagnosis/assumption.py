@@ -12,7 +12,7 @@ from symcheck.claim import Claim
 from symcheck.diagnosis.hypotheses import Family, Hypotheses
 from symcheck.diagnosis.screen import Screen, survives
 from symcheck.diagnosis.sites import sites
-from symcheck.evaluator.problem import conjuncts
+from symcheck.evaluator.sampling.problem import conjuncts
 from symcheck.language.tree import free_symbols, raw
 
 MAX_LADDERS = 12  # of one family

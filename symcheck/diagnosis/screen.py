@@ -12,16 +12,16 @@ from flint import ctx
 from sympy import Basic, Expr
 
 from symcheck.claim import Claim, Relation
-from symcheck.evaluator import schedule
-from symcheck.evaluator.examining import BETWEEN_STATEMENTS, SIGNS_OF, Finding
-from symcheck.evaluator.matrices import entries
-from symcheck.evaluator.problem import pose
-from symcheck.evaluator.reals import Number, enclosure
-from symcheck.evaluator.scope import Scope
-from symcheck.evaluator.signals import Exhausted, NoValue
-from symcheck.evaluator.statements import Unsettled, holds, related
-from symcheck.evaluator.trials import Aim, run
-from symcheck.evaluator.two_points import UP_TO_A_CONSTANT
+from symcheck.evaluator.arithmetic.matrices import entries
+from symcheck.evaluator.arithmetic.reals import Number, enclosure
+from symcheck.evaluator.errors import Exhausted, NoValue
+from symcheck.evaluator.interpreter.scope import Scope
+from symcheck.evaluator.interpreter.statements import Unsettled, holds, related
+from symcheck.evaluator.sampling.problem import pose
+from symcheck.evaluator.search import schedule
+from symcheck.evaluator.search.findings import BETWEEN_STATEMENTS, SIGNS_OF, Finding
+from symcheck.evaluator.search.trials import Aim, run
+from symcheck.evaluator.search.up_to_constant import UP_TO_A_CONSTANT
 from symcheck.language import build
 from symcheck.language.nodes import PLUS_MINUS
 from symcheck.language.tree import free_symbols, raw

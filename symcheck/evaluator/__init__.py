@@ -3,22 +3,27 @@
 It certifies counterexamples and re-checks proofs. It shares no code with `terms` or `prover`, so
 one fault cannot fool both.
 
-Only the first two rows below, with `conditions`, `problem` and Krawczyk's test in `roots`, decide
-whether a counterexample is right. The rest proposes points, which are then checked.
+    arithmetic     rationals, balls, jets and small matrices
+    interpreter    the value of a line at a point
+    sampling       points that satisfy the assumptions
+    search         trials at many points, shrinking, and the second opinion
 
-    numbers:   reals, jets, closed, functions, matrices, curvature
-    values:    scope, the *_rules, statements, extrema, examining, two_points
-    points:    inventory, ranges, conditions, problem, structure, drawing, roots, meeting
-    search:    trials, schedule, search, shrinking, showing, samples
+A counterexample is right if `arithmetic` and `interpreter` are, with the reading of assumptions in
+`sampling` and the comparison of lines in `search.findings` and `search.up_to_constant`. The rest
+proposes points, which are then checked.
 """
 
-from symcheck.evaluator import binder_rules, matrix_rules, scalar_rules  # noqa: F401 (they declare)
-from symcheck.evaluator.functions import FUNCTION_RULES
-from symcheck.evaluator.problem import LastIndex
-from symcheck.evaluator.samples import Sample, evaluate, sample_points
-from symcheck.evaluator.search import Effort, Evidence, differs, explore
-from symcheck.evaluator.second_opinion import dissent, dissent_at
-from symcheck.evaluator.signals import Undecided, Undefined
+from symcheck.evaluator.arithmetic.functions import FUNCTION_RULES
+from symcheck.evaluator.errors import Undecided, Undefined
+from symcheck.evaluator.interpreter import (
+    binder_rules,  # noqa: F401 (they declare)
+    matrix_rules,  # noqa: F401 (they declare)
+    scalar_rules,  # noqa: F401 (they declare)
+)
+from symcheck.evaluator.sampling.problem import LastIndex
+from symcheck.evaluator.search.counterexamples import Effort, Evidence, differs, explore
+from symcheck.evaluator.search.numpy_samples import Sample, evaluate, sample_points
+from symcheck.evaluator.search.second_opinion import dissent, dissent_at
 
 __all__ = [
     "FUNCTION_RULES",

@@ -9,8 +9,8 @@ from symcheck.language.registry import FUNCTIONS
 PROGRAM = """
 import importlib, pkgutil, sys
 import symcheck.evaluator as package
-for module in pkgutil.iter_modules(package.__path__):
-    importlib.import_module(f"symcheck.evaluator.{module.name}")
+for module in pkgutil.walk_packages(package.__path__, "symcheck.evaluator."):
+    importlib.import_module(module.name)
 print(*sorted({name.split(".")[1] for name in sys.modules if name.startswith("symcheck.")}))
 """
 

@@ -1,0 +1,1 @@
+"""Exact and ball arithmetic, with derivatives. Nothing here knows about lines."""

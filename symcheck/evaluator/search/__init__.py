@@ -1,0 +1,1 @@
+"""Trials of a claim at many points, and what they show."""
