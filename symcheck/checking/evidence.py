@@ -20,8 +20,8 @@ from symcheck.evaluator import Effort, Evidence, LastIndex, explore
 from symcheck.language import build, nodes, notation
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import bound_by, free_symbols, is_variable, raw, rebuild, walk
-from symcheck.prover.closed import closed
-from symcheck.prover.emptiness import impossible
+from symcheck.prover.search.closed_forms import closed
+from symcheck.prover.search.consistency import impossible
 
 _FLAGS = {(name, True) for name in ("real", "positive", "nonnegative", "nonzero")}
 _ELEMENTS = (sympy.Indexed, nodes.MatrixElement, notation.Row)

@@ -14,8 +14,8 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, Evidence, explore
 from symcheck.language.nodes import Exists
 from symcheck.prover import Proof, prove
-from symcheck.prover.emptiness import impossible
 from symcheck.prover.proof import BUDGET, Depths, Lemma
+from symcheck.prover.search.consistency import impossible
 from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.step_limits import guard
 

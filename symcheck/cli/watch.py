@@ -22,7 +22,7 @@ from symcheck.running.pool import preload
 
 _POLL = 0.05
 # A single run loads these only if a step needs them. Here each round's new workers would.
-_SOON_NEEDED = ("symcheck.diagnosis", "symcheck.prover.solver", "scipy.special")
+_SOON_NEEDED = ("symcheck.diagnosis", "symcheck.prover.tactics.smt", "scipy.special")
 Stamps = dict[Path, tuple[int, int] | None]
 
 

@@ -170,7 +170,7 @@ class Differentiator:
             yield from self._chain(Term((raw(sympy.Piecewise, *cases),)), inner)
 
     def _inputs(self, value: Expr) -> Iterator[Expr]:
-        if isinstance(value, (sympy.Add, sympy.Mul, sympy.Pow, *FUNCTIONS)):
+        if isinstance(value, sympy.Add | sympy.Mul | sympy.Pow) or type(value) in FUNCTIONS:
             yield from (inner for part in value.args for inner in self._inputs(part))
         elif self.owner in free_symbols(value):
             yield value

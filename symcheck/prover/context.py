@@ -1,26 +1,24 @@
-"""A set of facts, and the normal form of terms under them.
+"""A set of facts, and the one handle through which a rule asks about terms under them.
 
-Invariant: `normal(t)` equals t wherever the facts hold and t is defined, and every atom in it is
-defined there too. So x/x is 1: whether x may be 0 is the business of `terms.domain`.
-
-An index carries its range, so whatever is concluded about a term holds for the indices in it, in
-their ranges. Nothing learnt from an index is stored under a term that does not mention it: its
-range may be empty.
+The work is done elsewhere: `facts.knowledge` and `matrices.words` store what is known,
+`normal.forms` normalises, `cache` keeps answers, and `trace` records what a proof has used.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from symcheck.errors import Unsupported
-from symcheck.prover import algebra, deciding, expectation, matrices, scalars, signs, sums
 from symcheck.prover.budget import spend
-from symcheck.prover.facts import Fact, Knowledge
-from symcheck.prover.polynomial import UNIT, Factored, Poly, atomic, constant, summed
-from symcheck.prover.words import Relations
+from symcheck.prover.cache import Cache
+from symcheck.prover.facts import decisions, signs
+from symcheck.prover.facts.knowledge import Fact, Knowledge
+from symcheck.prover.matrices.words import Relations
+from symcheck.prover.normal import algebra, forms
+from symcheck.prover.normal.polynomial import UNIT, Factored, Poly, atomic
+from symcheck.prover.trace import Trace
 from symcheck.terms import formulas as f
 from symcheck.terms.term import Term
 
@@ -39,32 +37,6 @@ class Mode:
     unroll: int = 1  # sums of up to this many terms are written out
 
 
-@dataclass
-class Trace:
-    """What one proof has used, across all its contexts."""
-
-    rules: dict[str, None] = field(default_factory=dict)
-    sources: dict[Hashable, None] = field(default_factory=dict)
-    behind: dict[Hashable, dict[Hashable, None]] = field(default_factory=dict)
-    obstacle: str = ""
-    doubts: dict[Term, None] = field(default_factory=dict)  # terms whose sign would have helped
-
-    @contextmanager
-    def reading(self, source: Hashable) -> Iterator[None]:
-        """What is used to read a fact counts only if that fact is used."""
-        outer, self.sources = self.sources, self.behind.setdefault(source, {})
-        try:
-            yield
-        finally:
-            self.sources = outer
-
-    def all_sources(self) -> set[Hashable]:
-        found = [None, *self.sources]
-        for source in found:
-            found += [other for other in self.behind.get(source, ()) if other not in found]
-        return set(found)
-
-
 class Context:
     def __init__(
         self,
@@ -79,11 +51,8 @@ class Context:
         self.mode, self.trace = mode or Mode(), trace or Trace()
         self.relations: Relations = Relations(self, parent.relations if parent else None)
         self.known: Knowledge = Knowledge(self, parent.known if parent else None)
-        self.settled: dict[Hashable, bool] = {}  # the search's own record of its goals
-        self._memory: dict[Hashable, Any] = {}
-        self._provisional: dict[Hashable, Any] = {}
-        self._pending: set[Hashable] = set()
-        self._cycles = 0
+        self.cache = Cache()
+        self.goals: dict[Hashable, bool] = {}  # those that the search has tried here
         self._children: dict[Hashable, Context] = {}
         self.known.load(new)
 
@@ -113,70 +82,16 @@ class Context:
         name = Term("name", (like, *around), len(self.facts))
         return Term(like.op, like.args, f"{_FRESH}{name % 2**128:x}")
 
-    def used(self, source: Hashable) -> None:
-        if source is not None:
-            self.trace.sources[source] = None
-
-    def forget(self) -> None:
-        """More is known now, so earlier normal forms, though right, may not be the simplest."""
-        self._memory.clear()
-        self._provisional.clear()
-
-    def remember(self, key: Hashable, compute: Callable[[], T], on_cycle: T) -> T:
-        """Compute once. A question that leads back to itself gets the safe answer `on_cycle`."""
-        if key in self._memory:
-            return self._memory[key]
-        if key in self._pending or key in self._provisional:
-            self._cycles += 1
-            return self._provisional.get(key, on_cycle)
-        cycles = self._cycles
-        self._pending.add(key)
-        try:
-            spend(3)
-            result = compute()
-        finally:
-            self._pending.discard(key)
-        if not self._pending:
-            self._provisional.clear()
-        (self._provisional if self._pending and cycles != self._cycles else self._memory)[key] = (
-            result
-        )
-        return result
-
     def listed(self, find: Callable[[Context, Any], Iterable[T]], subject: Hashable) -> list[T]:
         """What a function finds about a subject, remembered; nothing while it is still looking."""
         nothing: list[T] = []
-        return self.remember((find, subject), lambda: list(find(self, subject)), nothing)
+        return self.cache.answer((find, subject), lambda: list(find(self, subject)), nothing)
 
     def normal(self, term: Term) -> Poly:
-        if (result := self._memory.get(term)) is None:
+        if (result := self.cache.normal_forms.get(term)) is None:
             spend(4)
-            result = self._memory[term] = self._normal(term)
+            result = self.cache.normal_forms[term] = forms.normal(self, term)
         return result
-
-    def _normal(self, term: Term) -> Poly:
-        match term.op:
-            case "num":
-                return constant(term.number)
-            case "add":
-                return summed([self.normal(arg) for arg in term.args])
-            case "mul":
-                return self.product(*map(self.normal, term.args))
-            case "pow":
-                return algebra.rational_power(self, term.args[0], term.number)
-            case "sum" | "prod":
-                return sums.ranged(self, term)
-            case "omitting":
-                return sums.omitting(self, *term.args)
-            case "unread":  # a sum that could not be worked on where it was met
-                return self.normal(term.args[0])
-            case "settled":  # an atom that is normal already
-                return self.atom(term.args[0])
-            case "mean":
-                return expectation.mean(self, self.normal(term.args[0]))
-            case "entry" | "trace" | "det" | "adjugate":
-                return matrices.normal(self, term)
-        return scalars.normal(self, term)
 
     def atom(self, term: Term) -> Poly:
         """An atom whose parts are normal, or what an assumed equation makes of it."""
@@ -197,12 +112,7 @@ class Context:
         return algebra.expanded(self, self.factored(poly), -1)
 
     def is_zero(self, poly: Poly) -> bool:
-        if not algebra.is_small(poly):
-            poly = algebra.in_clusters(self, poly)
-        top = algebra.numerator(self, poly)[0]
-        if len(top) > 1 and any(atom.op == "delta" for atom in top.atoms):
-            top = algebra.numerator(self, scalars.at_deltas(self, top))[0]
-        return not top
+        return forms.is_zero(self, poly)
 
     def signs(self, poly: Poly) -> f.Signs:
         """The signs that a polynomial may take, as far as quick reasoning can tell."""
@@ -212,4 +122,4 @@ class Context:
         return f.within(self.signs(poly), allowed)
 
     def decide(self, formula: Term) -> bool | None:
-        return deciding.decide(self, formula)
+        return decisions.decide(self, formula)

@@ -20,17 +20,17 @@ from symcheck.errors import Unsupported
 from symcheck.language import build, notation
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import raw, walk
-from symcheck.prover import search
-from symcheck.prover.background import background, everywhere, with_signs_chosen
 from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context, Mode
-from symcheck.prover.facts import Fact, leaves_of
-from symcheck.prover.grams import as_definite
-from symcheck.prover.plain import are_multiples, is_plainly_true
+from symcheck.prover.facts.background import background, everywhere, with_signs_chosen
+from symcheck.prover.facts.knowledge import Fact, leaves_of
+from symcheck.prover.matrices.grams import as_definite
+from symcheck.prover.normal.readback import leftover
 from symcheck.prover.rules import RULES
-from symcheck.prover.showing import leftover
+from symcheck.prover.search import strategy
+from symcheck.prover.search.shortcuts import are_multiples, is_trivially_true
+from symcheck.prover.search.up_to_constant import up_to_constant
 from symcheck.prover.tactics.linear import are_matrix_multiples
-from symcheck.prover.up_to import up_to_constant
 from symcheck.report import Verdict
 from symcheck.terms import formulas as f
 from symcheck.terms import optima
@@ -58,8 +58,8 @@ class Lemma:
 class Depths:
     """How far to search. A need that is not shown becomes a condition."""
 
-    relation: int = search.DEPTHS[-1]
-    needs: int = search.DEPTHS[-1]
+    relation: int = strategy.DEPTHS[-1]
+    needs: int = strategy.DEPTHS[-1]
 
 
 THOROUGH = Depths()
@@ -95,10 +95,10 @@ def prove(
     return proof
 
 
-def _is_plain(context: Context, need: Term) -> bool:
+def _is_trivial(context: Context, need: Term) -> bool:
     """Whether a need is so plainly met that it would add nothing as a fact."""
     with suppress(Unsupported):
-        return is_plainly_true(context, need) or bool(context.decide(need))
+        return is_trivially_true(context, need) or bool(context.decide(need))
     return False
 
 
@@ -175,7 +175,7 @@ class _Attempt:
             for need, known in assumable(self.scope, needs):
                 if need.formula not in self.met:
                     self.met |= {known} if known == need.formula else set()
-                    if not _is_plain(context, need.implied):
+                    if not _is_trivial(context, need.implied):
                         yield known
 
     def _holding(self, context: Context, statement: Basic) -> Context:
@@ -191,7 +191,7 @@ class _Attempt:
                 flags = f.both(*own.of_symbols(), *assumed)
                 needs = (need.formula for need in requirements(self.scope, lemma.first))
                 hypotheses = f.both(everywhere(flags), *needs)
-                if attempt(lambda: search.proves(context, hypotheses, 5), 0.2):  # noqa: B023
+                if attempt(lambda: strategy.proves(context, hypotheses, 5), 0.2):  # noqa: B023
                     statement = asserted(self.scope, with_signs_chosen(lemma.statement))
                     context = context.extended(Fact(statement, lemma))
         return context
@@ -199,10 +199,10 @@ class _Attempt:
     def _with_needs(self, context: Context, needs: list[Requirement]) -> tuple[Context, bool]:
         """The context with every need as a fact, and whether one can be neither shown nor asked."""
         for need in needs:
-            context.used(context.known.formulas.get(need.formula))
+            context.trace.used(context.known.formulas.get(need.formula))
             if need.formula in self.met:
                 continue
-            if not _is_plain(context, need.formula):
+            if not _is_trivial(context, need.formula):
                 context = self._with_definiteness(context, need)
                 if not self._shows_need(context, need):
                     if need.implied == f.TRUE:
@@ -228,7 +228,7 @@ class _Attempt:
         return context
 
     def _shows_need(self, context: Context, need: Requirement) -> bool:
-        if attempt(lambda: search.proves(context, need.formula, self.depths.needs), 0.4):
+        if attempt(lambda: strategy.proves(context, need.formula, self.depths.needs), 0.4):
             return True
         # A matrix is invertible if the line above is an inverse of it.
         product = self._undone(self.after, self.before)
@@ -238,7 +238,7 @@ class _Attempt:
             or need != requirements(self.scope, self.after)[-1]
         ):
             return False
-        return bool(attempt(lambda: search.proves(context, product, 5)))
+        return bool(attempt(lambda: strategy.proves(context, product, 5)))
 
     def _undone(self, inverse: Basic, other: Basic) -> Term | None:
         """M·X = I, if the step says that M⁻¹ = X."""
@@ -251,7 +251,7 @@ class _Attempt:
 
     def _relation(self, context: Context) -> bool:
         scope, before, after, deepest = self.scope, self.before, self.after, self.depths.relation
-        shows = partial(search.proves, deepest=deepest)
+        shows = partial(strategy.proves, deepest=deepest)
         match self.claim.relation:
             case Relation.IMPLIES:
                 return shows(context, formula(scope, after))

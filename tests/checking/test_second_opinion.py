@@ -7,7 +7,7 @@ from symcheck import Verdict
 from symcheck.checking import evidence, gate, step
 from symcheck.evaluator import Evidence, dissent
 from symcheck.prover import Proof
-from symcheck.prover.closed import Closed
+from symcheck.prover.search.closed_forms import Closed
 from tests.soundness.notation import claim
 
 # Each line with its value, and a wrong one.

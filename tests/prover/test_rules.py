@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 
-import symcheck.prover.search
-import symcheck.prover.solver  # noqa: F401 (they register rules)
+import symcheck.prover.search.strategy
+import symcheck.prover.tactics.smt  # noqa: F401 (they register rules)
 from symcheck.evaluator import Effort
 from symcheck.prover import prove
 from symcheck.prover.rules import RULES

@@ -3,16 +3,16 @@
 from collections.abc import Hashable, Iterator
 from functools import partial
 
-from symcheck.prover import definedness
 from symcheck.prover.budget import attempt
 from symcheck.prover.context import Context
-from symcheck.prover.facts import Fact
-from symcheck.prover.plain import are_multiples
-from symcheck.prover.polynomial import Poly
+from symcheck.prover.facts import definedness
+from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.normal.polynomial import Poly
 from symcheck.prover.rules import rule
-from symcheck.prover.solver import Problem
+from symcheck.prover.search.shortcuts import are_multiples
 from symcheck.prover.tactics import lemmas
 from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.prover.tactics.smt import Problem
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Term
@@ -25,10 +25,10 @@ _MAX_TERMS = 150
 def by_solver(context: Context, goal: Goal) -> bool:
     """A goal holds if z3 finds that no real values of the atoms meet the facts and fail it."""
     key = ("solver", goal.formula)
-    if key not in context.settled:
-        context.settled[key] = False
-        context.settled[key] = _solve(context, goal)
-    return context.settled[key]
+    if key not in context.goals:
+        context.goals[key] = False
+        context.goals[key] = _solve(context, goal)
+    return context.goals[key]
 
 
 def by_one_lemma(context: Context, goal: Goal) -> bool:
@@ -79,7 +79,7 @@ def _follows(
     if not problem.shows(formula):
         return False
     for fact in facts:
-        context.used(fact.source)
+        context.trace.used(fact.source)
     return True
 
 

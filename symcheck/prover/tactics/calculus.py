@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from symcheck.prover import definedness, integers
 from symcheck.prover.context import Context
-from symcheck.prover.polynomial import read
+from symcheck.prover.facts import definedness, integers
+from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts
 from symcheck.prover.tactics.squares import stationary_point

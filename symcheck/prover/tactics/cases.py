@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from symcheck.prover import definedness, integers
 from symcheck.prover.context import Context
-from symcheck.prover.facts import Fact
-from symcheck.prover.polynomial import read
+from symcheck.prover.facts import definedness, integers
+from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts
 from symcheck.terms import formulas as f
@@ -43,22 +43,22 @@ def by_assumed_cases(context: Context, goal: Goal) -> bool:
     related.sort(key=lambda fact: -len(fact.formula.free & goal.formula.free))
     for clause in related[:1]:
         if _each(context, goal, tuple(map(Fact, clause.formula.args))):
-            context.used(clause.source)
+            context.trace.used(clause.source)
             return True
     return False
 
 
 @rule("cases on a parameter")
-def by_doubts(context: Context, goal: Goal) -> bool:
+def by_parameter_signs(context: Context, goal: Goal) -> bool:
     """A goal holds if it does for each sign of a term that is known to be defined."""
-    cases = next(_doubts(context, goal.formula), None)
+    cases = next(_of_parameters(context, goal.formula), None)
     return cases is not None and _each(context, goal, cases)
 
 
-def _doubts(context: Context, around: Term) -> Iterator[Cases]:
-    for doubt in list(context.trace.doubts):
-        if doubt.free <= around.free and definedness.is_defined(context, context.normal(doubt)):
-            yield from _by_sign(context, context.normal(doubt).term, _EACH_SIGN)
+def _of_parameters(context: Context, around: Term) -> Iterator[Cases]:
+    for term in list(context.trace.wanted_signs):
+        if term.free <= around.free and definedness.is_defined(context, context.normal(term)):
+            yield from _by_sign(context, context.normal(term).term, _EACH_SIGN)
 
 
 def _each(context: Context, goal: Goal, cases: Cases) -> bool:
@@ -83,7 +83,7 @@ def _splits(context: Context, goal: Goal) -> Iterator[Cases]:
     for part in t.subterms(goal.poly.term):  # a power whose exponent is summed over
         if part.op == "power" and part.args[0] in parts:
             yield from _by_sign(context, part.args[0], _EACH_SIGN)
-    yield from _doubts(context, goal.poly.term)
+    yield from _of_parameters(context, goal.poly.term)
     for part in parts:  # an integer between two numbers
         if part.op == "var" and integers.is_integer(context, read(part)):
             yield from _between(context, part)

@@ -6,7 +6,7 @@ hypothesis or by a need that was shown, so only an objective's domain is left to
 
 from itertools import combinations
 
-from symcheck.prover import analysis, limits
+from symcheck.prover.analysis import convergence, limits
 from symcheck.prover.context import Context
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts
@@ -35,7 +35,7 @@ def by_existing_twin(context: Context, goal: Goal) -> bool:
     """An integral, series or limit exists if one with the same range and an equal body does."""
     return any(
         all(_have_equal_bodies(context, goal, *pair) for pair in pairs)
-        for pairs in analysis.existing_like(context, goal.formula)
+        for pairs in convergence.existing_like(context, goal.formula)
     )
 
 

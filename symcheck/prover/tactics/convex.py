@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 
-from symcheck.prover import definedness
 from symcheck.prover.context import Context
-from symcheck.prover.polynomial import UNIT, Poly, as_term, single
+from symcheck.prover.facts import definedness
+from symcheck.prover.normal.polynomial import UNIT, Poly, as_term, single
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import summands
 from symcheck.prover.tactics.families import Family

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from symcheck.prover import signs
 from symcheck.prover.context import Context
+from symcheck.prover.facts import signs
 from symcheck.prover.tactics import summands
 from symcheck.prover.tactics.goal import defined_parts
 from symcheck.prover.tactics.structure import written_signs

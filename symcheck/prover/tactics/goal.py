@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from symcheck.prover import signs
 from symcheck.prover.context import Context
-from symcheck.prover.polynomial import Poly
+from symcheck.prover.facts import signs
+from symcheck.prover.normal.polynomial import Poly
 from symcheck.terms import formulas as f
 from symcheck.terms.term import VARIABLES, Term
 

@@ -8,7 +8,7 @@ from inspect import unwrap
 from itertools import combinations, permutations
 
 from symcheck.prover.context import Context
-from symcheck.prover.patterns import Universal
+from symcheck.prover.facts.universals import Universal
 from symcheck.prover.rules import name_of, rule
 from symcheck.prover.tactics.convex import convexity, jensen
 from symcheck.prover.tactics.families import Family, families
@@ -91,7 +91,7 @@ def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
             length = context.normal(t.total(t.power(t.entry(u, i, ZERO), 2), i))
             strict = fact.formula.data and context.signs(length) == f.POSITIVE
             found.append(f.signed(form(u, u), f.POSITIVE if strict else f.NONNEGATIVE))
-            context.used(fact.source)
+            context.trace.used(fact.source)
         for u, v in permutations(fitting, 2) if fact.formula.data else ():
             inverse = t.total(
                 t.mul(

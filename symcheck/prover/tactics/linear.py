@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
-from symcheck.prover import definite, inverses, matrices
 from symcheck.prover.context import Context
-from symcheck.prover.facts import Fact
-from symcheck.prover.patterns import Universal
-from symcheck.prover.plain import are_multiples
+from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.facts.universals import Universal
+from symcheck.prover.matrices import definite, entries, inverses
+from symcheck.prover.matrices.words import contains
 from symcheck.prover.rules import rule
+from symcheck.prover.search.shortcuts import are_multiples
 from symcheck.prover.tactics.goal import Goal
-from symcheck.prover.words import contains
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import ONE, ZERO, Term, call, dimensions, entry_of, subterms
@@ -25,7 +25,7 @@ _MULTIPLIED = f.mark("facts multiplied")
 def invertible_matrices(context: Context, *terms: Term) -> list[Term]:
     """Those that the facts or these terms mention, and that are known to be invertible."""
     tables = {
-        matrices.normal_matrix(context, part.args[0]): None
+        entries.normal_matrix(context, part.args[0]): None
         for term in (
             *terms,
             *(fact.formula for fact in context.known.leaves if fact.formula.op != "or"),
@@ -51,7 +51,7 @@ def by_completion(context: Context, goal: Goal) -> bool:
             form for word in words for form in (word * 2, completed.relations.transposed(word) * 2)
         )
         if any(contains(form, lead) for form in forms):
-            completed.forget()
+            completed.cache.clear()
             rest = completed.normal(rest.term)
             if goal.allowed & f.NULL and completed.is_zero(rest):
                 return True
@@ -79,14 +79,14 @@ def _other_modes(context: Context, goal: Goal) -> Iterator[dict[str, int]]:
             yield {"unroll": most}
     inside = [part.args[0] for part in subterms(goal.poly.term) if part.op in ("det", "inverse")]
     if inside and goal.allowed != f.NULL:  # a fact about det(A + B) may split to give the goal
-        inside += [matrices.normal_matrix(context, p.args[0]) for p in known if p.op == "det"]
-    sums = [matrices.words_of(context, table) for table in inside]
+        inside += [entries.normal_matrix(context, p.args[0]) for p in known if p.op == "det"]
+    sums = [entries.words_of(context, table) for table in inside]
     letters = (part.args[0] for part in parts + known if part.op == "word")
     tables = (
         letter for letter in letters if letter.op == "matrix" and ONE not in dimensions(letter)
     )
     if any(
-        matrices.words_of(context, matrices.normal_matrix(context, own)) is None for own in tables
+        entries.words_of(context, entries.normal_matrix(context, own)) is None for own in tables
     ):
         yield {"opaque_tables": not context.mode.opaque_tables}
     if any(words and len(words) > 1 for words in sums):
@@ -186,7 +186,7 @@ def by_kernel(context: Context, goal: Goal) -> bool:
         return False
     table = atom.args[0]
     is_definite = Term("definite", (table,), not goal.allowed & f.NULL)
-    if matrices.is_symmetric(context, table) and goal.shows(is_definite):
+    if entries.is_symmetric(context, table) and goal.shows(is_definite):
         return True
     if goal.allowed != f.NONZERO:
         return False

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from symcheck.prover import definedness
 from symcheck.prover.context import Context
-from symcheck.prover.facts import Fact
-from symcheck.prover.matrices import normal_matrix
-from symcheck.prover.polynomial import NIL, read
+from symcheck.prover.facts import definedness
+from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.matrices.entries import normal_matrix
+from symcheck.prover.normal.polynomial import NIL, read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
 from symcheck.prover.tactics.squares import stationary_point

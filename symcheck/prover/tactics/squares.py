@@ -5,8 +5,9 @@ from contextlib import suppress
 from fractions import Fraction
 
 from symcheck.errors import Unsupported
-from symcheck.prover import definedness, definite, equations, inverses, matrices
 from symcheck.prover.context import Context
+from symcheck.prover.facts import definedness, equations
+from symcheck.prover.matrices import definite, entries, inverses
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
 from symcheck.terms import formulas as f
@@ -32,12 +33,12 @@ def quadratic(context: Context, term: Term, v: Term) -> tuple[Term, Term] | None
         def bend(i: Term, j: Term) -> Term:
             return t.mul(_HALF, differentiate(entry_of(slope, i, ZERO), t.entry(v, j, ZERO)))
 
-        curvature = matrices.normal_matrix(context, t.matrix(bend, size, size))
+        curvature = entries.normal_matrix(context, t.matrix(bend, size, size))
         if variable in curvature.free or curvature.args[0] == ZERO:
             return None
         at_zero = t.substitute(slope, {variable: t.matrix(lambda i, j: ZERO, size, ONE)})
         pull = t.matrix(lambda i, j: t.mul(t.neg(_HALF), entry_of(at_zero, i, ZERO)), size, ONE)
-        return curvature, matrices.normal_matrix(context, pull)
+        return curvature, entries.normal_matrix(context, pull)
     return None
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import reduce
 from itertools import combinations, islice
 
-from symcheck.prover import signs
 from symcheck.prover.context import Context
-from symcheck.prover.polynomial import Factored, Poly, single, summed
+from symcheck.prover.facts import signs
+from symcheck.prover.normal.polynomial import Factored, Poly, single, summed
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts
 from symcheck.terms import formulas as f
@@ -22,7 +22,7 @@ _MAX_PAIRS = 6
 
 def written_signs(context: Context, term: Term) -> f.Signs:
     """The signs that show before a term is multiplied out, as in Σ(xᵢ − x̄)² ≥ 0."""
-    return context.remember(("written", term), lambda: _written(context, term), f.ANY)
+    return context.cache.answer(("written", term), lambda: _written(context, term), f.ANY)
 
 
 def _written(context: Context, term: Term) -> f.Signs:

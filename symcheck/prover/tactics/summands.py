@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from symcheck.prover import algebra, signs
 from symcheck.prover.context import Context
-from symcheck.prover.facts import Fact
+from symcheck.prover.facts import signs
+from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.normal import algebra
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
 from symcheck.terms import formulas as f

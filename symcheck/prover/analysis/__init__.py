@@ -1,0 +1,1 @@
+"""Limits, integrals and series."""

@@ -1,0 +1,203 @@
+"""Sums with a closed form: powers, geometric, binomial and exponential series.
+
+Each is G(m) = Σ w(k)·exp(k·m) for a known weight w; a factor kʲ is j derivatives of G by m.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import flint
+
+from symcheck.prover.facts import integers
+from symcheck.prover.normal import algebra
+from symcheck.prover.normal.polynomial import NIL, UNIT, Monomial, Poly, as_term, read, single
+from symcheck.prover.rules import rule
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.differentiate import differentiate
+from symcheck.terms.term import Term, call
+
+if TYPE_CHECKING:
+    from symcheck.prover.context import Context
+
+_MAX_DEGREE = 20
+_RATE = Term("var", (), "rate")
+
+
+@dataclass(frozen=True)
+class _Summand:
+    """kʲ · (±exp(rate))ᵏ · weight(k)."""
+
+    degree: int
+    rate: Poly
+    alternates: bool
+    weight: Monomial
+
+    @staticmethod
+    def of(monomial: Monomial, k: Term) -> _Summand:
+        degree, rate, alternates, weight = 0, NIL, False, []
+        for atom, exponent in monomial:
+            line = read(atom.args[0]).linear_in(k) if atom.op == "exp" else None
+            if atom == k and 0 < exponent <= _MAX_DEGREE:
+                degree = int(exponent)
+            elif line and not line[1]:
+                rate += line[0] * exponent
+            elif atom == call("parity", k):
+                alternates = True
+            else:
+                weight.append((atom, exponent))
+        return _Summand(degree, rate, alternates, tuple(weight))
+
+    @property
+    def ratio(self) -> Term:
+        return t.mul(t.num(-1 if self.alternates else 1), call("exp", _RATE))
+
+    def value(self, context: Context, generating: Term) -> Poly:
+        for _ in range(self.degree):
+            generating = context.normal(differentiate(generating, _RATE)).term
+        return context.normal(t.substitute(generating, {_RATE: self.rate.term}))
+
+
+def finite_sum(context: Context, monomial: Monomial, k: Term) -> Poly | None:
+    if any(atom.op in ("element", "entry", "sum") for atom, _ in monomial):
+        return None
+    summand = _Summand.of(monomial, k)
+    for method in (_powers, _geometric, _binomial, _log_factorial):
+        if (value := method(context, summand, k)) is not None:
+            return value
+    return None
+
+
+@rule("sums of powers", notable=True)
+def _powers(context: Context, summand: _Summand, k: Term) -> Poly | None:
+    """Σ_{k<n} kʲ = (Bⱼ₊₁(n) − Bⱼ₊₁(0))/(j + 1), with Bernoulli's polynomials."""
+    if summand.weight or summand.rate or summand.alternates:
+        return None
+    coefficients = flint.fmpq_poly.bernoulli_poly(summand.degree + 1).coeffs()
+    terms = (
+        t.mul(t.num(Fraction(int(c.p), int(c.q) * (summand.degree + 1))), t.power(k.args[0], e))
+        for e, c in enumerate(coefficients)
+        if e
+    )
+    return context.normal(t.add(*terms))
+
+
+@rule("the geometric series", notable=True)
+def _geometric(context: Context, summand: _Summand, k: Term) -> Poly | None:
+    """Σ_{k<n} rᵏ = (rⁿ − 1)/(r − 1), where r ≠ 1."""
+    if summand.weight or not (summand.alternates or context.has_signs(summand.rate, f.NONZERO)):
+        return None
+    size = k.args[0]
+    last = t.mul(
+        call("parity", size) if summand.alternates else t.ONE, call("exp", t.mul(size, _RATE))
+    )
+    return summand.value(context, t.div(t.sub(last, t.ONE), t.sub(summand.ratio, t.ONE)))
+
+
+def _has_weight(context: Context, summand: _Summand, *factorials: Term) -> bool:
+    if not summand.weight or any(atom.op != "gamma" for atom, _ in summand.weight):
+        return False
+    wanted = t.power(t.mul(*(call("gamma", x) for x in factorials)), -1)
+    return context.normal(wanted) == single(summand.weight)
+
+
+@rule("the binomial theorem", notable=True)
+def _binomial(context: Context, summand: _Summand, k: Term) -> Poly | None:
+    """Σ_{k≤n} rᵏ/(k!·(n − k)!) = (1 + r)ⁿ/n!, where n ≥ 0."""
+    size = k.args[0]
+    if not _has_weight(context, summand, t.add(k, t.ONE), t.sub(size, k)):
+        return None
+    if not context.has_signs(context.normal(size), f.POSITIVE):
+        return None
+    base, n = t.add(t.ONE, summand.ratio), t.sub(size, t.ONE)
+    if summand.alternates and summand.degree:
+        return None
+    power = (
+        call("power", base, n) if summand.alternates else call("exp", t.mul(n, call("log", base)))
+    )
+    return summand.value(context, t.div(power, call("gamma", size)))
+
+
+@rule("a rising factorial")
+def _log_factorial(context: Context, summand: _Summand, k: Term) -> Poly | None:
+    """Σ_{k<n} log(k + a) = log Γ(n + a) − log Γ(a), where a > 0."""
+    atom = as_term(summand.weight)
+    if atom.op != "log" or summand.degree or summand.rate or summand.alternates:
+        return None
+    line = read(atom.args[0]).linear_in(k)
+    if not line or not (slope := line[0].constant):
+        return None
+    size, start = k.args[0], line[1] * (1 / Fraction(slope))
+    if not context.has_signs(start, f.POSITIVE):  # then the terms may fall towards it instead
+        start = -start - context.normal(size) + 1
+        if not context.has_signs(start, f.POSITIVE):
+            return None
+    ends = (call("log", call("gamma", x)) for x in (t.add(size, start.term), start.term))
+    return context.normal(t.add(t.sub(*ends), t.mul(size, call("log", t.num(slope)))))
+
+
+def endless_sum(context: Context, body: Poly, k: Term) -> tuple[Poly, Poly]:
+    """(v, r) such that the series is v + Σ r, and converges just if that of r does."""
+    value, rest = NIL, NIL
+    for monomial, scale in (algebra.divided_out(context, body, k) or body).by(k).items():
+        if (own := _endless(context, monomial, k)) is None:
+            rest += single(monomial) * scale
+        else:
+            value += context.product(scale, own)
+    if rest and (own := _telescoped(context, rest, k)) is not None:
+        return value + own, NIL
+    return value, rest
+
+
+@rule("an endless geometric or exponential series", notable=True)
+def _endless(context: Context, monomial: Monomial, k: Term) -> Poly | None:
+    """Σ rᵏ = 1/(1 − r) where |r| < 1, Σ rᵏ/k! = eʳ, and Σ δ(k − j)·f(k) = f(j) for j in ℕ."""
+    for atom, _ in monomial:
+        line = read(atom.args[0]).linear_in(k) if atom.op == "delta" else None
+        if line and line[0] == UNIT and integers.is_subscript(context, -line[1], t.INFINITY):
+            return context.normal(t.substitute(as_term(monomial), {k: (-line[1]).term}))
+    summand = _Summand.of(monomial, k)
+    if not summand.weight:
+        if context.has_signs(summand.rate, f.NEGATIVE):
+            return summand.value(context, t.power(t.sub(t.ONE, summand.ratio), -1))
+        context.trace.wanted_signs[summand.rate.term] = None
+    if _has_weight(context, summand, t.add(k, t.ONE)):
+        return summand.value(context, call("exp", summand.ratio))
+    return _shifted_back(context, summand, k)
+
+
+def _shifted_back(context: Context, summand: _Summand, k: Term) -> Poly | None:
+    """Σ rᵏ/(k + 1)! = (eʳ − 1)/r, and Σ rᵏ/(k + 1) = −log(1 − r)/r where |r| < 1."""
+    ratio = summand.ratio
+    if single(summand.weight) == context.normal(t.power(call("gamma", t.add(k, t.num(2))), -1)):
+        return summand.value(context, t.div(t.sub(call("exp", ratio), t.ONE), ratio))
+    harmonic = single(summand.weight) == context.normal(t.power(t.add(k, t.ONE), -1))
+    if harmonic and context.has_signs(summand.rate, f.NEGATIVE):
+        return summand.value(context, t.neg(t.div(call("log", t.sub(t.ONE, ratio)), ratio)))
+    return None
+
+
+@rule("sums of reciprocals", notable=True)
+def _telescoped(context: Context, body: Poly, k: Term) -> Poly | None:
+    """Σ 1/(k + a)² = ψ′(a), and Σ 1/((k + a)(k + b)) = (ψ(a) − ψ(b))/(a − b), for a ≠ b > 0."""
+    value = context.factored(body)
+    lines = [(read(base).linear_in(k), -int(e)) for base, e in value.powers if k in base.free]
+    poles = [line for line, count in lines for _ in range(count) if line and line[0].constant]
+    if len(poles) != 2 or any(
+        not line or count <= 0 or not line[0].constant for line, count in lines
+    ):
+        return None
+    a, b = (offset * (1 / Fraction(slope.offset)) for slope, offset in poles)
+    if not all(context.has_signs(start, f.POSITIVE) for start in (a, b)):
+        return None
+    scale = t.mul(body.term, t.add(k, a.term), t.add(k, b.term))
+    scale = algebra.simplest(context, context.normal(scale)).term
+    if a == b:
+        return context.normal(t.mul(scale, Term("polygamma", (a.term,), 1)))
+    if not context.has_signs(a - b, f.NONZERO):
+        return None
+    gap = t.sub(*(Term("polygamma", (start.term,), 0) for start in (a, b)))
+    return context.normal(t.div(t.mul(scale, gap), (a - b).term))

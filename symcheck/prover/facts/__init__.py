@@ -1,0 +1,1 @@
+"""What is known, and quick answers about signs, integers and definedness."""

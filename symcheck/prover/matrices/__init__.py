@@ -1,0 +1,1 @@
+"""Matrix products as words, with their inverses, determinants and definiteness."""

@@ -1,0 +1,274 @@
+"""Inverses and determinants of matrices in normal form.
+
+Invariant: an inverse is a letter only if its matrix is no product of square matrices, and is
+scaled so that a leading number is 1. (2AB)⁻¹ is ½·B⁻¹·A⁻¹, and det(2AB) is 2ⁿ·det A·det B.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from symcheck.prover.budget import spend
+from symcheck.prover.facts import definedness
+from symcheck.prover.matrices import entries
+from symcheck.prover.matrices.entries import normal_matrix, table_of, words_of
+from symcheck.prover.matrices.words import Combination, Word
+from symcheck.prover.normal import algebra
+from symcheck.prover.normal.polynomial import UNIT, Factored, Poly, atomic, read, summed
+from symcheck.prover.rules import rule
+from symcheck.terms import formulas as f
+from symcheck.terms import term as t
+from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of, word_entry
+
+if TYPE_CHECKING:
+    from symcheck.prover.context import Context
+
+_MAX_EXPANDED = 6
+
+
+def entry(context: Context, table: Term, i: Term, j: Term) -> Poly:
+    inverse = context.cache.answer(("inverse", table), lambda: _inverse(context, table), None)
+    if inverse is None:
+        return atomic(t.entry(call("inverse", table), *(context.normal(k).term for k in (i, j))))
+    if inverse.op == "matrix":
+        return context.normal(entry_of(inverse, i, j))
+    return entries.entry(context, (inverse,), context.normal(i), context.normal(j))
+
+
+def _inverse(context: Context, table: Term) -> Term:
+    """A letter, or a matrix made of simpler inverses."""
+    size = dimensions(table)[0]
+    if simpler := _by_cofactors(context, table) or _of_diagonal(context, table):
+        return simpler
+    scale, table = _scaled(context, table)
+    if scale != UNIT:
+        letter = call("inverse", table)
+        return t.matrix(lambda i, j: t.div(t.entry(letter, i, j), scale.term), size, size)
+    words = words_of(context, table)
+    if words and (simpler := _of_product(context, words, size) or _of_update(context, words, size)):
+        return simpler
+    mirror = _transposed(context, table)
+    letter = call("inverse", min(table, mirror))
+    if entries.is_symmetric(context, table):
+        context.relations.symmetric.setdefault(letter, None)
+    if words := words_of(context, letter.args[0]):
+        everywhere = all(variable.op in ("var", "outcome") for variable in table.free)
+        everywhere = everywhere and has_inverse(context, table)
+        context.relations.add_inverse(letter, words, everywhere)
+    return letter if letter.args[0] == table else context.relations.transposed((letter,))[0]
+
+
+def _transposed(context: Context, table: Term) -> Term:
+    return normal_matrix(context, t.matrix(lambda i, j: entry_of(table, j, i), *dimensions(table)))
+
+
+def _scaled(context: Context, table: Term) -> tuple[Poly, Term]:
+    """(c, N) with the matrix c·N, where c is the factor that all its entries share."""
+    body, i, j = table.args
+    groups = sorted(read(body).by(i, j).items())
+    if not groups:
+        return UNIT, table
+    lead = context.factored(groups[-1][1])
+    others = [dict(context.factored(scale).powers) for _, scale in groups]
+    shared = [
+        (base, exponent)
+        for base, exponent in lead.powers
+        if all(other.get(base) == exponent for other in others)
+    ]
+    number = -lead.coefficient if len(groups) > 1 and lead.coefficient < 0 else lead.coefficient
+    common = Factored(number, tuple(shared))
+    if not number or common == Factored(1):
+        return UNIT, table
+    scales = ((m, algebra.expanded(context, context.factored(s) * common**-1)) for m, s in groups)
+    rest = summed(Poly({monomial: 1}) * scale for monomial, scale in scales)
+    return algebra.expanded(context, common), normal_matrix(
+        context, call("matrix", rest.term, i, j)
+    )
+
+
+def _square_pieces(context: Context, word: Word, size: Term) -> list[Word]:
+    junctions = context.relations.junctions(word)
+    cuts = [k + 1 for k, junction in enumerate(junctions) if junction == context.normal(size)]
+    return [word[start:end] for start, end in zip([0, *cuts], [*cuts, len(word)]) if end]
+
+
+def _word_inverse(context: Context, word: Word, size: Term) -> Word:
+    pieces = reversed(_square_pieces(context, word, size))
+    return tuple(call("inverse", table_of(context, {piece: UNIT}, size)) for piece in pieces)
+
+
+@rule("the inverse of a product")
+def _of_product(context: Context, words: Combination, size: Term) -> Term | None:
+    """(AB)⁻¹ = B⁻¹A⁻¹ for square A and B, and (A⁻¹)⁻¹ = A."""
+    (word, scale), *others = words.items()
+    if others or scale != UNIT:
+        return None
+    if len(_square_pieces(context, word, size)) != 1:
+        return table_of(context, {_word_inverse(context, word, size): UNIT}, size)
+    if len(word) == 1 and word[0].op == "inverse":
+        return word[0].args[0]
+    if len(word) == 1 and word[0].op == "transposed" and word[0].args[0].op == "inverse":
+        return _transposed(context, word[0].args[0].args[0])
+    return None
+
+
+@rule("the Sherman–Morrison formula", notable=True)
+def _of_update(context: Context, words: Combination, size: Term) -> Term | None:
+    """(A + c·uvᵀ)⁻¹ = A⁻¹ − c·A⁻¹uvᵀA⁻¹/(1 + c·vᵀA⁻¹u), where A is invertible too."""
+    outer = [word for word in words if UNIT in context.relations.junctions(word)]
+    if not context.mode.split_matrix_sums or not outer or len(words) == 1:
+        return None
+    update, scale = outer[0], words[outer[0]].term
+    pivot = table_of(context, {word: own for word, own in words.items() if word != update}, size)
+    if not is_invertible(context, pivot):
+        return None
+    a = call("inverse", pivot)
+    divisor = t.add(t.ONE, t.mul(scale, call("trace", call("word", a, *update))))
+
+    def at(i: Term, j: Term) -> Term:
+        change = t.div(t.mul(scale, word_entry((a, *update, a), i, j)), divisor)
+        return t.sub(t.entry(a, i, j), change)
+
+    return t.matrix(at, size, size)
+
+
+def _diagonal(context: Context, table: Term) -> tuple[Term, Term] | None:
+    """(dᵢ, i), if every term of the entry holds δ(i − j)."""
+    body, i, j = table.args
+    delta = context.normal(word_entry((), i, j)).term
+    if not all(any(atom == delta for atom, _ in monomial) for monomial in read(body).terms):
+        return None
+    return t.substitute(body, {j: i}), i
+
+
+@rule("the inverse of a diagonal matrix")
+def _of_diagonal(context: Context, table: Term) -> Term | None:
+    """diag(d)⁻¹ = diag(1/d)."""
+    if not (found := _diagonal(context, table)):
+        return None
+    return call("matrix", t.div(word_entry((), *table.args[1:]), found[0]), *table.args[1:])
+
+
+def _grid(context: Context, table: Term) -> list[list[Poly]] | None:
+    size = context.normal(dimensions(table)[0]).constant
+    if size is None or not 0 < size <= min(context.mode.unroll, _MAX_EXPANDED):
+        return None
+    places = [t.num(k) for k in range(int(size))]
+    return [[context.normal(entry_of(table, i, j)) for j in places] for i in places]
+
+
+def _laplace(context: Context, grid: list[list[Poly]]) -> Poly:
+    @cache
+    def minor(columns: tuple[int, ...]) -> Poly:
+        spend(5)
+        row = grid[-len(columns)] if columns else []
+        terms = (
+            context.product(row[c], minor(columns[:k] + columns[k + 1 :])) * (-1) ** k
+            for k, c in enumerate(columns)
+        )
+        return summed(terms) if columns else UNIT
+
+    return minor(tuple(range(len(grid))))
+
+
+def _adjugate_entry(context: Context, grid: list[list[Poly]], i: Term, j: Term) -> Term:
+    def cofactor(r: int, c: int) -> Term:
+        minor = [row[:r] + row[r + 1 :] for row in grid[:c] + grid[c + 1 :]]
+        place = (call("delta", t.sub(k, t.num(at))) for k, at in ((i, r), (j, c)) if len(grid) > 1)
+        return t.mul(*place, (_laplace(context, minor) * (-1) ** (r + c)).term)
+
+    return t.add(*(cofactor(r, c) for r in range(len(grid)) for c in range(len(grid))))
+
+
+@rule("the inverse by cofactors")
+def _by_cofactors(context: Context, table: Term) -> Term | None:
+    """M⁻¹ = adj M / det M, written out where M has a small fixed size."""
+    if not (grid := _grid(context, table)):
+        return None
+    det = _laplace(context, grid).term
+    return t.matrix(
+        lambda i, j: t.div(_adjugate_entry(context, grid, i, j), det), *dimensions(table)
+    )
+
+
+def adjugate(context: Context, term: Term) -> Poly:
+    """adj M = det M · M⁻¹, where M is invertible."""
+    table, (i, j) = normal_matrix(context, term.args[0]), term.args[1:]
+    if grid := _grid(context, table):
+        return context.normal(_adjugate_entry(context, grid, i, j))
+    if is_invertible(context, table):
+        return context.product(determinant(context, table), entry(context, table, i, j))
+    return atomic(call("adjugate", table, context.normal(i).term, context.normal(j).term))
+
+
+def is_invertible(context: Context, table: Term) -> bool:
+    return context.has_signs(context.normal(call("det", table)), f.NONZERO)
+
+
+def has_inverse(context: Context, table: Term) -> bool:
+    """Whether a normal matrix is invertible at every point, not only where it is defined."""
+    return is_invertible(context, table) and definedness.is_defined(context, read(table.args[0]))
+
+
+def determinant(context: Context, table: Term) -> Poly:
+    plain = call("det", table)
+    return context.cache.answer(("det", table), lambda: _determinant(context, table), atomic(plain))
+
+
+@rule("the determinant of a product")
+def _determinant(context: Context, table: Term) -> Poly:
+    """det(c·A·B) = cⁿ·det A·det B for square A and B; det Aᵀ = det A; det A⁻¹ = 1/det A."""
+    size = dimensions(table)[0]
+    if grid := _grid(context, table):
+        return _laplace(context, grid)
+    if diagonal := _diagonal(context, table):
+        return context.normal(call("prod", *diagonal))
+    scale, table = _scaled(context, table)
+    if scale != UNIT:
+        return context.normal(t.mul(call("power", scale.term, size), call("det", table)))
+    words = words_of(context, table) or {}
+    if list(words.values()) == [UNIT]:
+        (word,) = words
+        if len(pieces := _square_pieces(context, word, size)) != 1:
+            tables = (table_of(context, {piece: UNIT}, size) for piece in pieces)
+            return context.normal(t.mul(*(call("det", piece) for piece in tables)))
+        letter = word[0].args[0] if word[0].op == "transposed" else word[0]
+        if len(word) == 1 and letter.op == "inverse":
+            return context.reciprocal(determinant(context, letter.args[0]))
+    if len(words) == 2 and (value := _of_two_terms(context, words, size)) is not None:
+        return value
+    return context.atom(call("det", min(table, _transposed(context, table))))
+
+
+@rule("the matrix determinant lemma", notable=True)
+def _of_two_terms(context: Context, words: Combination, size: Term) -> Poly | None:
+    """det(A + B) = det A·det(I + A⁻¹B) for invertible A, and det(I + UV) = det(I + VU)."""
+    if not context.mode.split_matrix_sums:
+        return None
+    forms = []
+    for (first, scale), (second, other) in (words.items(), reversed(words.items())):
+        pivot = table_of(context, {first: scale}, size)
+        if is_invertible(context, pivot):
+            ratio = context.product(other, context.reciprocal(scale))
+            product = table_of(context, {_word_inverse(context, first, size) + second: ratio}, size)
+            rest = words_of(context, normal_matrix(context, product))
+            if rest and len(rest) == 1 and () not in rest:
+                forms += [(*turn, pivot) for turn in _turns(context, *next(iter(rest.items())))]
+    if not forms:
+        return None
+    _, word, ratio_term, pivot = min(forms)
+    rows = context.normal(dimensions(word[0])[0])
+    shifted = table_of(context, {(): UNIT, word: read(ratio_term)}, rows.term)
+    if rows == UNIT:
+        return context.normal(t.mul(call("det", pivot), entry_of(shifted, ZERO, ZERO)))
+    atom = context.atom(call("det", normal_matrix(context, shifted)))
+    return context.product(context.normal(call("det", pivot)), atom)
+
+
+def _turns(context: Context, word: Word, scale: Poly) -> Iterator[tuple[bool, Word, Term]]:
+    for form in (word, context.relations.transposed(word)):
+        for k in range(len(form)):
+            is_matrix = context.normal(dimensions(form[k])[0]) != UNIT
+            yield is_matrix, form[k:] + form[:k], scale.term

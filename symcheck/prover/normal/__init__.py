@@ -1,0 +1,1 @@
+"""The normal form of scalars, sums and means: a polynomial in atoms."""
