@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 from symcheck.errors import Unsupported
 from symcheck.prover.budget import spend
 from symcheck.prover.cache import Cache
-from symcheck.prover.facts.knowledge import Fact, Knowledge, decisions, signs
+from symcheck.prover.facts import decisions, signs
+from symcheck.prover.facts.knowledge import Fact, Knowledge
 from symcheck.prover.matrices.words import Relations
 from symcheck.prover.normal import algebra, forms
 from symcheck.prover.normal.polynomial import UNIT, Factored, Poly, atomic

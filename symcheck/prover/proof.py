@@ -27,8 +27,8 @@ from symcheck.prover.facts.knowledge import Fact, leaves_of
 from symcheck.prover.matrices.grams import as_definite
 from symcheck.prover.normal.readback import leftover
 from symcheck.prover.rules import RULES
+from symcheck.prover.search import strategy
 from symcheck.prover.search.shortcuts import are_multiples, is_trivially_true
-from symcheck.prover.search.strategy import strategy
 from symcheck.prover.search.up_to_constant import up_to_constant
 from symcheck.prover.tactics.linear import are_matrix_multiples
 from symcheck.report import Verdict

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
-from symcheck.prover.analysis.convergence import integrals, limits, series
-from symcheck.prover.facts.knowledge import signs
+from symcheck.prover.analysis import integrals, limits, series
+from symcheck.prover.facts import signs
 from symcheck.prover.normal import binders
 from symcheck.prover.normal.polynomial import NIL, Poly, atomic, content, single, summed
 from symcheck.prover.rules import rule

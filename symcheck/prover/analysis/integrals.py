@@ -11,10 +11,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
-from symcheck.prover.analysis.convergence import antiderivatives, limits
+from symcheck.prover.analysis import antiderivatives, limits
 from symcheck.prover.analysis.standard_integrals import tabled
 from symcheck.prover.budget import attempt
-from symcheck.prover.facts.knowledge import definedness, signs
+from symcheck.prover.facts import definedness, signs
 from symcheck.prover.normal.polynomial import NIL, Poly, read, single
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
@@ -59,7 +59,7 @@ def integrate(context: Context, body: Poly, x: Term, tries: int = 0) -> tuple[Po
 
 
 def holds_inside(context: Context, formula: Term) -> bool:
-    from symcheck.prover.search.strategy import strategy
+    from symcheck.prover.search import strategy
 
     return bool(attempt(lambda: strategy.proves(context, formula, 5), 0.2))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import flint
 
-from symcheck.prover.facts.knowledge import integers
+from symcheck.prover.facts import integers
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.polynomial import NIL, UNIT, Monomial, Poly, as_term, read, single
 from symcheck.prover.rules import rule

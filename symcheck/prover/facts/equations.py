@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from symcheck.prover.facts.knowledge import integers, signs
+from symcheck.prover.facts import integers, signs
 from symcheck.prover.facts.universals import Universal
-from symcheck.prover.matrices.entries import entries
+from symcheck.prover.matrices import entries
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.polynomial import NIL, Factored, Poly, atomic, read
 from symcheck.prover.rules import rule

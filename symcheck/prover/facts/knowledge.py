@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
-from symcheck.prover.facts.knowledge import equations, integers, signs
+from symcheck.prover.facts import equations, integers, signs
 from symcheck.prover.facts.universals import Universal
 from symcheck.prover.normal.polynomial import Factored, Poly, read
 from symcheck.terms import formulas as f

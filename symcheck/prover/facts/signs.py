@@ -12,8 +12,8 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from symcheck.prover.budget import spend
+from symcheck.prover.facts import constants
 from symcheck.prover.facts.integers import has_integer_terms
-from symcheck.prover.facts.knowledge import constants
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.polynomial import (
     UNIT,
@@ -168,7 +168,7 @@ def _is_gap_between_indices(context: Context, poly: Poly) -> bool:
 
 
 def _by_kind(context: Context, atom: Term) -> Signs:
-    from symcheck.prover.matrices.entries import definite
+    from symcheck.prover.matrices import definite
 
     def inner() -> Signs:
         return of(context, read(atom.args[0]))

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
-from symcheck.prover.facts.knowledge import integers
+from symcheck.prover.facts import integers
 from symcheck.terms.term import ZERO, Term, sub, substitute, subterms
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from __future__ import annotations
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from symcheck.prover.facts.knowledge import signs as scalar
-from symcheck.prover.matrices.entries import entries, normal_matrix, table_of, words_of
+from symcheck.prover.facts import signs as scalar
+from symcheck.prover.matrices import entries
+from symcheck.prover.matrices.entries import normal_matrix, table_of, words_of
 from symcheck.prover.matrices.words import Combination, Word
 from symcheck.prover.normal.polynomial import NIL, UNIT, Poly, read
 from symcheck.prover.rules import rule

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 
 def normal(context: Context, term: Term) -> Poly:
-    from symcheck.prover.matrices.entries import inverses
+    from symcheck.prover.matrices import inverses
 
     if term.op == "det":
         return inverses.determinant(context, normal_matrix(context, term.args[0]))

@@ -11,8 +11,8 @@ from sympy import Expr
 from symcheck.language import nodes, notation
 from symcheck.language.shapes import shape_of
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import signs
-from symcheck.prover.matrices.entries import definite, entries
+from symcheck.prover.facts import signs
+from symcheck.prover.matrices import definite, entries
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

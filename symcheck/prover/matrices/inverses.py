@@ -11,8 +11,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from symcheck.prover.budget import spend
-from symcheck.prover.facts.knowledge import definedness
-from symcheck.prover.matrices.entries import entries, normal_matrix, table_of, words_of
+from symcheck.prover.facts import definedness
+from symcheck.prover.matrices import entries
+from symcheck.prover.matrices.entries import normal_matrix, table_of, words_of
 from symcheck.prover.matrices.words import Combination, Word
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.polynomial import UNIT, Factored, Poly, atomic, read, summed

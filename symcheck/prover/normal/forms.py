@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symcheck.prover.matrices.entries import entries
+from symcheck.prover.matrices import entries
 from symcheck.prover.normal import algebra, expectation, scalars, sums
 from symcheck.prover.normal.polynomial import Poly, constant, summed
 from symcheck.terms.term import Term

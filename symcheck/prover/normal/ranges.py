@@ -10,8 +10,8 @@ from __future__ import annotations
 from inspect import unwrap
 from typing import TYPE_CHECKING
 
+from symcheck.prover.facts import integers
 from symcheck.prover.facts.definedness import is_defined_at
-from symcheck.prover.facts.knowledge import integers
 from symcheck.prover.normal.polynomial import NIL, Monomial, Poly, as_term, read, single
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from symcheck.errors import Unsupported
 from symcheck.prover.budget import spend
-from symcheck.prover.facts.knowledge import definedness, integers, signs
+from symcheck.prover.facts import definedness, integers, signs
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.polynomial import (
     NIL,

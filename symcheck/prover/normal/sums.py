@@ -9,10 +9,10 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from symcheck.prover.analysis.convergence import series
+from symcheck.prover.analysis import series
 from symcheck.prover.budget import spend
-from symcheck.prover.facts.knowledge import definedness, integers
-from symcheck.prover.matrices.entries import entries
+from symcheck.prover.facts import definedness, integers
+from symcheck.prover.matrices import entries
 from symcheck.prover.normal import algebra, binders, ranges
 from symcheck.prover.normal.polynomial import (
     NIL,

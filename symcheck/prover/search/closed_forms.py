@@ -10,13 +10,13 @@ from sympy import Basic, S
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.shapes import collapse
-from symcheck.prover.analysis.convergence import limits
+from symcheck.prover.analysis import limits
 from symcheck.prover.budget import OutOfBudget, allowance
 from symcheck.prover.context import Context
 from symcheck.prover.facts.background import background, with_signs_chosen
 from symcheck.prover.normal.polynomial import Poly
 from symcheck.prover.normal.readback import as_line
-from symcheck.prover.search.strategy import strategy
+from symcheck.prover.search import strategy
 from symcheck.prover.tactics import optima
 from symcheck.terms import formulas as f
 from symcheck.terms.domain import requirements

@@ -10,7 +10,7 @@ from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context
 from symcheck.prover.facts.background import background, with_signs_chosen
 from symcheck.prover.facts.knowledge import Fact, leaves_of
-from symcheck.prover.search.strategy import strategy
+from symcheck.prover.search import strategy
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.domain import asserted, assumable, requirements

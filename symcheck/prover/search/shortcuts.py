@@ -3,7 +3,7 @@
 from functools import reduce
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import signs
+from symcheck.prover.facts import signs
 from symcheck.prover.facts.universals import Universal
 from symcheck.prover.normal import algebra
 from symcheck.prover.rules import rule

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from symcheck.errors import Unsupported
-from symcheck.prover.analysis.convergence import convergence, limits
+from symcheck.prover.analysis import convergence, limits
 from symcheck.prover.budget import attempt, spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact

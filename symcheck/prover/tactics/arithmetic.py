@@ -5,7 +5,8 @@ from functools import partial
 
 from symcheck.prover.budget import attempt
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import Fact, definedness
+from symcheck.prover.facts import definedness
+from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.normal.polynomial import Poly
 from symcheck.prover.rules import rule
 from symcheck.prover.search.shortcuts import are_multiples

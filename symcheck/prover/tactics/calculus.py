@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import definedness, integers
+from symcheck.prover.facts import definedness, integers
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import Fact, definedness, integers
+from symcheck.prover.facts import definedness, integers
+from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts

@@ -6,7 +6,7 @@ hypothesis or by a need that was shown, so only an objective's domain is left to
 
 from itertools import combinations
 
-from symcheck.prover.analysis.convergence import convergence, limits
+from symcheck.prover.analysis import convergence, limits
 from symcheck.prover.context import Context
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts

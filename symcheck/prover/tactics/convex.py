@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import definedness
+from symcheck.prover.facts import definedness
 from symcheck.prover.normal.polynomial import UNIT, Poly, as_term, single
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import summands

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import signs
+from symcheck.prover.facts import signs
 from symcheck.prover.tactics import summands
 from symcheck.prover.tactics.goal import defined_parts
 from symcheck.prover.tactics.structure import written_signs

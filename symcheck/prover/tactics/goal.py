@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import signs
+from symcheck.prover.facts import signs
 from symcheck.prover.normal.polynomial import Poly
 from symcheck.terms import formulas as f
 from symcheck.terms.term import VARIABLES, Term

@@ -7,7 +7,7 @@ from itertools import islice
 from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.facts.universals import Universal
-from symcheck.prover.matrices.entries import definite, entries, inverses
+from symcheck.prover.matrices import definite, entries, inverses
 from symcheck.prover.matrices.words import contains
 from symcheck.prover.rules import rule
 from symcheck.prover.search.shortcuts import are_multiples

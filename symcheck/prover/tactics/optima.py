@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import combinations
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import Fact, definedness
+from symcheck.prover.facts import definedness
+from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.matrices.entries import normal_matrix
 from symcheck.prover.normal.polynomial import NIL, read
 from symcheck.prover.rules import rule

@@ -14,7 +14,7 @@ from math import lcm
 
 from symcheck.prover.budget import spend
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import constants, integers, signs
+from symcheck.prover.facts import constants, integers, signs
 from symcheck.prover.normal.polynomial import NIL, UNIT, Monomial, Poly, atomic, read, single
 from symcheck.prover.tactics.goal import defined_parts
 from symcheck.terms import formulas as f

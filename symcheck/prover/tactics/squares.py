@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from symcheck.errors import Unsupported
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import definedness, equations
-from symcheck.prover.matrices.entries import definite, entries, inverses
+from symcheck.prover.facts import definedness, equations
+from symcheck.prover.matrices import definite, entries, inverses
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
 from symcheck.terms import formulas as f

@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import combinations, islice
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import signs
+from symcheck.prover.facts import signs
 from symcheck.prover.normal.polynomial import Factored, Poly, single, summed
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal, defined_parts

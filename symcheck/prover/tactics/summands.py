@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from symcheck.prover.context import Context
-from symcheck.prover.facts.knowledge import Fact, signs
+from symcheck.prover.facts import signs
+from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.normal import algebra
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics.goal import Goal
