@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from types import FrameType, FunctionType
@@ -17,9 +17,12 @@ from sympy.logic.boolalg import BooleanAtom
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Location, Unsupported
 from symcheck.language.admit import admit
+from symcheck.language.recovery.origins import Scope, argument, scope_of
+from symcheck.language.recovery.source import is_library
 from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written, reread
 from symcheck.report import Report, Verdict
+from symcheck.settings import standard_settings
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Line:
     value: Basic | None
     location: Location
     obstacle: str = ""
+    failed: bool = False  # with an error, which the runner reports
 
 
 @dataclass(frozen=True)
@@ -50,17 +54,21 @@ class Given:
 
 def given(name: str, statement: Any) -> Given:
     """A cited theorem for `using=`. It is taken on trust, and a proof that needs it says so."""
-    return Given(name, _line(statement, _caller()))
+    return Given(name, _Call().line(statement, "statement", 1))
 
 
-_recorders: list[list[Derivation]] = []
+OnError = Callable[[Exception, int], None]  # takes the number of its line too
+_recorders: list[tuple[list[Derivation], OnError]] = []
 
 
 @contextmanager
-def recording() -> Iterator[list[Derivation]]:
-    """Collect every Derivation made meanwhile, whether or not it is given a variable."""
+def recording(on_error: OnError) -> Iterator[list[Derivation]]:
+    """Collect every Derivation made meanwhile, whether or not it is given a variable.
+
+    An error in one of their lines is not raised: it goes to `on_error`, and costs that line.
+    """
     made: list[Derivation] = []
-    _recorders.append(made)
+    _recorders.append((made, on_error))
     try:
         yield made
     finally:
@@ -91,22 +99,22 @@ class Derivation:
         using: Iterable[Derivation | Given] | Derivation | Given = (),
         goal: Any = None,
     ) -> None:
-        frame = _caller()
+        call = _Call()
         self.name = str(name)
-        self.location = Location(frame.f_code.co_filename, frame.f_lineno)
-        self.assumptions = tuple(_line(fact, frame) for fact in _listed(assume))
+        self.location = call.location
+        self.assumptions = call.assumptions(assume)
         self.using = _listed(using)
-        self.goal = None if goal is None else _line(goal, frame)
+        self.goal = None if goal is None else call.line(goal, "goal", 3)
         self.first: Line | None = None
         self.steps: tuple[Step, ...] = ()
         if not all(isinstance(source, Derivation | Given) for source in self.using):
             raise InputError("using= takes derivations and given(...) theorems", self.location)
-        for made in _recorders:
+        for made, _ in _recorders:
             made.append(self)
 
     def start(self, line: Any) -> Derivation:
         """Set the first line."""
-        first = _line(line, _caller(), "start")
+        first = _Call("start").step(line)
         if self.first is not None:
             raise InputError(f'"{self.name}" already has a first line', first.location)
         self.first = first
@@ -152,7 +160,8 @@ class Derivation:
         """Prove or refute each step."""
         from symcheck.checking.chain import check_chain
 
-        return check_chain(self)
+        with standard_settings():
+            return check_chain(self)
 
     def _repr_html_(self) -> str:
         return self.check()._repr_html_()
@@ -173,8 +182,8 @@ class Derivation:
         erratum: str | None = None,
         corrected: Any = None,
     ) -> Derivation:
-        frame = _caller()
-        step = Step(relation, _line(line, frame, relation.value), str(why), variables, bool(given))
+        call = _Call(relation.value)
+        step = Step(relation, call.step(line), str(why), variables, bool(given))
         if self.first is None:
             raise InputError(f'"{self.name}" needs .start(...) first', step.line.location)
         if relation in (Relation.PROPORTIONAL, Relation.UP_TO_CONSTANT):
@@ -182,7 +191,7 @@ class Derivation:
         if erratum not in (None, Verdict.REFUTED, Verdict.CONDITIONAL):
             raise InputError('an erratum is "refuted" or "conditional"', step.line.location)
         if corrected is not None and not isinstance(corrected, Derivation):
-            corrected = _line(corrected, frame)
+            corrected = call.line(corrected, "corrected")
         expected = Verdict(erratum) if erratum else None
         self.steps += (replace(step, expected=expected, correction=corrected),)
         return self
@@ -213,29 +222,82 @@ def _caller() -> FrameType:
     return frame
 
 
-def _line(value: Any, frame: FrameType, method: str = "") -> Line:
-    source = _argument(frame, method) if method else None
-    start = source.body if isinstance(source, ast.Lambda) else source
-    location = Location(frame.f_code.co_filename, start.lineno if start else frame.f_lineno)
-    try:
-        if isinstance(value, FunctionType):
-            value = as_written(value)
-        elif isinstance(source, _COMPOUND) and not isinstance(value, bool | BooleanAtom):
-            written = reread(source, {**frame.f_globals, **frame.f_locals})
-            value = value if written is None else written
-        return Line(admit(value), location)
-    except Unsupported as obstacle:
-        return Line(None, location, str(obstacle))
-    except InputError as error:
-        raise type(error)(error.cause, location) from None
+def _may_be_caught() -> bool:
+    """Whether the author's code is in a `try` or a `with`, and so may be expecting an error."""
+    frame: FrameType | None = _caller()
+    while frame and not is_library(frame.f_globals.get("__name__")):
+        node: object = executing.Source.executing(frame).node
+        while node := getattr(node, "parent", None):
+            if isinstance(node, ast.Try | ast.With):
+                return True
+        frame = frame.f_back
+    return False
+
+
+class _Call:
+    """The author's call of one of our functions, with the source of its arguments."""
+
+    def __init__(self, method: str = "") -> None:
+        frame = _caller()
+        self.location = Location(frame.f_code.co_filename, frame.f_lineno)
+        self.scope: Scope = scope_of(frame)
+        self.is_direct = getattr(getattr(self.scope.call, "func", None), "attr", None) == method
+
+    def step(self, value: Any) -> Line:
+        """A line of the chain. One that calls only constructors is always shown as written."""
+        source = self._source("line", 0)
+        start = source.body if isinstance(source, ast.Lambda) else source
+        location = self.location
+        if self.is_direct and self.scope.lines and start:
+            location = replace(location, line=start.lineno)
+
+        def as_typed() -> Any:
+            direct = self.is_direct and not isinstance(value, bool | BooleanAtom)
+            written = (
+                reread(source, self.scope) if direct and isinstance(source, _COMPOUND) else None
+            )
+            return self._restored(value, source) if written is None else written
+
+        try:
+            return _line(as_typed, location)
+        except Exception as error:
+            if not _recorders or _may_be_caught():
+                raise
+            _recorders[-1][1](error, location.line)
+            return Line(None, location, f"a line with a {type(error).__name__}", failed=True)
+
+    def line(self, value: Any, parameter: str = "", position: int | None = None) -> Line:
+        source = self._source(parameter, position)
+        return _line(lambda: self._restored(value, source), self.location)
+
+    def assumptions(self, facts: Any) -> tuple[Line, ...]:
+        facts = list(facts) if isinstance(facts, Iterator) else facts
+        try:
+            with standard_settings():
+                facts = self._restored(facts, self._source("assume", 1))
+        except Unsupported as obstacle:
+            return (Line(None, self.location, str(obstacle)),)
+        return tuple(self.line(fact) for fact in _listed(facts))
+
+    def _source(self, parameter: str, position: int | None) -> ast.expr | None:
+        return self.scope.call and argument(self.scope.call, parameter, position)
+
+    def _restored(self, value: Any, source: ast.expr | None) -> Any:
+        if source is None or isinstance(value, FunctionType):
+            return value
+        return self.scope.restored(value, source)
 
 
 _COMPOUND = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Attribute)
 
 
-def _argument(frame: FrameType, method: str) -> ast.expr | None:
-    """The source of the line in the call `.method(line)` that the frame is making."""
-    call = executing.Source.executing(frame).node
-    if isinstance(call, ast.Call) and getattr(call.func, "attr", None) == method and call.args:
-        return call.args[0]
-    return None
+def _line(typed: Callable[[], Any], location: Location) -> Line:
+    try:
+        with standard_settings():
+            value = typed()
+            value = as_written(value) if isinstance(value, FunctionType) else value
+            return Line(admit(value), location)
+    except Unsupported as obstacle:
+        return Line(None, location, str(obstacle))
+    except InputError as error:
+        raise type(error)(error.cause, location) from None

@@ -19,6 +19,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="in documents too, fail on a conditional, unknown or unread step",
     )
+    group.addoption(
+        "--symcheck-allow",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="a folder outside the project that may be read; may be repeated",
+    )
     parser.addini(
         "symcheck_paths", "where to collect derivations even without --symcheck", type="paths"
     )

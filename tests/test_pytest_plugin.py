@@ -49,3 +49,21 @@ def test_a_named_file_runs_once_and_keywords_select(run_pytest, tmp_path):
 def test_a_project_can_ask_in_its_configuration(run_pytest, tmp_path):
     (tmp_path / "pytest.ini").write_text("[pytest]\nsymcheck_paths = maths\n")
     assert "\n4 tests collected" in run_pytest("--collect-only")
+
+
+def test_files_are_kept_apart_and_a_project_is_collected_once(run_pytest, tmp_path):
+    files = {
+        "a.py": "import symcheck, sympy\nsympy.Symbol = None\n",
+        "fit.py": "'A Derivation'\nopen('runs', 'w')\n",
+        "z.py": "from sympy import Symbol\nfrom symcheck import Derivation\nx = Symbol('x')\n"
+        "Derivation('::stop::').start(x).eq(x + 1)\nprint('::stop::')",
+        "main.tex": "\\documentclass{article}\\begin{document}\\input{body}\\end{document}",
+        "body.tex": "\\[(a + 1)^2 = a^2 + 2a + 1\\]",
+    }
+    (tmp_path / "book").mkdir()
+    for name, text in files.items():
+        (tmp_path / "book" / name).write_text(text)
+    out = run_pytest("--symcheck", "book")
+    assert "\n1 failed, 1 passed in" in out and "is refuted" in out
+    assert not any(line.lstrip().startswith("::") for line in out.splitlines())
+    assert not (tmp_path / "runs").exists()

@@ -8,11 +8,13 @@ import sys
 from collections.abc import Sequence
 
 from symcheck.cli.arguments import parser
+from symcheck.running.log_text import inert_streams
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    options = parser().parse_args(argv)
+    with inert_streams():
+        options = parser().parse_args(argv)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # One process a core does the work; threads inside NumPy would only get in its way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -101,6 +101,14 @@ def _add_inputs(command: ArgumentParser) -> None:
         help="only derivations with this in their name or their file's; may be repeated",
     )
     command.add_argument(
+        "--allow",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FOLDER",
+        help="a folder outside the project that may be read; may be repeated",
+    )
+    command.add_argument(
         "--strict",
         action="store_true",
         help="in documents too, fail on a conditional, unknown or unread step",
@@ -132,7 +140,7 @@ def _add_limits(command: ArgumentParser) -> None:
         type=_positive(float),
         default=Limits.seconds,
         metavar="SECONDS",
-        help="a step that takes longer is unknown (default: %(default)s)",
+        help="a step that takes more processor time is unknown (default: %(default)s)",
     )
     command.add_argument(
         "--memory-limit",

@@ -3,13 +3,15 @@
 from argparse import Namespace
 
 from symcheck.cli.output import show, show_problems, table_for
-from symcheck.cli.session import file_jobs, gather, limits_of, outcomes_of
+from symcheck.cli.session import file_jobs, gather, limits_of, outcomes_of, sources_of
 from symcheck.errors import Location
 from symcheck.running.advice import explain_failed_check
 from symcheck.running.job import FormulaJob
+from symcheck.running.log_text import inert_streams
 from symcheck.running.outcome import Outcome
 
 
+@inert_streams()
 def execute(options: Namespace) -> int:
     try:
         return int(_COMMANDS[options.command](options))
@@ -26,7 +28,8 @@ def _run(options: Namespace) -> int:
         from symcheck.cli.watch import watch
 
         return watch(options)
-    jobs, problems = file_jobs(options)
+    sources, problems = sources_of(options)
+    jobs = file_jobs(sources, options)
     table = table_for(options)
 
     def lay_out(outcome: Outcome) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from symcheck.cli.output import show_problems, show_shortfalls
-from symcheck.cli.session import file_jobs, gather, outcomes_of
+from symcheck.cli.session import file_jobs, gather, outcomes_of, sources_of
 from symcheck.errors import InputError, Location
 from symcheck.report import Report
 
@@ -18,9 +18,10 @@ SUFFIXES = (".tex", ".html", ".md", ".py")
 
 def export(options: Namespace) -> int:
     target: Path = options.output
-    jobs, problems = file_jobs(options)
+    sources, problems = sources_of(options)
+    jobs = file_jobs(sources, options)
     _require_writable(target, options.fragment)
-    _require_no_input(target, (job.path for job in jobs))
+    _require_no_input(target, (source.path for source in sources))
     outcomes = outcomes_of(jobs, options, traced=True)
     _require_no_input(target, (path for outcome in outcomes for path in outcome.reads))
     findings = gather(outcomes, problems, options)

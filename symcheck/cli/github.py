@@ -7,6 +7,7 @@ from pathlib import Path
 from symcheck.cli.session import Findings
 from symcheck.errors import Location
 from symcheck.printing.terminal import explain
+from symcheck.running.log_text import inert
 from symcheck.running.outcome import Status, shortfalls, step_status
 
 _IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
@@ -33,7 +34,7 @@ def _annotation(level: str, location: Location, title: str, message: str) -> str
         for key, value in properties.items()
         if value
     )
-    return f"::{level} {listed}::{message.translate(str.maketrans(_IN_MESSAGE))}"
+    return "::" + inert(f"{level} {listed}::{message.translate(str.maketrans(_IN_MESSAGE))}")
 
 
 def _in_repository(file: str) -> str:

@@ -13,6 +13,7 @@ from symcheck.printing import terminal
 from symcheck.printing.json_report import as_json
 from symcheck.printing.prose import visible
 from symcheck.report import Report
+from symcheck.running.log_text import inert_json, print_verbatim
 from symcheck.running.outcome import Problem, Status, shortfalls
 
 
@@ -33,7 +34,7 @@ def show(findings: Findings, options: Namespace, table: terminal.Table | None = 
         (table or table_for(options)).show(findings.reports, errors)
     if options.format == "github":
         for annotation in annotations(findings, options.strict):
-            print(annotation)
+            print_verbatim(annotation)
     show_problems(findings.problems)
 
 
@@ -55,6 +56,5 @@ def _show_json(findings: Findings) -> None:
         {"file": p.location.file, "line": p.location.line, "message": p.message, "status": p.status}
         for p in findings.problems
     ]
-    print(
-        json.dumps({**as_json(findings.reports), "problems": problems, "status": findings.status})
-    )
+    whole = {**as_json(findings.reports), "problems": problems, "status": findings.status}
+    print_verbatim(inert_json(json.dumps(whole)))

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from symcheck.errors import Location
 from symcheck.report import Report
-from symcheck.running.job import FileJob, Job
+from symcheck.running.job import FileJob, Job, if_unchecked
 from symcheck.running.outcome import Outcome, Problem, Status, run_status
 from symcheck.running.pool import core_count, run_jobs
-from symcheck.running.sources import default_paths, find_sources
+from symcheck.running.projects import by_main_file
+from symcheck.running.sources import Source, default_paths, find_sources
 from symcheck.running.watchdog import Limits
 
 
@@ -26,9 +27,13 @@ def limits_of(options: Namespace) -> Limits:
     return Limits(options.time_limit, options.memory_limit)
 
 
-def file_jobs(options: Namespace) -> tuple[list[FileJob], list[Problem]]:
-    sources, problems = find_sources(options.paths or default_paths())
-    return [FileJob(source, tuple(options.keywords)) for source in sources], problems
+def sources_of(options: Namespace) -> tuple[list[Source], list[Problem]]:
+    return find_sources(options.paths or default_paths(), options.allow)
+
+
+def file_jobs(sources: Sequence[Source], options: Namespace) -> list[FileJob]:
+    joined = by_main_file(sources, limits_of(options))
+    return [FileJob(source, tuple(options.keywords)) for source in joined]
 
 
 def outcomes_of(
@@ -59,6 +64,8 @@ def gather(
         words = " or ".join(f'"{word}"' for word in options.keywords)
         cause = f"no derivation has {words} in its name" if words else "no derivation was found"
         found.append(Problem(Location(), cause))
+    elif not any(problem.status for problem in found):  # a folder of files with nothing to check
+        found += if_unchecked(reports, Location())
     return Findings(reports, found, run_status(reports, found, options.strict))
 
 

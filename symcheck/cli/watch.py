@@ -15,7 +15,7 @@ from typing import NoReturn
 from rich.console import Console
 
 from symcheck.cli.output import show
-from symcheck.cli.session import file_jobs, gather, outcomes_of
+from symcheck.cli.session import file_jobs, gather, outcomes_of, sources_of
 from symcheck.running.job import FileJob
 from symcheck.running.outcome import Outcome, Problem, run_status
 from symcheck.running.pool import preload
@@ -29,23 +29,30 @@ Stamps = dict[Path, tuple[int, int] | None]
 @dataclass(frozen=True)
 class _Checked:
     outcome: Outcome
+    job: FileJob
     stamps: Stamps  # of the file and all that it read
 
-    def is_stale(self, files_came_or_went: bool) -> bool:
+    def is_stale(self, job: FileJob, files_came_or_went: bool) -> bool:
         # A new file may be the import that this one was missing.
         retry = files_came_or_went and bool(self.outcome.problems)
-        return retry or _stamps(self.stamps) != self.stamps
+        return retry or job != self.job or _stamps(self.stamps) != self.stamps
 
 
 def watch(options: Namespace) -> NoReturn:
     checked: dict[Path, _Checked] = {}
-    previous = None
+    previous = previous_stamps = None
+    jobs: list[FileJob] = []
     preload(_SOON_NEEDED)
     while True:
-        jobs, problems = found = file_jobs(options)
+        sources, problems = found = sources_of(options)
         moved, previous = found != previous, found
+        # A save may change which file inputs which.
+        stamps = _stamps(file.path for file in (*sources, *(job.source for job in jobs)))
+        if moved or stamps != previous_stamps:
+            earlier, jobs, previous_stamps = jobs, file_jobs(sources, options), stamps
+            moved = moved or jobs != earlier
         stale = [
-            job for job in jobs if job.path not in checked or checked[job.path].is_stale(moved)
+            job for job in jobs if job.path not in checked or checked[job.path].is_stale(job, moved)
         ]
         if stale or moved:
             checked |= _check(stale, checked, options)
@@ -73,14 +80,15 @@ def _check(
     known = [path for entry in checked.values() for path in entry.stamps]
     before = _stamps({*known, *(job.path for job in jobs)})
     memories = {job.path: checked[job.path].outcome.memory for job in jobs if job.path in checked}
-    jobs = [replace(job, memory=memories.get(job.path, {})) for job in jobs]
+    remembering = [replace(job, memory=memories.get(job.path, {})) for job in jobs]
     return {
         outcome.path: _Checked(
             # A save with a syntax error should not cost all that was known.
             outcome if outcome.memory else replace(outcome, memory=memories.get(outcome.path, {})),
+            job,
             {path: before.get(path, _stamp(path)) for path in (outcome.path, *outcome.reads)},
         )
-        for outcome in outcomes_of(jobs, options, traced=True)
+        for job, outcome in zip(jobs, outcomes_of(remembering, options, traced=True), strict=True)
     }
 
 

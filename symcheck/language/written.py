@@ -4,13 +4,16 @@ The line's code runs on stand-ins whose operators call `build`, so SymPy never g
 into 1, reorder terms, or refuse wᵀx + b.
 """
 
+from __future__ import annotations
+
 import ast
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
+from functools import lru_cache, partial, reduce
 from types import CellType, CodeType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import executing
 import sympy
 from sympy import Basic, S
 from sympy.core.function import UndefinedFunction
@@ -22,9 +25,14 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
+from symcheck.language.recovery import digits
+from symcheck.language.recovery.source import Definition, compiled, definition_of, global_names
 from symcheck.language.registry import FUNCTIONS, REGISTRY
 from symcheck.language.shapes import collapse, same_size, shape_of, shown
 from symcheck.language.tree import evaluated, raw, substitute, tidied
+
+if TYPE_CHECKING:
+    from symcheck.language.recovery.origins import Scope, Traced
 
 
 def as_written(line: Callable[..., Any], *args: Any) -> Any:
@@ -35,22 +43,23 @@ def as_written(line: Callable[..., Any], *args: Any) -> Any:
     >>> as_written(lambda: log(exp(t)))
     log(exp(t))
     """
-    return _unwrap(_Written(line)(*map(_wrap, args)))
+    return unwrap(_Written(line)(*map(wrap, args)))
 
 
-def reread(source: ast.expr, namespace: Mapping[str, Any]) -> Any | None:
+def reread(source: ast.expr, scope: Scope) -> Any | None:
     """An argument that Python has already evaluated, built again as written.
 
-    None where that could run the user's own code a second time.
+    None unless it calls only constructors.
     """
     try:
         for node in ast.walk(source):
-            if not isinstance(node, _HARMLESS):
+            if not isinstance(node, _HARMLESS) or not getattr(node, "id", "_").isidentifier():
                 return None
-            if isinstance(node, ast.Call) and not _only_builds(_look_up(node.func, namespace)):
+            if isinstance(node, ast.Call) and not only_builds(_look_up(node.func, scope.values)):
                 return None
-        code = compile(ast.Expression(source), "<line>", "eval")
-        return _unwrap(eval(code, _wrapped_names(code, namespace)))
+        unfolded = digits.unfolded(source, scope.lines)
+        code = compile(ast.fix_missing_locations(ast.Expression(unfolded)), "<line>", "eval")
+        return unwrap(eval(code, _stand_ins(code, scope.values, scope.traced)))
     except (TypeError, AttributeError, NameError):
         return None  # code that needs real SymPy objects, not stand-ins
 
@@ -72,10 +81,11 @@ def _package(function: Any) -> str:
     return (getattr(function, "__module__", None) or "").partition(".")[0]
 
 
-def _only_builds(function: Any) -> bool:
+def only_builds(function: Any) -> bool:
     if isinstance(function, type):
         return issubclass(function, Basic) and not issubclass(function, sympy.Dummy)
-    return function is sympy.sqrt or function is S or _is_ours(function)
+    known = any(function is each for each in (S, *_UNARY))
+    return known or isinstance(function, sympy.Predicate | sympy.Lambda) or _is_ours(function)
 
 
 def _is_ours(function: Any) -> bool:
@@ -84,48 +94,71 @@ def _is_ours(function: Any) -> bool:
     return named and (getattr(function, "__module__", None) or "").startswith("symcheck.language")
 
 
-def _wrap(value: Any) -> Any:
+def wrap(value: Any) -> Any:
     if value is None or isinstance(value, int | float | str | _Written):
         return value
     if type(value) in (tuple, list):
-        return type(value)(map(_wrap, value))
+        return type(value)(map(wrap, value))
     return _Written(value)
 
 
-def _unwrap(value: Any, finish: Callable[[Any], Any] = lambda value: value) -> Any:
+def unwrap(value: Any, finish: Callable[[Any], Any] = lambda value: value) -> Any:
     if isinstance(value, _Written):
         return finish(value.kept)
     if type(value) in (tuple, list):
-        return type(value)(_unwrap(item, finish) for item in value)
+        return type(value)(unwrap(item, finish) for item in value)
     if isinstance(value, dict):
-        return {_unwrap(key, finish): _unwrap(item, finish) for key, item in value.items()}
+        return {unwrap(key, finish): unwrap(item, finish) for key, item in value.items()}
     if isinstance(value, slice):
-        return slice(*_unwrap((value.start, value.stop, value.step), finish))
+        return slice(*unwrap((value.start, value.stop, value.step), finish))
     return value
 
 
-def _wrapped_names(code: CodeType, namespace: Mapping[str, Any]) -> dict[str, Any]:
-    names = {name: _wrap(namespace[name]) for name in code.co_names if name in namespace}
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            names |= _wrapped_names(constant, namespace)
+def _stand_ins(
+    code: CodeType, values: Mapping[str, Any], traced: Callable[[str], Traced]
+) -> dict[str, Any]:
+    """For the globals of some code. A variable that lost something on its way gets it back."""
+    from symcheck.language.recovery.replay import Opaque
+
+    names: dict[str, Any] = dict(digits.HELPERS)
+    for name in global_names(code):
+        if name in values:
+            try:
+                names[name] = wrap(traced(name).written)
+            except Opaque:
+                names[name] = wrap(values[name])
     return names
 
 
+@lru_cache(maxsize=1 << 10)
+def _unfolded(node: Definition, file: str) -> CodeType:
+    return compiled(digits.unfolded(node, executing.Source.for_filename(file).lines), file)
+
+
 def _on_stand_ins(function: FunctionType) -> FunctionType:
-    copy = FunctionType(
-        function.__code__,
-        _wrapped_names(function.__code__, function.__globals__),
-        argdefs=_wrap(function.__defaults__),
-        closure=tuple(CellType(_wrap(cell.cell_contents)) for cell in function.__closure__ or ()),
-    )
-    copy.__kwdefaults__ = {k: _wrap(v) for k, v in (function.__kwdefaults__ or {}).items()}
+    from symcheck.language.recovery.origins import seen_by
+
+    code = function.__code__
+    if "<arithmetic>" in function.__globals__:  # made by code that runs on stand-ins already
+        names, cells = function.__globals__, function.__closure__
+    else:
+        if node := definition_of(function):
+            code = _unfolded(node, code.co_filename)
+        else:
+            digits.refuse_folded_constants(code)
+        outside = zip(function.__code__.co_freevars, function.__closure__ or ())
+        values = function.__globals__ | {name: cell.cell_contents for name, cell in outside}
+        names = _stand_ins(code, values, partial(seen_by, function))
+        cells = tuple(CellType(seen_by(function, name).written) for name in code.co_freevars)
+    closure = tuple(CellType(wrap(cell.cell_contents)) for cell in cells or ())
+    copy = FunctionType(code, names, argdefs=wrap(function.__defaults__), closure=closure)
+    copy.__kwdefaults__ = {k: wrap(v) for k, v in (function.__kwdefaults__ or {}).items()}
     return copy
 
 
 def _operator(make: Callable[..., Basic], reflected: bool = False) -> Callable[..., Any]:
     def method(*sides: Any) -> Any:
-        values = [operand(_unwrap(side)) for side in sides]
+        values = [operand(unwrap(side)) for side in sides]
         return _Written(make(*(values[::-1] if reflected else values)))
 
     return method
@@ -179,7 +212,7 @@ class _Written:
         return operator.index(evaluated(self.kept))
 
     def __iter__(self) -> Iterator[Any]:
-        return map(_wrap, self.kept)
+        return map(wrap, self.kept)
 
     def __getattr__(self, name: str) -> Any:
         if isinstance(self.kept, sympy.Expr | sympy.MatrixBase) and name in _POSTFIX:
@@ -188,32 +221,32 @@ class _Written:
         if name == "applyfunc":
             return lambda rule: _Written(
                 build.elementwise(
-                    lambda t: operand(as_written(_unwrap(rule), t)), operand(self.kept)
+                    lambda t: operand(as_written(unwrap(rule), t)), operand(self.kept)
                 )
             )
         if name.startswith("_"):
             raise AttributeError(name)  # or SymPy would take a stand-in for one of its own
-        return _wrap(getattr(evaluated(self.kept), name))
+        return wrap(getattr(evaluated(self.kept), name))
 
     def __getitem__(self, key: Any) -> Any:
-        key = _unwrap(key, tidied)
+        key = unwrap(key, tidied)
         if isinstance(self.kept, sympy.MatrixExpr) and not isinstance(self.kept, sympy.MatrixBase):
             return _Written(build.subscript(operand(self.kept), key))
-        return _wrap(self.kept[key])
+        return wrap(self.kept[key])
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         function = self.kept
         if _is_ours(function):
-            return _wrap(function(*_unwrap(args), **_unwrap(options)))
+            return wrap(function(*unwrap(args), **unwrap(options)))
         if isinstance(function, FunctionType) and _package(function) != "sympy":
-            return _wrap(_on_stand_ins(function)(*args, **options))
+            return wrap(_on_stand_ins(function)(*args, **options))
         if function is sympy.Lambda:
-            return _Written(function(*_unwrap(args)))
+            return _Written(function(*unwrap(args)))
         kept = (
-            None if set(options) - {"evaluate", "dir"} else _call(function, _unwrap(args), options)
+            None if set(options) - {"evaluate", "dir"} else _call(function, unwrap(args), options)
         )
         if kept is None:
-            return _wrap(function(*_unwrap(args, evaluated), **_unwrap(options, evaluated)))
+            return wrap(function(*unwrap(args, evaluated), **unwrap(options, evaluated)))
         return _Written(operand(kept))
 
 

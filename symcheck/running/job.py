@@ -1,24 +1,27 @@
 """Checks one file, whatever goes wrong in it."""
 
-import ast
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from symcheck.derivation import Derivation
+from symcheck.derivation import Derivation, Line
 from symcheck.errors import Location, Unsupported
 from symcheck.report import Report
-from symcheck.running.advice import explain, explain_failed_check
+from symcheck.running.advice import explain_failed_check
+from symcheck.running.imports import uses_symcheck
 from symcheck.running.memory import Memory
 from symcheck.running.outcome import Outcome, Problem, Status, anything_checked
-from symcheck.running.python_file import load
+from symcheck.running.python_file import has_a_step_left, load
 from symcheck.running.sources import Source
 from symcheck.running.watchdog import Limits, Overdue
+from symcheck.settings import standard_settings
 from symcheck.step_limits import guard
 
 _SYMPYS_LATE_IMPORTS = ("sympy.tensor.tensor", "sympy.sets.setexpr")  # its first sum loads them
+_SIGNS_OF_MATHS = re.compile(rb"\$\$|\\\[|\\begin\{|```\{?math|symcheck:")
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,15 @@ class FileJob:
     source: Source
     keywords: tuple[str, ...] = ()
     memory: Mapping[bytes, bytes] | None = None  # of its last round, if there are rounds
+    checks: bool = True  # else a Python file's derivations are only collected
 
     @property
     def path(self) -> Path:
         return self.source.path
+
+    @property
+    def runs_code(self) -> bool:
+        return self.source.is_python
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -42,10 +50,15 @@ class FileJob:
             outcome = check_document(self.source, limits)
             return replace(outcome, reports=tuple(filter(self.selects, outcome.reports)))
         derivations, problems = find_derivations(self.source, limits)
+        if not self.checks:
+            return Outcome(self.path, problems=tuple(problems), unchecked=tuple(derivations))
         check, memory = partial(check_derivation, limits=limits), Memory(self.memory or {})
+        if self.memory is not None:
+            check = partial(memory.recall, check=check)
         checked = [
-            check(chain) if self.memory is None else memory.recall(chain, check)
+            result
             for chain in filter(self.selects, derivations)
+            for result in _sparing_other_steps(chain, check)
         ]
         problems += [result for result in checked if isinstance(result, Problem)]
         reports = [result for result in checked if isinstance(result, Report)]
@@ -63,6 +76,7 @@ class FormulaJob:
     assumptions: tuple[str, ...]
     path = Path("formula")
     needs = ("symcheck.documents",)
+    runs_code = False
 
     def run(self, limits: Limits) -> Outcome:
         from symcheck import documents
@@ -71,36 +85,52 @@ class FormulaJob:
             report = documents.check_formula(self.latex, list(self.assumptions))
         except (Exception, Overdue) as error:
             return Outcome(self.path, problems=(explain_failed_check(error, Location(), limits),))
-        return Outcome(self.path, (report,), _if_unchecked([report], Location()))
+        return Outcome(self.path, (report,), if_unchecked([report], Location()))
 
 
 Job = FileJob | FormulaJob
 
 
 def find_derivations(source: Source, limits: Limits) -> tuple[list[Derivation], list[Problem]]:
-    """A file that was only found in a folder is not run unless it speaks of derivations."""
-    if not source.named:
-        try:
-            code = source.path.read_bytes()
-            if not re.search(rb"symcheck|Derivation", code):
-                ast.parse(code, str(source.path))
-                return [], [_nothing_in(source, "not run, as it does not mention symcheck")]
-        except (OSError, SyntaxError, ValueError) as error:
-            return [], [explain(error, source.path, limits)]
+    """A file that was only found in a folder is not run unless it uses symcheck."""
+    if not source.named and not uses_symcheck(source.path):
+        return [], [_nothing_in(source, "not run, as it does not import symcheck")]
     derivations, problems = load(source.path, limits)
     if not derivations and not problems:
         cause = 'no derivation: running this file makes no Derivation("...")'
-        if b"__main__" in source.path.read_bytes():
-            cause += ' (code under `if __name__ == "__main__"` is not run)'
         problems.append(_nothing_in(source, cause))
     return derivations, problems
 
 
 def check_derivation(derivation: Derivation, limits: Limits) -> Report | Problem:
     try:
-        return _with_kernel_checks(derivation.check())
+        with standard_settings():
+            return _with_kernel_checks(derivation.check())
     except (Exception, Overdue) as error:
         return explain_failed_check(error, derivation.location, limits)
+
+
+def _sparing_other_steps(
+    derivation: Derivation, check: Callable[[Derivation], Report | Problem]
+) -> Iterator[Report | Problem]:
+    """A line that does not fit the one above gets its error, and the rest is checked without it."""
+    while True:
+        yield (result := check(derivation))
+        if isinstance(result, Report) or not _drop_line(derivation, result.location):
+            return
+        if not has_a_step_left(derivation):
+            return
+
+
+def _drop_line(derivation: Derivation, place: Location) -> bool:
+    """By identity, since several lines may stand on one line of the file."""
+    steps = derivation.steps
+    for number, step in enumerate(steps):
+        if step.line.location is place and not step.line.failed:
+            line = Line(None, place, "a line that does not fit the one above", failed=True)
+            derivation.steps = (*steps[:number], replace(step, line=line), *steps[number + 1 :])
+            return True
+    return False
 
 
 def _with_kernel_checks(report: Report) -> Report:
@@ -109,8 +139,9 @@ def _with_kernel_checks(report: Report) -> Report:
     try:
         with guard():
             return with_kernel_checks(report)
-    except Unsupported as obstacle:
-        note = f"kernels not checked: {obstacle}"
+    except Exception as error:  # the steps keep their verdicts
+        cause = error if isinstance(error, Unsupported) else f"a fault of symcheck: {error!r}"
+        note = f"kernels not checked: {cause}"
         steps = (replace(step, notes=(*step.notes, note)) for step in report.steps)
         return replace(report, steps=tuple(steps))
 
@@ -120,13 +151,32 @@ def check_document(source: Source, limits: Limits) -> Outcome:
 
     where = Location(str(source.path))
     try:
-        reports = documents.check_document(source.path)
+        reports = documents.check_document(source.path, source.allowed)
     except (Exception, Overdue) as error:
-        return Outcome(source.path, problems=(explain_failed_check(error, where, limits),))
+        problem = explain_failed_check(error, where, limits)
+        if not source.named and not _may_hold_maths(source):
+            problem = replace(problem, status=Status.PASSED)
+        return Outcome(source.path, problems=(problem,))
+    reports = [report for report in reports if is_asked_for(report, source)]
     if not reports:
         cause = "nothing was checked: no chain of equations was found"
         return Outcome(source.path, problems=(_nothing_in(source, cause),))
-    return Outcome(source.path, tuple(reports), _if_unchecked(reports, where))
+    problems = if_unchecked(reports, where) if source.named else ()
+    return Outcome(source.path, tuple(reports), problems)
+
+
+def is_asked_for(report: Report, source: Source) -> bool:
+    return not source.parts or Path(os.path.realpath(report.location.file)) in source.parts
+
+
+def _may_hold_maths(source: Source) -> bool:
+    """Of a document that could not be read. If it does not, it is none of our business."""
+    try:
+        with source.path.open("rb") as file:
+            start = file.read(1 << 24).replace(b"\0", b"")
+    except OSError:
+        return False
+    return bool(_SIGNS_OF_MATHS.search(start))
 
 
 def _nothing_in(source: Source, cause: str) -> Problem:
@@ -134,6 +184,6 @@ def _nothing_in(source: Source, cause: str) -> Problem:
     return Problem(Location(str(source.path)), cause, status)
 
 
-def _if_unchecked(reports: list[Report], where: Location) -> tuple[Problem, ...]:
+def if_unchecked(reports: list[Report], where: Location) -> tuple[Problem, ...]:
     cause = "nothing was checked, so this is no pass; --verbose shows how each line was read"
     return () if anything_checked(reports) else (Problem(where, cause, Status.UNSETTLED),)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
+from symcheck.derivation import Derivation
 from symcheck.errors import Location
 from symcheck.printing.tally import standing, tally
 from symcheck.report import FINDINGS, Report, StepResult, Verdict
@@ -43,6 +44,7 @@ class Outcome:
     problems: tuple[Problem, ...] = ()
     reads: frozenset[Path] = frozenset()  # the files that it imported or included
     memory: Mapping[bytes, bytes] = field(default_factory=dict)  # for the job's next round
+    unchecked: tuple[Derivation, ...] = ()  # from a job that only collects them
 
 
 _STATUS = {

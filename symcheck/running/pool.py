@@ -16,13 +16,16 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from typing import Any
 
+import psutil
+
 from symcheck.errors import Location
 from symcheck.running.job import Job
 from symcheck.running.outcome import Outcome, Problem
+from symcheck.running.relay import Relay
 from symcheck.running.watchdog import DEADLINE, NO_STEP, STEP, Limits
 from symcheck.running.worker import STOP_SIGNALS, Loss, serve
 
-_GRACE = 1.0  # seconds in which a worker may still stop an overdue step by itself
+_GRACE = 1.0  # seconds of processor time in which a worker may still stop an overdue step by itself
 _POLL = 0.1
 _PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
@@ -53,17 +56,26 @@ class _Worker:
         self.limits = limits
         self.board = _PROCESSES.RawArray("d", [math.inf, NO_STEP])
         self.line, far_end = _PROCESSES.Pipe()
-        self.process = _PROCESSES.Process(target=serve, args=(far_end, self.board, limits, traced))
+        self.relay = Relay()
+        setup = (far_end, self.board, limits, traced, self.relay.path)
+        self.process = _PROCESSES.Process(target=serve, args=setup)
         self.process.start()
         far_end.close()
 
     def begin(self, task: _Task) -> None:
-        self.task = task
+        self.task, self.slept, self.looked = task, 0.0, time.monotonic()
         with suppress(ConnectionError):  # its death shows when we listen
             self.line.send((task.job, task.lost))
 
+    @property
+    def is_clean(self) -> bool:
+        """A user's code may have changed anything in its process, and an interrupted step may
+        have left a cache or an import half done."""
+        return not self.task.job.runs_code and not self.task.lost and self.process.is_alive()
+
     def listen(self) -> Outcome | _Task | None:
         """The outcome; or the task, to start again without its last step; or nothing yet."""
+        self.relay.forward()
         try:
             while self.line.poll():
                 message = pickle.loads(self.line.recv_bytes())
@@ -71,24 +83,38 @@ class _Worker:
                     return message
                 self.task.lost[message.step] = message.reason
         except (EOFError, ConnectionError):
-            return self._bury(overdue=False)
-        overdue = time.monotonic() > self.board[DEADLINE] + _GRACE
-        return self._bury(overdue) if overdue else None
+            crash = f"crashed, or {self.limits.out_of_memory}"
+            return self._bury(f"the step {crash}", f"the file ended its process: it {crash}")
+        with suppress(psutil.NoSuchProcess):  # its death shows when we listen again
+            return self._enforce_limits(psutil.Process(self.process.pid))
+        return None
 
-    def _bury(self, overdue: bool) -> Outcome | _Task:
-        self.stop()
-        crash = f"crashed, or {self.limits.out_of_memory}"
+    def _enforce_limits(self, process: psutil.Process) -> Outcome | _Task | None:
+        """A worker that waits its turn for the processor neither uses it nor sleeps."""
+        limits, used = self.limits, process.cpu_times()
+        if used.user + used.system > self.board[DEADLINE] + _GRACE:
+            return self._bury(limits.step_overdue, limits.file_overdue)
+        earlier, self.looked = self.looked, time.monotonic()
+        if process.status() == psutil.STATUS_SLEEPING:
+            self.slept += min(self.looked - earlier, 2 * _POLL)  # we may have been held up too
+        if self.slept > limits.idle_seconds:
+            return self._bury(f"the step {limits.idle}", f"the file {limits.idle}")
+        return None
+
+    def _bury(self, in_step: str, in_file: str) -> Outcome | _Task:
+        self.process.kill()
+        self.process.join()
         if (step := int(self.board[STEP])) != NO_STEP:
-            self.task.lost[step] = self.limits.step_overdue if overdue else f"the step {crash}"
+            self.task.lost[step] = in_step
             return self.task
         path = self.task.job.path
-        cause = self.limits.file_overdue if overdue else f"the file ended its process: it {crash}"
-        return Outcome(path, problems=(Problem(Location(str(path)), cause),))
+        return Outcome(path, problems=(Problem(Location(str(path)), in_file),))
 
     def stop(self) -> None:
         self.process.kill()
         self.process.join()
         self.line.close()
+        self.relay.close()
 
 
 def run_jobs(
@@ -113,12 +139,12 @@ def run_jobs(
                     continue
                 if isinstance(news, _Task):
                     waiting.appendleft(news)
-                # An interrupted step may have left a cache or an import half done.
-                if waiting and not worker.task.lost and worker.process.is_alive():
+                if waiting and worker.is_clean:
                     worker.begin(waiting.popleft())
                 else:
-                    worker.stop()
-                    workers.remove(worker)
+                    with _undisturbed():
+                        workers.remove(worker)
+                        worker.stop()
                 if isinstance(news, Outcome):
                     yield news
     finally:

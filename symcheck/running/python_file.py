@@ -10,9 +10,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from symcheck.derivation import Derivation, recording
+from symcheck.claim import Relation
+from symcheck.derivation import Derivation, Line, Step, recording
 from symcheck.errors import InternalError, Location
 from symcheck.running.advice import explain, explain_failed_check
+from symcheck.running.imports import import_roots
+from symcheck.running.main_guard import LeftOut, guarded
 from symcheck.running.outcome import Problem
 from symcheck.running.watchdog import Limits, Overdue, one_allowance
 
@@ -20,8 +23,8 @@ from symcheck.running.watchdog import Limits, Overdue, one_allowance
 def load(path: Path, limits: Limits) -> tuple[list[Derivation], list[Problem]]:
     """The file's own derivations, and what went wrong in it.
 
-    An error ends the file, as in Python, unless it is in a statement that only builds a
-    derivation: then the others are still made.
+    An error inside a step's line costs that line. Any other ends the file, as in Python, unless
+    it is in a statement that only builds a derivation: then the others are still made.
     """
     try:
         tree = ast.parse(path.read_bytes(), str(path))
@@ -30,9 +33,20 @@ def load(path: Path, limits: Limits) -> tuple[list[Derivation], list[Problem]]:
         return [], [explain(error, path, limits)]
     problems: list[Problem] = []
     broken: set[str] = set()
-    with _as_module(path) as namespace, recording() as made, one_allowance():
+
+    def note(error: BaseException, line: int) -> None:
+        if isinstance(error, InternalError):
+            problems.append(explain_failed_check(error, Location(str(path), line), limits))
+        elif not (isinstance(error, NameError) and error.name in broken):
+            problems.append(explain(error, path, limits))
+
+    with _as_module(path) as namespace, recording(note) as made, one_allowance():
         _forget_imported(namespace, made)
-        for statement in tree.body:
+        for statement in _statements(tree, namespace):
+            if isinstance(statement, LeftOut):
+                where = Location(str(path), statement.line)
+                problems.append(Problem(where, statement.cause))
+                continue
             count = len(made)
             try:
                 exec(compile(ast.Module([statement], []), str(path), "exec", flags), namespace)
@@ -41,18 +55,45 @@ def load(path: Path, limits: Limits) -> tuple[list[Derivation], list[Problem]]:
             except BaseException as error:
                 if isinstance(error, SystemExit) and not error.code:
                     break
-                del made[max(count, len(made) - 1) :]  # it may be half built
-                if isinstance(error, InternalError):
-                    where = Location(str(path), statement.lineno)
-                    problems.append(explain_failed_check(error, where, limits))
-                elif not (isinstance(error, NameError) and error.name in broken):
-                    problems.append(explain(error, path, limits))
+                if len(made) > count and not _cut_short(made[-1], statement, error):
+                    del made[-1]
+                note(error, statement.lineno)
                 if isinstance(error, Overdue | SystemExit) or not _only_derives(statement):
                     break
                 for name in _assigned(statement):
                     broken.add(name)
                     namespace.pop(name, None)
-        return _own(made, namespace), problems
+        return list(filter(has_a_step_left, _own(made, namespace))), problems
+
+
+def _statements(tree: ast.Module, namespace: dict[str, Any]) -> Iterator[ast.stmt | LeftOut]:
+    for statement in tree.body:
+        yield statement
+        yield from guarded(statement, namespace)
+
+
+def _cut_short(derivation: Derivation, statement: ast.stmt, error: BaseException) -> bool:
+    """Keep the steps of a chain that were built before an error, and mark the rest as unknown."""
+    steps = {relation.value for relation in Relation}
+    calls = [
+        node
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Attribute) and node.attr in steps
+    ][::-1]
+    if not _only_derives(statement) or not 0 < len(derivation.steps) < len(calls):
+        return False
+    for call in calls[len(derivation.steps) :]:
+        where = Location(derivation.location.file, call.end_lineno or 0)
+        line = Line(None, where, f"a line that was not built, after a {type(error).__name__}")
+        derivation.steps += (Step(Relation(call.attr), line),)
+    return True
+
+
+def has_a_step_left(derivation: Derivation) -> bool:
+    """False if errors, which are reported, have left no step that can be checked."""
+    lines = [derivation.first, *(step.line for step in derivation.steps)]
+    failed = [line is not None and line.failed for line in lines]
+    return not any(failed) or not all(map(max, failed, failed[1:]))
 
 
 def _only_derives(statement: ast.stmt) -> bool:
@@ -102,9 +143,7 @@ def _forget_imported(namespace: dict[str, Any], made: list[Derivation]) -> None:
 @contextmanager
 def _as_module(path: Path) -> Iterator[dict[str, Any]]:
     """A namespace that can import the files beside it. The next file sees none of them."""
-    folder = root = Path(os.path.abspath(path)).parent
-    while (root / "__init__.py").is_file() and root != root.parent:
-        root = root.parent
+    folder, root = import_roots(path)
     module = ModuleType("__derivations__")
     module.__file__ = str(folder / path.name)
     module.__package__ = ".".join(folder.relative_to(root).parts)

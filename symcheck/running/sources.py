@@ -1,14 +1,21 @@
 """Which files a run checks."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from symcheck.errors import Location
-from symcheck.running.outcome import Problem
+from symcheck.running.outcome import Problem, Status
 
-DOCUMENTS = (".md", ".markdown", ".qmd", ".rmd", ".mdx", ".tex", ".ltx", ".ipynb", ".txt")
+if TYPE_CHECKING:
+    from symcheck.documents.sources.project import Project
+
+_LATEX = (".tex", ".ltx")
+DOCUMENTS = (".md", ".markdown", ".qmd", ".rmd", ".mdx", *_LATEX, ".ipynb", ".txt")
 SUFFIXES = (".py", *DOCUMENTS)
 _NOT_THE_USERS = ("node_modules", "site-packages")
 
@@ -17,6 +24,22 @@ _NOT_THE_USERS = ("node_modules", "site-packages")
 class Source:
     path: Path
     named: bool = True  # by the user; a file found in a folder need not hold a derivation
+    allowed: tuple[Path, ...] = ()  # folders that it may read, besides those around it
+    parts: frozenset[Path] = frozenset()  # the only files to report, of those that it inputs
+
+    @property
+    def real(self) -> Path:
+        return Path(os.path.realpath(self.path))
+
+    @property
+    def project(self) -> Project:
+        from symcheck.documents.sources.project import Project
+
+        return Project.around(self.path, self.allowed)
+
+    @property
+    def is_latex(self) -> bool:
+        return self.path.suffix.lower() in _LATEX
 
     @property
     def is_python(self) -> bool:
@@ -35,10 +58,13 @@ def default_paths() -> list[Path]:
     return [own if own.is_dir() else bundled_library()]
 
 
-def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Problem]]:
+def find_sources(
+    paths: Sequence[Path], allowed: Sequence[Path] = ()
+) -> tuple[list[Source], list[Problem]]:
     """Each file once, in the order given, and a problem for each path that offers none."""
-    sources: dict[str, Source] = {}
-    problems: list[Problem] = []
+    sources: dict[Path, Source] = {}
+    missing = (folder for folder in allowed if not os.path.isdir(folder))
+    problems = [Problem(Location(str(folder)), "--allow takes a folder") for folder in missing]
     for path in paths:
         is_folder = os.path.isdir(path)
         found = list(_walk(path, problems)) if is_folder else [path]
@@ -46,10 +72,26 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Source], list[Problem]]:
             problems.append(Problem(Location(str(path)), cause))
             continue
         for file in found:
-            key = os.path.realpath(file)
-            if key not in sources or not is_folder:
-                sources[key] = Source(file, named=not is_folder)
+            source = Source(file, not is_folder, (*allowed, *[path] * is_folder))
+            if problem := reason_to_skip(source, path):
+                problems.append(problem)
+            elif source.real not in sources or source.named:
+                sources[source.real] = source
     return list(sources.values()), problems
+
+
+def reason_to_skip(source: Source, folder: Path) -> Problem | None:
+    """Why a file that was found in a folder is not even opened."""
+    if source.named:
+        return None
+    inside = source.real.is_relative_to(os.path.realpath(folder))
+    if not inside and not replace(source, path=folder).project.holds(source.path):
+        cause = "a link that leads out of the project; --allow FOLDER lets it be read"
+    elif not os.path.isfile(source.path):
+        cause = "not a regular file"
+    else:
+        return None
+    return Problem(Location(str(source.path)), cause, Status.PASSED)
 
 
 def _obstacle(path: Path, is_folder: bool, found: Sequence[Path]) -> str:
@@ -64,7 +106,8 @@ def _obstacle(path: Path, is_folder: bool, found: Sequence[Path]) -> str:
 
 def _walk(root: Path, problems: list[Problem]) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
-        problems.append(Problem(Location(error.filename), str(error.strerror).lower()))
+        status = Status.BAD_INPUT if Path(error.filename) == root else Status.PASSED
+        problems.append(Problem(Location(error.filename), str(error.strerror).lower(), status))
 
     for folder, folders, files in os.walk(root, onerror=unreadable):
         folders[:] = [name for name in _visible(folders) if _is_the_users(Path(folder, name))]

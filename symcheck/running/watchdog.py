@@ -4,7 +4,7 @@ A timer interrupts Python code. flint ignores signals, so each deadline is also 
 parent process can read it: the parent kills a worker that stays past it, and starts the file again
 with that step marked as lost. Steps are known by their order, which must repeat from run to run.
 
-A step's limit is in processor time, so that its verdict is the same on a busy machine.
+Limits and deadlines are in processor time, so that a busy machine gives the same report.
 """
 
 import math
@@ -20,7 +20,6 @@ from symcheck.step_limits import limited_by
 
 DEADLINE, STEP = range(2)  # the places on a worker's board
 NO_STEP = 0
-_BUSIEST = 8  # on a machine that slows a step more than this, the clock on the wall ends it
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,21 @@ class Limits:
         return max(3 * self.seconds, 5)
 
     @property
+    def idle_seconds(self) -> float:
+        """For a worker that is asleep, as when it waits for input, and so uses no processor."""
+        return max(self.file_seconds, 30)
+
+    @property
     def step_overdue(self) -> str:
         return f"the step ran past its time limit of {self.seconds:g} s"
 
     @property
     def file_overdue(self) -> str:
         return f"the file was stopped after {self.file_seconds:g} s; does it loop for ever?"
+
+    @property
+    def idle(self) -> str:
+        return f"was stopped after it had slept for {self.idle_seconds:g} s; what does it wait for?"
 
     @property
     def out_of_memory(self) -> str:
@@ -60,27 +68,17 @@ class Watchdog:
     board: MutableSequence[float] = field(default_factory=lambda: [math.inf, NO_STEP])
     steps: int = 0
     renews: bool = True  # whether the end of a step starts the file's time afresh
-    began: tuple[float, float] | None = None  # the running step's start: processor time, wall time
+    ending: bool = False  # a step is over, and the file's time is being posted
 
     def allow(self, seconds: float) -> None:
-        self.board[DEADLINE] = time.monotonic() + seconds
+        self.board[DEADLINE] = time.process_time() + seconds
         if _has_timer():
             # It repeats, because an exception raised inside a finaliser is dropped.
-            signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-3), 0.25)
+            signal.setitimer(signal.ITIMER_PROF, max(seconds, 1e-3), 0.25)
 
     def on_alarm(self, *_: object) -> None:
-        """Give a step back the time that other processes took from it, or end it."""
-        if self.board[STEP] == NO_STEP:
+        if not self.ending:  # else it will ring again
             raise Overdue
-        if self.began is None:  # the file's alarm, as a step ends; it will ring again
-            return
-        owed = min(
-            self.limits.seconds - (time.process_time() - self.began[0]),
-            self.limits.seconds * _BUSIEST - (time.monotonic() - self.began[1]),
-        )
-        if owed <= 0:
-            raise Overdue
-        self.allow(owed)
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -90,21 +88,20 @@ class Watchdog:
         self.steps += 1
         if self.steps in self.lost:
             raise Unsupported(self.lost[self.steps])
-        left, started = self.board[DEADLINE] - time.monotonic(), time.monotonic()
+        left, started = self.board[DEADLINE] - time.process_time(), time.process_time()
         if left < 0:
             raise Overdue
-        self.began = time.process_time(), started
         try:
             try:
                 self.allow(self.limits.seconds)
                 self.board[STEP] = self.steps
                 yield
-                left -= time.monotonic() - started
+                left -= time.process_time() - started
             finally:
-                self.began = None
+                self.ending = True
                 self.allow(self.limits.file_seconds if self.renews else left)
         except (Overdue, MemoryError) as error:
-            self.began = None
+            self.ending = True
             self.allow(self.limits.file_seconds if self.renews else left)
             overdue = isinstance(error, Overdue)
             reason = (
@@ -113,7 +110,7 @@ class Watchdog:
             self.on_loss(self.steps, reason)
             raise Unsupported(reason) from None
         finally:
-            self.board[STEP] = NO_STEP
+            self.board[STEP], self.ending = NO_STEP, False
 
 
 _on_duty: list[Watchdog] = []
@@ -136,8 +133,8 @@ def one_allowance() -> Iterator[None]:
 def watched(watchdog: Watchdog) -> Iterator[None]:
     """Enforce the limits meanwhile. Work outside any step is ended by Overdue."""
     if timed := _has_timer():
-        handler = signal.signal(signal.SIGALRM, watchdog.on_alarm)
-        timer = signal.getitimer(signal.ITIMER_REAL)
+        handler = signal.signal(signal.SIGPROF, watchdog.on_alarm)
+        timer = signal.getitimer(signal.ITIMER_PROF)
     _on_duty.append(watchdog)
     try:
         watchdog.allow(watchdog.limits.file_seconds)
@@ -145,8 +142,8 @@ def watched(watchdog: Watchdog) -> Iterator[None]:
             yield
     finally:
         if timed:
-            signal.setitimer(signal.ITIMER_REAL, *timer)
-            signal.signal(signal.SIGALRM, handler)
+            signal.setitimer(signal.ITIMER_PROF, *timer)
+            signal.signal(signal.SIGPROF, handler)
         watchdog.board[DEADLINE] = math.inf
         _on_duty.pop()
 

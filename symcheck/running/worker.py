@@ -16,6 +16,7 @@ from symcheck.errors import Location
 from symcheck.running.advice import explain_failed_check
 from symcheck.running.job import Job
 from symcheck.running.outcome import Outcome
+from symcheck.running.relay import print_into
 from symcheck.running.transport import pack
 from symcheck.running.watchdog import Limits, Overdue, Watchdog, watched
 
@@ -31,9 +32,11 @@ class Loss:
     reason: str
 
 
-def serve(line: Connection, board: MutableSequence[float], limits: Limits, traced: bool) -> None:
+def serve(
+    line: Connection, board: MutableSequence[float], limits: Limits, traced: bool, output: str
+) -> None:
     _leave_stopping_to_the_parent()
-    _keep_off_standard_output()
+    print_into(output)
     _cap_memory(limits.megabytes)
     gc.set_threshold(_YOUNG_OBJECTS)
     opened = _record_opened_files() if traced else {}  # the hook slows every call of id()
@@ -68,12 +71,6 @@ def _leave_stopping_to_the_parent() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if hasattr(signal, "pthread_sigmask"):
         signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-
-
-def _keep_off_standard_output() -> None:
-    """What a user's file prints, even from C, goes to standard error."""
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
 
 
 def _cap_memory(megabytes: int) -> None:

@@ -1,7 +1,9 @@
 """Where SymPy changes a line without a word, the verdict is still right."""
 
+import pickle
+
 import pytest
-from sympy import Eq, MatrixSymbol, Ne, Rational, Sum, exp, log, sqrt, symbols
+from sympy import MatrixSymbol, Rational, S, Sum, exp, log, sqrt, symbols
 
 from symcheck import Derivation, InputError, dot, nonzero
 
@@ -28,7 +30,7 @@ def test_nor_is_it_lost_without_a_lambda():
 
 
 def test_nothing_follows_from_a_bare_false():
-    collapsed = Eq(X * w, 0)
+    collapsed = pickle.loads(pickle.dumps(S.false))
     assert Derivation("False").start(collapsed).implies(t > 0).check().verdict == "unknown"
 
 
@@ -37,7 +39,7 @@ def test_a_nonzero_vector_has_a_spelling_that_works():
 
 
 def test_an_assumption_that_vanished_is_pointed_out():
-    vanished = Ne(w, 0)
+    vanished = pickle.loads(pickle.dumps(S.true))
     (step,) = Derivation("Lost", assume=vanished).start(dot(w, w)).gt(0).check().steps
     assert step.verdict != "proved"
     assert "nonzero" in " ".join((step.reason, *step.notes))
@@ -49,6 +51,6 @@ def test_a_subscript_out_of_range_is_reported():
         chain.check()
 
 
-def test_a_rounded_third_is_not_refuted():
+def test_a_third_is_not_rounded():
     (step,) = Derivation("Third").start(1 / 3 * t).eq(Rational(1, 3) * t).check().steps
-    assert step.verdict != "refuted"
+    assert step.verdict == "proved"

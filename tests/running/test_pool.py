@@ -2,7 +2,6 @@ import multiprocessing
 import os
 import signal
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -26,6 +25,7 @@ Derivation("b").start(x + x).eq(3 * x)
 
 class Hasty(Limits):
     file_seconds = 0.3
+    idle_seconds = 0.5
 
 
 def outcome_of(code, folder, limits):
@@ -41,8 +41,8 @@ def busy():
 
 
 def deaf_to_signals():
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
-    time.sleep(60)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
+    busy()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,8 @@ def test_only_the_step_past_a_limit_is_unknown(trap, reason, tmp_path, monkeypat
     ("code", "line", "cause"),
     [
         ("\nwhile True: pass", 2, "loop for ever"),
-        ("import signal; signal.signal(14, signal.SIG_IGN)\nwhile True: pass", 0, "loop for ever"),
+        ("import signal; signal.signal(signal.SIGPROF, signal.SIG_IGN)\nwhile 1: pass", 0, "loop"),
+        ("import time; time.sleep(60)", 0, "what does it wait for"),
         ("\nbytearray(3 << 30)", 2, "memory limit"),
         ("import os; os._exit(0)", 0, "ended its process"),
     ],
@@ -83,13 +84,19 @@ def test_a_runaway_file_is_stopped(code, line, cause, tmp_path):
     assert cause in problem.message
 
 
-def test_files_are_spread_over_the_workers(tmp_path):
+def test_each_python_file_has_a_process_of_its_own(tmp_path):
     for name in "abcd":
         (tmp_path / f"{name}.py").write_text("import os\nraise ValueError(os.getpid())")
     jobs = [FileJob(Source(path)) for path in tmp_path.glob("*.py")]
     outcomes = list(pool.run_jobs(jobs, Limits(), 2))
     assert {outcome.path for outcome in outcomes} == {job.path for job in jobs}
-    assert len({outcome.problems[0].message for outcome in outcomes}) == 2
+    assert len({outcome.problems[0].message for outcome in outcomes}) == 4
+
+
+def test_a_file_that_is_kept_from_the_processor_is_not_stopped(tmp_path):
+    pause = "import os; os.system(f'kill -STOP {os.getpid()}; sleep 1.5; kill -CONT {os.getpid()}')"
+    outcome = outcome_of(f"{pause}\n{CHAINS}", tmp_path, Hasty())
+    assert len(outcome.reports) == 2 and not outcome.problems
 
 
 def test_an_outcome_names_what_the_file_imported(tmp_path):

@@ -56,12 +56,16 @@ def test_a_correction_is_not_checked_twice(loaded):
 def test_a_broken_derivation_spares_the_others(loaded):
     made, problems = loaded(
         chain("before"),
-        f"bad = {chain('bad', 'Identity(x) + Identity(3)')}",
+        f"bad = {chain('bad', 'x + Identity(3)')}",
         "Derivation('leans on it', using=[bad])",
         chain("after"),
     )
     assert made == ["before", "after"]
-    assert len(problems) == 1 and problems[0].startswith("main.py:3") and "3×3" in problems[0]
+    assert (
+        len(problems) == 1
+        and problems[0].startswith("main.py:3")
+        and "matrix and a scalar" in problems[0]
+    )
 
 
 def test_any_other_error_ends_the_file(loaded):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from symcheck.running.sources import Source, bundled_library, default_paths, find_sources
+from symcheck.running.sources import bundled_library, default_paths, find_sources
 
 
 def test_a_folder_offers_the_users_files_once_each(tmp_path):
@@ -10,7 +10,8 @@ def test_a_folder_offers_the_users_files_once_each(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     sources, problems = find_sources([tmp_path, tmp_path / "a.py", tmp_path / "part"])
-    assert sources == [Source(tmp_path / name, named=name == "a.py") for name in kept]
+    assert [source.path for source in sources] == [tmp_path / name for name in kept]
+    assert [source.named for source in sources] == [True, False, False]
     assert not problems
 
 

@@ -20,6 +20,11 @@ class Hasty(Limits):
     file_seconds = 0.2
 
 
+def spin():
+    while True:
+        pass
+
+
 def test_outside_a_run_the_guard_does_nothing():
     with pytest.raises(MemoryError), guard():
         raise MemoryError
@@ -30,16 +35,18 @@ def test_a_step_past_its_limit_is_unsupported_and_the_next_one_runs():
     watchdog = Watchdog(Limits(seconds=0.05), on_loss=losses.__setitem__)
     with watched(watchdog):
         with pytest.raises(Unsupported, match="time limit of 0.05 s"), guard():
-            time.sleep(60)
+            spin()
         with guard():
             pass
     assert (list(losses), watchdog.steps) == ([1], 2)
 
 
-def test_time_that_a_step_spends_waiting_for_the_processor_is_not_counted():
-    watchdog = Watchdog(Limits(seconds=30))
-    with watched(watchdog), guard():
-        signal.raise_signal(signal.SIGALRM)  # as when 30 s have passed on the wall
+def test_time_spent_off_the_processor_is_not_counted():
+    watchdog = Watchdog(Hasty(seconds=0.1))
+    with watched(watchdog):
+        time.sleep(0.3)
+        with guard():
+            time.sleep(0.3)
     assert watchdog.steps == 1
 
 
@@ -47,7 +54,7 @@ def test_code_inside_a_step_cannot_swallow_the_limit():
     with watched(Watchdog(Limits(seconds=0.05))), pytest.raises(Unsupported), guard():
         try:
             with guard():
-                time.sleep(60)
+                spin()
         except Exception:
             pytest.fail("the inner guard took the limit for its own")
 
@@ -88,11 +95,11 @@ def test_the_files_alarm_at_the_end_of_a_step_earns_the_file_no_time():
         watchdog.allow(100)
         with guard():
             pass
-        assert watchdog.board[DEADLINE] <= time.monotonic() + 100
+        assert watchdog.board[DEADLINE] <= time.process_time() + 100
 
 
 def test_the_previous_alarm_handler_comes_back():
-    before = signal.getsignal(signal.SIGALRM)
+    before = signal.getsignal(signal.SIGPROF)
     with watched(Watchdog(Limits())):
-        assert signal.getsignal(signal.SIGALRM) != before
-    assert signal.getsignal(signal.SIGALRM) == before
+        assert signal.getsignal(signal.SIGPROF) != before
+    assert signal.getsignal(signal.SIGPROF) == before

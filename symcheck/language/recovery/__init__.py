@@ -1,0 +1,1 @@
+"""Finds what an author typed, where Python or SymPy has evaluated it before symcheck saw it."""
