@@ -227,6 +227,10 @@ def _without_square(term: Term, bound: list[Index], room: int) -> Term | None:
         if exponent == 1 and len(base.indices) > 1 and has_structure(base.tensor):
             sizes = [index.size for index in base.indices]
             shrinks = any(sizes.count(size) > max(1, kept.count(size)) for size in sizes)
+            # Opening a mask adds and subtracts what it hides, and spares nothing beside a square.
+            others = (other for other in powers if other != base and not _is_composed(other.tensor))
+            if shrinks and ONE in linear(base):
+                shrinks = not any({*base.indices} <= {*other.indices} for other in others)
             if any(index in bound for index in base.indices) and (shrinks or _is_sparse(base)):
                 candidates.append(base)
     if not candidates or len(powers) > 12:

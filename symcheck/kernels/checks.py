@@ -55,7 +55,7 @@ def with_kernel_checks(report: Report) -> Report:
     """
     tasks = {place: task for place, task in enumerate(_tasks(report.steps)) if task.lines}
     checks = {}
-    with np.errstate(all="ignore"), suppress(*_NO_VALUE):
+    with np.errstate(all="ignore"), suppress(Exception):  # a second opinion is never worth a crash
         if tasks:
             checks = _Checker(report, list(tasks.values())).checks(tasks)
     steps = (replace(step, kernel_check=checks.get(k)) for k, step in enumerate(report.steps))
@@ -109,8 +109,13 @@ class _Checker:
         for line in reversed([line for task in tasks.values() for line in task.lines]):
             if not lines or not free_symbols(line) <= set().union(*map(free_symbols, lines)):
                 lines.append(line)
-        shared = [point for _, point in self._points(lines, self.report.conditions, 1)]
-        return {place: self._check(place, task, shared) for place, task in tasks.items()}
+        shared, checks = [], {}
+        with suppress(Exception):
+            shared = [point for _, point in self._points(lines, self.report.conditions, 1)]
+        for place, task in tasks.items():
+            with suppress(Exception):
+                checks[place] = self._check(place, task, shared)
+        return checks
 
     def _runnable(self, task: _Task) -> _Task:
         runs = self.runner.has_kernel

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from types import FunctionType
+from functools import cached_property, lru_cache
+from types import CodeType, FunctionType
 from typing import Any
 
 from sympy import Basic
@@ -19,17 +19,26 @@ from symcheck.language.written import as_written
 _SUMMARY = ["A NumPy kernel made by symcheck. It runs without symcheck or SymPy."]
 
 
+@lru_cache(maxsize=1)
+def _compiled(audit: str) -> CodeType:
+    """It is most of the source, and the same in every kernel."""
+    return compile(audit, "<audit>", "exec")
+
+
 class Kernel:
     """Runs `source`, and nothing else."""
 
     def __init__(self, code: str, args: Sequence[str]) -> None:
         self.source = code
         self.args = tuple(args)
+        self._own, _, audit = code.rpartition(source.AUDIT_HEADING)
+        self._audit = _compiled(audit)
 
     @cached_property
     def _module(self) -> dict[str, Any]:
         namespace: dict[str, Any] = {"__name__": "kernel"}
-        exec(compile(self.source, "<kernel>", "exec"), namespace)
+        exec(compile(self._own, "<kernel>", "exec"), namespace)
+        exec(self._audit, namespace)
         return namespace
 
     def __call__(self, /, *arrays: Any, **named: Any) -> Any:

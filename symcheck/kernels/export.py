@@ -23,7 +23,7 @@ def module_source(reports: Sequence[Report]) -> str:
 
     A scalar line also gets `NAME_and_grad`, by the symbols that the derivations differentiate by.
     """
-    taken = Names()
+    taken = Names(source.AUDIT_NAMES)
     definitions, listed, omitted = [], [], []
     for report in reports:
         try:
@@ -41,7 +41,7 @@ def module_source(reports: Sequence[Report]) -> str:
     return source.module(summary + ["", "Left out:", *omitted] * bool(omitted), definitions)
 
 
-_ENDINGS = ("and_grad", "arguments")
+_ENDINGS = ("and_grad", "arguments", "plan", "and_grad_plan")
 
 
 def _formula(report: Report, parameters: list[Basic]) -> source.Formula:

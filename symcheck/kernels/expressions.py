@@ -237,6 +237,8 @@ def _contraction(tensor: Tensor, a: Code, b: Code, block: int | None) -> Code:
     left, right = arranged(a, (*kept_a, inner)), arranged(b, (inner, *kept_b))
     if kept_a and kept_b and block in (*kept_b, inner):
         return Code(f"times({left.text}, {right.text})", (*kept_a, *kept_b))
+    if not kept_a and not kept_b and block is None:
+        return Code(f"inner_product({left.text}, {right.text})")
     text = f"{left.within(Binds.ATOM)} @ {right.within(Binds.ATOM)}"
     return Code(text, (*kept_a, *kept_b), Binds.PRODUCT)
 

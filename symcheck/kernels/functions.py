@@ -331,6 +331,7 @@ WEIGHTED_EXP: Function = Function(
     lambda weight, x: [EXP(x), WEIGHTED_EXP(weight, x)],
     exact={0: 0},
 )
+SIDE = Function("side", "np.copysign(1.0, {0})")  # either sign would do
 SHIFT = Function("shift", "finite_or_zero({0})")  # any constant would do, so it has no slope
 
 INVERSE = MatrixFunction("inverse", "inverse({0})")

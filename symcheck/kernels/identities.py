@@ -69,6 +69,8 @@ IDENTITIES = [
     identity("complement of tanh", lambda: 1 - tanh(u), lambda: 2 * sigma(-2 * u)),
     identity("slope of tanh", lambda: 1 - tanh(u) ** 2, lambda: 4 * sigma(2 * u) * sigma(-2 * u)),
     identity("complement of erf", lambda: 1 - erf(u), lambda: erfc(u)),
+    identity("between upper tails", lambda: erf(u) - erf(v), lambda: erfc(v) - erfc(u)),
+    identity("between lower tails", lambda: erf(u) - erf(v), lambda: erfc(-u) - erfc(-v)),
     # Exponentials. The shift m is the largest exponent whose weight is not 0.
     identity("product of exponentials", lambda: exp(u) * exp(v), lambda: exp(u + v)),
     identity("long product", lambda: Product(exp(a[i]), terms), lambda: exp(Sum(a[i], terms))),

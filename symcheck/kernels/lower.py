@@ -338,6 +338,15 @@ class Scope:
             return Grid(slope, *indices)
         return Grid(slope, value.row, indices[0])
 
+    def _inverse(self, line: Basic) -> Grid:
+        inverse = inverse_of(self.grid(line.args[0]))
+        for base, power in algebra.factors(inverse.term)[1].items() if self.checks_domain else ():
+            if base.detail is f.INVERSE:
+                self.require(is_computed(base), _SINGULAR, line)
+            elif power < 0 and not is_positive(base):
+                self.require(f.NOT(f.EQUAL(stable.like_in_sign(base), ZERO)), _SINGULAR, line)
+        return inverse
+
     def _matrix(self, line: Basic) -> Grid:
         match line:
             case MatrixSymbol():
@@ -360,7 +369,7 @@ class Scope:
                     reduce(stable.plus, terms) if kept else stable.plus(*terms), row, column
                 )
             case sympy.Inverse():
-                return inverse_of(self.grid(line.args[0]))
+                return self._inverse(line)
             case sympy.MatPow():
                 exponent = self.scalar(line.args[1])
                 if not line.args[1].is_integer:
@@ -389,6 +398,12 @@ class Scope:
 
 
 _DIVIDES = "{} divides by 0"
+_SINGULAR = "{} needs a matrix that is invertible, but it is singular"
+
+
+def is_computed(inverse: Term) -> Term:
+    """Computing an inverse refuses a singular matrix, even if the line then cancels it."""
+    return f.EQUAL(inverse, inverse)
 
 
 def _repeated(factor: Basic) -> list[Basic]:

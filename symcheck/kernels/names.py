@@ -9,7 +9,17 @@ from sympy import Basic, Expr
 
 from symcheck.kernels import runtime
 
-_RESERVED = frozenset([*keyword.kwlist, *dir(builtins), *vars(runtime), "special", "rows"])
+_OURS = (
+    "special",
+    "rows",
+    "audited",
+    "KernelPlan",
+    "PlanStep",
+    "PlanFunction",
+    "Decimal",
+    "decimal",
+)
+_RESERVED = frozenset([*keyword.kwlist, *dir(builtins), *vars(runtime), *_OURS])
 _SPELLED = {"*": "_star", "'": "_prime"}
 
 

@@ -31,12 +31,12 @@ from symcheck.kernels.tensors import Index, Op, Tensor, Term, node, upward
 
 # σ(z) and softplus(z) are each an exact head and a small tail, and one exponential gives both
 # tails. Adding the heads first keeps y − σ(z) right to the last digit where σ(z) rounds to y.
-_DECAY = f.Function("decay", "np.exp(-np.abs({0}))")
-_RAMP = f.Function("ramp", "np.maximum({0}, 0)")
-_STEP = f.Function("step", "0.5 + np.copysign(0.5, {0})")
-_SIGMOID_TAIL = f.Function("tail", "np.copysign({1} / (1 + {1}), {0})")
-_BELL = f.Function("bell", "{0} / (1 + {0}) ** 2")
-_SIGMOID = f.Function("sigmoid", "np.maximum({1}, {0} >= 0) / (1 + {1})")
+DECAY = f.Function("decay", "np.exp(-np.abs({0}))")
+RAMP = f.Function("ramp", "np.maximum({0}, 0)")
+STEP = f.Function("step", "0.5 + np.copysign(0.5, {0})")
+SIGMOID_TAIL = f.Function("tail", "np.copysign({1} / (1 + {1}), {0})")
+BELL = f.Function("bell", "{0} / (1 + {0}) ** 2")
+SIGMOID = f.Function("sigmoid", "np.maximum({1}, {0} >= 0) / (1 + {1})")
 
 
 def sample_size(layout: Signature, wrt: Sequence[Basic]) -> Expr | None:
@@ -96,7 +96,7 @@ class Planner:
             names = dict(zip(whole.indices, operands[0].indices))
             return node(Op.DIAGONAL, [renamed(self.planned(whole), names)])
         if calls(term, f.SIGMOID):
-            return _SIGMOID(self.planned(*operands), self._decay(*operands))
+            return SIGMOID(self.planned(*operands), self._decay(*operands))
         if term.op is Op.MUL and (bell := self._with_bell(term)) is not None:
             return bell
         operands = [self.planned(operand) for operand in operands]
@@ -112,12 +112,12 @@ class Planner:
                 mirror = f.SIGMOID(neg(*base.operands))
                 if powers.get(mirror) == power:
                     rest = self.planned(monomial({**powers, base: 0, mirror: 0}))
-                    return mul(rest, raised(_BELL(self._decay(*base.operands)), power))
+                    return mul(rest, raised(BELL(self._decay(*base.operands)), power))
         return None
 
     def _decay(self, argument: Term) -> Term:
         coefficient, rest = split(argument)
-        return _DECAY(self.planned(scale(magnitude(coefficient), rest)))
+        return DECAY(self.planned(scale(magnitude(coefficient), rest)))
 
     def _heads_then_tails(self, term: Term) -> Term:
         plain, heads = [], []
@@ -136,12 +136,12 @@ class Planner:
             coefficient, rest = split(*logistic.operands)
             z = self.planned(scale(magnitude(coefficient), rest))
             if calls(logistic, f.SOFTPLUS):
-                head, tail = _RAMP(z if coefficient > 0 else neg(z)), f.LOG1P(_DECAY(z))
+                head, tail = RAMP(z if coefficient > 0 else neg(z)), f.LOG1P(DECAY(z))
                 share = weight
             else:
-                head = _STEP(z if coefficient > 0 else neg(z))
+                head = STEP(z if coefficient > 0 else neg(z))
                 tail, share = (
-                    _SIGMOID_TAIL(z, _DECAY(z)),
+                    SIGMOID_TAIL(z, DECAY(z)),
                     neg(weight) if coefficient > 0 else weight,
                 )
             heads.append(mul(self.planned(weight), head))

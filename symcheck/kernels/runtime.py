@@ -136,6 +136,12 @@ def times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return product
 
 
+def inner_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """NumPy does not hear of an overflow in one of BLAS's threads, and the audit must."""
+    found = a @ b
+    return found if np.isfinite(found) else (a * b).sum()
+
+
 def in_threads(block: Callable, blocks: list[slice], most: int) -> list:
     """The results come in order, so a sum of them is the same on any number of cores."""
     import os
@@ -232,7 +238,7 @@ def log_abs_binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
 
 def product_of_others(x: np.ndarray) -> np.ndarray:
     """Along the last axis, and without dividing, since an entry may be 0."""
-    before, after = np.ones(x.shape), np.ones(x.shape)
+    before, after = np.ones(x.shape, x.dtype), np.ones(x.shape, x.dtype)
     np.cumprod(x[..., :-1], axis=-1, out=before[..., 1:])
     np.cumprod(
         x[..., :0:-1], axis=-1, out=after[..., -2::-1] if x.shape[-1] > 1 else after[..., :0]
@@ -242,7 +248,7 @@ def product_of_others(x: np.ndarray) -> np.ndarray:
 
 def running_totals(x: np.ndarray, before: bool) -> np.ndarray:
     """Along the last axis and one longer: the sum before each place, or from that place on."""
-    totals = np.zeros((*x.shape[:-1], x.shape[-1] + 1))
+    totals = np.zeros((*x.shape[:-1], x.shape[-1] + 1), x.dtype)
     totals[..., 1:] = np.cumsum(x if before else x[..., ::-1], axis=-1)
     return totals if before else totals[..., ::-1]
 

@@ -1,5 +1,6 @@
 """A line as Python functions, and such functions as a standalone module."""
 
+import ast
 import inspect
 import re
 import textwrap
@@ -13,10 +14,14 @@ from symcheck import printing
 from symcheck.errors import InputError, Unsupported
 from symcheck.kernels import arguments, runtime
 from symcheck.kernels.assumptions import flags_of, require_assumptions, require_flags
+from symcheck.kernels.audit import decimals, floats, replay, verdict
+from symcheck.kernels.audit.benign import is_backward_stable
+from symcheck.kernels.audit.steps import plan_lines
 from symcheck.kernels.differentiate import derivatives
 from symcheck.kernels.expressions import as_tuple
+from symcheck.kernels.functions import INVERSE
 from symcheck.kernels.lookups import with_lookups_shared
-from symcheck.kernels.lower import Complaint, Scope
+from symcheck.kernels.lower import Complaint, Scope, is_computed
 from symcheck.kernels.names import Names, docstring
 from symcheck.kernels.planner import sample_size
 from symcheck.kernels.signature import Argument, require_values, signature
@@ -46,6 +51,8 @@ class FunctionNames:
     value: str = "value"
     value_and_grad: str = "value_and_grad"
     arguments: str = "checked_arguments"
+    plan: str = "plan_of_value"
+    plan_with_grad: str = "plan_of_value_and_grad"
 
 
 def functions(formula: Formula, called: FunctionNames) -> list[str]:
@@ -58,14 +65,34 @@ def functions(formula: Formula, called: FunctionNames) -> list[str]:
 def module(summary: list[str], definitions: Sequence[str]) -> str:
     """The definitions, with the imports and the parts of `runtime` that they need."""
     code = re.sub(r'(?s)""".*?(?<!\\)(?:\\\\)*"""', "", "\n".join(definitions))
-    support = [_support_source(name) for name in _support(code)]
-    imports = {
-        "from collections.abc import Callable\n": any("Callable" in text for text in support),
-        "import numpy as np": True,
-        "from scipy import special": "special." in code,
-    }
-    head = "\n".join([*docstring(summary, ""), "", *filter(imports.get, imports)])
-    return "\n\n\n".join([head, *definitions, *support]) + "\n"
+    support = map(_support_source, _support(code + " product_of_others( running_totals("))
+    imports, audit = _audit_source()
+    if "special." in code:
+        imports += "\nfrom scipy import special"
+    head = "\n".join([*docstring(summary, ""), "", imports])
+    return "\n\n\n".join([head, *definitions, *support, AUDIT_HEADING + audit]) + "\n"
+
+
+AUDIT_HEADING = (
+    "# The audit: it finds results that rounding has spoiled, and computes them again.\n\n"
+)
+_AUDIT = (replay, floats, decimals, verdict)
+AUDIT_NAMES = frozenset(name for part in _AUDIT for name in vars(part))
+
+
+@cache
+def _audit_source() -> tuple[str, str]:
+    """What the audit imports from outside symcheck, and the rest of its text."""
+    imports, texts = set(), []
+    for text in map(inspect.getsource, _AUDIT):
+        heads = [s for s in ast.parse(text).body if isinstance(s, ast.Import | ast.ImportFrom)]
+        for head in heads:
+            source = getattr(head, "module", "")
+            if not source.startswith("symcheck"):
+                start = f"from {source} import" if source else "import"
+                imports |= {f"{start} {ast.unparse(name)}" for name in head.names}
+        texts.append("\n".join(text.splitlines()[heads[-1].end_lineno :]).strip())
+    return "\n".join(sorted(imports)), "\n\n\n".join(texts)
 
 
 def _support(code: str) -> list[str]:
@@ -124,6 +151,9 @@ class _Writer:
         self.scope.requirements.clear()
         self.checked = require_assumptions(self.scope, formula.assumptions, [self.grid.term.tensor])
         self.requirements = flags | self.scope.requirements | domain | flags
+        for tensor in upward([self.grid.term.tensor]):
+            if tensor.detail is INVERSE:  # the solve that the line needs anyway will tell
+                self.requirements.pop(is_computed(tensor.term()).tensor, None)
         if formula.wrt and self.grid.indices:
             raise InputError(
                 "wrt= needs a scalar line; for a vector, take the kernel of jacobian()"
@@ -142,17 +172,22 @@ class _Writer:
         )
 
     def functions(self) -> list[str]:
-        made = [self._function(self.called.value, ())]
+        called = self.called
+        pairs = [self._function(called.value, called.plan, ())]
         if self.formula.wrt:
-            made.append(self._function(self.called.value_and_grad, self.formula.wrt))
+            pairs += [
+                self._function(called.value_and_grad, called.plan_with_grad, self.formula.wrt)
+            ]
+        made = [function for function, _ in pairs]
         if self.parameters and not self.entrywise:
             body = arguments.statements(self.layout, self.formula.wrt, self.names)
             about = ["The arguments as arrays, and the sizes that they show."]
             lines = [*body, f"return {', '.join(self.parameters + self.sizes)}"]
             made.append(_definition(self.called.arguments, self.parameters, about, lines))
-        return made
+        return made + [plan for _, plan in pairs]
 
-    def _function(self, name: str, wrt: Sequence[Basic]) -> str:
+    def _function(self, name: str, plan: str, wrt: Sequence[Basic]) -> tuple[str, str]:
+        """The function, and the one that gives its plan to the audit."""
         names = self.names.copy()
         variables = [self.scope.array(symbol).term for symbol in wrt]
         outputs: list[Output] = [("line", self.grid.term, self.grid.indices)]
@@ -173,24 +208,35 @@ class _Writer:
             lines.append(
                 f"{', '.join(self.parameters + self.sizes)} = {self.called.arguments}({given})"
             )
-        lines += body.lines
-        value, *slopes = body.results
+        inputs, in_floats = self.parameters + self.sizes, names.new("in_floats")
+        inner = [*body.lines, f"return [{', '.join(body.results)}]"]
+        lines += ["", f"def {in_floats}({', '.join(inputs)}):"]
+        lines += [*(line and _INDENT + line for line in inner), ""]
+        results = [names.new("found" if place else "found_line") for place in range(len(outputs))]
+        options = ", entrywise=True" * self.entrywise
+        for place, each in enumerate(self.layout.measurements):
+            if rows is not None and rows.free_symbols == {each.size}:
+                options = f", samples={len(self.parameters) + place}"
+        if not self.entrywise and all(is_backward_stable(term) for _, term, _ in outputs):
+            options += ", stable=True"
+        call = f"audited({in_floats}, {plan}, [{', '.join(inputs)}]{options})"
+        lines.append(f"[{', '.join(results)}] = {call}")
+        value, *slopes = results
         if self.entrywise:
-            value, *slopes = (
-                self._to_every_entry(text, out) for text, out in zip(body.results, outputs)
-            )
+            value, *slopes = map(self._to_every_entry, results, outputs)
         elif self.grid.row is None and self.grid.column is not None:
             value = f"({value})[None, :]"
         returned = f"result({value}{column})"
         if wrt:
             slopes = [
-                f"gradient({slope}, {shape}, {body.results[0]})"
-                for slope, shape in zip(slopes, shapes)
+                f"gradient({slope}, {shape}, {results[0]})" for slope, shape in zip(slopes, shapes)
             ]
             returned += f", {as_tuple(slopes)}" if self.formula.several else f", {slopes[0]}"
         lines.append(f"return {returned}")
         definition = _definition(name, self.parameters, self._description(wrt), lines)
-        return f'@np.errstate(all="ignore")\n{definition}'
+        about = [f"The steps of `{name}`, for the audit."]
+        steps = _definition(plan, inputs, about, plan_lines(body, inputs, names))
+        return f'@np.errstate(all="ignore")\n{definition}', steps
 
     def _to_every_entry(self, text: str, output: Output) -> str:
         if any(

@@ -68,6 +68,8 @@ def _width(tensor: Tensor) -> int:
 def plus(*terms: Term) -> Term:
     """1 − σ(u) = σ(−u), eᵘ − 1 = expm1(u), 1 − erf u = erfc u and 1 − tanh u = 2σ(−2u)."""
     result = add(*terms)
+    if result.op is Op.ADD and (tails := _between_tails(result)) is not None:
+        return tails
     if result.op is not Op.ADD or not (constant := (opened := linear(result)).get(ONE)):
         return result
     for term, coefficient in opened.items():
@@ -77,6 +79,22 @@ def plus(*terms: Term) -> Term:
                 rest = combination({**opened, ONE: 0, term: 0})
                 return add(rest, scale(constant, complement))
     return result
+
+
+def _between_tails(difference: Term) -> Term | None:
+    """erf u − erf v = s·(erfc sv − erfc su) for s = ±1. The side is that of the small tails."""
+    parts = {part: c for part, c in linear(difference).items() if c}
+    constant = parts.pop(ONE, 0)
+    if len(parts) != 2 or not all(calls(part, f.ERF, f.ERFC) for part in parts):
+        return None
+    constant += sum(c for part, c in parts.items() if part.detail is f.ERFC)
+    p, q = (c if part.detail is f.ERF else -c for part, c in parts.items())
+    u, v = (part.operands[0] for part in parts)
+    if constant or p not in (q, -q):
+        return None
+    v = neg(v) if p == q else v
+    side = f.SIDE(add(u, v))
+    return scale(p, mul(side, sub(f.ERFC(mul(side, v)), f.ERFC(mul(side, u)))))
 
 
 def _one_plus(sign: int, term: Term) -> Term | None:
@@ -214,6 +232,8 @@ def power(base: Term, exponent: Term) -> Term:
         return raised(base, int(value))
     if is_wide(base) and is_positive(base):
         return exp(times(exponent, log(base)))
+    if any(part.op is Op.PRODUCT for part in factors(base)[1]):
+        return mul(f.POWER(sign(base), exponent), exp(times(exponent, log_abs(base))))
     if value in (f.HALF, -f.HALF):
         return raised(f.SQRT(base), int(2 * value))
     return f.POWER(base, exponent)

@@ -23,6 +23,8 @@ _STEMS = {Op.ADD: "u", Op.MUL: "p", Op.CONTRACT: "z", Op.SUM: "total", Op.LARGES
 class Body:
     """`lines` compute the outputs, whose expressions are `results`.
 
+    `outputs` are the planned tensors with the order of their axes, and `checks` the requirements.
+
     Numbers and vectors must arrive as finite floats. `matrices` may be of any real type, and the
     lines refuse a NaN in them.
     """
@@ -46,6 +48,11 @@ class Body:
             condition = planner.planned(tensor.term())
             checks.append(node(Op.REQUIRE, [condition], complaint, bound=condition.indices))
         terms = [spread(planner.planned(term), axes) for _, term, axes in outputs]
+        self.checks = {check.tensor: wording(check.detail) for check in checks}
+        self.outputs = [
+            (term.tensor, tuple(map(term.indices.index, axes)))
+            for term, (_, _, axes) in zip(terms, outputs)
+        ]
         self._hints = planner.names | {t.tensor: out[0] for t, out in zip(terms, outputs)}
         self._schedule = Schedule([term.tensor for term in checks + terms], rows)
         self._witnesses = self._chosen_witnesses()
@@ -53,8 +60,7 @@ class Body:
         self.lines = list(self._preparations())
         self._write()
         self.results = [
-            arranged(self._codes[Step(term.tensor)], [term.indices.index(i) for i in axes]).text
-            for term, (_, _, axes) in zip(terms, outputs)
+            arranged(self._codes[Step(tensor)], axes).text for tensor, axes in self.outputs
         ]
 
     def _chosen_witnesses(self) -> dict[Basic, Step]:

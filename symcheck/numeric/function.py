@@ -145,7 +145,9 @@ class _Comparison:
         error = _size(result.squeeze() - trial.expected.squeeze())
         allowed = (eps**share if self.rtol is None else self.rtol) * _size(trial.expected)
         allowed += 256 * eps * typical if self.atol is None else self.atol
-        return error <= allowed or error <= allowed + self.inputs.sensitivity(trial, eps)
+        if error <= allowed or trial.is_exact:
+            return error <= allowed
+        return error <= allowed + self.inputs.sensitivity(trial, eps)
 
     def _differs(self, summary: str, trial: Trial, slip: str) -> FunctionCheck:
         names = (symbol.name for symbol in self.inputs.arguments)

@@ -17,12 +17,14 @@ from symcheck.printing import text
 
 ORDINARY, EXTREME = 8, 4  # inputs of each kind
 SCALES = {"large": 40, "very large": 800, "huge": 1e6, "tiny": 1e-10}
+TIE = 2.0**27  # about 1e8, where float32 counts in steps of 16
 
 
 @dataclass(frozen=True)
 class Trial:
     sample: Sample
     expected: NDArray[np.float64]
+    is_exact: bool = False  # the last bits of its inputs excuse no error
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,24 @@ class Inputs:
             if not flags.get("nonpositive") and (shape_of(symbol) or (1, 1))[1] == 1:
                 moved = [_moved(sample, symbol, 1, eps**-0.5) for sample in samples]
                 yield self._batch(f"{name} far from 0", moved)
+        signed = [symbol for symbol in self._unconstrained if not _has_sign(symbol)]
+        for group in [[symbol] for symbol in signed] + [signed] * (len(signed) > 1):
+            trials = [trial for sample in samples for trial in self._ties(sample, group, signed)]
+            yield Batch(f"large and equal values of {', '.join(s.name for s in group)}", trials)
+
+    def _ties(self, sample: Sample, group: list[Basic], signed: list[Basic]) -> Iterator[Trial]:
+        """Equal inputs, where their common value cancels from the formula, as in a softmax."""
+        values, shape = dict(sample.values), np.shape(sample.values.get(group[0], 0))
+        for other in signed:  # what may be added to them is added without rounding
+            if other in values and np.shape(values[other]) == shape:
+                values[other] = 32 * np.ceil(values[other])
+        tied = [replace(sample, values=values)] * 3
+        for symbol in group:
+            tied = [_moved(each, symbol, 0, at) for each, at in zip(tied, (1, TIE, -TIE))]
+        trials = self._batch("", tied).trials
+        cancels = all(np.allclose(t.expected, trials[0].expected, 1e-12, 0) for t in trials)
+        if len(trials) == 3 and cancels and trials[0].expected.any():
+            yield from (replace(trial, is_exact=True) for trial in trials[1:])
 
     @property
     def _unconstrained(self) -> list[Basic]:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from sympy import Abs, Eq, Limit, Piecewise, Q, Rational, Sum, exp, floor, log, sin, sqrt, symbols
 
-from symcheck import Derivation, InputError, Verdict, at, dot, grad, hessian, matrix, norm, vector
-from symcheck.kernels import functions
+from symcheck import Derivation, InputError, Verdict, at, dot, grad, hessian, matrix, norm, vector, equation, random, variance
+from symcheck.kernels import checks, functions
 from symcheck.kernels.checks import with_kernel_checks
 from symcheck.kernels.export import module_source
 
@@ -93,6 +93,24 @@ def test_a_true_step_raises_no_alarm(before, after, assume):
 def test_only_verified_steps_with_kernels_are_checked():
     chain = Derivation("Mixed").start(Limit(exp(a), a, 0)).eq(1).eq(sin(b) - sin(b) + 1).eq(2)
     assert [bool(s.kernel_check) for s in with_kernel_checks(chain.check()).steps] == [0, 1, 0]
+
+
+def test_an_exception_costs_only_its_own_check(monkeypatch):
+    gap = checks._Checker._gap
+
+    def failing(self, task, point):
+        return {}["oops"] if task.step.after.has(sin) else gap(self, task, point)
+
+    monkeypatch.setattr(checks._Checker, "_gap", failing)
+    chain = Derivation("Two").start(lambda: a + a).eq(2 * a).eq(lambda: 2 * a + sin(a) - sin(a))
+    assert [bool(s.kernel_check) for s in with_kernel_checks(chain.check()).steps] == [1, 0]
+
+
+def test_a_random_symbol_in_an_earlier_line_does_no_harm():
+    noise = random("noise")
+    chain = Derivation("Noise", assume=equation(variance(noise), 1)).start(variance(a * noise))
+    report = with_kernel_checks(chain.eq(a**2).eq(lambda: a * a).check())
+    assert report.verdict == Verdict.PROVED
 
 
 def test_the_module_has_a_function_for_each_verified_chain():

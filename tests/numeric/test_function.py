@@ -110,6 +110,34 @@ def test_unstable_code_differs_only_on_extreme_inputs(function, formula, options
     assert check_function(function, formula, extreme=False, **options).verdict == "agrees"
 
 
+@pytest.mark.parametrize(
+    ("shifted_back", "sound", "formula"),
+    [
+        (
+            lambda w: special.logsumexp(w) - w[1],
+            lambda w: -special.log_softmax(w)[1],
+            -log(softmax(w)[1]),
+        ),
+        (lambda w: np.exp(w - special.logsumexp(w)), lambda w: special.softmax(w), softmax(w)),
+        (
+            lambda z, q: np.logaddexp(z, q) - z,
+            lambda z, q: np.logaddexp(np.float32(0), q - z),
+            log(exp(z) + exp(q)) - z,
+        ),
+    ],
+)
+def test_single_precision_shows_a_loss_at_large_equal_inputs(shifted_back, sound, formula):
+    assert check_function(shifted_back, formula, dtype=np.float32).verdict == "differs"
+    assert check_function(shifted_back, formula).verdict == "agrees"
+    assert check_function(sound, formula, dtype=np.float32).verdict == "agrees"
+
+
+def test_large_equal_inputs_raise_no_false_alarm():
+    bias, single = vector("bias", d), {"dtype": np.float32}
+    assert check_function(lambda w, bias: special.softmax(w + bias), softmax(w + bias), **single)
+    assert check_function(np.var, variance, [x], **single)
+
+
 def test_without_an_absolute_tolerance_tiny_results_must_be_right_too():
     assert check_function(lambda z: np.exp(z) - 1, exp(z) - 1)
     assert not check_function(lambda z: np.exp(z) - 1, exp(z) - 1, atol=0, rtol=1e-12)
