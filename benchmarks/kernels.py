@@ -25,6 +25,7 @@ from sklearn.linear_model._linear_loss import LinearModelLoss
 from sympy import Sum, exp, log
 
 from symcheck import kernel
+from symcheck.kernels import Kernel
 
 jax.config.update("jax_enable_x64", True)
 
@@ -224,11 +225,28 @@ def peak_bytes(call):
     return peak
 
 
+def audit_costs(model, options):
+    """Milliseconds of processor time with the audit and without, at three sizes of the data."""
+    ours = kernel(model.formula, model.args, wrt=model.args[0])
+    bare = Kernel(ours.source + "audited = lambda run, plan, given, **_: run(*given)", ours.args)
+    for rows in (30, 1500, options.rows):
+        arrays = data_for(model, rows, options)
+        calls = [partial(each.value_and_grad, *arrays) for each in (ours, bare)]
+        rounds = [
+            [timeit.timeit(c, timer=time.process_time, number=1) for c in calls] for _ in range(99)
+        ]
+        yield "{:.2f} / {:.2f}".format(*1000 * np.median(rounds, axis=0))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     for name, default in {"rows": 100_000, "features": 50, "classes": 10, "rounds": 7}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--audit", action="store_true", help="measure only what the audit costs")
     options = parser.parse_args()
+    if options.audit:
+        header = f"| with / without the audit | n = 30 | n = 1,500 | n = {options.rows:,} |"
+        return show(header, [[model.name, *audit_costs(model, options)] for model in MODELS])
     speed, growth = [], []
     for model in MODELS:
         ours = kernel(model.formula, model.args, wrt=model.args[0]).value_and_grad

@@ -6,7 +6,21 @@ import numpy as np
 import pytest
 from sympy import Abs, Eq, Limit, Piecewise, Q, Rational, Sum, exp, floor, log, sin, sqrt, symbols
 
-from symcheck import Derivation, InputError, Verdict, at, dot, grad, hessian, matrix, norm, vector, equation, random, variance
+from symcheck import (
+    Derivation,
+    InputError,
+    Verdict,
+    at,
+    dot,
+    equation,
+    grad,
+    hessian,
+    matrix,
+    norm,
+    random,
+    variance,
+    vector,
+)
 from symcheck.kernels import checks, functions
 from symcheck.kernels.checks import with_kernel_checks
 from symcheck.kernels.export import module_source
