@@ -246,7 +246,8 @@ def main():
     options = parser.parse_args()
     if options.audit:
         header = f"| with / without the audit | n = 30 | n = 1,500 | n = {options.rows:,} |"
-        return show(header, [[model.name, *audit_costs(model, options)] for model in MODELS])
+        show(header, [[model.name, *audit_costs(model, options)] for model in MODELS])
+        return
     speed, growth = [], []
     for model in MODELS:
         ours = kernel(model.formula, model.args, wrt=model.args[0]).value_and_grad
