@@ -32,14 +32,14 @@ from .language.calculus import maximum as maximum
 from .language.calculus import minimum as minimum
 from .language.definitions import define as define
 from .language.nodes import positive_semidefinite as positive_semidefinite
-from .language.probability import covariance as covariance
-from .language.probability import expectation as expectation
 from .language.probability import independent as independent
 from .language.probability import random as random
 from .language.probability import random_sequence as random_sequence
-from .language.probability import variance as variance
 from .language.written import as_written as as_written
 from .numeric import check_function as check_function
 from .numeric import check_gradient as check_gradient
+from .probability.writing import covariance as covariance
+from .probability.writing import expectation as expectation
+from .probability.writing import variance as variance
 from .report import Report as Report
 from .report import Verdict as Verdict

@@ -140,6 +140,17 @@ class ArgMin(ArgExtremum):
 class Notation(Node):
     """A node that prints in its own way, and means what `notation.meaning` says."""
 
+    def unfolded(self) -> Expr:
+        """The meaning of a notation that `notation` does not list."""
+        raise TypeError(f"{type(self).__name__} has no meaning")
+
+
+class BindingNotation(Notation):
+    """(body, variables, …): a notation that binds these variables in its body."""
+
+    def refuse_derivative(self, moving: frozenset[Basic]) -> None:
+        """Raises Unsupported if a derivative by these symbols may not pass into its meaning."""
+
 
 class Independent(Boolean):
     """Independent(X, Y, ...): these random symbols are mutually independent.

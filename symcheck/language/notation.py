@@ -133,7 +133,7 @@ def _unfold(node: Notation) -> Expr:
         case Cov() | Var():
             x, y = (build.minus(arg, build.expectation(arg)) for arg in (first, node.args[-1]))
             return build.expectation(build.times(x, build.transpose(y)))
-    raise TypeError(f"{type(node).__name__} has no meaning")
+    return node.unfolded()
 
 
 def unwrapped(value: Expr) -> Expr:

@@ -16,6 +16,7 @@ from symcheck.errors import Unsupported
 from symcheck.language.floats import decimal, is_rounded
 from symcheck.language.nodes import (
     At,
+    BindingNotation,
     Diff,
     Extremum,
     KeptAdd,
@@ -112,7 +113,7 @@ def bound_by(node: Basic) -> tuple[Basic, ...]:
         return (node.args[1],)
     if isinstance(node, Table):
         return tuple(node.args[1:3])
-    if isinstance(node, At | Extremum):
+    if isinstance(node, At | Extremum | BindingNotation):
         return tuple(node.args[1])
     return ()
 

@@ -23,7 +23,7 @@ _IS = plain("=")
 _PARTIAL = Glyph("∂", r"\partial ")
 
 
-def _prefixed(sign: Box, body: Phrase, reach: Binds) -> Phrase:
+def prefixed(sign: Box, body: Phrase, reach: Binds) -> Phrase:
     body = body.at_least(Binds.QUOTIENT)
     return Phrase(row(sign, boxes.GAP, body.box), Binds.PRODUCT, min(reach, body.reach))
 
@@ -34,7 +34,7 @@ def _sum_or_product(layout: Layout, node: Basic) -> Phrase:
     phrase = inner(node.args[0])
     for index, lower, upper in node.args[1:]:
         start = row(inner.small(index), _IS, inner.small(lower))
-        phrase = _prefixed(Script(sign, start, inner.small(upper)), phrase, Binds.PRODUCT)
+        phrase = prefixed(Script(sign, start, inner.small(upper)), phrase, Binds.PRODUCT)
     return phrase
 
 
@@ -56,13 +56,13 @@ def _limit(layout: Layout, node: Basic) -> Phrase:
         whole = Phrase(target, layout(point).binds)
         target = raised(whole, plain("+") if side.name == "+" else boxes.NEGATIVE).box
     approach = row(inner.small(variable), Glyph("→", r" \to "), target)
-    return _prefixed(Script(Glyph("lim", r"\lim"), approach), inner(body), Binds.SUM)
+    return prefixed(Script(Glyph("lim", r"\lim"), approach), inner(body), Binds.SUM)
 
 
 def _extremum(layout: Layout, node: Basic) -> Phrase:
     inner = layout.binding(node.args[1])
     sign = Script(_EXTREMA[type(node)], inner.listed(node.args[1]))
-    return _prefixed(sign, inner(node.args[0]), Binds.SUM)
+    return prefixed(sign, inner(node.args[0]), Binds.SUM)
 
 
 def _derivative(layout: Layout, node: Basic) -> Phrase:
@@ -89,7 +89,7 @@ def _derivative(layout: Layout, node: Basic) -> Phrase:
     if short:
         return Phrase(sign, Binds.POWER if layout.stacked else Binds.QUOTIENT)
     operand = body if isinstance(bare(node), sympy.Sum) else body.at_least(Binds.POWER)
-    return _prefixed(sign, operand, Binds.PRODUCT)
+    return prefixed(sign, operand, Binds.PRODUCT)
 
 
 def _is_name(node: Basic) -> bool:

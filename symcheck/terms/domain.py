@@ -129,6 +129,8 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
         case sympy.Not():
             yield from _of_test(scope, node.args[0], moving)
         case nodes.Notation():
+            if isinstance(node, nodes.BindingNotation) and moves(node, moving):
+                node.refuse_derivative(moving.difference(node.args[1]))
             yield from _of_part(scope, meaning(node), moving)
         case nodes.Diff():
             variable = node.args[1]
