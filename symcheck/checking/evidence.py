@@ -47,7 +47,7 @@ def _is_analytic(node: Basic) -> bool:
 
 
 def _analytic_parts(*lines: Basic) -> list[Basic]:
-    return [part for line in lines for part in walk(line) if _is_analytic(part)]
+    return [part for line in lines for part in notation.walk_binders(line) if _is_analytic(part)]
 
 
 def _lines(claim: Claim) -> tuple[Basic, ...]:

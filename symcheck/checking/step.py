@@ -13,6 +13,7 @@ from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, Evidence, explore
 from symcheck.language.nodes import Exists
+from symcheck.probability import reservations
 from symcheck.prover import Proof, prove
 from symcheck.prover.proof import BUDGET, Depths, Lemma
 from symcheck.prover.search.consistency import impossible
@@ -48,6 +49,7 @@ def judge(
     step = None
     try:
         with guard():
+            claim = reservations.with_background(claim)
             trial = _Trial(claim, diagnose, lemmas, budget, narrowing)
             step = trial.verdict()
             if diagnose and step.verdict == Verdict.REFUTED:
@@ -145,9 +147,13 @@ class _Trial:
     def _settled(self, proof: Proof, evidence: Evidence) -> StepResult:
         if not evidence.is_witnessed:
             return gate.unknown(self.claim, self._no_witness(evidence, proof))
-        return gate.settle(self.sampled, proof, evidence)
+        step = gate.settle(self.sampled, proof, evidence)
+        regularity = reservations.notes(self.claim) if step.verdict in SETTLED else ()
+        return replace(step, notes=(*step.notes, *regularity))
 
     def _refuted(self, proof: Proof, evidence: Evidence) -> StepResult:
+        if objection := reservations.objection(self.claim):
+            return gate.unknown(self.claim, objection)
         return gate.refute(self.sampled, proof, evidence)
 
     def _refuse_if_empty(self) -> None:

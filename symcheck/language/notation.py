@@ -1,14 +1,15 @@
 """Notations: nodes that print in their own way, each defined by plainer nodes."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import sympy
 from sympy import Dummy, Expr, KroneckerDelta, S, Tuple
 
 from symcheck.language import build
-from symcheck.language.nodes import ONE, AsMatrix, Notation, Table
+from symcheck.language.nodes import ONE, AsMatrix, BindingNotation, Notation, Table
 from symcheck.language.shapes import collapse, shape_of
-from symcheck.language.tree import raw, substitute
+from symcheck.language.tree import raw, substitute, walk
 
 
 class Named(Notation):
@@ -134,6 +135,17 @@ def _unfold(node: Notation) -> Expr:
             x, y = (build.minus(arg, build.expectation(arg)) for arg in (first, node.args[-1]))
             return build.expectation(build.times(x, build.transpose(y)))
     return node.unfolded()
+
+
+def walk_binders(line: Expr) -> Iterator[Expr]:
+    """As `walk`, and also through the sums and integrals that binding notations stand for."""
+    seen, pending = set(), [line]
+    while pending:
+        for part in walk(pending.pop()):
+            if part not in seen:
+                seen.add(part)
+                yield part
+                pending += [meaning(part)] if isinstance(part, BindingNotation) else []
 
 
 def unwrapped(value: Expr) -> Expr:

@@ -88,10 +88,13 @@ def only_builds(function: Any) -> bool:
     return known or isinstance(function, sympy.Predicate | sympy.Lambda) or _is_ours(function)
 
 
+_OUR_PACKAGES = ("symcheck.language", "symcheck.probability")
+
+
 def _is_ours(function: Any) -> bool:
     """A lambda is always the author's, even in one of our doctests."""
     named = getattr(function, "__name__", "") != "<lambda>"
-    return named and (getattr(function, "__module__", None) or "").startswith("symcheck.language")
+    return named and (getattr(function, "__module__", None) or "").startswith(_OUR_PACKAGES)
 
 
 def wrap(value: Any) -> Any:

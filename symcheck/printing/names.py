@@ -14,6 +14,7 @@ from symcheck.language.tree import bound_by, is_variable
 from symcheck.printing.boxes import Binds, Glyph, Phrase, Row, Script
 from symcheck.printing.spelling import base_name, is_fresh, spell
 from symcheck.printing.unicode import as_text
+from symcheck.probability.nodes import Integrated, Labelled, Summary
 
 _PRIME = Glyph("′", r"\prime")
 _RESERVED = {type(S.Pi): "π", type(S.EulerGamma): "γ", sympy.gamma: "Γ"}
@@ -51,13 +52,13 @@ class Names:
             self.indices.update(_indices(part))
             if is_variable(part) and part not in bound and part != nodes.PLUS_MINUS:
                 self.variables[part] = None
-            elif isinstance(part, notation.Named):
+            elif type(part) is notation.Named:
                 self.definitions[part] = None
         # Plain names first, since x₁ and σ² give way to x[i] and σ.
         for variable in sorted(self.variables, key=lambda v: (is_stand_in(v), _is_scripted(v))):
             self._claim(variable, variable.name, variable in subscripted)
         for part in parts:
-            if isinstance(part, notation.Named):
+            if type(part) is notation.Named:
                 self.of(part)
             elif isinstance(part, AppliedUndef):
                 self.functions[self.of(part)] = None
@@ -135,6 +136,12 @@ def _parts(lines: Iterable[Basic]) -> Iterator[Basic]:
                 pending += part.shape[::-1]
             elif isinstance(part, sympy.Limit | notation.DiffBy):
                 pending += part.args[2::-1] if isinstance(part, sympy.Limit) else part.args[:0:-1]
+            elif isinstance(part, Labelled):  # what it stands for is not shown
+                pending += part.args[:1:-1]
+            elif isinstance(part, Integrated):
+                inside = part.args[0][2:] if isinstance(part, Summary) else part.args[:1]
+                ends = (s for s in part.args[2] if not s.is_unnamed)
+                pending += [*ends, *part.args[1], *inside]
             elif not is_variable(part):
                 pending += part.args[::-1]
 

@@ -35,7 +35,7 @@ def _argument(layout: Layout, node: Basic) -> Box:
 
 
 def _labelled(layout: Layout, node: Basic) -> Phrase:
-    form, subscripts, arguments = node.args[1].name, *node.args[2:]
+    form, (subscripts, arguments) = node.args[1].name, node.args[2:]
     pair = "[]" if form.endswith("]") else "()"
     name, _, signs = form[:-1].rpartition(pair[0])
     head = _MEAN if name == "E" else spell(name).box

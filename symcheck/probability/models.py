@@ -13,10 +13,11 @@ from functools import reduce
 
 import sympy
 from sympy import Basic, Expr, S
+from sympy.core.function import AppliedUndef
 
 from symcheck.language import build
 from symcheck.probability.nodes import integrated
-from symcheck.probability.spaces import Space, stand_in
+from symcheck.probability.spaces import Integers, Space, stand_in
 
 Values = Mapping["Variable", Expr]
 
@@ -28,8 +29,9 @@ class Variable:
     space: Space = field(compare=False)
 
 
-class Weight(sympy.core.function.AppliedUndef):
-    """A value of an unspecified factor, before it is normalised."""
+def point_of(node: Basic) -> tuple[Expr, ...]:
+    """For a value of an unspecified factor's function, the values of its own variables."""
+    return node.args[: getattr(node, "rank", 0)] if isinstance(node, AppliedUndef) else ()
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,19 @@ def unspecified(
     """Any law at all. With `indices` it is a family of laws, one for each of their values."""
     listed = (",".join(variable.name for variable in side) for side in (variables, parents))
     flags = {"positive": True} if positive else {"nonnegative": True}
-    function = sympy.Function(f"{head}[{'|'.join(filter(None, listed))}]", bases=(Weight,), **flags)
+    name = f"{head}[{'|'.join(filter(None, listed))}]"
+    function = sympy.Function(name, rank=len(variables), **flags)
 
     def weight(values: Values) -> Expr:
-        return build.apply(function, *(values[v] for v in (*variables, *parents)), *indices)
+        places = (_from_one(values[v], v.space) for v in (*variables, *parents))
+        return build.apply(function, *places, *indices)
 
     return Factor(tuple(variables), tuple(parents), weight)
+
+
+def _from_one(value: Expr, space: Space) -> Expr:
+    """The prover keeps a sum whole only if its functions' arguments start at 1."""
+    return build.plus(value, S.One) if isinstance(space, Integers) and space[0] == 0 else value
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,8 @@ class Average(Integrated):
     def unfolded(self) -> Expr:
         from symcheck.probability.closed_forms import mean
 
-        closed = mean(*self.args[0], self.args[1][0]) if len(self.args[1]) == 1 else None
+        (value, weight), (first, *others) = self.args[:2]
+        closed = None if others else mean(value, weight, first)
         return super().unfolded() if closed is None else closed
 
 

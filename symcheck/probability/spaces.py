@@ -22,6 +22,10 @@ class Space(Tuple):
 
     is_discrete = False
 
+    @property
+    def is_unnamed(self) -> bool:
+        return any(symbol.name.startswith("size(") for symbol in free_symbols(self))
+
     def total(self, body: Expr, variable: Basic) -> Expr:
         """Σ or ∫ of the body, as the variable runs over the space."""
         raise Unsupported("an integral over vectors that is not Gaussian")
@@ -35,10 +39,6 @@ class Integers(Space):
     """Integers(first, last); the last may be ∞."""
 
     is_discrete = True
-
-    @property
-    def is_unnamed(self) -> bool:
-        return any(symbol.name.startswith("size(") for symbol in free_symbols(self))
 
     def total(self, body: Expr, variable: Basic) -> Expr:
         index = Dummy(variable.name, integer=True)
@@ -87,9 +87,9 @@ class Weighted(Space):
     def total(self, body: Expr, variable: Basic) -> Expr:
         size, members, *weights = self.args
         place = Dummy("k", integer=True)
-        term = substitute(body, {variable: members[place]})
+        term = substitute(body, {variable: members[place - 1 if shape_of(members) else place]})
         term = build.times(weights[0][place], term) if weights else term
-        return build.summation(term, place, S.Zero, size - 1)
+        return build.summation(term, place, S.One, size)
 
 
 LINE = Segment(S.NegativeInfinity, S.Infinity)
@@ -106,7 +106,7 @@ def size_of(name: str) -> Symbol:
 
 def labels(name: str) -> Integers:
     """Any finite set, for a variable whose values are only told apart."""
-    return Integers(S.Zero, size_of(name) - 1)
+    return Integers(S.One, size_of(name))
 
 
 def weighted(name: str, like: Basic, discrete: bool = False) -> Weighted:

@@ -36,6 +36,8 @@ class EuclideanVector(Array):
 
 
 def counting(size: Expr) -> spaces.Space:
+    if size is S.Infinity:
+        return spaces.COUNTS
     return spaces.BINARY if size == 2 else spaces.Integers(S.Zero, size - 1)
 
 

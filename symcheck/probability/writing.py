@@ -32,8 +32,10 @@ Over = list[tuple[Basic, spaces.Space]]
 
 
 def discrete(name: str, size: Any = None) -> Symbol:
-    """A variable with the values 0, …, size − 1. With no size, there may be any number of them."""
-    count = spaces.size_of(name) if size is None else admit(size)
+    """A variable with the values 0, …, size − 1. With no size, they are 1, …, N for any N."""
+    if size is None:
+        return Ranging(name, spaces.labels(name))
+    count = admit(size)
     if not (count.is_integer and count.is_positive or count is S.Infinity):
         raise InputError(f"the size of {name} must be a positive integer, not {shown(count)}")
     return Ranging(name, counting(count))

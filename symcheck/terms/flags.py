@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from sympy import Basic, Indexed, IndexedBase, MatrixSymbol
 
-from symcheck.language.tree import walk
+from symcheck.language.notation import walk_binders
 from symcheck.terms import formulas as f
 from symcheck.terms.term import ONE, Term, call, mul, num, sub
 
@@ -32,7 +32,7 @@ def flags(symbol: Basic, value: Term, *lines: Basic) -> Term:
         return f.TRUE
     if not isinstance(symbol, IndexedBase):
         return flagged(symbol, value)
-    elements = (part for line in lines for part in walk(line) if isinstance(part, Indexed))
+    elements = (part for line in lines for part in walk_binders(line) if isinstance(part, Indexed))
     found = []
     for rank, element in sorted({e.rank: e for e in elements if e.base == symbol}.items()):
         indices = [Term("index", (), f"any{place}") for place in range(rank)]

@@ -10,7 +10,7 @@ The parts of an `and` keep their order: a part need only be defined where those 
 """
 
 from symcheck.errors import Unsupported
-from symcheck.terms.term import Term, sub
+from symcheck.terms.term import INFINITY, Term, sub
 
 Signs = int  # a set of signs, as bits
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
@@ -100,7 +100,7 @@ def for_all(body: Term, *indices: Term) -> Term:
     for variable in reversed(indices):
         if variable in body.free:
             body = Term("all", (body, variable))
-        elif variable.op == "index" and variable.args and body != TRUE:
+        elif variable.op == "index" and variable.args not in ((), (INFINITY,)) and body != TRUE:
             body = when(signed(variable.args[0], POSITIVE), body)
     return body
 

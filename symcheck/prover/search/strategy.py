@@ -17,6 +17,7 @@ from symcheck.prover.rules import RULES
 from symcheck.prover.search.shortcuts import have_equal_factors, is_trivially_true
 from symcheck.prover.tactics import (
     arithmetic,
+    averages,
     calculus,
     cases,
     congruence,
@@ -37,6 +38,8 @@ DEPTHS = (0, 2, 5, 8, 11)
 _TACTICS: dict[str, tuple[Tactic, ...]] = {
     "signed": (
         (structure.by_written_signs, 1),
+        (averages.by_gibbs, 1),
+        (averages.by_variance, 1),
         (optima.by_rescaling, 1),
         (optima.by_best_points, 1),
         (squares.by_completing_the_square, 1),
