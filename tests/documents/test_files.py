@@ -5,7 +5,7 @@ import json
 import pytest
 
 from symcheck.documents import check_document
-from symcheck.documents.sources.project import MAX_BYTES
+from symcheck.documents.sources.access import MAX_BYTES
 from symcheck.errors import InputError
 
 SLIP = "(a+b)^2 = a^2 + ab + ba + b^2\n= a^2 + ab + b^2"
@@ -99,10 +99,6 @@ def test_a_notebook_gives_the_line_of_its_file_and_is_never_run(steps, tmp_path)
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.tex", r"\newcommand{\x}{\x\x} $\x$", "expands for ever"),
-        ("a.md", r"$\def\x{\x} \x$", "expands for ever"),
-        ("a.tex", r"\input{a}", "cycle"),
-        ("a.tex", r"\input{gone}", "cannot find gone"),
         ("a.md", "x" * (MAX_BYTES + 1), "larger than the limit"),
         ("a.md", "\0", "not UTF-8"),
         ("a.ipynb", "{", "not a Jupyter notebook"),
@@ -115,6 +111,23 @@ def test_a_refusal_names_its_file_and_cause(steps, name, text, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         steps(text, name)
     assert refusal.value.location.file.endswith(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.tex", r"\newcommand{\x}{\x\x} $\x$", "expands for ever"),
+        ("a.md", r"$\def\x{\x} \x$", "expands for ever"),
+        ("a.tex", r"\input{a}", "cycle"),
+        ("a.tex", r"\input{gone}", "gone, which was not found"),
+        ("a.tex", r"\[ a = b", "never closed"),
+        ("a.md", "$$ a = b", "never closed"),
+    ],
+)
+def test_what_is_left_out_is_one_unread_step(steps, name, text, cause):
+    found = steps(f"{text}\n\nAnd then\n\n$$x + x = 2x$$\n", name)
+    assert lines(found) == [(1, "unread"), (5, "proved")]
+    assert cause in found[0].reason
 
 
 @pytest.mark.parametrize(

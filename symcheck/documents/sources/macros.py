@@ -1,146 +1,92 @@
-r"""Expands \newcommand, \def and \DeclareMathOperator, as text and within limits."""
+"""The macros of one document, and all the commands that are obeyed in it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
-from symcheck.documents.sources.tokens import Token, Unreadable, tokenize, written
+from symcheck.documents.sources.access import Files
+from symcheck.documents.sources.latex import conditionals, definitions, environments, expl3, inputs
+from symcheck.documents.sources.latex.environments import spelled_out
+from symcheck.documents.sources.latex.expansion import Command, Expander
+from symcheck.documents.sources.latex.meanings import Meaning, Meanings
+from symcheck.documents.sources.latex.stream import Stream, said
+from symcheck.documents.sources.project import Project
+from symcheck.documents.sources.text import Text
+from symcheck.documents.sources.tokens import Omission, Token, Unreadable
 from symcheck.errors import InputError
 
-MAX_EXPANSION = 20_000  # tokens that one use of a macro may give
-MAX_TOTAL_EXPANSION = 2_000_000
-
-_COMMANDS = {r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"}
-_DEFINERS = {*_COMMANDS, r"\def", r"\gdef", r"\let", r"\DeclareMathOperator"}
-_DEFINERS |= {r"\DeclarePairedDelimiter", r"\newenvironment", r"\renewenvironment"}
+DEFINERS = (*definitions.DEFINERS, *environments.DEFINERS, r"\usepackage", r"\require", r"\input")
 
 
-@dataclass(frozen=True)
-class _Macro:
-    body: tuple[Token, ...]
-    arity: int = 0
-    default: tuple[Token, ...] | None = None  # of an optional first argument
-    starred: bool = False  # it may be followed by a *
-    final: bool = False  # \let copies a meaning, which is not expanded again
+def _box(tex: Expander, use: Token) -> Token | None:
+    r"""`\mbox{\boldmath$x$}` is the old way to write a bold symbol."""
+    if not tex.stream.sees("{"):
+        return use
+    inside = tex.stream.argument()
+    texts = [token.text for token in inside]
+    if texts[:2] == [r"\boldmath", "$"] and texts[-1] == "$" and texts.count("$") == 2:
+        symbol = [token for token in inside[2:-1] if not token.text.endswith("style")]
+        tex.push([*said(r"\ensuremath{\boldsymbol{", use), *symbol, *said("}}", use)])
+        return None
+    last = tex.stream.last._replace(spaced=False)
+    tex.push([use._replace(text="{", spaced=False), *inside, last])
+    return use
 
 
-class _Stream:
-    """Tokens still to be read, the next one last."""
-
-    def __init__(self, tokens: Iterable[Token]) -> None:
-        self.pending = list(tokens)[::-1]
-
-    def takes(self, text: str) -> bool:
-        found = bool(self.pending) and self.pending[-1].text == text
-        if found:
-            self.pending.pop()
-        return found
-
-    def until(self, closer: str) -> tuple[Token, ...]:
-        taken: list[Token] = []
-        depth = 0
-        while self.pending:
-            token = self.pending.pop()
-            if token.text == closer and not depth:
-                return tuple(taken)
-            depth += (token.text == "{") - (token.text == "}")
-            taken.append(token)
-        raise Unreadable(f"an argument that lacks its {closer}")
-
-    def argument(self) -> tuple[Token, ...]:
-        while self.pending and self.pending[-1].text.startswith("%"):
-            self.pending.pop()
-        if not self.pending:
-            raise Unreadable("a missing argument")
-        return self.until("}") if self.takes("{") else (self.pending.pop(),)
-
-    def optional(self) -> tuple[Token, ...] | None:
-        return self.until("]") if self.takes("[") else None
+_COMMANDS: dict[str, Command] = {
+    **definitions.COMMANDS,
+    **conditionals.COMMANDS,
+    **environments.COMMANDS,
+    **inputs.COMMANDS,
+    **expl3.COMMANDS,
+    **dict.fromkeys((r"\mbox", r"\hbox", r"\text"), _box),
+}
 
 
-class Macros:
-    r"""The macros of one document.
+@cache
+def _common() -> dict[str, Meaning]:
+    tex = Expander(_COMMANDS, Meanings(), Files(Project(())))
+    tex.streams += filter(None, [inputs.our_package("common")])
+    tex.take()
+    return tex.meanings.own
 
+
+class Macros(Expander):
+    r"""
+    >>> from symcheck.documents.sources.tokens import tokenize, written
     >>> written(list(Macros().expand(tokenize(r"\newcommand{\sq}[1]{#1^2}\sq{x}")))).strip()
     'x^2'
     """
 
-    def __init__(self) -> None:
-        self._known: dict[str, _Macro] = {}
-        self._total = 0
+    def __init__(self, files: Files | None = None) -> None:
+        super().__init__(_COMMANDS, Meanings(_common()), files or Files(Project(())))
+
+    def start(self, text: Text, position: int = 0) -> Stream:
+        self.streams = [Stream(text, position, folders=(Path(text.file).parent,))]
+        self.branches = []
+        return self.stream
 
     def expand(self, tokens: Iterable[Token]) -> Iterator[Token]:
-        """Lazily, so that a file read meanwhile can define macros for the rest."""
-        stream = _Stream(tokens)
-        unread, grown = len(stream.pending), 0
-        while stream.pending:
-            if len(stream.pending) <= unread:
-                unread, grown = len(stream.pending) - 1, 0
-            token = stream.pending.pop()
-            macro = self._known.get(token.text)
-            if not macro and token.text not in _DEFINERS:
-                yield token
-                continue
-            try:
-                if not macro:
-                    self._define(token.text, stream)
-                    continue
-                body = _instance(macro, token, stream)
-            except Unreadable as fault:
-                raise InputError(f"{token.text} has {fault}", token.place) from None
-            unread = min(unread, len(stream.pending))
-            grown, self._total = grown + len(body) + 1, self._total + len(body) + 1
-            if grown > MAX_EXPANSION or self._total > MAX_TOTAL_EXPANSION:
-                raise InputError(
-                    f"the macro {token.text} expands for ever, or past the limit of "
-                    f"{MAX_EXPANSION:,} tokens a use and {MAX_TOTAL_EXPANSION:,} in all",
-                    token.place,
-                )
-            if macro.final:
-                yield from body
-            else:
-                stream.pending += reversed(body)
+        """A formula on its own. Raises InputError."""
+        self.streams, self.in_maths = [Stream.of(tokens)], True
+        while token := self.take():
+            if isinstance(token, Omission):
+                raise InputError(f"cannot read {token.reason}", token.place)
+            yield from spelled_out([token])
 
-    def _define(self, definer: str, stream: _Stream) -> None:
-        stream.takes("*")
-        name = written(stream.argument()).strip()
-        if definer == r"\let":
-            stream.takes("=")
-            body = stream.argument()
-            macro = self._known.get(written(body).strip(), _Macro(body, final=True))
-        elif definer == r"\DeclareMathOperator":
-            macro = _Macro((*tokenize(r"\operatorname{"), *stream.argument(), *tokenize("}")))
-        elif definer == r"\DeclarePairedDelimiter":
-            opener, closer = written(stream.argument()), written(stream.argument())
-            macro = _Macro(tuple(tokenize(rf"\left{opener} #1 \right{closer}")), 1, starred=True)
-        elif definer in (r"\def", r"\gdef"):
-            arity = sum(token.text == "#" for token in stream.until("{"))
-            macro = _Macro(stream.until("}"), arity)
-        else:
-            count, default = written(stream.optional() or ()).strip(), stream.optional()
-            macro = _Macro(stream.argument(), int(count[0]) if count.isdecimal() else 0, default)
-            if definer not in _COMMANDS:
-                stream.argument()
-                return
-        if name.startswith("\\") and (definer != r"\providecommand" or name not in self._known):
-            self._known[name] = macro
+    def obey(self, text: Text, position: int) -> int:
+        """Obeys the one definition at the position, in text that is not TeX. Returns its end."""
+        stream = self.start(text, position)
+        definer = stream.token()
+        end = stream.position
+        with suppress(Unreadable):
+            self.step(definer)
+            end = stream.end = stream.position
+            self.learn()
+        return end
 
-
-def _instance(macro: _Macro, use: Token, stream: _Stream) -> list[Token]:
-    if macro.starred:
-        stream.takes("*")
-        stream.optional()
-    arguments = []
-    if macro.default is not None:
-        given = stream.optional()
-        arguments.append(macro.default if given is None else given)
-    arguments += [stream.argument() for _ in range(macro.arity - len(arguments))]
-    by_number = {str(number): tokens for number, tokens in enumerate(arguments, 1)}
-    body: list[Token] = []
-    for token in macro.body:
-        if body and body[-1].text == "#" and token.text in by_number:
-            body[-1:] = by_number[token.text]
-        else:
-            body.append(token._replace(place=use.place))
-        if len(body) > MAX_EXPANSION:
-            break
-    return [body[0]._replace(spaced=use.spaced), *body[1:]] if body else []
+    def learn(self) -> None:
+        """Reads on to the end, for the definitions alone."""
+        while self.take():
+            self.stream.words()

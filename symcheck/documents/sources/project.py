@@ -1,18 +1,14 @@
 """The folders that a document may read from, and the files that belong together."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from symcheck.errors import InputError, Location
+from symcheck.errors import InputError
 
-MAX_BYTES = 2_000_000
-LATEX = (".tex", ".ltx", ".latex")
-
-_MAIN = re.compile(r"^[^%\n]*\\document(?:class|style)\b(?![^\n]*\{subfiles\})", re.MULTILINE)
+LATEX = (".tex", ".ltx", ".latex", ".rnw")
 
 
 @dataclass(frozen=True)
@@ -44,50 +40,29 @@ def real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def read_text(path: Path, place: Location, limit: int = MAX_BYTES) -> str:
-    subject = "the file" if place.file == str(path) else str(path)
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{subject} is not a regular file", place)
-        if path.stat().st_size > limit:
-            raise InputError(f"{subject} is larger than the limit of {limit:,} bytes", place)
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {subject}: {error.strerror}", place) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{subject} is not UTF-8 text: save it as UTF-8", place) from None
-    if "\0" in text:
-        raise InputError(f"{subject} is not UTF-8 text: save it as UTF-8", place)
-    return text
-
-
 def files_read(path: Path, project: Project) -> list[Path]:
-    """Every file that checking `path` reads, itself first, with symbolic links resolved.
+    """The file and all that it pulls in, with symbolic links resolved.
 
-    A file that is refused gives those that were opened until then.
+    For a chapter, that leaves out its main file and the preamble.
     """
-    from symcheck.documents.sources.files import passages_of
+    from symcheck.documents.sources.access import Files
+    from symcheck.documents.sources.files import read
 
-    opened = [path]
+    files = Files(project)
     with suppress(InputError):
-        passages_of(path, project, opened=opened)
-    return list(dict.fromkeys(map(real, opened)))
+        read(path, files)
+    return list(dict.fromkeys(map(real, (path, *files.opened))))
 
 
 def main_file_of(path: Path, project: Project) -> Path | None:
     """The main LaTeX file that inputs this one, from its folder or one above; else None."""
-    if path.suffix.lower() not in LATEX or _is_main(path):
+    from symcheck.documents.sources.access import Files
+    from symcheck.documents.sources.chapters import setting_of
+
+    if path.suffix.lower() not in LATEX:
         return None
-    for folder in project.upwards(path):
-        for other in sorted(folder.glob("*.*")):
-            is_main = other.suffix.lower() in LATEX and project.holds(other) and _is_main(other)
-            if is_main and real(path) in files_read(other, project):
-                return other
-    return None
-
-
-def _is_main(path: Path) -> bool:
+    files = Files(project)
     try:
-        return bool(_MAIN.search(read_text(path, Location())))
+        return setting_of(files.named(path), files).main
     except InputError:
-        return False
+        return None

@@ -10,7 +10,7 @@ from symcheck.documents.sources.text import Text
 from symcheck.errors import Location
 
 PARAGRAPH = "\n\n"
-_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.?|%.*|\$\$|\S|(?P<blank>(?:\A|(?<=\n))[^\S\n]*(?=\n|\Z))")
+TOKEN = r"\\[a-zA-Z]+|\\.?|%.*|\$\$|\S|\n\s*(?=\n)"
 _DIRECTIVE = re.compile(r"\s*%*\s*symcheck\s*:(.*)", re.DOTALL | re.IGNORECASE)
 
 
@@ -69,20 +69,18 @@ def tokenize(text: str, file: str = "", lines: Sequence[int] = ()) -> list[Token
     >>> [token.text for token in tokenize(r"\alpha_1 % note")]
     ['\\alpha', '_', '1', '% note']
     """
-    tokens = tokens_in(Text.of(text, file), 0, len(text))
-    if not lines:
-        return tokens
-    return [t._replace(place=Location(file, lines[: t.place.line][-1])) for t in tokens]
-
-
-def tokens_in(text: Text, start: int, end: int) -> list[Token]:
-    tokens, last = [], -1
-    for found in _TOKEN.finditer(text.content[start:end]):
-        word = "\\ " if found[0].strip() == "\\" else found[0].strip()
-        place = text.place(start + found.start(), start + found.end())
-        tokens.append(Token(word or PARAGRAPH, place, bool(word) and found.start() > last))
+    source, tokens, last = Text.of(text, file), [], -1
+    for found in re.finditer(TOKEN, text):
+        token = token_at(source, found, found.start() > last)
+        place = Location(file, lines[: token.place.line][-1]) if lines else token.place
+        tokens.append(token._replace(place=place))
         last = found.end()
     return tokens
+
+
+def token_at(text: Text, found: re.Match[str], spaced: bool) -> Token:
+    word = found[0].strip()
+    return Token("\\ " if word == "\\" else word or PARAGRAPH, text.place(*found.span()), spaced)
 
 
 def written(tokens: Sequence[Token]) -> str:
