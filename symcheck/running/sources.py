@@ -14,8 +14,8 @@ from symcheck.running.outcome import Problem, Status
 if TYPE_CHECKING:
     from symcheck.documents.sources.project import Project
 
-_LATEX = (".tex", ".ltx")
-DOCUMENTS = (".md", ".markdown", ".qmd", ".rmd", ".mdx", *_LATEX, ".ipynb", ".txt")
+_LATEX = (".tex", ".ltx", ".latex", ".rnw")
+DOCUMENTS = (".md", ".markdown", ".qmd", ".rmd", ".mdx", *_LATEX, ".ipynb", ".rst", ".txt")
 SUFFIXES = (".py", *DOCUMENTS)
 _NOT_THE_USERS = ("node_modules", "site-packages")
 

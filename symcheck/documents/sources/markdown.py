@@ -60,7 +60,7 @@ _ENTITY = re.compile(r"&(?:lt|gt|amp|nbsp|#\d{2,5});")
 _ESCAPE = re.compile(r"\\([\\_*])")
 _WORD = re.compile(r"(?<![\\\w])(?:[^\W\d_]{4}|[^\W\d_]{2,} [^\W\d_]{2})|[一-龥]|^#|\$", re.M)
 _SINGLE_DOLLARS = re.compile(r"(?<![$\\])\$(?![$\s])[^$\n]+(?<![\s\\])\$(?![$\d])")
-_MID_SENTENCE = re.compile(r"\w,? \$\$[^$\n]+\$\$[,.]? \w")
+_LONE_SYMBOL = re.compile(r"\w,? \$\$(?:[^$\n=<>]{1,12}|[^$\n=]{1,12}\\in\b[^$\n=]+)\$\$[,.]? \w")
 _FOR_NEXT_DISPLAY = re.compile(r"\b(?:given|skip|name)\b")
 _KNITR_TEXT = re.compile(r"asis|block2?|example|exercise|solution|remark|conjecture|hypothesis")
 _ARRAYS = re.compile(r"array|cases|[pbvBV]?matrix")
@@ -93,7 +93,7 @@ class _Page:
         self.is_myst = any(block.info[:1] == "{" for block in self.blocks) and not self._knits()
         self.is_kramdown = text.file.lower().endswith((".md", ".markdown")) and (
             site.is_jekyll
-            or bool(_MID_SENTENCE.search(text.content)) > bool(_SINGLE_DOLLARS.search(text.content))
+            or bool(_LONE_SYMBOL.search(text.content)) > bool(_SINGLE_DOLLARS.search(text.content))
         )
         self.awaits_display = False
         self._absent: set[str] = set()  # closers that the rest of the text lacks
