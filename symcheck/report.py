@@ -31,6 +31,16 @@ DECIDED = (*SETTLED, Verdict.REFUTED)  # only `checking.gate` issues these
 FINDINGS = (Verdict.SUSPECT, Verdict.REFUTED)  # always shown, and never a clean exit
 
 
+class Premise(StrEnum):
+    """Why a step of a document is given: the author puts it forward without deriving it."""
+
+    DEFINITION = "definition"
+    ASSUMPTION = "assumption"
+    CITED = "cited result"
+    APPROXIMATION = "approximation"
+    EQUATION = "equation to solve"
+
+
 @dataclass(frozen=True)
 class Counterexample:
     """A certified point at which a step fails."""
@@ -98,6 +108,7 @@ class StepResult:
     expected: Verdict | None = None  # a declared erratum
     correction: Report | None = None
 
+    premise: Premise | None = None  # documents: the kind of a given step
     source: str = ""  # documents: the LaTeX of the new line
     guesses: tuple[str, ...] = ()  # documents: readings that the verdict depends on
     declaration: str = ""  # documents: a comment that would settle the step

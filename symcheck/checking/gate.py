@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symcheck.claim import Claim
-from symcheck.errors import InternalError
+from symcheck.errors import InternalError, ShapeError
 from symcheck.evaluator import Evidence, dissent, dissent_at
 from symcheck.prover import Proof
 from symcheck.report import DECIDED, SETTLED, Report, Seal, StepResult, Verdict
+
+_OPPOSITE = "min(−f) is −max f, not max f: only the optimiser is the same"
 
 
 def unknown(claim: Claim, reason: str) -> StepResult:
@@ -56,6 +58,20 @@ def resting_on(step: StepResult, supports: Sequence[StepResult]) -> StepResult:
     conditions = tuple(dict.fromkeys(need for other in every for need in other.conditions))
     verdict = Verdict.CONDITIONAL if conditions else Verdict.PROVED
     return _sealed(replace(step, conditions=conditions), verdict)
+
+
+def misshapen(step: StepResult, clash: ShapeError) -> StepResult:
+    """Refuted with no point: the declared shapes leave a line without any value."""
+    reason = f"the declared shapes do not fit: {clash.cause}"
+    return _sealed(replace(step, reason=reason), Verdict.REFUTED)
+
+
+def opposite_extrema(step: StepResult, negated: StepResult, signed: StepResult) -> StepResult:
+    """max f = min g is refuted where g = −f and f is never 0, for then min g = −max f ≠ max f."""
+    if any(_audited(each).verdict != Verdict.PROVED for each in (negated, signed)):
+        return replace(step, reason=_OPPOSITE)
+    reason = f"{_OPPOSITE}; f is never 0, so the two differ wherever they exist"
+    return _sealed(replace(step, reason=reason), Verdict.REFUTED)
 
 
 def audited(report: Report) -> Report:

@@ -11,7 +11,7 @@ from symcheck.documents.sources.macros import Macros
 from symcheck.documents.sources.project import Project
 from symcheck.documents.sources.tokens import Comment, Formula, Passage, Prose, tokenize
 from symcheck.documents.symbols.page import Page
-from symcheck.documents.verdicts.walk import Walk
+from symcheck.documents.verdicts.document import Document
 from symcheck.errors import InputError, Location
 from symcheck.report import Report, Verdict
 
@@ -59,4 +59,4 @@ def check_formula(latex: str, assume: Sequence[str] = ()) -> Report:
 
 
 def _reports(passages: Sequence[Passage]) -> list[Report]:
-    return [report for part in parts_of(passages) for report in Walk(Page(part)).reports()]
+    return [report for part in parts_of(passages) for report in Document(Page(part)).reports()]

@@ -3,6 +3,7 @@ import pytest
 from symcheck.documents import check_document
 
 LETTERS = {"proved": "p", "given": "g", "conditional": "c", "unknown": "?", "unread": "u"}
+LETTERS |= {"suspect": "s"}
 
 
 @pytest.fixture
@@ -18,5 +19,5 @@ def steps(tmp_path):
 
 @pytest.fixture
 def verdicts(steps):
-    """One letter a step: p, g, c, ? or u as above, and X for refuted."""
+    """One letter a step: p, g, c, ?, u or s as above, and X for refuted."""
     return lambda *args: "".join(LETTERS.get(step.verdict, "X") for step in steps(*args))

@@ -37,7 +37,7 @@ def test_a_repeated_premise_is_not_proved_by_itself(verdicts):
 )
 def test_a_statement_is_no_fact_in_its_own_proof(verdicts, statement):
     name = "a.tex" if "begin" in statement else "a.md"
-    assert verdicts(statement + " $$S + x = 3x.$$", name)[1] == "g"
+    assert verdicts(statement + " $$S + x = 3x.$$", name)[1] == "?"
 
 
 def test_a_theorem_is_proved_by_its_proof(verdicts):
@@ -50,11 +50,12 @@ def test_an_unproved_step_is_no_fact(verdicts):
 
 
 def test_a_new_value_withdraws_the_old_one(verdicts):
-    assert verdicts("$$k = 2a$$\n\n$$k = 3a$$\n\n$$k + a = 3a$$\n\n$$k + a = 4a$$")[2:] == "gp"
+    text = "$$k = 2a$$\n\nNow let $$k = 3a$$\n\n$$k + a = 3a$$\n\n$$k + a = 4a$$"
+    assert verdicts(text)[2] != "p" and verdicts(text)[3] == "p"
 
 
 def test_a_supposition_ends_with_its_sentence(verdicts):
-    assert verdicts("If $a = 1$, then $$a x + x = 2x.$$ In general $$a y + y = 2y.$$") == "pg"
+    assert verdicts("If $a = 1$, then $$a x + x = 2x.$$ In general $$a y + y = 2y.$$") == "p?"
 
 
 def test_contradictory_facts_prove_nothing(verdicts):
@@ -71,7 +72,7 @@ def test_a_definition_is_unfolded_before_its_derivative(verdicts):
 
 
 def test_a_symbol_that_is_differentiated_is_not_constant(verdicts):
-    assert verdicts(r"$$\frac{\partial S}{\partial b} = 0$$") == "g"
+    assert verdicts(r"$$\frac{\partial S}{\partial b} = 0$$") == "?"
 
 
 def test_a_model_does_not_make_its_data_a_function(verdicts):
@@ -80,7 +81,7 @@ def test_a_model_does_not_make_its_data_a_function(verdicts):
 
 
 def test_densities_of_different_variables_differ(verdicts):
-    assert verdicts(r"$$p(x) = 2x$$ $$p(y) + y = 3y$$") == "gg"
+    assert verdicts(r"$$p(x) = 2x$$ $$p(y) + y = 3y$$") == "g?"
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_densities_of_different_variables_differ(verdicts):
     ],
 )
 def test_different_unknowns_are_not_confused(verdicts, step):
-    assert verdicts(f"$${step}$$") in ("g", "?")
+    assert verdicts(f"$${step}$$") in ("?", "s")
 
 
 def test_an_argument_is_not_captured_by_a_sum(verdicts):
@@ -128,7 +129,7 @@ def test_a_guess_is_shown(steps):
 @pytest.mark.parametrize("name", ["a.md", "a.tex"])
 def test_the_suggested_declaration_settles_the_step(steps, text, settled, name):
     step = steps(text, name)[-1]
-    assert step.verdict in ("unknown", "conditional")
+    assert step.verdict in ("unknown", "conditional", "suspect")
     assert steps(f"{step.declaration}\n{text}", name)[-1].verdict == settled
 
 

@@ -17,13 +17,19 @@ def version(page, side):
 
 
 @pytest.mark.parametrize("page", pages("mistakes.txt"))
-def test_a_slip_is_refuted(page, verdicts):
-    assert "X" in verdicts(version(page, 1))
+def test_a_slip_is_refuted_and_keeps_its_role(page, steps, verdicts):
+    """At the very step that holds it, and nowhere else."""
+    wrong, right = (verdicts(version(page, side)) for side in (1, 2))
+    sources = [[step.source for step in steps(version(page, side))] for side in (1, 2)]
+    changed = [place for place, pair in enumerate(zip(*sources)) if pair[0] != pair[1]]
+    assert wrong.count("X") == 1 and "s" not in wrong
+    assert wrong.index("X") == next(iter(changed), wrong.index("X"))
+    assert [verdict == "g" for verdict in wrong] == [verdict == "g" for verdict in right]
 
 
 @pytest.mark.parametrize("page", pages("mistakes.txt"))
 def test_its_correction_is_proved(page, verdicts):
-    assert re.fullmatch("g*p+", verdicts(version(page, 2)))
+    assert re.fullmatch(r"g*\??p+", verdicts(version(page, 2)))
 
 
 @pytest.mark.parametrize("page", pages("right_pages.txt"))

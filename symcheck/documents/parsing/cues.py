@@ -29,25 +29,61 @@ PREMISE = _words(
     "令|设|记|定义|若|如果",
 )
 DEFINING = _words(
-    r"let|defin\w+|denot\w+|where|write|writing|introduc\w+|call|abbreviat\w+|put",
+    r"let|let's|defin(?:e[sd]?|ing)|denot\w+|where|(?<!can )(?<!may )writ(?:e|ing)|introduc\w+"
+    r"|call(?:ed|ing)?|abbreviat\w+|put|known as|stands? for|short for",
     "令|记|定义|其中",
+)
+# The words that lay something down without deriving it.
+ASSUMING = _words(
+    r"assum(?:e[sd]?|ing)|suppos(?:e[sd]?|ing)|consider|take|choose|pick|fix|postulat\w+|model(?:l?ed|s)?"
+    r"|hypothes\w+|impos\w+|requir\w+|initiali[sz]\w+|start(?:s|ing)? (?:from|with|at)|update[sd]?"
+    r"|iterat(?:e|ion)|we (?:use|set|form)|instead|replace[sd]?|for (?:convenience|simplicity)",
+    "假设|假定|设|考虑",
+)
+CITING = _words(
+    r"recall|(?:well[- ])?known that|standard (?:facts?|results?|identit\w+)"
+    r"|(?:says?|states?) that|says|recall that",
+    "已知|回顾",
 )
 SUPPOSING = _words(
     r"if|iff|when(?:ever)?|unless|case|assuming|setting|under|provided|plugging|substituting|at"
-    r"|for(?! (?:all|every|each|any|some|the|a|an|this)\b)|whether|either",
+    r"|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)|whether|either",
     "若|如果|当|假如|时",
 )
 CONSEQUENCE = _words(
     r"then|thus|hence|therefore|so|such that|becomes?|gives?|giving|yield\w*|obtain\w*|have|get"
-    r"|simplif\w+|rewrit\w+|develop\w*|expand\w*|follows|leads?|reduces?|implies|find|arrive",
-    "因此|所以|可得|得到|则|于是|即|化简",
+    r"|simplif\w+|rewrit\w+|develop\w*|expand\w*|follows|leads?|reduces?|implies|find|arrive"
+    r"|rearrang\w+|substitut\w+|plugg?\w*|conclude|see that|shows?|means? that|recover|note that"
+    r"|can (?:be )?(?:writ|express|comput)\w+|equivalently|consequently|because|since|solving",
+    "因此|所以|可得|得到|则|于是|即|化简|那么|代入|可知|故",
 )
 EQUATING = _words(
-    r"solv\w+|solutions?|equations?|set(?:ting|s)?|equating|roots?|zeros?|satisf\w+|constraints?"
-    r"|conditions?|requir\w+|subject|system|want|need|must|such that|s\.t|only|whose"
-    r"|holds? (?:for|at)"
-    r"|assum\w+|suppose|if|iff|when(?:ever)?|let|defin\w+|impos\w+|means|says?|called|model|update\w*",
-    "令|求解|方程|满足|约束|假设|若|如果|当|定义",
+    r"solv\w+|solutions?|equations?(?! *(?:⟦|\(|\d|\\))|set(?:ting|s)?|equating|roots?|zeros?"
+    r"|satisf\w+|constraints?|conditions?|requir\w+|subject|system|want|need|must|such that|s\.t"
+    r"|only|whose|holds? (?:for|at)",
+    "令|求解|方程|满足|约束",
+)
+STATIONARY = _words(
+    r"zero|vanish\w*|stationar\w+|critical|optim\w+|maxim\w+|minim\w+|first[- ]order|set(?:ting)?"
+    r"|solv\w+|equat\w+",
+    "令|极值|最[大小优]",
+)
+# What follows these words is talked about, and not asserted.
+DENYING = re.compile(
+    r"\b(?:not|no|never|neither|nor|cannot|without|fails?|false|wrong\w*|incorrect\w*|mistake\w*"
+    r"|tempt\w+|naive\w*|might|would|could|whether|unless|rather than|instead of|except)\b"
+    r"|n['’]t\b|不|并非|未必",
+    re.IGNORECASE,
+)
+ILLUSTRATING = _words(
+    r"examples?|instance|e\.g|such as|say|like|such that|for which|those|events?|probability that"
+    r"|chance|cases?|sometimes|some|only|often|typically|usually",
+    "例如|比如|使得",
+)
+QUALIFYING = re.compile(
+    r"[\s,(]*(?:(?:holds|is true|only)\s+)*"
+    r"(?:for|if|when(?:ever)?|unless|provided|except|as long as|on|at|iff|in the case)\b",
+    re.IGNORECASE,
 )
 IDENTITY = _words(
     r"identity|expand\w*|expansion|for (?:all|every|any)|always|factori[sz]\w+|multiply\w* out",
@@ -76,3 +112,15 @@ def is_premise(lead: str, so_far: bool) -> bool:
     if not starts:
         return so_far and not (lead.startswith(",") and _CONCLUDING.search(lead))
     return not re.search(r", (?:the|we|it|they)\b", clause[-1][starts[-1] :])
+
+
+def last_of(lead: str, *kinds: re.Pattern[str]) -> re.Pattern[str] | None:
+    """The kind of cue that stands nearest before a formula; on a tie, the first listed.
+
+    >>> last_of("Let x be real, so we get", DEFINING, CONSEQUENCE) is CONSEQUENCE
+    True
+    """
+    ends = [
+        (found.end(), -rank) for rank, kind in enumerate(kinds) for found in kind.finditer(lead)
+    ]
+    return kinds[-max(ends)[1]] if ends else None

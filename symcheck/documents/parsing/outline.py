@@ -42,6 +42,7 @@ class Block:
     trail: str = ""  # the rest of the sentence, up to the next display
     theorem: int = 0  # the theorem that it concludes, or −1 for "we show that"; else 0
     proof: int = 0  # the theorem in whose proof it stands
+    statement: int = 0  # the latest theorem that has begun in its section
     explains: "Block | None" = None  # the display whose "where" it follows
 
     @property
@@ -182,8 +183,8 @@ def _place_in_theorems(part: Part) -> None:
     numbers = count(1)
     stated: list[Block] | None = None
     concluding: list[Block] = []
-    proof, then = 0, False
-    for sentence in part.sentences:
+    proof, then, begun = 0, False, 0
+    for number, sentence in enumerate(part.sentences):
         if cues.PROOF.match(sentence):
             proof = next(numbers) if stated is not None else proof
             own = [block for block in stated or () if not block.explains and not then]
@@ -192,12 +193,12 @@ def _place_in_theorems(part: Part) -> None:
                 block.theorem = proof
             stated, concluding = None, []
         elif cues.THEOREM.match(sentence):
-            stated, concluding, proof, then = [], [], 0, False
+            stated, concluding, proof, then, begun = [], [], 0, False, number + 1
         elif sentence.startswith("§"):
-            stated, concluding, proof = None, [], 0
+            stated, concluding, proof, begun = None, [], 0, 0
         premise, concluded = False, False
         for block, _ in _in_sentence(part, sentence):
-            block.proof = proof
+            block.proof, block.statement = proof, begun
             if stated is None:
                 continue
             stated.append(block)

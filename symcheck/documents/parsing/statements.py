@@ -299,7 +299,7 @@ def _pieces(row: list[_Word]) -> list[_Piece]:
         following = cut[number + 1] if number + 1 < len(cut) else _Piece()
         awaited = bool(following.words) and following.words[0].text in RELATIONS and "&" in leads
         if leads <= _LAYOUT and not joins and (both or last.relates and awaited):
-            joins = piece.words[0].text in _OPERATIONS and leads == {"&"}
+            joins = piece.words[0].text in _OPERATIONS and (leads == {"&"} or not piece.relates)
         elif leads <= _LAYOUT:
             joins = True
         if joins and not leads & {*ARROWS}:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TypeVar
 
 from symcheck.documents.parsing.syntax import (
     ONE,
@@ -17,39 +20,45 @@ from symcheck.documents.parsing.syntax import (
     letter_of,
     marks_of,
     node,
+    stem_of,
     unmarked,
     walk,
 )
 
 ATOMS = ("name", "element", "call", "primed")
+_RECENT = 150  # how far back a step looks, so that a long page costs no more for each step
+_Entry = TypeVar("_Entry")
 
 
 @dataclass(eq=False)
 class Fact:
-    """A relation of the page. With no `proof`, it is taken on trust."""
+    """A relation of the page, with its scope. Times are those of `Knowledge`."""
 
     statement: Tree
     source: str  # what a report calls it, such as "line 12"
     labels: tuple[str, ...] = ()
-    proof: frozenset[Fact] | None = None  # the givens that it rests on
+    claimed: bool = False  # the author derives it, so it is only as good as its step
+    drawn: bool = False  # from the row above it
+    start: int = 0
+    end: float = math.inf
     sentence: int | None = None  # it holds only there
-    section: int | None = None
-    condition: bool = False  # a range or property that the prose states: no given, but a premise
+    section: int | None = None  # where it was stated
+    guards: tuple[Fact, ...] = ()  # it holds where these do, as in "for t ≥ 1"
+    condition: bool = False  # a range or property that the prose states
     explicit: bool = False  # the author calls it a definition
     folded: bool = False  # it is always unfolded, and prints under its name
     assumed: bool = False  # a comment assumes it
     custom: bool = False  # it is not on the page, but is the usual meaning of a notation
     chain: object = None
-    withdrawn: bool = False  # a later premise gives its subject another value
     rules: list[Rule] = field(default_factory=list)
 
-    @property
-    def givens(self) -> frozenset[Fact]:
-        return frozenset([self]) if self.proof is None else self.proof
+    def holds_at(self, time: int, sentence: int) -> bool:
+        return self.start < time <= self.end and self.sentence in (None, sentence)
 
-    def holds_in(self, sentence: int) -> bool:
-        standing = (not g.withdrawn and g.sentence in (None, sentence) for g in self.givens)
-        return self.sentence in (None, sentence) and all(standing)
+    @property
+    def defines(self) -> Rule | None:
+        """The rule that gives a symbol or a call its value."""
+        return next((rule for rule in self.rules if rule.forward and is_atom(rule.pattern)), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,46 +172,116 @@ def is_model(rule: Rule) -> bool:
 
 
 class Knowledge:
+    """Every fact of a page, each with the time at which it is stated and ceases to hold.
+
+    Nothing is ever removed, so the steps of a page can be checked in any order.
+    """
+
     def __init__(self, indices: set[str]) -> None:
         self.facts: list[Fact] = []
+        self.assumed: list[Fact] = []
+        self.time = 0
         self._indices = indices
-        self._rules: dict[tuple, list[Rule]] = defaultdict(list)
+        self._rules: dict[tuple[str, str, int], list[Rule]] = defaultdict(list)
+        self._mentions: dict[str, list[Fact]] = defaultdict(list)
+        self._keys: dict[str, set[str]] = defaultdict(set)  # f(,) and f(), by their stem f
+
+    def tick(self) -> int:
+        self.time += 1
+        return self.time
 
     def add(self, fact: Fact) -> Fact:
+        fact.start = self.tick()
+        fact.rules = list(self._rules_of(fact))
+        rule = fact.defines
+        if rule and not fact.claimed and fact.sentence is None and not fact.custom:
+            self._redefine(rule)
         self.facts.append(fact)
-        if fact.statement.kind != "relation" or fact.statement.text != "=":
-            return fact
-        left, right = fact.statement.parts
-        for pattern, value, forward in ((left, right, True), (right, left, False)):
-            usable = forward or is_atom(pattern) or is_number(value)
-            if not usable or is_number(pattern) or pattern in walk(value):
-                continue
-            if any(part.text in ("±", "∓") or part.kind == "dots" for part in walk(fact.statement)):
-                continue
-            if any(part.kind == "sum" and {*part.text} - {*"+-"} for part in walk(fact.statement)):
-                continue
-            parameters = _parameters(pattern, value, self._indices)
-            rule = Rule(pattern, value, parameters, fact, forward)
-            if forward and fact.proof is None and fact.sentence is None and not fact.custom:
-                self._withdraw_rivals(rule)
-            fact.rules.append(rule)
-            self._rules[head_of(pattern)].append(rule)
+        self.assumed += [fact] * fact.assumed
+        for rule in fact.rules:
+            self._rules[head_of(rule.pattern)].append(rule)
+        for symbol in symbols_in(fact.statement):
+            self._mentions[symbol].append(fact)
+            self._keys[stem_of(symbol)].add(symbol)
         return fact
 
-    def _withdraw_rivals(self, rule: Rule) -> None:
-        for fact in self.facts[-200:]:  # the y of y ∈ {0, 1} is not that of a later y = σ(z)
-            if fact.statement.text == r"\in" and fact.statement.parts[0] == rule.pattern:
-                fact.withdrawn |= not fact.assumed and fact.chain is not rule.fact.chain
-        for old in self._rules[head_of(rule.pattern)]:
-            rival = old.forward and old.fact.proof is None and old.fact.chain is not rule.fact.chain
-            if rival and old.value != rule.value and rule.match(old.pattern) is not None:
-                old.fact.withdrawn |= not old.fact.assumed
+    def _rules_of(self, fact: Fact) -> Iterator[Rule]:
+        if fact.statement.kind != "relation" or fact.statement.text != "=":
+            return
+        for part in walk(fact.statement):
+            if part.kind == "dots" or part.kind == "sum" and {*part.text} - {*"+-"}:
+                return
+        left, right = fact.statement.parts
+        guarded = frozenset().union(*(free_names(guard.statement) for guard in fact.guards))
+        for pattern, value, forward in ((left, right, True), (right, left, False)):
+            usable = forward or is_atom(pattern) or is_number(value)
+            if usable and not is_number(pattern) and pattern not in walk(value):
+                parameters = _parameters(pattern, value, self._indices) - guarded
+                yield Rule(pattern, value, parameters, fact, forward)
 
-    def rules_for(self, tree: Tree) -> Iterator[Rule]:
+    def expire(self, facts: Iterable[Fact]) -> None:
+        for fact in facts:
+            fact.end = fact.end if fact.assumed else min(fact.end, self.time)
+
+    def _redefine(self, rule: Rule) -> None:
+        """A new value ends the old one, and all that was derived from it."""
+        rivals = [
+            old.fact
+            for old in self.rules_for(rule.pattern, self.time, either_way=rule)
+            if old.forward and old.fact.end > self.time and old.value != rule.value
+            if old.fact.chain is not rule.fact.chain and not (old.fact.guards or rule.fact.guards)
+        ]
+        # The y of y ∈ {0, 1} is not that of a later y = σ(z).
+        self.expire(
+            fact
+            for fact in self.mentioning(rule.pattern.text, self.time)
+            if fact.statement.text == r"\in" and fact.statement.parts[0] == rule.pattern
+            if fact.chain is not rule.fact.chain
+        )
+        self.expire(rivals)
+        if any(not fact.claimed for fact in rivals):
+            self._expire_consequences(rule.pattern.text)
+
+    def forget(self, stem: str, before: int) -> None:
+        """A symbol is declared anew, so it loses its value and its range."""
+        for symbol in self._keys[stem]:
+            for fact in self.mentioning(symbol, before):
+                defines = fact.defines and fact.defines.pattern.text == symbol
+                if fact.end > self.time and (defines or symbols_in(fact.statement) == {symbol}):
+                    self.expire([fact])
+                    if defines:
+                        self._expire_consequences(symbol)
+
+    def _expire_consequences(self, symbol: str) -> None:
+        seen, pending = {symbol}, [symbol]
+        while pending and len(seen) < _RECENT:
+            for fact in self.mentioning(pending.pop(), self.time):
+                if fact.end > self.time and (rule := fact.defines) and not fact.claimed:
+                    pending += {rule.pattern.text} - seen
+                    seen.add(rule.pattern.text)
+                self.expire([fact] * fact.claimed)
+
+    def mentioning(self, symbol: str, time: int) -> list[Fact]:
         """The latest first, whether or not they still hold."""
-        rules = reversed(self._rules.get(head_of(tree), ()))
+        return _latest(self._mentions.get(symbol, []), time, lambda fact: fact.start)
+
+    def recent(self, time: int) -> list[Fact]:
+        return _latest(self.facts, time, lambda fact: fact.start)
+
+    def rules_for(self, tree: Tree, time: int, either_way: Rule | None = None) -> Iterator[Rule]:
+        """The latest first, whether or not they still hold."""
+        rules = _latest(self._rules.get(head_of(tree), []), time, lambda rule: rule.fact.start)
+        if either_way:
+            return (rule for rule in rules if either_way.match(rule.pattern) is not None)
         return (rule for rule in rules if rule.match(tree) is not None)
 
 
-def givens_of(facts: Iterable[Fact]) -> frozenset[Fact]:
-    return frozenset().union(*(fact.givens for fact in facts))
+def _latest(entries: list[_Entry], time: int, start: Callable[[_Entry], int]) -> list[_Entry]:
+    end = bisect_left(entries, time, key=start)
+    return entries[max(0, end - _RECENT) : end][::-1]
+
+
+@lru_cache(maxsize=1 << 14)
+def symbols_in(tree: Tree) -> frozenset[str]:
+    """Its free names, and the heads of its calls."""
+    return free_names(tree).union(part.text for part in walk(tree) if part.kind == "call")

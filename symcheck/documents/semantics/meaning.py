@@ -200,7 +200,7 @@ class Meaning:
 
         def body(values: Mapping[str, Basic]) -> Basic:
             value = self.value(rule.value, inner.binding(values))
-            if not rule.fact.folded:
+            if not rule.fact.folded and not _keeps_its_name(rule):
                 return value
             own = [self.value(part, inner.binding(values)) for part in rule.pattern.parts]
             if tree.kind == "element":
@@ -364,6 +364,12 @@ class Meaning:
         if scope.varied.intersection(names):
             raise Unreadable(f"{text}, an unknown matrix that varies")
         return (RandomArray if inputs else Array)(text, *shape)
+
+
+def _keeps_its_name(rule: Rule) -> bool:
+    """Whether an unfolded symbol can still print, and be edited, as the author wrote it."""
+    plain = all(part.kind in ("name", "number") for part in rule.pattern.parts)
+    return rule.forward and rule.pattern.kind in ("name", "element", "call") and plain
 
 
 def _is_constant(tree: Tree) -> bool:

@@ -8,7 +8,15 @@ from pathlib import Path
 
 from symcheck.documents.parsing.outline import Block, Part
 from symcheck.documents.parsing.statements import Statement
-from symcheck.documents.parsing.syntax import DOTS, NOTHING, Tree, free_names, items, key_of, walk
+from symcheck.documents.parsing.syntax import (
+    DOTS,
+    NOTHING,
+    Tree,
+    free_names,
+    items,
+    key_of,
+    walk,
+)
 from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.sources.tokens import Comment
 from symcheck.documents.symbols import distributions
@@ -23,12 +31,13 @@ from symcheck.documents.symbols.declarations import (
     subjects_in,
 )
 from symcheck.documents.symbols.naming import Naming, spelling_of
-from symcheck.documents.symbols.prose import declared_in_prose, is_supposed
+from symcheck.documents.symbols.prose import declared_in_prose, is_denied, is_supposed
 from symcheck.documents.symbols.vocabulary import DEFINITION, Traits, Vocabulary
 from symcheck.errors import Location
 
 _NEARBY = 120  # formulas on either side that show how a symbol is used
 _WORD_FLAGS = ("sequence", "function")
+_RESTRICTING = SIGNS | PROPERTIES | {"independent"}  # these end with their sentence or theorem
 _LINKING = (*COMPARISONS, ":=", r"\equiv", r"\approx", r"\propto")
 
 
@@ -107,11 +116,10 @@ class Page:
             )
             found += [(place, each, not clause and is_supposed(block)) for each in said]
         for place, declaration, supposed in found:
-            passing = (
-                declaration.flags & (SIGNS | PROPERTIES)
-                if supposed and not declaration.source
-                else frozenset()
-            )
+            if place not in self.clauses and is_denied(self.blocks[place]):
+                continue
+            passing = declaration.flags & _RESTRICTING if supposed else frozenset()
+            passing = passing if not declaration.source else frozenset()
             if not subjects_in(declaration.subject):
                 self.stated[place].append(declaration)
                 continue
@@ -144,43 +152,58 @@ class Page:
                 place = later
         return place
 
-    def traits_at(self, block: Block) -> dict[str, Traits]:
-        """Later text may give a symbol's shape, but not its sign."""
+    def traits_at(self, block: Block, local: bool = False) -> dict[str, Traits]:
+        """Later text may give a symbol's shape, but not its sign. `local`: this section alone."""
         traits: dict[str, Traits] = defaultdict(Traits)
         place, horizon = self.places[id(block)], self.horizon(block)
+        scopes: dict[str, tuple[int, int]] = {}
         for at, declaration in self._declarations:
-            key = key_of(declaration.subject)
-            if at <= (place if at in self.clauses else horizon):
-                traits[key].add(declaration)
+            key, is_comment = key_of(declaration.subject), at in self.clauses
+            other = block if is_comment else self.blocks[at]
+            scope = other.section, other.statement
+            if local and other.section != block.section:
                 continue
-            later = at not in self.clauses and self.blocks[at].section == block.section
-            if later and not (key in traits and traits[key].kind):
+            if at <= (place if is_comment else horizon):
+                anew = declaration.kind and not declaration.source and not is_comment
+                if anew and scopes.get(key, scope) != scope:
+                    del traits[key]  # the letter has a new meaning
+                if other.statement and other.statement != block.statement:
+                    declaration = replace(declaration, flags=declaration.flags - _RESTRICTING)
+                traits[key].add(declaration)
+                scopes[key] = scope
+            elif not is_comment and other.section == block.section and not traits[key].kind:
                 flags = declaration.flags & {"random", "constant", "square"}
                 traits[key].add(replace(declaration, flags=flags))
         return dict(traits)
 
-    def vocabulary_at(self, block: Block) -> Vocabulary:
-        place, traits = self.places[id(block)], self.traits_at(block)
+    def vocabularies(self, block: Block) -> Iterator[Vocabulary]:
+        """From the widest scope to the narrowest: the page so far, the section, the formula."""
+        yield self._vocabulary_at(block, local=False)
+        if not self.exact:
+            yield from [self._vocabulary_at(block, local=True)] if block.section else []
+            yield self._vocabulary_of(block)
+
+    def _vocabulary_at(self, block: Block, local: bool) -> Vocabulary:
+        place, traits = self.places[id(block)], self.traits_at(block, local)
         window = place // _NEARBY
         shapes = tuple((key, said.kind, said.sizes, said.hint) for key, said in traits.items())
         flags = tuple((said.stated, *said.flags.items()) for said in traits.values())
-        key = (block.section, window, shapes, flags)
+        key = (block.section, window, shapes, flags, local)
         if key not in self._vocabularies:
             chains = []
             for at in range(max(0, window - 1) * _NEARBY, (window + 1) * _NEARBY + 20):
                 other = self.blocks.get(at)
                 if other and (at in self.clauses or other.section <= block.section):
                     own = at in self.clauses or other.section == block.section
-                    chains += [
-                        (tree, weight * (1 if own else 0.2)) for tree, weight in self._chains[at]
-                    ]
+                    share = 1 if own else 0 if local else 0.2
+                    chains += [(tree, weight * share) for tree, weight in self._chains[at] if share]
             self._vocabularies[key] = self._vocabulary(chains, traits)
         return self._vocabularies[key]
 
-    def vocabulary_of(self, block: Block) -> Vocabulary:
+    def _vocabulary_of(self, block: Block) -> Vocabulary:
         """For a formula that uses the page's letters in another sense."""
         quoted = any(s.arrow or r"\sim" in s.relations for s in block.statements)
-        stated = self.traits_at(block).items()
+        stated = self.traits_at(block, local=True).items()
         traits = {key: said for key, said in stated if said.sizes and not quoted}
         return self._vocabulary(self._chains[self.places[id(block)]], traits)
 

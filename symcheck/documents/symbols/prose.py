@@ -107,6 +107,21 @@ def _declaration(part: Part, words: str) -> Declaration:
     return found
 
 
+def is_denied(block: Block) -> bool:
+    """As in "we do not have s = t", or "s = t is false"."""
+    clause = re.split(r"[,;:，；：]|\b(?:but|so|and|then|since|because)\b", block.lead)[-1]
+    negations = [found.end() for found in cues.DENYING.finditer(clause)]
+    gap = clause[negations[-1] :] if negations else ""
+    # "It does not depend on x, so …" and "it is not hard to see that …" deny nothing.
+    asserts = re.search(r"\b(?:depend|hard|difficult|loss of generality|surpris|⟦\d+⟧ \w)", gap)
+    near = len(gap.split()) <= (3 if block.display else 7)
+    after = re.match(
+        r"\W*(?:is|does|need|would be|is not true|fails)\b ?(?:not (?:hold|true)|false|wrong|fail)",
+        block.trail,
+    )
+    return bool(negations and near and not asserts or after or block.trail.startswith("fails"))
+
+
 def is_supposed(block: Block) -> bool:
     """Whether a formula holds only for its sentence, as in "if V = I" or "for x > 0"."""
     lead = block.lead.split(",")[-1] if not block.display else block.lead[-40:]

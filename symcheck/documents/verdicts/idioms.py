@@ -2,23 +2,24 @@
 
 import re
 
+from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing import cues
-from symcheck.documents.parsing.syntax import Tree, letter_of, walk
+from symcheck.documents.parsing.syntax import Tree, free_names, letter_of, walk
 from symcheck.documents.symbols.kinds import is_capital
-from symcheck.documents.verdicts.setting import Question, Setting
+from symcheck.documents.verdicts.setting import Setting
 
 _OTHER_ARITHMETIC = re.compile(
     r"boolean|\bmod(?:ulo|ular)?\b|finite field|tropical|quaternion"
     r"|\bxor\b|(?:base|radix)[- ]\d|布尔"
 )
+_CHANGING = re.compile(r"line to line|(?:may|can) (?:change|vary|differ)|universal constant")
 
 
 def idiom_in(setting: Setting, question: Question, note: str) -> str:
     """Why a step that fails as written may be meant otherwise; empty if nothing suggests so."""
     block, vocabulary = setting.block, setting.vocabulary
     parts = [part for side in question.sides for part in walk(side)]
-
-    names = {part.text for part in parts if part.kind == "name"}
+    nearby = setting.page.words_about("", block)
 
     def is_open(part: Tree) -> bool:
         scalar = part.kind == "name" and vocabulary.kind(part.text) == "scalar"
@@ -28,16 +29,12 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
         "the text speaks of an approximation": cues.APPROXIMATING.search(
             f"{block.lead} {block.trail} {note}"
         ),
-        "the text speaks of another arithmetic": _OTHER_ARITHMETIC.search(
-            setting.page.words_about("", block)
-        ),
+        "the text speaks of another arithmetic": _OTHER_ARITHMETIC.search(nearby),
         "the two may be the same problem, with different values": all(
             side.kind == "big" and side.text in ("max", "min", "sup", "inf")
             for side in question.sides
         ),
-        "its constant may change from line to line": any(
-            is_open(part) and part.text == "C" for part in parts
-        ),
+        "its constant may change from line to line": _CHANGING.search(nearby),
         "its bars may count the members of a set": any(
             part.text == "|" and is_open(part.parts[0]) and is_capital(part.parts[0].text)
             for part in parts
@@ -45,9 +42,6 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
         "its angles may be in degrees": any(
             part.text in ("sin", "cos", "tan") and part.parts and _is_whole(part.parts[0], 15)
             for part in parts
-        ),
-        "a symbol may equal the one with its subscripts swapped": any(
-            _swapped(text) in names - {text} for text in names
         ),
         "its superscripts may be labels": any(
             part.kind == "power"
@@ -59,9 +53,9 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
         "the remark beside it may limit it to one case": re.search(
             r"[<>=]|\\(?:le|ge|ne|in)\b|\b(?:for|if|when|otherwise|else)\b", note
         ),
-        "a derivative by a symmetric matrix has two conventions": any(
-            vocabulary.flags(text).keys() & {"symmetric", "positive definite"}
-            for text in question.differentiated_by
+        "a repeated subscript may be summed over": any(
+            _repeated(side, vocabulary.indices) - free_names(other)
+            for side, other in (question.sides, question.sides[::-1])
         ),
         "it may hold a mixed number": any(map(_is_mixed_number, parts)),
         "O(…) is no function": any(
@@ -71,9 +65,14 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
     return next((reason for reason, seen in signs.items() if seen), "")
 
 
-def _swapped(text: str) -> str:
-    stem, _, script = text.partition("_")
-    return f"{stem}_{script[::-1]}"
+def _repeated(tree: Tree, indices: set[str]) -> set[str]:
+    """The free subscripts that stand twice in one product, as in Einstein's convention."""
+    found: set[str] = set()
+    for part in walk(tree):
+        factors = part.parts if part.kind == "product" else (part,)
+        scripts = [s.text for f in factors if f.kind == "element" for s in f.parts]
+        found |= {script for script in scripts if scripts.count(script) == 2}
+    return found & indices & free_names(tree)
 
 
 def _is_whole(tree: Tree, least: int = 0) -> bool:

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice
+from itertools import combinations, islice
 
 from symcheck.checking.step import judge
-from symcheck.claim import Claim, Relation
-from symcheck.documents.parsing.syntax import Tree, binding, free_names, walk
+from symcheck.claim import Claim
+from symcheck.documents.argument.questions import Question
+from symcheck.documents.parsing.syntax import walk
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
-from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Question, Setting
+from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import differs
 from symcheck.language import tree
@@ -31,7 +32,6 @@ class Found:
     result: StepResult
     posed: Posed
     question: Question
-    telling: bool = False  # a refutation that one slip of sign, number or exponent explains
 
     @property
     def facts(self) -> list[Fact]:
@@ -44,36 +44,24 @@ class Search:
         self.setting, self.question = setting, question
         self.selector = Selector(setting, question)
         self.failure: StepResult | None = None  # of the first reading that samples did not reject
+        self.agreeing: Posed | None = None  # a reading that samples support
+        self.failing: list[Posed] = []  # those that they reject
         self._tried: set[Claim] = set()
         self._results: dict[Choice, Found | None] = {}
-        self._unfinished: Posed | None = None
         self._proofs = self._weight = 0
 
     def run(self) -> Found | None:
         """A proof if there is one, or else a conditional one."""
-        inner = _inside(self.question)
-        costly = inner and any(map(_is_costly, walk(self.question.before)))
-        if inner and costly:
-            found = self._within(inner)
-            if found or self.question.before.text in ("max", "min") and not self.setting.page.exact:
-                return found
         best = None
         for choice in self._choices():
             best = self.attempt(choice)
             if best or self._proofs >= _PROOFS_TRIED or self._weight > _WEIGHT:
                 break
-        if not best and self._unfinished:
-            best = self._judged(self._unfinished, _LAST_BUDGET)
+        if not best and self.agreeing:
+            best = self._judged(self.agreeing, _LAST_BUDGET)
         if best and best.result.verdict == Verdict.CONDITIONAL:
             best = self._unconditional(best)
-        return best or (self._within(inner) if inner and not costly else None)
-
-    def _within(self, inner: Question) -> Found | None:
-        found = Search(self.setting, inner).run()
-        if not found or found.result.verdict != Verdict.PROVED:
-            return None
-        note = "the two lines differ only inside one operator, and were compared there"
-        return replace(found, result=replace(found.result, notes=(note,)))
+        return best
 
     def _unconditional(self, found: Found) -> Found:
         """What the page has already written down, such as an inverse, is defined."""
@@ -90,11 +78,12 @@ class Search:
         selector = self.selector
         likely = selector.likely()[:_SETS_OF_RULES]
         closure = selector.closure()
-        yield from (Choice(rules) for rules in (*likely[:3], closure, *likely[3:]))
-        for rules in dict.fromkeys([(), *likely[:1]]):
+        stated = selector.closure(plain=True)
+        yield from (Choice(rules) for rules in (*likely[:3], stated, closure, *likely[3:]))
+        for rules in dict.fromkeys([(), *likely[:1], closure]):
             yield from other_choices(self.setting, self.question, Choice(rules))
         for rules in dict.fromkeys([(), *likely[:1], closure]):
-            equations = list(islice(selector.equations(rules), 3))
+            equations = list(islice(selector.relations(rules), 3))
             yield from (Choice(rules, (fact,)) for fact in equations)
             yield from [Choice(rules, tuple(equations))] * (len(equations) > 1)
 
@@ -119,6 +108,7 @@ class Search:
         try:
             with guard():
                 if fails(posed.claim):
+                    self.failing.append(posed)
                     return None
                 self._proofs += 1
                 result = judge(posed.claim, diagnose=False, budget=budget)
@@ -130,9 +120,11 @@ class Search:
             return Found(result, posed, self.question)
         if result.verdict == Verdict.UNKNOWN:
             self.failure = self.failure or result
-            likely = result.samples_agree or result.reason.startswith("a proof was found")
-            if likely and not posed.choice.assumed:
-                self._unfinished = self._unfinished or posed
+            # No point is certain to meet an assumed equation, so there agreement says little.
+            if result.samples_agree and not posed.choice.assumed:
+                self.agreeing = self.agreeing or posed
+        elif result.verdict == Verdict.REFUTED:
+            self.failing.append(posed)
         return None
 
 
@@ -152,6 +144,10 @@ def other_choices(setting: Setting, question: Question, choice: Choice) -> Itera
         posed = setting.pose(question, choice)
         if posed.meaning.could_hold:
             yield replace(choice, holding=True, guess="a derivative holds the other symbols fixed")
+        conventions = list(posed.meaning.alternatives)[:4]
+        for count in range(1, min(len(conventions), 2) + 1):
+            for flipped in combinations(conventions, count):
+                yield replace(choice, flipped=frozenset(flipped))
         unnamed = sorted(posed.symbols & vocabulary.unnamed_sizes, key=str)
         keys = sorted(filter(vocabulary.could_be_size, posed.meaning.keys))
         named = [vocabulary.scalar(key) for key in keys]
@@ -160,25 +156,3 @@ def other_choices(setting: Setting, question: Question, choice: Choice) -> Itera
             whole = type(symbol)(symbol.name, integer=True, positive=True)
             guess = f"the size {size} is {shown(symbol.name)}"
             yield replace(choice, sizes=((size, whole), (symbol, whole)), guess=guess)
-
-
-def _inside(question: Question) -> Question | None:
-    """If both lines are one tree but for the body of one sum, integral or extremum: the bodies."""
-    a, b = question.sides
-    while question.relation == Relation.EQ and a != b and _outline(a) == _outline(b):
-        apart = [(x, y) for x, y in zip(a.parts, b.parts) if x != y]
-        if len(apart) != 1 or a.kind in ("derivative", "at", "primed") or a.text == "lim":
-            break
-        if a.kind in ("big", "integral", "moment") and a.parts[0] != b.parts[0]:
-            bound = question.bound.union(*map(free_names, binding(a)))
-            return Question(a.parts[0], Relation.EQ, b.parts[0], cited=question.cited, bound=bound)
-        a, b = apart[0]
-    return None
-
-
-def _is_costly(part: Tree) -> bool:
-    return part.kind == "integral" or part.kind == "big" and part.text not in ("sum", "prod")
-
-
-def _outline(part: Tree) -> tuple[str, str, int]:
-    return part.kind, part.text, len(part.parts)

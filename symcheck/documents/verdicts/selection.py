@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from symcheck.claim import Relation
-from symcheck.documents.parsing.syntax import Tree, binding, label, walk
+from symcheck.documents.argument.questions import Question
+from symcheck.documents.parsing.syntax import Tree, binding, label, name, rewritten, walk
 from symcheck.documents.semantics.facts import Fact, Rule, has_domain, head_of, is_atom
 from symcheck.documents.semantics.functions import is_known_call
 from symcheck.documents.symbols.randomness import has_moments
-from symcheck.documents.verdicts.setting import Question, Setting
+from symcheck.documents.verdicts.setting import Setting
 
 _DEPTH, _BEAM, _VALUES_OF_ONE_NAME = 4, 3, 4
 _SLACK = 2.2  # how much worse than the best a set of rules may look
+_ORDERS = ("<", ">", r"\le", r"\ge")
+
 Rules = tuple[Rule, ...]
 
 
@@ -38,6 +41,10 @@ class Selector:
         if tree not in self._options:
             rules = self.setting.rules_for(tree)
             rules.sort(key=lambda rule: (not self.is_cited(rule.fact), not rule.forward))
+            # However often a value is restated, its definition stays among the choices.
+            stated = [rule for rule in rules if rule.forward and not rule.fact.claimed][:1]
+            if stated and rules.index(stated[0]) >= _VALUES_OF_ONE_NAME:
+                rules.insert(_VALUES_OF_ONE_NAME - 1, rules.pop(rules.index(stated[0])))
             self._options[tree] = list({r.value: r for r in rules[::-1]}.values())
             self._options[tree].sort(key=rules.index)
         return self._options[tree][:_VALUES_OF_ONE_NAME]
@@ -70,6 +77,17 @@ class Selector:
             self.unfolded(part, rules, found)
         found.symbols -= bound
         return found
+
+    def parts(self, tree: Tree, rules: Rules) -> Iterator[Tree]:
+        """Those of a tree, with each that a rule rewrites replaced by the parts of its value."""
+        for rule in rules:
+            if head_of(rule.pattern) == head_of(tree) and (given := rule.match(tree)) is not None:
+                value = rewritten(rule.value, {name(k): v for k, v in given.items()}.get)  # noqa: B023
+                yield from self.parts(value, tuple(r for r in rules if r.fact is not rule.fact))
+                return
+        yield tree
+        for part in tree.parts:
+            yield from self.parts(part, rules)
 
     def _distance(self, rules: Rules) -> tuple[float, list[Tree]]:
         a, b = (self.unfolded(side, rules) for side in self.question.sides)
@@ -113,7 +131,7 @@ class Selector:
             for part in dict.fromkeys(parts):
                 usable = (
                     rule
-                    for rule in self.options(part)
+                    for rule in sorted(self.options(part), key=lambda r: plain and r.fact.claimed)
                     if rule.forward
                     and part.text not in self._variables
                     and (not plain or is_atom(part) and self._is_plain(rule))
@@ -169,17 +187,20 @@ class Selector:
     def with_domains(self, symbols: set[str]) -> Iterator[Fact]:
         for fact in self.setting.facts():
             sides = (side for side in fact.statement.parts if has_domain(side))
-            if fact.proof is None and any(self.unfolded(s, ()).symbols & symbols for s in sides):
+            if not fact.claimed and any(self.unfolded(s, ()).symbols & symbols for s in sides):
                 yield fact
 
-    def equations(self, rules: Rules) -> Iterator[Fact]:
-        """The equations that speak only of the step's symbols, the latest first."""
-        symbols = self.symbols(rules)
+    def relations(self, rules: Rules) -> Iterator[Fact]:
+        """The equations and bounds that speak only of the step's symbols, the latest first."""
+        symbols = self.symbols(rules) | self.symbols(())
         averages = has_moments(*self.question.sides)
+        signs = ("=",) if self.question.relation == Relation.EQ else ("=", *_ORDERS)
         for fact in self.setting.facts():
             if has_moments(fact.statement) and not averages:
                 continue
             unused = all(rule.fact is not fact for rule in rules) and not fact.assumed
-            if fact.statement.text == "=" and fact.givens and unused:
+            is_bound = fact.statement.text in _ORDERS and not (fact.claimed or fact.guards)
+            is_own = fact.claimed and fact.chain is self.setting.chain
+            if fact.statement.text in signs and unused and not is_bound and not is_own:
                 own = self.unfolded(fact.statement, rules).symbols
                 yield from [fact] * bool(own and own <= symbols)

@@ -1,12 +1,15 @@
 """Turns a step, with some of the page's facts, into a claim for the prover."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from sympy import Basic, Expr
 
 from symcheck.claim import COMPARISONS, Claim, Relation
+from symcheck.documents.argument.questions import FACTUAL, Question
+from symcheck.documents.argument.steps import Step
 from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.syntax import (
     NOTHING,
@@ -36,33 +39,6 @@ from symcheck.language.shapes import require_scalar
 from symcheck.language.tree import free_symbols, rename
 
 FAULTS = (Unreadable, InputError, Unsupported)
-_RECENT_FACTS = 150
-
-
-@dataclass(frozen=True)
-class Question:
-    """One step, as trees."""
-
-    before: Tree
-    relation: Relation
-    after: Tree
-    earlier: tuple[Tree, ...] = ()  # lines of the chain that are known to be defined
-    variables: tuple[Tree, ...] = ()
-    cited: frozenset[str] = frozenset()  # labels of equations
-    bound: frozenset[str] = frozenset()  # the variables of an operator around both lines
-
-    @property
-    def sides(self) -> tuple[Tree, Tree]:
-        return self.before, self.after
-
-    @property
-    def differentiated_by(self) -> frozenset[str]:
-        parts = (part for tree in self.sides for part in walk(tree) if part.kind == "derivative")
-        return frozenset().union(*(free_names(by) for part in parts for by in part.parts[1:]))
-
-    @property
-    def is_about_values(self) -> bool:
-        return self.relation not in (Relation.IMPLIES, Relation.IFF)
 
 
 @dataclass(frozen=True)
@@ -75,6 +51,7 @@ class Choice:
     sizes: tuple[tuple[Expr, Expr], ...] = ()  # unnamed sizes, and what they are taken to be
     transposed: bool = False
     holding: bool = False
+    flipped: frozenset[str] = frozenset()  # the conventions that are taken the other way
     guess: str = ""
 
 
@@ -89,24 +66,40 @@ class Posed:
     def symbols(self) -> frozenset[Basic]:
         return free_symbols(self.claim.before) | free_symbols(self.claim.after)
 
+    @property
+    def facts(self) -> list[Fact]:
+        return list(dict.fromkeys((*self.meaning.used, *self.sources.values())))
+
 
 class Setting:
-    """What holds at one formula of a page."""
+    """What holds at one step of a page, but for the facts that were found to be wrong."""
 
-    def __init__(self, page: Page, block: Block, vocabulary: Vocabulary, known: Knowledge) -> None:
-        self.page, self.block, self.vocabulary, self.known = page, block, vocabulary, known
-        trees = [side.tree for statement in block.statements for side in statement.sides]
+    def __init__(
+        self,
+        page: Page,
+        known: Knowledge,
+        step: Step,
+        vocabulary: Vocabulary,
+        doubted: Container[Fact] = (),
+    ) -> None:
+        self.page, self.known, self.vocabulary, self.doubted = page, known, vocabulary, doubted
+        self.block, self.time = step.block, step.time
+        self.chain = next((fact.chain for fact in step.facts), None)
+        trees = [side.tree for statement in self.block.statements for side in statement.sides]
         self.random = has_moments(*trees) or page.exact
         parts = (part for tree in trees for part in walk(tree))
         measures = {part.parts[-1] for part in parts if part.kind == "moment"} - {NOTHING}
         self.measure = measures.pop() if len(measures) == 1 else NOTHING
-        self._traits = list(self._trait_facts())
-        self._customs: dict[object, list[Rule]] = {}
+        self._rules: dict[Tree, list[Rule]] = {}
 
-    def _trait_facts(self) -> Iterator[Fact]:
+    def holds(self, fact: Fact) -> bool:
+        return fact.holds_at(self.time, self.block.sentence) and fact not in self.doubted
+
+    def _trait_facts(self, names: set[str]) -> Iterator[Fact]:
+        """What declarations say of these symbols, where a symbol's flags cannot hold it."""
         vocabulary = self.vocabulary
         for key in sorted({*vocabulary.keys, *vocabulary.traits}):
-            if key.endswith(")"):
+            if key.endswith(")") or stem_of(key) not in names:
                 continue
             count = int(key[-2]) if key.endswith("]") else 0
             kind = "element" if count else "name"
@@ -120,12 +113,10 @@ class Setting:
                 matrix = flag in PROPERTIES and vocabulary.kind(key) == Kind.MATRIX
                 if flag == "probability":
                     below = Tree("relation", "<", (subject, ONE))
-                    yield Fact(
-                        below, f"{shown(key)} < 1 ({source})", proof=frozenset(), custom=True
-                    )
+                    yield Fact(below, f"{shown(key)} < 1 ({source})", custom=True)
                 elif matrix or flag in SIGNS and count and vocabulary.owner_of(key):
                     guess = f"{shown(key)} is {flag} ({source})" * bool(source)
-                    yield Fact(having(subject, flag), guess, proof=frozenset(), custom=bool(source))
+                    yield Fact(having(subject, flag), guess, custom=bool(source))
         marked = [key for key, said in vocabulary.traits.items() if "independent" in said.flags]
         by_stem = {stem_of(key): key for key in marked if stem_of(key) in vocabulary.random}
         for group in [[key] for key in by_stem.values() if "[" in key] + [
@@ -136,26 +127,26 @@ class Setting:
                 for key in group
             )
             if len(group) > 1 or group and "[" in group[0]:
-                yield Fact(Tree("property", "independent", tuple(subjects)), "", proof=frozenset())
+                yield Fact(Tree("property", "independent", tuple(subjects)), "")
 
     def rules_for(self, tree: Tree) -> list[Rule]:
         """Those that hold here, the latest first; else what the notation usually means."""
-        rules = self.known.rules_for(tree)
-        holding = [rule for rule in rules if rule.fact.holds_in(self.block.sentence)]
-        if self.page.exact or any(rule.forward for rule in holding):
-            return holding
-        return holding + self._customary(tree)
+        if tree not in self._rules:
+            rules = [r for r in self.known.rules_for(tree, self.time) if self.holds(r.fact)]
+            defined = self.page.exact or any(r.forward and not r.fact.claimed for r in rules)
+            self._rules[tree] = rules if defined else rules + self._customary(tree)
+        return list(self._rules[tree])
 
     def definitions(self, tree: Tree) -> list[Rule]:
-        return [rule for rule in self.rules_for(tree) if rule.forward and not rule.fact.custom]
+        """What the page lays down comes before what it derives."""
+        rules = [rule for rule in self.rules_for(tree) if rule.forward and not rule.fact.custom]
+        return sorted(rules, key=lambda rule: rule.fact.claimed)
 
     def _customary(self, tree: Tree) -> list[Rule]:
         if tree.kind not in ("call", "name", "power"):
             return []
-        if tree not in self._customs:
-            known = Knowledge(set())
-            self._customs[tree] = [known.add(fact).rules[0] for fact in self._usual_facts(tree)]
-        return self._customs[tree]
+        known = Knowledge(set())
+        return [known.add(fact).rules[0] for fact in self._usual_facts(tree)]
 
     def _usual_facts(self, tree: Tree) -> Iterator[Fact]:
         vocabulary = self.vocabulary
@@ -185,9 +176,12 @@ class Setting:
 
     def facts(self) -> list[Fact]:
         """Those that hold here, the latest first."""
-        recent = self.known.facts[-_RECENT_FACTS:]
-        lasting = [fact for fact in self.known.facts[:-_RECENT_FACTS] if fact.assumed]
-        return [f for f in reversed(lasting + recent) if f.holds_in(self.block.sentence)]
+        return self._facts
+
+    @cached_property
+    def _facts(self) -> list[Fact]:
+        facts = dict.fromkeys((*self.known.recent(self.time), *reversed(self.known.assumed)))
+        return list(filter(self.holds, facts))
 
     def afterthoughts(self) -> Iterator[Fact]:
         """The inline relations just after the formula, as in "the last step uses a + b = 1"."""
@@ -228,6 +222,7 @@ class Setting:
             choice.transposed,
             choice.holding,
             question.bound,
+            choice.flipped,
             facts=tuple(self.facts()),
             sides=question.sides,
         )
@@ -247,7 +242,10 @@ class Setting:
         variables = tuple(map(meaning.line, question.variables))
         names = {stem_of(key) for key in meaning.keys} | self.vocabulary.size_names
         aside = Meaning(meaning.reading)
-        facts = [*self._conditions(names), *choice.assumed]
+        used = (*meaning.used, *choice.assumed)
+        guards = [guard for fact in used for guard in fact.guards if not self.holds(guard)]
+        guards = [replace(guard, custom=True, source=_as_guess(guard)) for guard in guards]
+        facts = [*self._conditions(names), *choice.assumed, *guards]
         facts = [f for f in facts if meaning.averages or f.statement.text != "independent"]
         # What is known of a variable says nothing of the values that an operator runs over.
         outside = [
@@ -257,13 +255,13 @@ class Setting:
             or f.custom
         ]
         sources = dict(_read(aside, outside))
-        if any(fact not in sources.values() for fact in choice.assumed):
+        if any(fact not in sources.values() for fact in (*choice.assumed, *guards)):
             raise Unreadable("a fact that cannot be read here")
         if not self.page.exact or self.page.origin:  # an export states every range
-            within = Fact(NOTHING, "subscripts are in range", proof=frozenset(), custom=True)
+            within = Fact(NOTHING, "subscripts are in range", custom=True)
             sources = dict.fromkeys(index_ranges((before, after)), within) | sources
         for line, reason in meaning.assumed.items():
-            sources[line] = Fact(NOTHING, reason, proof=frozenset(), custom=bool(reason))
+            sources[line] = Fact(NOTHING, reason, custom=bool(reason))
         defined = list(dict.fromkeys(meaning.defined))
         aside.used |= dict.fromkeys(choice.defined)
         for tree in (*question.earlier, *(t for f in choice.defined for t in f.statement.parts)):
@@ -282,14 +280,13 @@ class Setting:
 
     def _conditions(self, names: set[str]) -> list[Fact]:
         """The inequalities and properties that speak only of these names, and what is assumed."""
-        facts = [*self._traits, *self.facts()]
-        stated = [fact for fact in facts if fact.assumed and not fact.folded]
+        stated = [fact for fact in self.facts() if fact.assumed and not fact.folded]
         for _ in stated:  # an assumption may reach the step through another
             touching = [f for f in stated if self.names_of(f.statement) & names]
             if names == (names := names.union(*(free_names(f.statement) for f in touching))):
                 break
         chosen, bounded = [], set()
-        for fact in facts:
+        for fact in (*self._trait_facts(names), *self.facts()):
             statement, own = fact.statement, self.names_of(fact.statement)
             if fact.assumed and not fact.folded:
                 chosen += [fact] * bool(own & names or self.page.exact and not own)
@@ -302,9 +299,15 @@ class Setting:
 
 
 def _is_condition(fact: Fact) -> bool:
+    """Whether it is assumed wherever its symbols meet. Any other fact is tried by the search."""
     if fact.statement.text == "=":
         return not fact.source
-    return fact.proof is None or not fact.source or fact.custom or bool(fact.proof)
+    read = fact.statement.kind == "property" or fact.statement.text in FACTUAL
+    return read and not fact.claimed and not fact.guards
+
+
+def _as_guess(guard: Fact) -> str:
+    return f"{label(guard.statement)}, as in {guard.source}"
 
 
 def _read(meaning: Meaning, facts: Sequence[Fact]) -> Iterable[tuple[Basic, Fact]]:

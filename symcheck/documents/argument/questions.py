@@ -1,7 +1,7 @@
 """What each relation sign of a formula asks, as trees."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from symcheck.claim import Relation
 from symcheck.documents.parsing import grammar
@@ -20,7 +20,6 @@ from symcheck.documents.parsing.syntax import (
 from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.facts import is_atom, is_number
 from symcheck.documents.symbols.naming import Naming
-from symcheck.documents.verdicts.setting import Question
 
 RELATIONS = {
     **dict.fromkeys(("=", ":=", r"\equiv", r"\approx"), Relation.EQ),
@@ -29,6 +28,32 @@ RELATIONS = {
 }
 FACTUAL = (*COMPARISONS, r"\in", r"\succ", r"\succeq")
 _CONSTANT = name("const")
+
+
+@dataclass(frozen=True)
+class Question:
+    """One step, as trees."""
+
+    before: Tree
+    relation: Relation
+    after: Tree
+    earlier: tuple[Tree, ...] = ()  # lines of the chain that are known to be defined
+    variables: tuple[Tree, ...] = ()
+    cited: frozenset[str] = frozenset()  # labels of equations
+    bound: frozenset[str] = frozenset()  # the variables of an operator around both lines
+
+    @property
+    def sides(self) -> tuple[Tree, Tree]:
+        return self.before, self.after
+
+    @property
+    def differentiated_by(self) -> frozenset[str]:
+        parts = (part for tree in self.sides for part in walk(tree) if part.kind == "derivative")
+        return frozenset().union(*(free_names(by) for part in parts for by in part.parts[1:]))
+
+    @property
+    def is_about_values(self) -> bool:
+        return self.relation not in (Relation.IMPLIES, Relation.IFF)
 
 
 def sign_of(link: Link) -> str:
@@ -73,11 +98,6 @@ def first_relation(statement: Statement) -> Tree:
     )
 
 
-def last_relation(statement: Statement) -> Tree:
-    before, after = statement.sides[-2:]
-    return Tree("relation", sign_of(statement.links[-1]), (before.tree, after.tree))
-
-
 def is_aside(statement: Statement, place: int) -> bool:
     """Whether an inline relation can only be a definition or a condition."""
     before, after = (side.tree for side in statement.sides[place : place + 2])
@@ -115,13 +135,15 @@ def _without_constant(tree: Tree, *letters: Tree) -> Tree:
 
 
 def of_link(
-    statement: Statement,
-    place: int,
+    head: Tree,
+    before: Tree,
+    sign: str,
+    after: Tree,
     variables: tuple[Tree, ...] = (),
     cited: frozenset[str] = frozenset(),
 ) -> Question:
-    before, after = (side.tree for side in statement.sides[place : place + 2])
-    relation, head = RELATIONS.get(statement.relations[place], Relation.EQ), statement.sides[0].tree
+    """`head` is the first line of the chain."""
+    relation, earlier = RELATIONS.get(sign, Relation.EQ), (head,) * (head is not before)
     if relation == Relation.EQ and _is_antiderivative(before, after):
         body, variable = before.parts[:2]
         slope = Tree("derivative", "", (_without_constant(after, name("C")), variable))
@@ -133,11 +155,26 @@ def of_link(
         variables = variables or _variables(head, before, after)
     else:
         variables = ()
-    return Question(before, relation, after, (head,) * bool(place), variables, cited)
+    return Question(before, relation, after, earlier, variables, cited)
+
+
+def composed(first: str, second: str) -> str:
+    """The sign between a and c, where a `first` b and b `second` c; empty if there is none.
+
+    >>> composed("=", "<"), composed("<", ">")
+    ('<', '')
+    """
+    signs = {first, second} - {"="}
+    for strict, weak in ("<", r"\le"), (">", r"\ge"):
+        if signs == {strict, weak}:
+            return strict
+    if len(signs) > 1 or not signs <= {"<", ">", r"\le", r"\ge", r"\propto"}:
+        return ""
+    return next(iter(signs), "=")
 
 
 def _variables(head: Tree, before: Tree, after: Tree) -> tuple[Tree, ...]:
-    """Those of the function at the head of the chain; else every symbol that is left."""
+    """Those of the function at the head of the chain; else those that every factor holds."""
     call = head.parts[0] if head.text == "log" else head
     if call.kind == "call":
         signature = "".join(sign for sign in call.text.rpartition("(")[2] if sign in ",;|")
@@ -145,22 +182,17 @@ def _variables(head: Tree, before: Tree, after: Tree) -> tuple[Tree, ...]:
         own = tuple(part.parts[0] if part.kind == "power" else part for part in own)
         if all(part.kind == "name" for part in own):
             return own
+    calls = [part for side in (before, after) for part in walk(side) if part.kind == "call"]
+    points = {call.parts[0] for call in calls if call.parts[1:]}
+    if len(points) == 1 and min(points).kind == "name":  # N(x | a, A) · N(x | b, B)
+        return (min(points),)
     names = (part for part in walk(after) if part.kind == "name" and part.text in free_names(after))
     return tuple(dict.fromkeys(part for part in names if part.text not in ("pi", "e")))
 
 
-def of_rows(above: Statement, row: Statement) -> Iterator[tuple[Tree, Question]]:
-    """That a row follows from the one above: from its last relation, or from its two ends."""
-    if not above.links or not {*above.relations, row.relations[0]} <= {*COMPARISONS, r"\in"}:
-        return
-    premises = [above.whole or last_relation(above)]
-    if len(above.links) > 1 and {*above.relations} == {"="}:
-        premises.append(Tree("relation", "=", (above.sides[0].tree, above.sides[-1].tree)))
-    relation = Relation.IFF if row.arrow and row.arrow.relation == r"\iff" else Relation.IMPLIES
-    conclusion = first_relation(row)
-    for premise in premises:
-        if NOTHING not in (*premise.parts, *conclusion.parts):
-            yield premise, Question(_marked_like(premise, conclusion), relation, conclusion)
+def implication(premise: Tree, conclusion: Tree, both_ways: bool = False) -> Question:
+    relation = Relation.IFF if both_ways else Relation.IMPLIES
+    return Question(_marked_like(premise, conclusion), relation, conclusion)
 
 
 def _marked_like(premise: Tree, conclusion: Tree) -> Tree:
@@ -169,24 +201,6 @@ def _marked_like(premise: Tree, conclusion: Tree) -> Tree:
     marks = {name(unmarked(text)): name(text) for text in new - old if unmarked(text) in old - new}
     derives = any(part.kind == "derivative" for part in walk(premise))
     return premise if derives else rewritten(premise, marks.get)
-
-
-def keeps_symbols(question: Question) -> bool:
-    """Whether the conclusion has the premise's symbols, give or take one that cancels."""
-    old, new = (free_names(side) - {"e"} for side in question.sides)
-    return new <= old and len(old - new) <= (len(new) > 1)
-
-
-def starts_over(row: Statement) -> bool:
-    """A row such as 0 = … after a solution begins another derivation."""
-    return any(side.tree == ZERO or side.tree.kind == "derivative" for side in row.sides[:2])
-
-
-def solves(above: Statement, row: Statement) -> bool:
-    """Whether f(x) = a is followed by x = b, with no x in a."""
-    left, right, subject = above.sides[0].tree, above.sides[-1].tree, row.sides[0].tree
-    alone = free_names(left) == free_names(subject) and subject not in walk(right)
-    return alone and is_atom(subject) and left != subject and subject in walk(left)
 
 
 def turns_extremum(question: Question) -> Question | None:

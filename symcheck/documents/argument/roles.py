@@ -1,0 +1,149 @@
+"""Whether an author claims a relation, or lays it down as a premise.
+
+A role follows from the form of a line and the words around it, never from whether it is true. So a
+slip cannot turn a claim into a premise. In doubt a relation is a claim, which is at worst unknown.
+"""
+
+from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.outline import Block
+from symcheck.documents.parsing.statements import Statement
+from symcheck.documents.parsing.syntax import ZERO, Tree, unmarked, walk
+from symcheck.documents.semantics.facts import Knowledge, is_atom, is_number, symbols_in
+from symcheck.documents.symbols.naming import DENSITIES
+from symcheck.documents.symbols.prose import is_supposed
+from symcheck.report import Premise
+
+_SLOPES = ("derivative", "primed")
+_COMPUTED = (*_SLOPES, "integral", "big", "at")
+_CUES = (cues.CONSEQUENCE, cues.DEFINING, cues.ASSUMING, cues.CITING, cues.EQUATING)
+_PREMISES = {cues.DEFINING: Premise.DEFINITION, cues.ASSUMING: Premise.ASSUMPTION}
+_PREMISES |= {cues.CITING: Premise.CITED}
+
+
+def is_derived(block: Block, statement: Statement) -> bool:
+    """Whether an arrow, or the nearest cue, says that a statement follows from what is above."""
+    lead = f"{block.lead} {statement.lead}".replace("such that", "")
+    return bool(statement.arrow) or cues.last_of(lead, *_CUES[:-1]) is cues.CONSEQUENCE
+
+
+class Roles:
+    """Of the links of one formula."""
+
+    def __init__(self, known: Knowledge, block: Block) -> None:
+        self._known, self._block, self._start = known, block, known.tick()
+
+    def of_first_link(
+        self, statement: Statement, opens: bool, below: Statement | None
+    ) -> Premise | None:
+        """`opens`: no row of the formula stands above it."""
+        block, (before, after) = self._block, (side.tree for side in statement.sides[:2])
+        if block.theorem:
+            return None
+        if is_supposed(block) or statement.lead.startswith(("if", "for", "when", "s.t", "subject")):
+            return Premise.ASSUMPTION
+        if statement.arrow:
+            return None
+        cue = cues.last_of(f"{block.lead} {statement.lead}", *_CUES)
+        cue = cues.DEFINING if block.explains and cue is not cues.CONSEQUENCE else cue
+        sign, continues = statement.relations[0], len(statement.links) > 1
+        if sign in ("=", r"\equiv", r"\propto") and _is_definable(before):
+            return self._of_subject(before, after, cue, continues or sign == r"\equiv", sign)
+        if sign == "=" and self._is_new_name(after) and not continues:
+            return Premise.DEFINITION
+        is_solved = below and below.arrow and opens and not continues
+        if is_solved and cue is not cues.CONSEQUENCE and before.kind not in _COMPUTED:
+            return Premise.EQUATION
+        if cue in (cues.CONSEQUENCE, None) or continues and sign == "=":
+            return None
+        if is_number(before) and is_number(after) or before.kind in _COMPUTED and after != ZERO:
+            return Premise.ASSUMPTION if cue is cues.ASSUMING and is_number(after) else None
+        if cue is cues.EQUATING:
+            return Premise.EQUATION if opens and sign == "=" else None
+        assumed = Premise.ASSUMPTION if cue is cues.DEFINING else _PREMISES[cue]
+        return assumed if opens or cue is not cues.DEFINING else None
+
+    def _of_subject(
+        self, subject: Tree, value: Tree, cue: object, continues: bool, sign: str
+    ) -> Premise | None:
+        """Of `subject = value`, where the subject is a symbol or a call at symbols."""
+        if subject in walk(value) and subject.kind != "call":
+            return Premise.DEFINITION  # an update
+        if self._has_value(subject):
+            redefines = cue in (cues.DEFINING, cues.ASSUMING) and not self._is_instance(subject)
+            return Premise.DEFINITION if redefines else None
+        if cue is cues.DEFINING or sign == r"\equiv":
+            return Premise.DEFINITION
+        if cue in (cues.ASSUMING, cues.CITING):
+            return _PREMISES[cue]  # type: ignore[index]
+        if subject.kind == "moment" or _is_probability(subject):
+            told = cue is not cues.CONSEQUENCE and not continues and self._is_fresh(subject, value)
+            return Premise.ASSUMPTION if told else None
+        if not self._was_related(subject.parts[0] if subject.kind == "power" else subject):
+            return Premise.DEFINITION
+        return (
+            None if cue is cues.CONSEQUENCE or not self._brings_news(value) else Premise.DEFINITION
+        )
+
+    def of_later_link(
+        self, head: Tree, after: Tree, is_last: bool, below: Statement | None
+    ) -> Premise | None:
+        """A chain may end by naming its value, or by being set to zero."""
+        if is_last and self._is_new_name(after):
+            return Premise.DEFINITION
+        words = f"{self._block.lead} {self._block.trail}"
+        solved = below and below.arrow or cues.STATIONARY.search(words) and head.kind in _SLOPES
+        return Premise.EQUATION if after == ZERO and is_last and solved else None
+
+    def _has_value(self, subject: Tree) -> bool:
+        known, sentence = self._known, self._block.sentence
+        rules = known.rules_for(subject, known.tick())
+        return any(
+            rule.forward and rule.fact.holds_at(known.time, sentence) and not rule.fact.guards
+            for rule in rules
+            if rule.fact.section in (None, self._block.section) or rule.fact.explicit
+        )
+
+    def _is_instance(self, subject: Tree) -> bool:
+        """As f(1) or f(x*), where f(x) is defined."""
+        rules = self._known.rules_for(subject, self._known.tick())
+        return subject.kind == "call" and all(rule.match(subject) for rule in rules if rule.forward)
+
+    def _was_related(self, symbol: Tree) -> bool:
+        """Whether an earlier equation holds the symbol, or the one that it estimates."""
+        return any(
+            not fact.condition and fact.section == self._block.section
+            for text in {symbol.text, unmarked(symbol.text)}
+            for fact in self._known.mentioning(text, self._known.tick())[:8]
+        )
+
+    def _brings_news(self, value: Tree) -> bool:
+        """Whether it holds a symbol that no earlier relation does."""
+        now = self._known.tick()
+        return any(not self._known.mentioning(text, now) for text in symbols_in(value))
+
+    def _is_fresh(self, subject: Tree, value: Tree) -> bool:
+        """A law or moment that is stated in other terms than laws and moments."""
+        alike = (part for part in walk(value) if part.kind == "moment" or _is_probability(part))
+        return not any(alike) and not self._known.mentioning(subject.text, self._start)
+
+    def _is_new_name(self, tree: Tree) -> bool:
+        if tree.kind not in ("name", "element") or tree.text.split()[0] in ("I", "e", "pi", "1"):
+            return False
+        return not self._known.mentioning(tree.text, self._known.tick()) and not any(
+            tree.text in symbols_in(side.tree)
+            for statement in self._block.statements
+            for side in statement.sides
+            if side.tree is not tree
+        )
+
+
+def _is_definable(subject: Tree) -> bool:
+    """As x, xᵢ, f(x), σ² or E[X]; but not f(a + b), Var(aX) or a derivative."""
+    if not is_atom(subject) or any(part.kind in _SLOPES for part in walk(subject)):
+        return False
+    applied = subject.kind in ("call", "moment")
+    return not (applied and any(part.kind in ("sum", "product") for part in subject.parts))
+
+
+def _is_probability(tree: Tree) -> bool:
+    return tree.kind == "call" and tree.text.partition("(")[0].split("_")[0] in DENSITIES

@@ -1,0 +1,258 @@
+"""The steps and facts of one formula, row by row."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from symcheck.documents.argument import questions, roles, scopes
+from symcheck.documents.argument.scopes import Reach
+from symcheck.documents.argument.steps import Ground, Step
+from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.outline import Block
+from symcheck.documents.parsing.statements import Link, Side, Statement
+from symcheck.documents.parsing.syntax import DOTS, NOTHING, ZERO, Tree, free_names, items, unmarked
+from symcheck.documents.semantics import conventions
+from symcheck.documents.semantics.conditions import COMPARISONS
+from symcheck.documents.semantics.facts import Fact, Knowledge, is_atom, symbols_in
+from symcheck.documents.symbols.page import Page, is_range
+from symcheck.report import Premise
+
+REFERENCE = re.compile(r"\\(?:eq)?ref\s*\{([^{}]*)\}|\(\s*(\w+)\s*\)")
+_ASSIGNING = (":=", r"\gets", r"\mapsto")
+_GROUNDS = 2  # how many earlier rows a row may be drawn from
+
+
+@dataclass
+class Marks:
+    """What comments say of the next display."""
+
+    name: str = ""
+    given: bool = False
+    variables: tuple[Tree, ...] = ()
+
+
+@dataclass(eq=False)
+class Row:
+    """A chain, which the next row may go on with or draw from."""
+
+    sides: list[Side]
+    above: "Row | None" = None
+    last: Step | None = None
+    sign: str = "="  # between its first line and its last; empty if its links do not compose
+    stated: list[Fact] = field(default_factory=list)  # its last link, and its two ends
+    sentence: int | None = None  # its facts hold only there
+
+
+class Rows:
+    def __init__(
+        self, page: Page, known: Knowledge, block: Block, marks: Marks, guards: tuple[Fact, ...]
+    ) -> None:
+        """`guards` are the conditions under which the formula's sentence states it."""
+        self.page, self.known, self.block, self.marks = page, known, block, marks
+        self.steps: list[Step] = []
+        self._guards = guards
+        self._roles = roles.Roles(known, block)
+        self._trusted = {c.place.line for c in block.comments() if c.text == "given"}
+
+    def read(self, above: Row | None) -> Row | None:
+        """Goes on from the last row of the formula before, and gives its own last row."""
+        statements = [_without_dots(s) for s in questions.joined(self.block.statements)]
+        asides = [s for s in statements if cues.WHERE.match(s.lead) or scopes.is_qualifier(s)]
+        main = [statement for statement in statements if statement not in asides]
+        for statement in asides:
+            row = self._row(statement, None, None, opens=True)
+            self._guards += tuple(row.stated[-1:]) * scopes.is_qualifier(statement)
+        for place, statement in enumerate(main):
+            if statement.links or not above or len(main) == 1 and self.block.display:
+                below = next(iter(main[place + 1 :]), None)
+                above = self._row(statement, above, below, opens=not place)
+        order = [side for statement in statements for side in statement.sides]
+        self.steps.sort(key=lambda step: order.index(step.after))
+        return above
+
+    def _row(
+        self, statement: Statement, above: Row | None, below: Statement | None, opens: bool
+    ) -> Row:
+        continued = above if statement.links and not statement.sides[0].words else None
+        if is_range(statement) or not statement.links and not opens:
+            return above or Row(statement.sides)
+        row = continued or Row(statement.sides[:1], above)
+        reach = scopes.reach_of(self.block, statement, below)
+        if reach != Reach.ONWARDS or statement.arrow and above and above.sentence is not None:
+            row.sentence = self.block.sentence if reach != Reach.NOWHERE else -1
+        if self.page.exact and below and below.arrow and not statement.arrow:
+            row.stated = [self._fact(questions.first_relation(statement), row, statement.sides[1])]
+            return row  # the first line of a chain of statements
+        for place in range(len(statement.links)):
+            self._link(row, statement, place, below, opens)
+        return row
+
+    def _link(
+        self, row: Row, statement: Statement, place: int, below: Statement | None, opens: bool
+    ) -> None:
+        block, link, after = self.block, statement.links[place], statement.sides[place + 1]
+        before, head, is_first = row.sides[-1], row.sides[0].tree, len(row.sides) == 1
+        row.sides.append(after)
+        tree = Tree("relation", questions.sign_of(link), (before.tree, after.tree))
+        step = Step(block, self.known.tick(), before, link, after, None, above=row.last)
+        step.fault = after.fault or before.fault and f"{before.fault} in the line above"
+        step.derived = not is_first or roles.is_derived(block, statement)
+        listed = len(items(before.tree)) > 1  # a, b > 0
+        compares = link.relation in questions.RELATIONS and not listed
+        if compares and not step.fault:
+            cited = _references(link.note) or _references(block.lead)
+            step.question = questions.of_link(
+                head, before.tree, link.relation, after.tree, self.marks.variables, cited
+            )
+        is_aside = not block.display and (not compares or questions.is_aside(statement, place))
+        if is_aside or scopes.is_qualifier(statement):
+            step.premise = Premise.ASSUMPTION
+        else:
+            step.premise = self._role(step, statement, head, below, opens)
+            step.optional = not block.display and statement.relations.count("=") < 2
+            if is_first and not step.premise and not step.fault:
+                step.grounds = self._grounds(row, statement)
+            if compares or block.display and not self.page.exact or step.grounds:
+                self.steps.append(step)
+        if row.last:
+            row.last.below = step
+        row.last, row.sign = step, questions.composed(row.sign, tree.text) if row.sign else ""
+        if not step.fault:
+            self._learn(step, row, statement.whole or tree, listed)
+
+    def _role(
+        self, step: Step, statement: Statement, head: Tree, below: Statement | None, opens: bool
+    ) -> Premise | None:
+        link, exact = step.link, self.page.exact
+        lines = {link.place.line, step.after.place.line}
+        lines |= {statement.arrow.place.line} if statement.arrow and not step.above else set()
+        notes = (link.note, statement.arrow.note if statement.arrow and not step.above else "")
+        exported = exact and any(re.match(r"given|.*\) ?given", note) for note in notes)
+        if self.marks.given or self._trusted & lines or exported:
+            return Premise.CITED
+        if link.relation in _ASSIGNING:
+            return Premise.DEFINITION
+        if link.relation in (r"\approx", r"\ll", r"\gg"):
+            return Premise.APPROXIMATION
+        if exact:
+            return None
+        if link.relation not in questions.RELATIONS:
+            drawn = step.derived or self.block.theorem or link.relation == r"\to"
+            return None if drawn else Premise.ASSUMPTION
+        if step.above or step.before is not statement.sides[0]:
+            is_last = step.after is statement.sides[-1]
+            if link.relation == r"\equiv" and is_last and is_atom(step.after.tree):
+                return Premise.DEFINITION
+            return self._roles.of_later_link(head, step.after.tree, is_last, below)
+        return self._roles.of_first_link(statement, opens, below)
+
+    def _grounds(self, row: Row, statement: Statement) -> list[Ground]:
+        """The rows above from which a row's first relation may be drawn."""
+        arrow, conclusion = statement.arrow, questions.first_relation(statement)
+        if statement.relations[0] not in (*COMPARISONS, r"\in"):
+            return []
+        if not arrow and (self.block.theorem or self.page.exact):
+            return []
+        found: list[Ground] = []
+        above, both_ways = row.above, bool(arrow and arrow.relation == r"\iff")
+        for distance in range(_GROUNDS if not self.page.exact else 1):
+            if not above:
+                break
+            for fact in above.stated[::-1]:
+                stated = bool(arrow) and not distance
+                relates = fact.statement.kind != "relation" or fact.statement.text in COMPARISONS
+                if stated or relates and _shares_symbols(fact.statement, conclusion):
+                    question = questions.implication(
+                        fact.statement, conclusion, both_ways and stated
+                    )
+                    found.append(Ground(fact, question, stated))
+            above = above.above
+        if cues.STATIONARY.search(self.block.lead) and row.above and row.above.stated:
+            found += self._stationarity(row.above, conclusion)
+        return found
+
+    def _stationarity(self, above: Row, conclusion: Tree) -> list[Ground]:
+        """ "Setting this to zero gives …" draws on an equation that is not written out."""
+        value = above.sides[-1].tree
+        if above.sides[0].tree.kind not in ("derivative", "primed") or value == ZERO:
+            return []
+        equation = Tree("relation", "=", (value, ZERO))
+        return [Ground(above.stated[-1], questions.implication(equation, conclusion), False)]
+
+    def _learn(self, step: Step, row: Row, tree: Tree, listed: bool) -> None:
+        known, head, sign = self.known, row.sides[0].tree, step.link.relation
+        if sign == r"\sim" and not self.page.exact:
+            for moment, value in conventions.of_law(head, step.after.tree):
+                law = self._fact(Tree("relation", "=", (moment, value)), row, step.after, step)
+                step.facts.append(known.add(law))
+        if step.premise == Premise.APPROXIMATION or questions.has_constant(tree):
+            row.sign, row.stated = "", []
+            return
+        trees = [tree]
+        if listed:
+            subjects = items(step.before.tree) if sign != "=" else ()
+            trees = [tree._replace(parts=(s, step.after.tree)) for s in subjects if s != DOTS]
+        row.stated = [self._fact(each, row, step.after, step) for each in trees]
+        step.facts += row.stated
+        # A later link in the same symbols is an identity, which no other step needs.
+        tells = not step.above or sign != "=" or len({*map(symbols_in, tree.parts)}) > 1
+        kept = row.stated * (tells or bool(step.premise))
+        if step.above and row.sign and head != NOTHING:
+            whole = Tree("relation", row.sign, (head, step.after.tree))
+            step.from_head = replace(self._fact(whole, row, step.after), claimed=True)
+            row.stated = [*row.stated, step.from_head]
+            ends = step.after is self._statement_of(step).sides[-1] or is_atom(step.after.tree)
+            kept += [step.from_head] * ends
+        for fact in row.stated:
+            if fact in kept and not self.page.exact:
+                known.add(fact)
+            else:
+                fact.start = known.tick()
+
+    def _statement_of(self, step: Step) -> Statement:
+        return next(s for s in self.block.statements if step.after in s.sides)
+
+    def _fact(self, tree: Tree, row: Row, side: Side, step: Step | None = None) -> Fact:
+        block, names = self.block, free_names(tree)
+        guards = tuple(g for g in self._guards if free_names(g.statement) & names and _narrows(g))
+        passing = any(guard.statement.text in ("=", "") for guard in guards)
+        named = step and step.link.relation == ":=" or cues.DEFINING.search(block.lead)
+        return Fact(
+            tree,
+            self.page.source(side.place),
+            tuple(block.labels),
+            claimed=bool(step and not step.premise),
+            drawn=bool(step and step.grounds),
+            sentence=block.sentence if passing and row.sentence is None else row.sentence,
+            section=block.section,
+            guards=guards,
+            condition=not block.display and tree.text != "=",
+            explicit=bool(named or block.explains),
+            chain=row,
+        )
+
+
+def _narrows(guard: Fact) -> bool:
+    """ "For x ∈ ℝᵈ" and "for i ∈ {1, …, n}" speak of every value."""
+    space = guard.statement.parts[-1]
+    return guard.statement.text != r"\in" or space.kind == "group" and DOTS not in space.parts
+
+
+def _without_dots(statement: Statement) -> Statement:
+    """a = … = b says a = b."""
+    sides, links = statement.sides[:1], list[Link]()
+    skips = False
+    for link, side in zip(statement.links, statement.sides[1:]):
+        sign = questions.composed(links.pop().relation, link.relation) if skips else ""
+        skips = set(side.words) <= {r"\dots", ","} and side is not statement.sides[-1]
+        links.append(replace(link, relation=sign) if sign else link)
+        sides += [side] * (not skips)
+    return statement if sides == statement.sides else replace(statement, sides=sides, links=links)
+
+
+def _shares_symbols(premise: Tree, conclusion: Tree) -> bool:
+    old, new = ({*map(unmarked, symbols_in(tree))} for tree in (premise, conclusion))
+    return 2 * len(old & new) >= len(new) > 0
+
+
+def _references(text: str) -> frozenset[str]:
+    return frozenset(found[1] or found[2] for found in REFERENCE.finditer(text))

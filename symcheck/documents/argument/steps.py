@@ -1,0 +1,47 @@
+"""One step of a page: a relation sign, and all that is needed to check it on its own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from symcheck.documents.argument.questions import Question
+from symcheck.documents.parsing.outline import Block
+from symcheck.documents.parsing.statements import Link, Side
+from symcheck.documents.semantics.facts import Fact
+from symcheck.report import Premise
+
+
+@dataclass(frozen=True)
+class Ground:
+    """An earlier relation from which a step may be drawn, as 3x = 12 is from 3x + 2 = 14."""
+
+    fact: Fact
+    question: Question  # that it implies the step
+    stated: bool  # an arrow says so
+
+
+@dataclass(eq=False)
+class Step:
+    block: Block
+    time: int  # it may use the facts stated before
+    before: Side
+    link: Link
+    after: Side
+    question: Question | None  # None for a relation that is not checked, such as ∼
+    premise: Premise | None = None  # None for a claim
+    fault: str = ""  # why it cannot be read
+    derived: bool = False  # the text or the layout says that it follows from what is above
+    optional: bool = False  # inline, and shown only if it is settled on its own
+    above: Step | None = None  # the link before it in its chain
+    below: Step | None = None
+    grounds: list[Ground] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)  # what it states
+    from_head: Fact | None = None  # what it and the links above state together
+
+    @property
+    def first(self) -> Step:
+        """The first link of its chain."""
+        step = self
+        while step.above:
+            step = step.above
+        return step

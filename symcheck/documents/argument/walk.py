@@ -1,0 +1,179 @@
+"""Goes through a page in the order in which its formulas become facts."""
+
+import re
+from dataclasses import dataclass, replace
+
+from symcheck.documents.argument import questions, scopes
+from symcheck.documents.argument.rows import Marks, Row, Rows
+from symcheck.documents.argument.steps import Step
+from symcheck.documents.parsing.cursor import RELATIONS
+from symcheck.documents.parsing.outline import Block
+from symcheck.documents.parsing.syntax import NOTHING, Tree, items
+from symcheck.documents.semantics.conditions import having
+from symcheck.documents.semantics.facts import Fact, Knowledge
+from symcheck.documents.symbols.comments import Clause
+from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS
+from symcheck.documents.symbols.page import Page, is_range
+from symcheck.documents.symbols.prose import is_supposed
+
+_RANGING = re.compile(r"\bfor\b[^,.;⟦]*(?:⟦\d+⟧[, ]*(?:and )?)*$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Display:
+    """A formula that gets a report."""
+
+    title: str
+    block: Block
+    steps: list[Step]
+    fault: str = ""  # why no step of it could be found
+
+
+class Walk:
+    """A "where" comes before its display, and a theorem's statement after its proof."""
+
+    def __init__(self, page: Page) -> None:
+        self.page, self.known = page, Knowledge(page.naming.indices)
+        self._displays: dict[int, Display] = {}
+        self._marks = Marks()
+        self._last: Row | None = None  # of the latest display
+        self._stated: dict[Block, list[Fact]] = {}
+        self._waiting: list[tuple[Block, Marks]] = []
+        self._proofs: set[int] = set()  # those that have begun
+        self._scope, self._local = (0, 0), list[Fact]()
+        self._sentence = (0, 0)  # its number, and the time at which it began
+
+    def displays(self) -> list[Display]:
+        for place, entry in enumerate(self.page.part.entries):
+            if isinstance(entry, Block):
+                self._visit(place, entry)
+            else:
+                self._obey(place, self.page.clauses[place])
+        self._conclude(None)
+        return [self._displays[place] for place in sorted(self._displays)]
+
+    def _visit(self, place: int, block: Block) -> None:
+        page, marks = self.page, Marks()
+        if block.display:
+            marks, self._marks = self._marks, Marks(variables=self._marks.variables)
+        self._conclude(block)
+        self._enter(block)
+        self._proofs.add(block.proof)
+        if block in page.skipped or block in self._stated:
+            return
+        later = [
+            entry
+            for entry in page.part.entries[place + 1 : page.horizon(block) + 1]
+            if isinstance(entry, Block) and entry not in page.skipped
+        ]
+        guards = self._qualifiers(block, later)
+        for entry in later:
+            if entry.explains is block and entry not in self._stated:
+                self._read(entry, Marks())
+        if block.theorem and not marks.given:
+            self._waiting.append((block, marks))
+        else:
+            self._read(block, marks, guards)
+
+    def _enter(self, block: Block) -> None:
+        """Hypotheses and equations to solve end with their theorem or section."""
+        if self._sentence[0] != block.sentence:
+            self._sentence = block.sentence, self.known.tick()
+        if self._scope != (scope := (block.section, block.statement)):
+            leaves = self._scope[0] != block.section or self._scope[1]
+            self._last = None if self._scope[0] != block.section else self._last
+            if leaves:
+                self.known.expire(self._local)
+                self._local = []
+            self._scope = scope
+        for symbol in scopes.redeclared(block):
+            self.known.forget(symbol, self._sentence[1])
+
+    def _qualifiers(self, block: Block, later: list[Block]) -> tuple[Fact, ...]:
+        """The conditions before or after a formula, in "for t ≥ 1, …" or "… if j > m"."""
+        entries, place = self.page.part.entries, self.page.places[id(block)]
+        earlier = [
+            entry
+            for entry in entries[max(0, place - 6) : place]
+            if entry in self._stated and entry.sentence == block.sentence and is_supposed(entry)
+        ]
+        if scopes.is_qualified(block) and later and not later[0].display:
+            if later[0] not in self._stated:
+                self._read(later[0], Marks(), supposed=True)
+            earlier.append(later[0])
+        guards = [fact for entry in earlier for fact in self._stated[entry]]
+        ranging = all(_RANGING.search(entry.lead) for entry in earlier)
+        # What is said under "if" holds for its sentence alone, like what is said at one value.
+        return tuple(guards if ranging else (replace(g, statement=_only(g)) for g in guards))
+
+    def _conclude(self, here: Block | None) -> None:
+        """Reads the statements whose proofs have ended."""
+        for entry in list(self._waiting):
+            block = entry[0]
+            left = here and block.theorem in self._proofs and here.proof != block.theorem
+            if not here or left or here.section != block.section:
+                self._waiting.remove(entry)
+                last = self._last
+                self._read(*entry)
+                self._last = last
+
+    def _obey(self, place: int, clause: Clause) -> None:
+        source = self.page.source(clause.comment.place)
+        self._state(place, Fact(NOTHING, source, assumed=True))
+        if clause.verb == "name":
+            self._marks.name = clause.words
+        elif clause.verb == "given":
+            self._marks.given = True
+        elif clause.verb == "variables" and clause.block:
+            self._marks.variables = items(clause.block.statements[0].sides[0].tree)
+        elif clause.verb in ("assume", "define") and clause.block:
+            for tree in questions.asserted(clause.block.statements):
+                defines = clause.verb == "define"
+                self.known.add(Fact(tree, source, explicit=True, folded=defines, assumed=True))
+
+    def _state(self, place: int, model: Fact) -> None:
+        """Properties of whole formulas, and those that hold for one sentence."""
+        for said in self.page.stated.get(place, ()):
+            trees = [having(said.subject, f) for f in sorted(said.flags & (SIGNS | PROPERTIES))]
+            if said.subject.kind == "list":
+                trees = [Tree("property", "independent", said.subject.parts)]
+            for tree in trees:
+                self.known.add(replace(model, statement=tree, condition=True))
+
+    def _read(
+        self, block: Block, marks: Marks, guards: tuple[Fact, ...] = (), supposed: bool = False
+    ) -> None:
+        page, known = self.page, self.known
+        place, at, count = page.places[id(block)], block.formula.place, len(known.facts)
+        sentence = block.sentence if is_supposed(block) else None
+        self._state(place, Fact(NOTHING, page.source(at), sentence=sentence))
+        rows = Rows(page, known, block, marks, guards)
+        if block.statements and not block.fault:
+            last = rows.read(self._last if block.display or _goes_on(block) else None)
+            self._last = last if block.display else self._last
+        self._stated[block] = known.facts[count:]
+        for fact in self._stated[block]:
+            fact.sentence = block.sentence if supposed else fact.sentence
+            hypothesis = block.statement and not block.theorem and not fact.defines
+            if hypothesis or not (fact.defines or fact.condition or fact.claimed):
+                self._local.append(fact)
+        fault = block.fault or ("" if rows.steps else _hidden_relation(block))
+        if rows.steps or fault and block.display:
+            cell = f"cell {block.formula.cell}" if block.formula.cell else ""
+            own = next(iter(block.labels), "") or cell or f"line {at.line}"
+            title = marks.name or ": ".join(filter(None, (block.heading, own)))
+            self._displays[place] = Display(title, block, rows.steps, fault)
+
+
+def _only(guard: Fact) -> Tree:
+    return Tree("supposed", "", (guard.statement,))
+
+
+def _goes_on(block: Block) -> bool:
+    return not block.statements[0].sides[0].words or bool(block.statements[0].arrow)
+
+
+def _hidden_relation(block: Block) -> str:
+    """Why a display has no step, though a relation sign stands in what could not be read."""
+    sides = (side for s in block.statements if not is_range(s) for side in s.sides)
+    return next((side.fault for side in sides if side.fault and RELATIONS & {*side.words}), "")

@@ -1,0 +1,312 @@
+"""The verdict on one step, from the facts stated before it. No other step's verdict is needed."""
+
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from symcheck.checking import gate
+from symcheck.claim import Relation
+from symcheck.documents.argument import questions
+from symcheck.documents.argument.questions import Question
+from symcheck.documents.argument.steps import Ground, Step
+from symcheck.documents.parsing.syntax import NOTHING, ZERO, Tree
+from symcheck.documents.semantics.facts import Fact, Knowledge
+from symcheck.documents.symbols.page import Page
+from symcheck.documents.verdicts import shapes
+from symcheck.documents.verdicts.doubts import Doubt, Weight
+from symcheck.documents.verdicts.outcomes import Outcome, comment, guesses_of, outcome_of
+from symcheck.documents.verdicts.proving import Found, Search
+from symcheck.documents.verdicts.refuting import Finding, Refutation
+from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
+from symcheck.errors import ShapeError
+from symcheck.evaluator import Undecided, Undefined, evaluate
+from symcheck.report import Premise, StepResult, Verdict
+
+_UNCHECKED = {r"\sim": "a law", r"\to": "a limit or a map", r"\in": "membership of a set"}
+
+
+class Checker:
+    def __init__(
+        self,
+        page: Page,
+        known: Knowledge,
+        step: Step,
+        doubted: Container[Fact] = (),
+        start: Step | None = None,
+    ) -> None:
+        """`doubted` facts are not used. With `start`, the step is from the line before it."""
+        self.page, self.known, self.step, self.doubted = page, known, step, doubted
+        self.question = step.question if start is None else _spanning(start, step)
+        relation = self.question.relation if self.question else None
+        self.blank = StepResult(
+            Verdict.UNKNOWN, relation, location=step.after.place, source=step.after.source
+        )
+        self.written: Posed | None = None  # the step with no definition unfolded
+        self.fault: Exception | None = None
+        self.is_rescoped = False  # it fits only with shapes of its own
+
+    def outcome(self) -> Outcome:
+        step = self.step
+        if step.fault:
+            return self._unread(f"cannot read {step.fault}")
+        if self.question is None:
+            return self._unchecked()
+        self._read(self.question)
+        if step.premise or self._is_rounded():
+            return self._given(step.premise or Premise.APPROXIMATION)
+        if self.page.exact and step.grounds:
+            return self._drawn() or self._unknown(None)
+        if (repeated := self._repeated(self.question)) and not repeated.claimed:
+            return self._given(Premise.CITED, f"it repeats {repeated.source}")
+        search = Search(self.setting, self.question)
+        if proof := search.run():
+            return replace(self._reported(proof), repeats=repeated in proof.facts)
+        if step.optional and not self.written:
+            return self._unknown(None)
+        return self._indirect_proof() or self._failure(search)
+
+    def _read(self, question: Question) -> None:
+        """Finds the widest scope whose shapes fit the step."""
+        first: Setting | None = None
+        for vocabulary in self.page.vocabularies(self.step.block):
+            self.setting = Setting(self.page, self.known, self.step, vocabulary, self.doubted)
+            for choice in (Choice(), Choice(transposed=not self.page.exact)):
+                try:
+                    self.written = self.setting.pose(question, choice)
+                    break
+                except FAULTS as fault:
+                    self.fault = self.fault or fault
+            self.is_rescoped = first is not None
+            first = first or self.setting
+            if self.written or not isinstance(self.fault, ShapeError):
+                break
+        self._widest = first or self.setting
+        if claim := self.written and self.written.claim:
+            lines = {"before": claim.before, "after": claim.after, "variables": claim.variables}
+            self.blank = replace(self.blank, **lines)
+        else:
+            self.setting = self._widest
+
+    def _indirect_proof(self) -> Outcome | None:
+        """From the row above as a whole, or from the first line of the chain."""
+        step = self.step
+        for ground, search in self._searches:
+            if proof := search.run():
+                return self._reported(proof, ground)
+        above = step.above
+        if (
+            not above
+            or self.page.exact
+            or step.link.relation != "="
+            or self.question != step.question
+        ):
+            return None
+        link = above.from_head or next(iter(above.facts), None)
+        if not link or link.statement.text != "=" or not link.claimed or link in self.doubted:
+            return None
+        question = _spanning(step.first, step)
+        proof = Search(self.setting, question).run() if question else None
+        if not proof or proof.result.verdict != Verdict.PROVED:
+            return None
+        outcome = outcome_of(proof, self.blank, proof.facts)
+        return replace(outcome, used=(*outcome.used, link.start), rejoins=True)
+
+    @cached_property
+    def _searches(self) -> list[tuple[Ground, Search]]:
+        found = []
+        for ground in self.step.grounds:
+            search = Search(self.setting, ground.question)
+            usable = ground.fact not in self.doubted and NOTHING not in ground.question.before.parts
+            if usable and (ground.stated or search.selector.is_closed()):
+                with suppress(*FAULTS):
+                    self.setting.pose(ground.question, Choice())
+                    found.append((ground, search))
+        return found
+
+    def _drawn(self) -> Outcome | None:
+        """Where every symbol is free, an arrow is the step."""
+        for ground, search in self._searches[:1]:
+            if proof := search.run():
+                return self._reported(proof, ground)
+            found = Refutation(self.step, search, lambda: False).outcome(())
+            return self._weighed(found, search, ground)
+        return None
+
+    def _failure(self, search: Search) -> Outcome:
+        step, question = self.step, search.question
+        misfits = isinstance(self.fault, ShapeError) and (not self.written or self.is_rescoped)
+        if misfits and (misshapen := self._misshapen(question)):
+            return misshapen
+        if not self.written:
+            return self._unread(self._why_unread())
+        if self.is_rescoped:
+            return self._unknown(search)
+        if negated := questions.turns_extremum(question):
+            return self._opposite_extrema(negated, search)
+        readings = questions.other_readings(question, step.before, step.after, self.page.naming)
+        readings = readings if question == step.question else iter(())
+        found = Refutation(step, search, self._neighbours_agree).outcome(readings)
+        if isinstance(found, Finding) and not (found.doubt and self._searches):
+            return self._weighed(found, search)
+        if found and not any(other.agreeing for _, other in self._searches):
+            for ground, other in self._searches[:1]:
+                drawn = Refutation(step, other, lambda: False).outcome(())
+                if isinstance(drawn, Finding):
+                    return self._weighed(drawn, other, ground)
+        elif found:
+            return self._unknown(next(other for _, other in self._searches if other.agreeing))
+        return self._weighed(found, search)
+
+    def _neighbours_agree(self) -> bool:
+        """Whether the next line follows from the line above, though this one does not."""
+        below = self.step.below
+        question = below and not below.premise and _spanning(self.step, below)
+        if not question or question.relation != Relation.EQ:
+            return False
+        search = Search(self.setting, question)
+        return bool(search.run() or search.agreeing)
+
+    def _weighed(
+        self, found: Finding | Doubt | None, search: Search, ground: Ground | None = None
+    ) -> Outcome:
+        if not isinstance(found, Finding):
+            return self._unknown(search, found)
+        outcome = self._reported(found.found, ground, found.found.posed.facts)
+        if not found.doubt:
+            return outcome
+        return replace(outcome, result=self._suspect(outcome.result, found.doubt))
+
+    def _suspect(self, result: StepResult, doubt: Doubt) -> StepResult:
+        declaration = comment(doubt.clause, self.blank.location)
+        return replace(
+            result, verdict=Verdict.SUSPECT, reason=doubt.reason, declaration=declaration
+        )
+
+    def _misshapen(self, question: Question) -> Outcome | None:
+        setting, fault = self._widest, self.fault
+        assert isinstance(fault, ShapeError)
+        if not question.is_about_values or shapes.may_be_entrywise(setting, question):
+            return None
+        blank = replace(self.blank, before=None, after=None)
+        if not self.written and shapes.are_declared(setting, question):
+            return Outcome(gate.misshapen(blank, fault))
+        if slip := shapes.missing_transpose(setting, question):
+            doubt = Doubt(f"its shapes do not fit: {fault.cause}", Weight.REAL)
+            return Outcome(self._suspect(replace(blank, notes=(f"likely slip: {slip}",)), doubt))
+        return None
+
+    def _opposite_extrema(self, negated: Question, search: Search) -> Outcome:
+        """max f = min(−f) has the right optimiser, and the wrong sign."""
+        opposite = Search(self.setting, negated).run()
+        if not opposite:
+            return self._unknown(search)
+        objective = negated.before.parts[0]
+        for relation in (Relation.LT, Relation.GT):
+            signed = replace(negated, before=objective, relation=relation, after=ZERO)
+            if found := Search(self.setting, signed).run():
+                result = gate.opposite_extrema(self.blank, opposite.result, found.result)
+                return Outcome(result)
+        reason = "min(−f) is −max f, not max f: only the optimiser is the same"
+        return self._unknown(search, Doubt(reason, clause="given"))
+
+    def _repeated(self, question: Question) -> Fact | None:
+        """A premise that the step states again; else the latest such claim."""
+        found = []
+        for fact in self.setting.facts():
+            sign, sides = fact.statement.text, fact.statement.parts
+            same = sides == question.sides or sign == "=" and sides[::-1] == question.sides
+            if same and not fact.assumed and questions.RELATIONS.get(sign) == question.relation:
+                found.append(fact)
+        return min(found, key=lambda fact: fact.claimed, default=None)
+
+    def _is_rounded(self) -> bool:
+        """Whether the new line is a decimal, and the line above rounds to it."""
+        after, written = self.step.after.tree, self.written
+        digits = after.parts[0] if after.kind == "sum" and after.text == "-" else after
+        if not written or written.symbols or digits.kind != "number" or "." not in digits.text:
+            return False
+        try:
+            gap = abs(evaluate(written.claim.before, {}) - evaluate(written.claim.after, {}))
+        except (Undecided, Undefined):
+            return False
+        unit = 10.0 ** -len(digits.text.partition(".")[2])
+        return written.claim.relation == Relation.EQ and unit * 1e-6 < gap < unit
+
+    def _reported(
+        self, found: Found, ground: Ground | None = None, facts: list[Fact] | None = None
+    ) -> Outcome:
+        blank, step = self.blank, self.step
+        if ground:
+            source = f"{step.before.source} {step.link.relation} {step.after.source}"
+            blank = replace(blank, location=step.before.place, source=source)
+        outcome = outcome_of(found, blank, found.facts if facts is None else facts)
+        drawn = (ground.fact.start,) if ground and not self.page.exact else ()
+        return replace(outcome, used=(*outcome.used, *drawn))
+
+    def _unchecked(self) -> Outcome:
+        """A relation that does not compare two values, such as ∼ or ∈."""
+        step = self.step
+        statement = Tree("relation", step.link.relation, (step.before.tree, step.after.tree))
+        self._read(Question(statement, Relation.IMPLIES, statement))
+        source = f"{step.before.source} {step.link.relation} {step.after.source}"
+        self.blank = replace(self.blank, before=None, relation=None, source=source)
+        if step.premise:
+            return self._given(step.premise)
+        for ground, search in self._searches:
+            if proof := search.run():
+                return self._reported(proof, ground)
+        if self.page.exact and (drawn := self._drawn()):
+            return drawn
+        what = _UNCHECKED.get(step.link.relation, f"the relation {step.link.relation}")
+        return Outcome(
+            replace(self.blank, reason=f"it is a claim about {what}, which is not checked")
+        )
+
+    def _given(self, premise: Premise, note: str = "") -> Outcome:
+        notes = (note,) * bool(note)
+        return Outcome(replace(self.blank, verdict=Verdict.GIVEN, premise=premise, notes=notes))
+
+    def _why_unread(self) -> str:
+        cause = getattr(self.fault, "cause", str(self.fault))
+        misfits = isinstance(self.fault, ShapeError)
+        return f"no shapes were found that fit: {cause}" if misfits else f"cannot read {cause}"
+
+    def _unread(self, reason: str) -> Outcome:
+        relation = questions.RELATIONS.get(self.step.link.relation)
+        return Outcome(
+            replace(self.blank, verdict=Verdict.UNREAD, relation=relation, reason=reason)
+        )
+
+    def _unknown(self, search: Search | None, doubt: Doubt | None = None) -> Outcome:
+        guesses = guesses_of(self.written) if self.written else ()
+        result = replace(self.blank, reason="no proof was found", guesses=guesses)
+        if doubt:
+            declaration = comment(doubt.clause, result.location)
+            result = replace(result, reason=doubt.reason, declaration=declaration)
+        elif failure := search and search.failure:
+            agree, reason = failure.samples_agree, failure.reason or result.reason
+            result = replace(result, reason=reason, leftover=failure.leftover, samples_agree=agree)
+            result = replace(result, fault=failure.fault)
+        return Outcome(result)
+
+
+def _spanning(first: Step, last: Step) -> Question | None:
+    """From the line before one link of a chain to the line after a later one."""
+    sign = "="
+    for step in _links(first, last):
+        sign = questions.composed(sign, questions.sign_of(step.link)) if sign else ""
+    if not sign or not first.question or not last.question:
+        return None
+    if last.question.relation != questions.RELATIONS[last.link.relation]:
+        return None  # a constant or an antiderivative
+    relation = questions.RELATIONS[sign]
+    return replace(last.question, before=first.before.tree, relation=relation)
+
+
+def _links(first: Step, last: Step) -> Iterator[Step]:
+    step: Step | None = first
+    while step and step is not last:
+        yield step
+        step = step.below
+    yield last

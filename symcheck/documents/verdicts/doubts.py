@@ -1,0 +1,270 @@
+"""Reasons why a counterexample may show only that the page leaves something unsaid."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import sympy
+from sympy import Basic
+
+from symcheck.claim import Claim, Relation
+from symcheck.documents.argument.rows import REFERENCE
+from symcheck.documents.argument.steps import Step
+from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.spelling import GREEK, latex_of
+from symcheck.documents.parsing.syntax import (
+    Tree,
+    free_names,
+    label,
+    letter_of,
+    marks_of,
+    stem_of,
+    walk,
+)
+from symcheck.documents.semantics.facts import is_atom, is_number
+from symcheck.documents.symbols.vocabulary import shown
+from symcheck.documents.verdicts.selection import Selector
+from symcheck.documents.verdicts.setting import Posed
+from symcheck.evaluator import Effort, explore
+from symcheck.language import build, tree
+from symcheck.language.nodes import Expect
+from symcheck.language.notation import Cov, Var
+from symcheck.printing import text as printed
+
+_CONSTRAINTS = re.compile(
+    r"ortho|perpendicular|sums? to|add up|constrain|feasib|unit|normali[sz]|probabilit|one-hot"
+    r"|eigen|optim|residual|cent(?:e?r)ed|正交|约束"
+)
+_LAWS = re.compile(
+    r"distribut|gauss|normal|bernoulli|binomial|poisson|uniform|exponential|indicator|binary"
+    r"|independen|uncorrelat|i\.?i\.?d|zero|unit|cent(?:e?r)ed|standard|white|unbiased|noise|error"
+    r"|symmetric|constant|[一-鿿]"
+)
+_SATISFYING = re.compile(r"\b(?:satisf\w+|obeys?|solves)\b|满足")
+_BOUNDS = (Relation.LE, Relation.LT, Relation.GE, Relation.GT)
+_COMPUTED = ("derivative", "primed", "integral", "big", "at")
+
+
+class Weight(IntEnum):
+    """What it takes to report a failing step in spite of a doubt."""
+
+    SLIGHT = 1  # evidence of a slip refutes it; else it is at most suspect
+    REAL = 2  # evidence of a slip makes it suspect
+    FATAL = 3  # nothing does: the step holds under another reasonable reading
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reason: str
+    weight: Weight = Weight.FATAL
+    clause: str = ""  # of a comment that would settle the step
+    explains_a_loss: bool = True  # it would make a term or a factor vanish
+
+
+class Doubts:
+    """About one failing reading of a step."""
+
+    def __init__(self, step: Step, selector: Selector, posed: Posed) -> None:
+        self.step, self.selector, self.posed = step, selector, posed
+        self.question, self.setting = selector.question, selector.setting
+        self.vocabulary = self.setting.vocabulary
+        self.lines = posed.claim.before, posed.claim.after
+
+    def __iter__(self) -> Iterator[Doubt]:
+        for reason, clause in self.posed.meaning.doubts.items():
+            yield Doubt(reason, Weight.REAL, clause)
+        clause = self.freeing()
+        yield from (Doubt(reason, Weight.REAL, clause) for reason in self._real())
+        yield from (Doubt(reason, Weight.SLIGHT, clause) for reason in self._slight())
+        yield from (Doubt(reason, Weight.SLIGHT, clause, False) for reason in self._formal())
+        if self._may_be_of_a_system():
+            yield Doubt("it may be one more equation of a system", clause=clause)
+
+    def _may_be_of_a_system(self) -> bool:
+        """A row under a premise, with nothing to say that it is drawn from it."""
+        step = self.step
+        if self.question.is_about_values or step.derived or is_atom(step.before.tree):
+            return False
+        return not any(ground.fact.drawn for ground in step.grounds[:1])
+
+    def _real(self) -> Iterator[str]:
+        step, (before, after) = self.step, self.question.sides
+        if step.link.relation == r"\equiv":
+            yield "it may be a congruence"
+        if self._shifts_subscripts():
+            yield "it may rest on a recurrence"
+        if means := [key for key in self._undefined if "bar" in marks_of(key)]:
+            yield f"the page does not define {', '.join(map(shown, means))}"
+        if unknown := self._unknown_values:
+            yield f"it depends on {', '.join(unknown[:3])}, which the page does not define"
+        if (lonely := [*self.lost, *self.gained]) and not self._is_declared_free():
+            texts = (text if len(text) < 25 else "a quantity" for text in map(printed, lonely))
+            yield f"{', '.join(dict.fromkeys(texts))}, on one side only, may be tied to the rest"
+        satisfies = cues.last_of(step.block.lead, cues.CONSEQUENCE, _SATISFYING) is _SATISFYING
+        if satisfies and not self.posed.choice.rules:
+            yield "it may use an equation that its symbols satisfy"
+        if step.derived or step.above or not self.question.is_about_values:
+            return
+        if is_atom(before) and before.kind not in _COMPUTED and not step.below:
+            yield "it may be a new definition"
+        elif self.question.relation != Relation.EQ and not self.all_ranged:
+            yield "it may be an assumption"
+        elif is_number(after) != is_number(before) and before.kind not in _COMPUTED:
+            yield "it may be an equation to solve"
+
+    def _formal(self) -> Iterator[str]:
+        step, before = self.step, self.question.before
+        computes = before.kind in _COMPUTED or step.below or cues.IDENTITY.search(step.block.lead)
+        drawn = step.derived and not self.question.is_about_values
+        if not (step.above or computes or drawn or all(map(is_number, self.question.sides))):
+            yield "it may be a premise, or an equation to solve"
+        if self.posed.meaning.opaque and any(line.has(sympy.Sum) for line in self.lines):
+            yield "it sums a function that the page does not define"
+
+    def _slight(self) -> Iterator[str]:
+        step, block = self.step, self.step.block
+        if undefined := self._undefined:
+            yield f"the page does not define {', '.join(map(shown, undefined))}"
+        means = [
+            {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}
+            for line in self.lines
+        ]
+        if means[0] != means[1] and not self._has_any_distribution():
+            yield "it may rest on the distribution of its random symbols"
+        note = REFERENCE.sub("", step.link.note)
+        if cues.REASONING.search(f"{block.lead} {block.trail}") or re.search(r"\w{3}", note):
+            yield "the text gives a reason that could not be read"
+        if self.question.relation in _BOUNDS and not self.all_ranged:
+            yield "it may rest on a bound or range that is not stated"
+
+    @cached_property
+    def all_ranged(self) -> bool:
+        """Whether the page says what each symbol ranges over."""
+        vocabulary, setting = self.vocabulary, self.setting
+        bounds = (fact.statement for fact in setting.facts() if fact.statement.text != "=")
+        bounded = {min(names) for names in map(setting.names_of, bounds) if len(names) == 1}
+
+        def is_ranged(key: str) -> bool:
+            said = (vocabulary.said(key), vocabulary.said(stem_of(key)))
+            stated = stem_of(key) in bounded or any(each.is_ranged for each in said)
+            return stated and not any("random" in each.flags for each in said)
+
+        defined = {fact.defines.pattern.text for fact in self.posed.facts if fact.defines}
+        keys = self._keys - defined
+        return not self.posed.meaning.opaque and all(map(is_ranged, keys))
+
+    @cached_property
+    def is_unconstrained(self) -> bool:
+        """Whether each symbol has a range, and no word near it speaks of a constraint."""
+        page, block = self.setting.page, self.setting.block
+        texts = (page.words_about(stem_of(key), block) for key in self.posed.meaning.keys)
+        return self.all_ranged and not any(map(_CONSTRAINTS.search, texts))
+
+    def _is_declared_free(self) -> bool:
+        equates = cues.EQUATING.search(self.setting.block.lead) or self.lines[1].is_Number
+        derived = self.step.above or self.question.before.kind in _COMPUTED
+        return bool(derived and not equates and self.is_unconstrained)
+
+    @property
+    def _keys(self) -> set[str]:
+        return self.posed.meaning.keys - self.vocabulary.indices - self.vocabulary.size_names
+
+    def freeing(self) -> str:
+        """The clause that denies every tie."""
+        names = dict.fromkeys(latex_of(stem_of(key)) for key in sorted(self._keys))
+        return f"{', '.join(names)} free" if names and not self.posed.meaning.opaque else ""
+
+    def _has_any_distribution(self) -> bool:
+        """Whether the page calls the symbols random, and says no more of them."""
+        page, drawn = self.setting.page, self.vocabulary.random & self.posed.meaning.keys
+        stated = all(self.vocabulary.said(key).stated for key in drawn)
+        laws = (s for b in page.blocks.values() for s in b.statements if r"\sim" in s.relations)
+        return bool(drawn) and stated and not any(laws) and not _LAWS.search(page.text)
+
+    @cached_property
+    def _unknown_values(self) -> list[str]:
+        """What is not understood, unless it stands on both sides alike or is only algebra."""
+        opaque = self.posed.meaning.opaque
+        if not opaque:
+            return []
+        rules = self.posed.choice.rules
+        before, after = (
+            {label(part) for part in self.selector.parts(side, rules)} & opaque
+            for side in self.question.sides
+        )
+        parts = [part for line in self.lines for part in tree.walk(line)]
+        continuous = any(isinstance(part, sympy.Integral | sympy.Limit) for part in parts)
+        return sorted(opaque if continuous else before ^ after)
+
+    @cached_property
+    def _undefined(self) -> list[str]:
+        """The derived names that have no definition, and that the error depends on."""
+        before, after = self.lines
+        gap = build.minus(before, after) if self.question.relation == Relation.EQ else None
+        return [
+            key
+            for key in filter(self._is_derived, sorted(self.posed.meaning.keys))
+            for symbol in self.posed.symbols
+            if symbol.name == latex_of(stem_of(key))
+            and (gap is None or not self._cancels(symbol, gap))
+        ]
+
+    def _is_derived(self, key: str) -> bool:
+        """Whether a name suggests a value that is computed from others, such as β̂ or RSS."""
+        stem, letter = stem_of(key), letter_of(key)
+        said = self.vocabulary.said(stem)
+        if "free" in said.flags or key.endswith(")"):
+            return False
+        marked = {"hat", "bar", "tilde", "dot", "Delta"} & {*marks_of(key)}
+        word = len(letter) > 1 and letter not in GREEK
+        return bool(marked or word or re.search(r"'|[_^].*\D", stem) and not said.is_ranged)
+
+    @cached_property
+    def lost(self) -> list[Basic]:
+        """The symbols that the line above truly depends on, and the new line lacks."""
+        return list(self._only_in(*self.lines))
+
+    @cached_property
+    def gained(self) -> list[Basic]:
+        return list(self._only_in(*self.lines[::-1]))
+
+    def _only_in(self, line: Basic, other: Basic) -> Iterator[Basic]:
+        vocabulary, posed = self.vocabulary, self.posed
+        sizes = {symbol for symbol in posed.symbols if symbol.is_integer and symbol.is_positive}
+        named = {size for size in sizes if size not in vocabulary.unnamed_sizes}
+        written = {latex_of(text) for side in self.question.sides for text in free_names(side)}
+        for symbol in sorted(tree.free_symbols(line) - tree.free_symbols(other), key=str):
+            if symbol in sizes:
+                yield from [symbol] * (
+                    len(sizes) > 1 and symbol in named and symbol.name in written
+                )
+            elif symbol.name not in vocabulary.indices and not self._cancels(symbol, line):
+                yield symbol
+
+    def _cancels(self, symbol: Basic, line: Basic) -> bool:
+        value = build.minus(*line.args) if isinstance(line, sympy.Eq) else line
+        if not isinstance(value, sympy.Expr):
+            return False
+        moved = tree.rename(value, {symbol: tree.fresh_like(symbol)})
+        same = Claim(value, Relation.EQ, moved, self.posed.claim.assumptions)
+        evidence = explore(same, Effort.RECHECK, shrink=False)
+        return evidence.agreeing > 0 and not evidence.counterexample
+
+    def _shifts_subscripts(self) -> bool:
+        """As from xₜ₊₁ to xₜ and xₜ₋₁, where no sum runs over t and no definition ties them."""
+        rules = self.posed.choice.rules
+        before, after = self.question.sides
+        a, b = (
+            {part for part in self.selector.parts(side, rules) if part.kind == "element"}
+            for side in (before, after)
+        )
+        free = free_names(before) | free_names(after)
+
+        def is_shifted(script: Tree) -> bool:
+            return script.kind == "sum" and free_names(script) <= free
+
+        shifted = {element.text for element in a | b if any(map(is_shifted, element.parts))}
+        differs = any(element.text in shifted for element in a ^ b)
+        return differs and not any(part.kind == "big" for part in walk(before))

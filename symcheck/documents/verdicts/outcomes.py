@@ -1,0 +1,66 @@
+"""What was found about one step, as a report shows it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import sympy
+from sympy import Basic
+
+from symcheck.documents.semantics.facts import Fact
+from symcheck.documents.verdicts.proving import Found
+from symcheck.documents.verdicts.setting import Posed
+from symcheck.errors import Location
+from symcheck.printing import latex
+from symcheck.report import StepResult
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: StepResult
+    used: tuple[int, ...] = ()  # the facts of the page that the verdict rests on, by their times
+    rejoins: bool = False  # it was checked against a line further up its chain
+    repeats: bool = False  # it only states an earlier claim again
+
+
+def outcome_of(found: Found, blank: StepResult, facts: list[Fact]) -> Outcome:
+    """`blank` has the step's place. The lines are those that were judged."""
+    result, posed = found.result, found.posed
+    rules = [each for each in result.facts if isinstance(each, str)]
+    assumed = [line for line in result.facts if line in posed.sources]
+    assumed = [line for line in assumed if not posed.sources[line].custom]
+    rewrites = [
+        f.source for f in facts if f in posed.meaning.used and not f.folded and not f.custom
+    ]
+    conventions = [fact.source for fact in facts if fact.custom]
+    shown = replace(
+        result,
+        location=blank.location,
+        source=blank.source,
+        facts=(*dict.fromkeys(rewrites), *assumed, *rules),
+        guesses=tuple(dict.fromkeys((*conventions, *guesses_of(posed)))),
+        declaration=comment("; ".join(map(_clause, result.conditions)), blank.location),
+    )
+    return Outcome(shown, tuple(fact.start for fact in facts if fact.start and not fact.custom))
+
+
+def guesses_of(posed: Posed) -> tuple[str, ...]:
+    meaning = posed.meaning
+    about = meaning.vocabulary.guesses(meaning.keys, meaning.averages)
+    positive = ["probabilities are positive"] * bool(meaning.densities)
+    return tuple(filter(None, (posed.choice.guess, *about, *meaning.guesses, *positive)))
+
+
+def comment(clause: str, place: Location) -> str:
+    """The clause as it is written in that kind of file."""
+    suffix = Path(place.file).suffix.lower()
+    if not clause or not suffix:
+        return clause and f"--assume '{clause.replace('assume ', '')}'"
+    if suffix in (".tex", ".ltx", ".latex"):
+        return f"% symcheck: {clause}"
+    return f".. symcheck: {clause}" if suffix == ".rst" else f"<!-- symcheck: {clause} -->"
+
+
+def _clause(condition: Basic) -> str:
+    if isinstance(condition, sympy.assumptions.AppliedPredicate):
+        return f"{latex(condition.arguments[0])} {condition.function.name.replace('_', ' ')}"
+    return f"assume {latex(condition)}"

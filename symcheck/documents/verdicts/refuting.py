@@ -1,0 +1,172 @@
+"""Decides whether a counterexample shows a mistake, or only something that the page leaves unsaid.
+
+The step must fail on an instance of the page: at a point where its definitions and assumptions
+hold. It must fail under every other reasonable reading too. If a doubt remains, the neighbours are
+the evidence: one small edit repairs the line, or the lines on either side of it agree.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from sympy import Basic
+
+from symcheck.checking.step import judge, proves
+from symcheck.claim import Claim
+from symcheck.diagnosis import find_slip
+from symcheck.documents.argument.steps import Step
+from symcheck.documents.parsing.spelling import latex_of
+from symcheck.documents.parsing.syntax import stem_of
+from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
+from symcheck.documents.verdicts.proving import Found, Search
+from symcheck.documents.verdicts.rescues import UNSAID, Readings, Rescues, surely_fails
+from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed
+from symcheck.evaluator import Effort, explore
+from symcheck.language import notation, tree
+from symcheck.printing import latex
+from symcheck.report import Slip, Verdict
+from symcheck.step_limits import guard
+
+_MAX_NODES = 400  # of a line whose repair is worth looking for, against a real doubt
+
+
+@dataclass(frozen=True)
+class Finding:
+    found: Found
+    doubt: Doubt | None = None  # it is then only suspect
+
+
+class Refutation:
+    def __init__(self, step: Step, search: Search, neighbours_agree: Callable[[], bool]) -> None:
+        self.step, self.search, self.neighbours_agree = step, search, neighbours_agree
+        self.setting, self.question, self.selector = (
+            search.setting,
+            search.question,
+            search.selector,
+        )
+        self._found: list[tuple[Claim, Slip]] | None = None
+
+    def outcome(self, readings: Readings) -> Finding | Doubt | None:
+        """None if the step was not seen to fail."""
+        try:
+            posed = self._instance()
+            if self._is_all_free(posed):
+                result = judge(posed.claim)
+                found = Found(result, posed, self.question)
+                return Finding(found) if result.verdict == Verdict.REFUTED else None
+            with guard():
+                return None if self.search.agreeing else self._weighed(posed, readings)
+        except FAULTS:
+            return None
+
+    def _instance(self) -> Posed:
+        """With each definition unfolded that can be unfolded everywhere in the step."""
+        rules = () if self.setting.page.exact else self.selector.closure(plain=True)
+        while True:
+            posed = self.setting.pose(self.question, Choice(rules))
+            left = {symbol.name for symbol in posed.symbols}
+            kept = tuple(
+                rule
+                for rule in rules
+                if latex_of(rule.pattern.text) not in left or rule.pattern.kind == "element"
+            )
+            if kept == rules:
+                return posed
+            rules = kept
+
+    def _is_all_free(self, posed: Posed) -> bool:
+        vocabulary, meaning = self.setting.vocabulary, posed.meaning
+        keys = meaning.keys - vocabulary.indices - vocabulary.size_names
+        free = keys and all("free" in vocabulary.said(stem_of(key)).flags for key in keys)
+        return bool(self.setting.page.exact or free) and not meaning.opaque and not meaning.doubts
+
+    def _weighed(self, posed: Posed, readings: Readings) -> Finding | Doubt | None:
+        doubts = Doubts(self.step, self.selector, posed)
+        if not self._fails(posed, doubts):
+            return None
+        found = sorted(doubts, key=lambda doubt: -doubt.weight)
+        if found and found[0].weight >= Weight.REAL and not self._has_evidence(posed, doubts):
+            return found[0]
+        for rescue in Rescues(doubts, readings):
+            if rescue.weight == Weight.FATAL:
+                return rescue
+            found.append(rescue)
+        # A remedy that was seen to work says more than one that was not.
+        doubt = max(found, key=lambda each: (each.weight, each.reason == UNSAID), default=None)
+        if doubt and doubt.weight == Weight.REAL and not self._has_evidence(posed, doubts):
+            return doubt
+        result = judge(posed.claim)
+        if result.verdict != Verdict.REFUTED:
+            return None
+        if result.missing_assumption is not None and not self.question.is_about_values:
+            return Doubt(UNSAID, clause=f"assume {latex(result.missing_assumption)}")
+        result = replace(result, slip=result.slip or self._proved_slip(posed))
+        if doubt and doubt.weight == Weight.SLIGHT:
+            if self._has_evidence(posed, doubts):
+                doubt = None
+            elif not self._repairs(posed) or any(each.explains_a_loss for each in found):
+                return doubt
+        return Finding(Found(result, posed, self.question), doubt)
+
+    def _fails(self, posed: Posed, doubts: Doubts) -> bool:
+        """A step that fails at special points only needs every symbol's range to be stated."""
+        if surely_fails(posed.claim):
+            return True
+        if not any(other.claim == posed.claim for other in self.search.failing):
+            return False
+        has_no_values = not explore(posed.claim, Effort.GLANCE, shrink=False).agreeing
+        return has_no_values or doubts.all_ranged and not any(doubts)
+
+    def _has_evidence(self, posed: Posed, doubts: Doubts) -> bool:
+        if any(_keeps_symbols(claim, slip) for claim, slip in self._repairs(posed)):
+            return True
+        return not doubts.gained and self.neighbours_agree()
+
+    def _proved_slip(self, posed: Posed) -> Slip | None:
+        edits = (pair for pair in self._repairs(posed) if not _turns(*pair))
+        return next((s for claim, s in edits if proves(replace(claim, after=s.corrected))), None)
+
+    def _repairs(self, posed: Posed) -> list[tuple[Claim, Slip]]:
+        """Small edits after which samples agree, in the simplest reading that has one."""
+        if self._found is None:
+            self._found = []
+            simplest = min(self.search.failing, key=self._imbalance, default=posed)
+            for claim in dict.fromkeys((simplest.claim, posed.claim)):
+                is_small = sum(1 for _ in tree.walk(claim.after)) <= _MAX_NODES
+                if is_small and (slip := find_slip(claim, _samples_agree)):
+                    self._found = [(claim, slip)]
+                    break
+        return self._found
+
+    def _imbalance(self, posed: Posed) -> tuple[int, int]:
+        before, after = (
+            tree.free_symbols(line) for line in (posed.claim.before, posed.claim.after)
+        )
+        return len(before ^ after) + 9 * len(posed.choice.assumed), len(posed.choice.rules)
+
+
+def _samples_agree(claim: Claim) -> bool:
+    evidence = explore(claim, Effort.RECHECK, shrink=False)
+    return evidence.agreeing > 0 and evidence.premise_holds and not evidence.counterexample
+
+
+def _keeps_symbols(claim: Claim, slip: Slip) -> bool:
+    """Whether a repair changes only signs, numbers, exponents, order or the relation.
+
+    An unsaid assumption makes a symbol come or go. It hardly ever turns a sign or halves a term.
+    """
+    if slip.corrected == claim.before:
+        return False
+    return _turns(claim, slip) or _symbols(slip.corrected) == _symbols(claim.after)
+
+
+def _turns(claim: Claim, slip: Slip) -> bool:
+    return slip.corrected.args == (claim.before, claim.after) and slip.corrected.is_Relational
+
+
+def _symbols(line: Basic) -> Counter[object]:
+    if isinstance(line, notation.Named):
+        return Counter([line.args[1]])
+    if tree.is_variable(line):
+        return Counter([line] * (not line.is_integer))
+    return sum(map(_symbols, line.args), Counter())

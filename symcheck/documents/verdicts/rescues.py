@@ -1,0 +1,180 @@
+"""Other reasonable readings of a step that fails in its best one. Samples test each."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import sympy
+from sympy import Basic
+
+from symcheck.claim import Claim
+from symcheck.documents.argument.questions import Question
+from symcheck.documents.parsing.syntax import free_names
+from symcheck.documents.semantics.facts import Fact
+from symcheck.documents.symbols.randomness import has_moments
+from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
+from symcheck.documents.verdicts.idioms import idiom_in
+from symcheck.documents.verdicts.proving import fails, other_choices
+from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed
+from symcheck.documents.verdicts.tacit import tacit_assumptions
+from symcheck.evaluator import Effort, Undecided, Undefined, evaluate, explore
+from symcheck.language import build, tree
+from symcheck.language.nodes import Diff, Expect
+from symcheck.language.notation import Cov, Dot
+from symcheck.language.shapes import shape_of
+from symcheck.printing import latex
+
+Readings = Iterable[tuple[Question, str]]  # each with what sets it apart
+UNSAID = "it fails as it stands, but may rest on something unsaid"
+_RIVALS = 8
+_VANISHING = (sympy.Sum, sympy.MatMul, sympy.Trace, sympy.Determinant, Dot, Expect, Cov)
+
+
+def surely_fails(claim: Claim) -> bool:
+    """The first point may agree by chance, so a second one is tried."""
+    return fails(claim) or explore(claim, Effort.RECHECK, shrink=False).counterexample is not None
+
+
+class Rescues:
+    def __init__(self, doubts: Doubts, readings: Readings) -> None:
+        self.doubts, self.readings = doubts, readings
+        self.setting, self.question, self.posed = doubts.setting, doubts.question, doubts.posed
+
+    def __iter__(self) -> Iterator[Doubt]:
+        setting, question, posed = self.setting, self.question, self.posed
+        if idiom := idiom_in(setting, question, self.doubts.step.link.note):
+            yield Doubt(idiom, clause=self.doubts.freeing())
+        if _may_be_rounded(posed):
+            yield Doubt("its decimals may be rounded")
+        for other, difference in self.readings:
+            if self._may_hold(other, posed.choice):
+                yield Doubt(f"it depends on {difference}: add brackets")
+        for choice in other_choices(setting, question, posed.choice):
+            if self._may_hold(question, choice):
+                yield Doubt(f"it may hold if {choice.guess or ' and '.join(choice.flipped)}")
+        for base in (2, 10):
+            rebased = _with_logarithms_to(base, posed.claim)
+            if rebased != posed.claim and _holds(rebased):
+                yield Doubt(f"its logarithms may be to base {base}")
+        if self._is_by_symmetric_matrix():
+            yield Doubt("a derivative by a symmetric matrix has two conventions", Weight.REAL)
+        yield from self._by_other_premises()
+        for tacit in tacit_assumptions(setting, posed):
+            claim = replace(posed.claim, assumptions=posed.claim.assumptions + tacit.lines)
+            if _holds(claim):
+                yield Doubt(UNSAID, tacit.weight, tacit.clause)
+        if not self.doubts.is_unconstrained and (clause := _lost_part(posed.claim)):
+            yield Doubt(UNSAID, Weight.SLIGHT, clause)
+        if self._absorbs_a_constant():
+            yield Doubt("its constant may change from line to line", Weight.REAL)
+
+    def _absorbs_a_constant(self) -> bool:
+        """Whether the step holds but for a last term, such as + C, of which nothing is said."""
+        after, claim = self.question.after, self.posed.claim
+        last = after.parts[-1] if after.kind == "sum" and after.text[-1] == "+" else after
+        if last is after or last.kind != "name" or self.setting.vocabulary.said(last.text).stated:
+            return False
+        symbol = self.setting.vocabulary.scalar(last.text)
+        if any(last.text in free_names(term) for term in after.parts[:-1]):
+            return False
+        vanishes = build.relation(sympy.Eq, symbol, sympy.S.Zero)
+        return bool(_holds(replace(claim, assumptions=(*claim.assumptions, vanishes))))
+
+    def _may_hold(self, question: Question, choice: Choice) -> bool:
+        try:
+            return not surely_fails(self.setting.pose(question, choice).claim)
+        except FAULTS:
+            return False
+
+    def _is_by_symmetric_matrix(self) -> bool:
+        flags = map(self.setting.vocabulary.flags, self.question.differentiated_by)
+        return any(each.keys() & {"symmetric", "positive definite"} for each in flags)
+
+    def _by_other_premises(self) -> Iterator[Doubt]:
+        rivals = list(islice(self._rivals(), _RIVALS))
+        for facts in [(fact,) for fact in rivals] + [tuple(rivals[:3])] * (len(rivals) > 1):
+            rules = [rule for f in facts for rule in f.rules[:1] if rule.pattern.kind == "name"]
+            rest = tuple(fact for fact in facts if all(rule.fact is not fact for rule in rules))
+            doubt = Doubt(f"it may follow from {facts[0].source}", clause=self.doubts.freeing())
+            try:
+                choice = Choice((*rules, *self.posed.choice.rules), rest)
+                holds = _holds(self.setting.pose(self.question, choice).claim)
+            except FAULTS:
+                holds = None
+            if holds is not False:
+                yield doubt if holds else replace(doubt, weight=Weight.SLIGHT)
+
+    def _rivals(self) -> Iterator[Fact]:
+        """The page's other relations about the step's symbols alone, even if they have expired."""
+        selector, setting, rules = self.doubts.selector, self.setting, self.posed.choice.rules
+        symbols = selector.symbols(()) | selector.symbols(rules)
+        used = set(self.posed.facts)
+        chains = {fact.chain for fact in (*used, *self.doubts.step.facts)} - {None}
+        averages = has_moments(*self.question.sides, *(rule.value for rule in rules))
+        names = frozenset().union(*map(setting.names_of, self.question.sides))
+        for fact in (*setting.afterthoughts(), *setting.known.recent(setting.time)):
+            statement = fact.statement
+            if fact in used or fact.chain in chains or fact in setting.doubted:
+                continue
+            if fact.claimed and not setting.holds(fact) or has_moments(statement) and not averages:
+                continue
+            if own := selector.unfolded(statement, ()).symbols:
+                if own <= symbols or selector.unfolded(statement, rules).symbols <= symbols:
+                    yield fact
+            elif setting.names_of(statement) <= names:
+                yield fact
+
+
+def _holds(claim: Claim) -> bool | None:
+    """By samples; None if no point was found."""
+    evidence = explore(claim, Effort.GLANCE, shrink=False)
+    if evidence.agreeing:  # one point may agree by chance
+        evidence = explore(claim, Effort.RECHECK, shrink=False)
+    if evidence.counterexample:
+        return False
+    return True if evidence.agreeing and evidence.premise_holds else None
+
+
+def _lost_part(claim: Claim) -> str:
+    """That a sum or a product of vectors is 0 or 1, if the step does no more than say so."""
+    kept = {*tree.walk(claim.after), claim.before}
+    lost = [p for p in tree.walk(claim.before) if isinstance(p, _VANISHING) and p not in kept]
+    for part in lost[:12]:
+        shape = shape_of(part)
+        values = [sympy.ZeroMatrix(*shape)] if shape else [sympy.S.Zero, sympy.S.One]
+        values += [sympy.Identity(shape[0])] if shape and shape[0] == shape[1] else []
+        for value in values:
+            if _holds(replace(claim, before=tree.rename(claim.before, {part: value}))):
+                return f"assume {latex(part)} = {latex(value)}"
+    return ""
+
+
+def _with_logarithms_to(base: int, claim: Claim) -> Claim:
+    def rebased(line: Basic) -> Basic:
+        if not line.has(sympy.log):
+            return line
+        inner = tree.rebuild(line, map(rebased, line.args))
+        return build.divide(inner, sympy.log(base)) if isinstance(line, sympy.log) else inner
+
+    if any(line.has(sympy.exp, Diff, sympy.Integral) for line in (claim.before, claim.after)):
+        return claim
+    return replace(claim, before=rebased(claim.before), after=rebased(claim.after))
+
+
+def _may_be_rounded(posed: Posed) -> bool:
+    lines = posed.claim.before, posed.claim.after
+    if not any(line.has(sympy.Float) for line in lines):
+        return False
+    try:
+        values = [(evaluate(lines[0], p), evaluate(lines[1], p)) for p in _points(posed)]
+        return all(abs(a - b) <= 0.05 * max(abs(a), abs(b), 0.1) for a, b in values)
+    except (Undecided, Undefined, TypeError, ValueError):
+        return True
+
+
+def _points(posed: Posed) -> Iterator[dict[Basic, Basic]]:
+    if not all(type(symbol) is sympy.Symbol for symbol in posed.symbols):
+        raise Undecided
+    symbols = sorted(posed.symbols, key=str)
+    for start in (1, 2):
+        yield {symbol: sympy.S(start + place) for place, symbol in enumerate(symbols)}

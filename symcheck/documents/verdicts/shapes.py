@@ -1,0 +1,90 @@
+"""A step whose shapes cannot fit: a mistake, or only a wrong guess of ours."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from symcheck.documents.argument.questions import Question
+from symcheck.documents.parsing.syntax import Tree, key_of, label, node, walk
+from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.verdicts.proving import Search
+from symcheck.documents.verdicts.setting import FAULTS, Choice, Setting
+from symcheck.errors import ShapeError
+from symcheck.language.shapes import shape_of
+
+_TRIES = 12
+
+
+def are_declared(setting: Setting, question: Question) -> bool:
+    """Whether the page states every shape in a step whose first line fits."""
+    vocabulary, meaning = setting.vocabulary, setting.meaning(question, Choice())
+    try:
+        meaning.line(question.before)
+    except FAULTS:
+        if not setting.page.exact or question.earlier:
+            return False
+    with suppress(*FAULTS):
+        meaning.line(question.after)
+    keys = {*meaning.keys, *setting.names_of(question.after)} - vocabulary.size_names
+    said = map(vocabulary.said, keys)
+    return all(each.sizes or each.kind == Kind.SCALAR for each in said)
+
+
+def may_be_entrywise(setting: Setting, question: Question) -> bool:
+    """Whether the clash may be only a broadcast, an entrywise product or a gradient's layout."""
+    if setting.page.exact:
+        return False
+    meaning = setting.meaning(question, Choice())
+    pairs = [question.sides] * bool(question.differentiated_by)
+    parts = (part for side in question.sides for part in walk(side))
+    for part in (part for part in parts if part.kind in ("sum", "product")):
+        with suppress(*FAULTS):
+            shapes = [shape_of(meaning.line(each)) for each in part.parts]
+            arrays = [shape for shape in shapes if shape]
+            mixes = (
+                part.kind == "sum" and arrays and (None in shapes or any(1 in s for s in arrays))
+            )
+            repeats = part.kind == "product" and len(arrays) > len(set(arrays))
+            if (mixes or repeats) and not _fits(setting, question, part):
+                return True
+    with suppress(*FAULTS):
+        for a, b in pairs:
+            above, below = (shape_of(meaning.line(side)) for side in (a, b))
+            return bool(above and below and above[::-1] == below)
+    return False
+
+
+def _fits(setting: Setting, question: Question, part: Tree) -> bool:
+    try:
+        setting.meaning(question, Choice()).line(part)
+    except ShapeError:
+        return False
+    return True
+
+
+def missing_transpose(setting: Setting, question: Question) -> str:
+    """The slip, if adding or removing one transpose in the new line gives a proof."""
+    tried = 0
+    for edited, slip in _transposed(question.after, setting):
+        other = replace(question, after=edited)
+        with suppress(*FAULTS):
+            setting.pose(other, Choice())
+            if Search(setting, other).run():
+                return slip
+            if (tried := tried + 1) >= _TRIES // 4:
+                break
+    return ""
+
+
+def _transposed(tree: Tree, setting: Setting) -> Iterator[tuple[Tree, str]]:
+    if tree.kind == "transpose":
+        yield tree.parts[0], f"an extra transpose on {label(tree.parts[0])}"
+        return
+    symbol = tree.kind in ("name", "element")
+    if symbol and setting.vocabulary.kind(key_of(tree)) == Kind.SCALAR:
+        return
+    if symbol or tree.kind in ("sum", "derivative", "call", "moment"):
+        yield node("transpose", tree), f"a missing transpose on {label(tree)}"
+    for place, part in enumerate(tree.parts if not symbol else ()):
+        for edited, slip in _transposed(part, setting):
+            yield tree._replace(parts=(*tree.parts[:place], edited, *tree.parts[place + 1 :])), slip

@@ -1,0 +1,190 @@
+"""What an author may take for granted without saying it, each as an assumption and its clause."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations
+
+import sympy
+from sympy import Basic, Expr, IndexedBase, MatrixSymbol, Q, S
+
+from symcheck.documents.parsing.spelling import latex_of
+from symcheck.documents.parsing.syntax import stem_of
+from symcheck.documents.verdicts.doubts import Weight
+from symcheck.documents.verdicts.setting import Posed, Setting
+from symcheck.errors import InputError
+from symcheck.language import build
+from symcheck.language.nodes import Independent, is_random
+from symcheck.language.shapes import same_size
+from symcheck.language.tree import free_symbols, raw, walk
+
+
+@dataclass(frozen=True)
+class Tacit:
+    lines: tuple[Basic, ...]
+    clause: str
+    weight: Weight = Weight.FATAL  # unless nothing on the page hints at it
+
+
+_HINTS = {
+    "symmetric": r"symmetric|covarian|precision|hessian|gram|kernel|definite|correlat|对称|协方差",
+    "idempotent": r"idempot|project|hat matrix|cent(?:e?r)ing|residual-forming|投影",
+    "orthogonal": r"ortho|rotation|svd|singular value|eigen|unitary|permutation|正交",
+    "diagonal": r"diagonal|eigen|singular value|对角",
+    "weights": r"probabilit|weight|sum to|frequenc|simplex|distribut|one-hot|normali[sz]|概率|权重",
+    "centred": r"cent(?:e?r)(?:ed|ing)|zero[- ]mean|mean zero|contrast|standardi[sz]|residual"
+    r"|中心化|残差",
+    "labels": r"binary|bernoulli|indicator|label|one-hot|class|logistic|svm|margin|perceptron"
+    r"|boolean|spin|dummy|分类|标签",
+    "unit": r"unit|normali[sz]|orthonormal|eigenvector|单位",
+}
+_DENIED = re.compile(r"\b(?:not(?: necessarily| assumed| be)* |non-?|a(?=symm))\w+")
+_DISCRETE = (sympy.floor, sympy.ceiling, sympy.factorial, sympy.binomial, sympy.sin, sympy.cos)
+
+
+def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
+    """Of a symbol whose range the page states, only what the words near it hint at."""
+    vocabulary = setting.vocabulary
+    keys = {latex_of(stem_of(key)): key for key in sorted(posed.meaning.keys)}
+    parts = [part for line in (posed.claim.before, posed.claim.after) for part in walk(line)]
+    loose: list[Expr] = []
+    squares: list[MatrixSymbol] = []
+    for symbol in sorted(posed.symbols, key=str):
+        key = keys.get(symbol.name, "")
+        said = [vocabulary.said(key), vocabulary.said(stem_of(key))]
+        if not key or any("free" in each.flags for each in said):
+            continue
+        entry = _any_entry(symbol, parts)
+        stated = any(each.is_ranged or each.properties for each in said)
+        if entry is not None and not stated and not entry.is_integer:
+            loose.append(entry)
+        text = _DENIED.sub("", setting.page.words_about(stem_of(key), setting.block))
+        hinted = {hint for hint, words in _HINTS.items() if re.search(words, text)}
+        found: Iterable[tuple[str, Tacit]] = ()
+        if isinstance(symbol, MatrixSymbol) and symbol.shape[1] != 1:
+            # Nobody who takes A to be symmetric goes on to write Aᵀ.
+            turned = build.transpose(symbol) in walk(posed.claim.after)
+            found = (pair for pair in _of_matrix(symbol) if not turned or pair[0] == "orthogonal")
+            squares += [symbol] * (same_size(*symbol.shape) and not turned and not stated)
+        elif entry is not None and (entry != symbol or not entry.is_integer):
+            found = _of_entries(symbol, entry, parts)
+            hinted -= {"centred"} if f"{stem_of(key)} bar" in vocabulary.keys else set()
+        for hint, tacit in found:
+            if hint in hinted or not stated and (entry != symbol or hint != "labels"):
+                unhinted = Weight.REAL if hint in ("symmetric", "weights") else Weight.SLIGHT
+                yield tacit if hint in hinted or not hint else replace(tacit, weight=unhinted)
+    yield from _of_ranges(loose, parts)
+    yield from _of_parts([entry for entry in loose if isinstance(entry, sympy.Symbol)], posed)
+    indices = sorted((s for s in posed.symbols if s.name in vocabulary.indices), key=str)
+    for a, b in combinations(indices[:3], 2):
+        yield Tacit((build.relation(sympy.Eq, a, b),), f"assume {a} = {b}")
+        yield Tacit((build.relation(sympy.Ne, a, b),), rf"assume {a} \ne {b}")
+    drawn = sorted(filter(is_random, posed.symbols), key=str)
+    if len(drawn) > 1 or drawn and isinstance(drawn[0], IndexedBase):
+        yield Tacit((Independent(*drawn),), ", ".join(s.name for s in drawn) + " independent")
+    if len(squares) > 1:
+        names = ", ".join(square.name for square in squares)
+        yield Tacit(tuple(map(Q.symmetric, squares)), f"{names} symmetric", Weight.REAL)
+
+
+def _of_ranges(loose: list[Expr], parts: list[Basic]) -> Iterator[Tacit]:
+    if not loose:
+        return
+    names = ", ".join(map(_written, loose))
+    positive = tuple(build.relation(sympy.Gt, entry, S.Zero) for entry in loose)
+    yield Tacit(positive, f"{names} positive")
+    small = tuple(build.relation(sympy.Lt, entry, S.One) for entry in loose)
+    yield Tacit(positive + small, "; ".join(f"assume 0 < {_written(e)} < 1" for e in loose))
+    signed = any(isinstance(part, sympy.Pow) and part.base.is_negative for part in parts)
+    if signed or any(isinstance(part, _DISCRETE) for part in parts):
+        whole = tuple(raw(sympy.Contains, entry, S.Naturals) for entry in loose)
+        yield Tacit(whole, f"{names} positive integer")
+
+
+def _of_parts(loose: list[Expr], posed: Posed) -> Iterator[Tacit]:
+    """p + q = 1, π₀ + π₁ = 1, n = n₁ + n₂ and S₁₂ = S₂₁."""
+    scalars = {symbol.name: symbol for symbol in posed.symbols if isinstance(symbol, sympy.Symbol)}
+    groups: dict[str, list[Expr]] = defaultdict(list)
+    for title in sorted(scalars):
+        letter, _, script = title.partition("_")
+        groups[letter] += [scalars[title]] * bool(script)
+    sums = [(members, scalars.get(letter, S.One)) for letter, members in groups.items()]
+    sums += [(list(pair), S.One) for pair in combinations(loose, 2) if len(loose) <= 3]
+    for members, whole in sums:
+        if len(members) > 1:
+            clause = f"assume {' + '.join(member.name for member in members)} = {whole}"
+            total = build.relation(sympy.Eq, reduce(build.plus, members), whole)
+            yield Tacit((total,), clause, Weight.SLIGHT if whole == 1 else Weight.FATAL)
+    for a, b in combinations(sorted(posed.symbols, key=str), 2):
+        (stem, _, ours), (other, _, theirs) = a.name.partition("_"), b.name.partition("_")
+        if stem == other and ours.strip("{}") == theirs.strip("{}")[::-1]:
+            with suppress(InputError):
+                mirrored = build.relation(sympy.Eq, a, build.transpose(b))
+                yield Tacit((mirrored,), f"assume {a.name} = {b.name}" + r"^\top" * a.is_Matrix)
+
+
+def _any_entry(symbol: Basic, parts: list[Basic]) -> Expr | None:
+    i, j = sympy.symbols("i j", integer=True)
+    if isinstance(symbol, MatrixSymbol):
+        return build.element(symbol, i, S.Zero) if symbol.shape[1] == 1 else None
+    if isinstance(symbol, IndexedBase):
+        uses = (part for part in parts if isinstance(part, sympy.Indexed) and part.base == symbol)
+        return symbol[(i, j, i + j)[: len(next(uses).indices)]]
+    return symbol
+
+
+def _written(entry: Expr) -> str:
+    return entry.name if isinstance(entry, sympy.Symbol) else f"{entry.args[0].name}_i"
+
+
+def _of_matrix(matrix: MatrixSymbol) -> Iterator[tuple[str, Tacit]]:
+    title = matrix.name
+    if not same_size(*matrix.shape):
+        gram = build.times(build.transpose(matrix), matrix)
+        columns = build.relation(sympy.Eq, gram, sympy.Identity(matrix.shape[1]))
+        yield "orthogonal", Tacit((columns,), rf"assume {title}^\top {title} = I")
+        return
+    twice = build.relation(sympy.Eq, build.times(matrix, matrix), matrix)
+    yield "symmetric", Tacit((Q.symmetric(matrix),), f"{title} symmetric")
+    yield "diagonal", Tacit((Q.diagonal(matrix),), f"{title} diagonal")
+    yield "idempotent", Tacit((Q.symmetric(matrix), twice), f"{title} symmetric idempotent")
+    yield "orthogonal", Tacit((Q.orthogonal(matrix),), f"{title} orthogonal")
+
+
+def _of_entries(symbol: Basic, entry: Expr, parts: list[Basic]) -> Iterator[tuple[str, Tacit]]:
+    title = _written(entry)
+
+    def equal(a: Expr, b: Expr, clause: str) -> Tacit:
+        return Tacit((build.relation(sympy.Eq, a, b),), f"assume {clause}")
+
+    for values, listed in (((0, 1), "0, 1"), ((-1, 1), "-1, 1")):
+        member = raw(sympy.Contains, entry, sympy.FiniteSet(*values))
+        yield "labels", Tacit((member,), rf"assume {title} \in \{{{listed}\}}")
+    if isinstance(symbol, MatrixSymbol):
+        length = build.times(build.transpose(symbol), symbol)
+        yield "unit", equal(length, S.One, rf"\|{symbol.name}\|^2 = 1")
+    if isinstance(entry, sympy.Indexed) and len(entry.indices) == 2:
+        swapped = f"{symbol.name}_{{ij}} = {symbol.name}_{{ji}}"
+        yield "symmetric", equal(entry, symbol[entry.indices[::-1]], swapped)
+    if (total := _total(symbol, entry, parts)) is None:
+        return
+    for whole in dict.fromkeys(parts) if isinstance(symbol, IndexedBase) else ():
+        counts = type(whole) is sympy.Symbol and (whole.name == symbol.name or whole.is_integer)
+        if counts and whole.is_positive and whole not in free_symbols(total.args[1]):
+            yield "", equal(total, whole, rf"\sum_i {title} = {whole}")
+    yield "weights", equal(total, S.One, rf"\sum_i {title} = 1")
+    yield "centred", equal(total, S.Zero, rf"\sum_i {title} = 0")
+
+
+def _total(symbol: Basic, entry: Expr, parts: list[Basic]) -> Expr | None:
+    if isinstance(symbol, MatrixSymbol):
+        return build.summation(entry, entry.args[1], S.Zero, symbol.shape[0] - 1)
+    for part in parts:
+        if isinstance(symbol, IndexedBase) and isinstance(part, sympy.Sum | sympy.Product):
+            index, lower, upper = part.args[1]
+            if symbol[index] in walk(part.args[0]):
+                return build.summation(symbol[index], index, lower, upper)
+    return None
