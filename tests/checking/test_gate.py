@@ -17,7 +17,7 @@ from symcheck.report import DECIDED, Report, StepResult
 from symcheck.running.outcome import run_status
 
 PACKAGE = Path(symcheck.__file__).parent
-EXEMPT = ("checking/gate.py", "documents/")
+EXEMPT = ("checking/gate.py",)
 OPEN = {f"Verdict.{verdict.name}" for verdict in Verdict if verdict not in DECIDED}
 
 t, x = symbols("t x", real=True)

@@ -66,7 +66,7 @@ def test_code_and_comments_are_left_alone(steps, name, text):
 
 
 @pytest.mark.parametrize(
-    "broken", [r"a = \frac{1}{", r"a = \heartsuit b", "a = (b", r"a = x_{i, j \ne 2}", "a = b +"]
+    "broken", [r"a = \frac{1}{", r"a = \heartsuit b", "a = (b", r"a = x^{}^", "a = b +"]
 )
 def test_one_broken_formula_is_unread_and_the_rest_is_checked(steps, broken):
     found = steps(f"$${broken}$$\n\n$$x + x = 2x$$\n")

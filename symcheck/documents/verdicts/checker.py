@@ -117,8 +117,9 @@ class Checker:
         found = []
         for ground in self.step.grounds:
             search = Search(self.setting, ground.question)
-            usable = ground.fact not in self.doubted and NOTHING not in ground.question.before.parts
-            if usable and (ground.stated or search.selector.is_closed()):
+            if ground.fact in self.doubted or NOTHING in ground.question.before.parts:
+                continue
+            if ground.stated or self.setting.holds(ground.fact) and search.selector.is_closed():
                 with suppress(*FAULTS):
                     self.setting.pose(ground.question, Choice())
                     found.append((ground, search))

@@ -103,7 +103,7 @@ class Doubts:
             texts = (text if len(text) < 25 else "a quantity" for text in map(printed, lonely))
             yield f"{', '.join(dict.fromkeys(texts))}, on one side only, may be tied to the rest"
         satisfies = cues.last_of(step.block.lead, cues.CONSEQUENCE, _SATISFYING) is _SATISFYING
-        if satisfies and not self.posed.choice.rules:
+        if satisfies and all(part.kind != "call" for part in walk(step.first.before.tree)):
             yield "it may use an equation that its symbols satisfy"
         if step.derived or step.above or not self.question.is_about_values:
             return

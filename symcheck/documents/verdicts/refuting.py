@@ -127,15 +127,16 @@ class Refutation:
         return next((s for claim, s in edits if proves(replace(claim, after=s.corrected))), None)
 
     def _repairs(self, posed: Posed) -> list[tuple[Claim, Slip]]:
-        """Small edits after which samples agree, in the simplest reading that has one."""
+        """Small edits after which samples agree, in the simplest reading and in the full one."""
         if self._found is None:
             self._found = []
             simplest = min(self.search.failing, key=self._imbalance, default=posed)
             for claim in dict.fromkeys((simplest.claim, posed.claim)):
                 is_small = sum(1 for _ in tree.walk(claim.after)) <= _MAX_NODES
                 if is_small and (slip := find_slip(claim, _samples_agree)):
-                    self._found = [(claim, slip)]
-                    break
+                    self._found.append((claim, slip))
+                    if _keeps_symbols(claim, slip):
+                        break
         return self._found
 
     def _imbalance(self, posed: Posed) -> tuple[int, int]:

@@ -71,7 +71,8 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
             squares += [symbol] * (same_size(*symbol.shape) and not turned and not stated)
         elif entry is not None and (entry != symbol or not entry.is_integer):
             found = _of_entries(symbol, entry, parts)
-            hinted -= {"centred"} if f"{stem_of(key)} bar" in vocabulary.keys else set()
+            if f"{stem_of(key)} bar" in vocabulary.keys:  # nobody writes x̄ for 0
+                found = (pair for pair in found if pair[0] != "centred")
         for hint, tacit in found:
             if hint in hinted or not stated and (entry != symbol or hint != "labels"):
                 unhinted = Weight.REAL if hint in ("symmetric", "weights") else Weight.SLIGHT
