@@ -20,9 +20,11 @@ from symcheck.prover.normal import algebra, forms
 from symcheck.prover.normal.polynomial import UNIT, Factored, Poly, atomic
 from symcheck.prover.trace import Trace
 from symcheck.terms import formulas as f
+from symcheck.terms import term as t
 from symcheck.terms.term import Term
 
 T = TypeVar("T")
+V = TypeVar("V", bound=t.Variable)
 
 _FRESH = "fresh"
 
@@ -63,8 +65,10 @@ class Context:
         if not (new := tuple(fact for fact in facts if fact.formula not in self.known.formulas)):
             return self
         if new not in self._children:
-            loose = (k for fact in new for k in fact.formula.free if k.op in ("index", "point"))
-            if not all(str(k.data).startswith(_FRESH) for k in loose):
+            loose = (
+                k for fact in new for k in fact.formula.free if isinstance(k, (t.Whole, t.Point))
+            )
+            if not all(str(k.name).startswith(_FRESH) for k in loose):
                 raise Unsupported("a case split inside a sum")  # its index may be bound elsewhere
             self._children[new] = Context(new, self.mode, self.trace, self)
         return self._children[new]
@@ -77,10 +81,9 @@ class Context:
             self._children[mode] = Context(facts, mode, self.trace, parent)
         return self._children.get(mode, self)
 
-    def fresh(self, like: Term, *around: Term) -> Term:
+    def fresh(self, like: V, *around: Term) -> V:
         """A variable with the same range, which neither a fact nor these terms mention."""
-        name = Term("name", (like, *around), len(self.facts))
-        return Term(like.op, like.args, f"{_FRESH}{name % 2**128:x}")
+        return like.renamed(_FRESH + t.fingerprint(like, *around, salt=len(self.facts)))
 
     def listed(self, find: Callable[[Context, Any], Iterable[T]], subject: Hashable) -> list[T]:
         """What a function finds about a subject, remembered; nothing while it is still looking."""

@@ -5,18 +5,18 @@ Entries are independent: ∂Aᵢⱼ/∂Aₖₗ = δ(i − k)·δ(j − l), whate
 
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 from symcheck.errors import Unsupported
 from symcheck.terms import functions
+from symcheck.terms import term as t
 from symcheck.terms.formulas import ANY, NONZERO, POSITIVE, choice, either, signed
 from symcheck.terms.term import (
     ONE,
     PI,
-    VARIABLES,
     ZERO,
     Term,
     add,
-    call,
     dimensions,
     div,
     entry,
@@ -36,33 +36,33 @@ from symcheck.terms.term import (
 
 _MAX_WEIGHT = 300_000
 _JUMPS_AND_POLES = (
-    "sign",
-    "delta",
-    "floor",
-    "if",
-    "inverse",
-    "gamma",
-    "polygamma",
-    "erfinv",
-    "special",
+    t.Sign,
+    t.Delta,
+    t.Floor,
+    t.If,
+    t.Inverse,
+    t.Gamma,
+    t.Polygamma,
+    t.Erfinv,
+    t.Special,
 )
 _ERF_SLOPE = mul(num(2), power(PI, Fraction(-1, 2)))
 
 # The slope of each function of one argument, from the call f(x) and from x.
-DERIVATIVES: dict[str, Callable[[Term, Term], Term]] = {
-    "exp": lambda f, x: f,
-    "log": lambda f, x: power(x, -1),
-    "pow": lambda f, x: mul(num(f.number), power(x, f.number - 1)),
-    "abs": lambda f, x: call("sign", x),
-    **dict.fromkeys(("sign", "delta", "floor"), lambda f, x: ZERO),
-    "sin": lambda f, x: call("cos", x),
-    "cos": lambda f, x: neg(call("sin", x)),
-    "atan": lambda f, x: power(add(ONE, power(x, 2)), -1),
-    "gamma": lambda f, x: mul(f, Term("polygamma", (x,), 0)),
-    "polygamma": lambda f, x: Term("polygamma", (x,), f.number + 1),
-    "special": lambda f, x: functions.slope(f),
-    "erf": lambda f, x: mul(_ERF_SLOPE, call("exp", neg(power(x, 2)))),
-    "erfinv": lambda f, x: div(call("exp", power(f, 2)), _ERF_SLOPE),
+DERIVATIVES: dict[type[Term], Callable[[Any, Term], Term]] = {
+    t.Exp: lambda f, x: f,
+    t.Log: lambda f, x: power(x, -1),
+    t.Pow: lambda f, x: mul(num(f.exponent), power(x, f.exponent - 1)),
+    t.Abs: lambda f, x: t.Sign(x),
+    **dict.fromkeys((t.Sign, t.Delta, t.Floor), lambda f, x: ZERO),
+    t.Sin: lambda f, x: t.Cos(x),
+    t.Cos: lambda f, x: neg(t.Sin(x)),
+    t.Atan: lambda f, x: power(add(ONE, power(x, 2)), -1),
+    t.Gamma: lambda f, x: mul(f, t.Polygamma(x, 0)),
+    t.Polygamma: lambda f, x: t.Polygamma(x, f.order + 1),
+    t.Special: lambda f, x: functions.slope(f),
+    t.Erf: lambda f, x: mul(_ERF_SLOPE, t.Exp(neg(power(x, 2)))),
+    t.Erfinv: lambda f, x: div(t.Exp(power(f, 2)), _ERF_SLOPE),
 }
 
 
@@ -75,23 +75,26 @@ def _may_jump(term: Term, together: set[Term]) -> bool:
     """At a place that depends on all these variables. A pole counts, since x/|x| is a jump."""
 
     def is_positive(part: Term) -> bool:
-        if part.op == "add":
-            rest = [arg for arg in part.args if arg.op != "pow" or arg.number % 2]
+        if isinstance(part, t.Add):
+            rest = [arg for arg in part.args if not isinstance(arg, t.Pow) or arg.exponent % 2]
             return bool(rest) and all(map(is_positive, rest))
-        if part.op in ("mul", "sum"):
-            return all(map(is_positive, part.args[:1] if part.op == "sum" else part.args))
-        if part.op == "apply":
-            return isinstance(part.data, tuple) and part.data[2] == POSITIVE
-        return part.op in ("exp", "pi") or (part.op == "num" and part.number > 0)
+        if isinstance(part, (t.Mul, t.Sum)):
+            return all(map(is_positive, (part.body,) if isinstance(part, t.Sum) else part.args))
+        if isinstance(part, t.Apply):
+            return part.signs == POSITIVE
+        return isinstance(part, (t.Exp, t.Pi)) or (isinstance(part, t.Num) and part.value > 0)
 
     def may_vanish(part: Term) -> bool:
-        if part.op in ("mul", "pow"):
+        if isinstance(part, (t.Mul, t.Pow)):
             return any(map(may_vanish, part.args))
         return together <= part.free and not is_positive(part)
 
-    if term.op in ("log", "power") or term.op == "pow" and term.number < 0:
-        return may_vanish(term.args[0])
-    return term.op in _JUMPS_AND_POLES and together <= term.args[0].free
+    if isinstance(term, (t.Log, t.Power)) or isinstance(term, t.Pow) and term.exponent < 0:
+        return may_vanish(term.arg)
+    match term:
+        case t.Function(part) | t.If(part) | t.Inverse(part) if isinstance(term, _JUMPS_AND_POLES):
+            return together <= part.free
+    return False
 
 
 def _beside_plain_logs(term: Term) -> set[Term]:
@@ -99,15 +102,20 @@ def _beside_plain_logs(term: Term) -> set[Term]:
 
     Such a log may be unbounded, but nothing turns its pole into a jump.
     """
-    if term.op in ("add", "mul", "sum"):
+    if isinstance(term, (t.Add, t.Mul, t.Sum)):
         return set().union(*map(_beside_plain_logs, term.args))
     parts = set(subterms(term))
-    is_smooth = not any(p.op in ("abs", "power") or p.op == "pow" and p.number % 1 for p in parts)
-    return parts - {term} if term.op == "log" and is_smooth else parts
+    is_smooth = not any(
+        isinstance(p, (t.Abs, t.Power)) or isinstance(p, t.Pow) and p.exponent % 1 for p in parts
+    )
+    return parts - {term} if isinstance(term, t.Log) and is_smooth else parts
 
 
 def _owner(by: Term) -> Term:
-    return by if by.op in VARIABLES else _owner(by.args[0])
+    match by:
+        case t.Element(inner) | t.Random(inner) | t.Letter(inner) | t.Entry(t.Word((inner,))):
+            return _owner(inner)
+    return by
 
 
 class _Derivative:
@@ -128,112 +136,111 @@ class _Derivative:
         args = term.args
         if term == self.by:
             return ONE
-        if term.op in DERIVATIVES:
-            return mul(DERIVATIVES[term.op](term, args[0]), self(args[0]))
+        if isinstance(term, t.Function) and type(term) in DERIVATIVES:
+            return mul(DERIVATIVES[type(term)](term, term.arg), self(term.arg))
         if is_product(term):
             return self(spelled_out(term))
-        match term.op:
-            case "add":
+        match term:
+            case t.Add():
                 return add(*map(self, args))
-            case "mul":
+            case t.Mul():
                 return add(*(mul(self(f), *args[:k], *args[k + 1 :]) for k, f in enumerate(args)))
-            case "power":
+            case t.Power():
                 return self._power(term)
-            case "if":
+            case t.If():
                 return choice(args[0], self(args[1]), self(args[2]))
-            case "element" | "entry" | "adjugate" if all(
+            case t.Element() | t.Entry() | t.Adjugate() if all(
                 self.owner not in s.free for s in args[1:]
             ):
                 return self._subscripted(term)
-            case "det":
-                a, b = self._indices(args[0])
-                cofactor = call("adjugate", args[0], b, a)
-                return total(mul(cofactor, self(entry_of(args[0], a, b))), a, b)
-            case "sum" | "prod" if all(self.owner not in i.free for i in args[1:]):
+            case t.Det():
+                a, b = self._indices(term.matrix)
+                cofactor = t.Adjugate(term.matrix, b, a)
+                return total(mul(cofactor, self(entry_of(term.matrix, a, b))), a, b)
+            case t.Sum() | t.Prod() if all(self.owner not in i.free for i in term.indices):
                 return self._ranged(term)
-            case "mean" if not any(variable.op == "outcome" for variable in self.by.free):
+            case t.Mean() if not any(isinstance(variable, t.Outcome) for variable in self.by.free):
                 return self._mean(term)
-            case "omitting":
+            case t.Omitting():
                 return self._omitting(term)
-            case "apply":
+            case t.Apply():
                 return self._applied(term)
-            case "integral":
+            case t.Integral():
                 return self._integral(term)
-            case "binomial" | "slope":
+            case t.Binomial() | t.Slope():
                 return self._opaque(term)
-        raise Unsupported(f"a derivative through a term of the kind '{term.op}'")
+        raise Unsupported(f"a derivative through a term of the kind '{term.kind}'")
 
-    def _power(self, term: Term) -> Term:
-        x, y = term.args
-        lowered = mul(y, call("power", x, sub(y, ONE)))
+    def _power(self, term: t.Power) -> Term:
+        x, y = term.arg, term.exponent
+        lowered = mul(y, t.Power(x, sub(y, ONE)))
         along_base = choice(either(signed(x, POSITIVE), signed(y, NONZERO)), lowered, ZERO)
-        return add(mul(along_base, self(x)), mul(term, call("log", x), self(y)))
+        return add(mul(along_base, self(x)), mul(term, t.Log(x), self(y)))
 
-    def _indices(self, table: Term, *around: Term) -> tuple[Term, Term]:
+    def _indices(self, table: t.Matrix, *around: Term) -> tuple[t.Index, t.Index]:
         size = dimensions(table)[0]
         a = fresh_index(size, table, self.by, *around)
         return a, fresh_index(size, a)
 
-    def _subscripted(self, term: Term) -> Term:
-        owner, *subscripts = term.args
-        if term.op == "adjugate":
-            det = call("det", owner)
-            regular = mul(det, entry(call("inverse", owner), *subscripts))
+    def _subscripted(self, term: t.Element | t.Entry | t.Adjugate) -> Term:
+        if isinstance(term, t.Adjugate):
+            det = t.Det(term.matrix)
+            regular = mul(det, entry(t.Inverse(term.matrix), term.row, term.column))
             return choice(signed(det, NONZERO), self(regular), self._opaque(term))
-        if (term.op, owner, len(term.args)) == (self.by.op, *self.by.args[:1], len(self.by.args)):
-            return mul(*(call("delta", sub(a, b)) for a, b in zip(subscripts, self.by.args[1:])))
-        letter = owner.args[0] if term.op == "entry" and len(owner.args) == 1 else owner
-        if letter.op == "transposed":
-            return self(entry(letter.args[0], *reversed(subscripts)))
-        if letter.op == "matrix":
-            return self(entry_of(letter, *subscripts))
-        if letter.op != "inverse":
-            raise Unsupported("a derivative by a symbol that is used in two ways")
-        a, b = self._indices(letter.args[0], term)
-        inner = mul(entry(letter, subscripts[0], a), self(entry_of(letter.args[0], a, b)))
-        return neg(total(mul(total(inner, a), entry(letter, b, subscripts[1])), b))
+        if (
+            isinstance(by := self.by, (t.Element, t.Entry))
+            and term.array == by.array
+            and len(term.subscripts) == len(by.subscripts)
+        ):
+            return mul(*(t.Delta(sub(a, b)) for a, b in zip(term.subscripts, by.subscripts)))
+        match term:
+            case t.Entry(t.Word((t.Transposed(letter),)), i, j):
+                return self(entry(letter, j, i))
+            case t.Entry(t.Word((t.Matrix() as table,)), i, j):
+                return self(entry_of(table, i, j))
+            case t.Entry(t.Word((t.Inverse(table) as letter,)), i, j):
+                a, b = self._indices(table, term)
+                inner = mul(entry(letter, i, a), self(entry_of(table, a, b)))
+                return neg(total(mul(total(inner, a), entry(letter, b, j)), b))
+        raise Unsupported("a derivative by a symbol that is used in two ways")
 
-    def _ranged(self, term: Term) -> Term:
-        names = {old: fresh_index(old.args[0], term, self.by, old) for old in term.args[1:]}
-        body = substitute(term.args[0], names)
-        if term.op == "sum":
+    def _ranged(self, term: t.Sum | t.Prod) -> Term:
+        names = {old: fresh_index(old.size, term, self.by, old) for old in term.indices}
+        body = substitute(term.body, names)
+        if isinstance(term, t.Sum):
             return total(self(body), *names.values())
         (i,) = names.values()
-        return total(mul(self(body), call("omitting", term, i)), i)
+        return total(mul(self(body), t.Omitting(term, i)), i)
 
     def _opaque(self, term: Term) -> Term:
         """This derivative as a nameless function of its variables, which may then be replaced."""
-        return Term(
-            "slope", tuple(sorted(term.free | self.by.free)), int(call("by", term, self.by))
-        )
+        return t.Slope(tuple(sorted(term.free | self.by.free)), t.fingerprint(term, self.by))
 
-    def _mean(self, term: Term) -> Term:
+    def _mean(self, term: t.Mean) -> Term:
         """A jump that moves with the variable adds a density, which no outcome shows."""
-        body, outcome = term.args
+        body, outcome = term.body, term.outcome
         if any(_may_jump(part, {self.owner, outcome}) for part in _beside_plain_logs(body)):
             raise Unsupported("a derivative of the mean of a function with a jump")
-        return call("mean", self(body), outcome)
+        return t.Mean(self(body), outcome)
 
-    def _omitting(self, term: Term) -> Term:
-        product, place = term.args
-        factor = substitute(product.args[0], {product.args[1]: place})
+    def _omitting(self, term: t.Omitting) -> Term:
+        product, place = term.product, term.place
+        factor = substitute(product.body, {product.index: place})
         return choice(signed(factor, NONZERO), self(div(product, factor)), self._opaque(term))
 
-    def _applied(self, term: Term) -> Term:
-        assert isinstance(term.data, tuple)
-        name, taken, _ = term.data
+    def _applied(self, term: t.Apply) -> Term:
         slopes = []
         for place, arg in enumerate(term.args):
-            if arg.op == "matrix" and self.owner in arg.free:
+            if isinstance(arg, t.Matrix) and self.owner in arg.free:
                 raise Unsupported("a derivative of an undefined function of a matrix")
-            partial = Term("apply", term.args, (name, tuple(sorted((*taken, place))), ANY))
+            partial = t.Apply(term.args, term.name, tuple(sorted((*term.taken, place))), ANY)
             slopes.append(mul(partial, self(arg)))
         return add(*slopes)
 
-    def _integral(self, term: Term) -> Term:
+    def _integral(self, term: t.Integral) -> Term:
         """The fundamental theorem; `domain` asks that the integrand be smooth at moving ends."""
-        body, x = term.args
-        if self.owner in substitute(body, {x: Term("var")}).free:
+        body, x = term.body, term.point
+        if self.owner in substitute(body, {x: t.Var(None)}).free:
             raise Unsupported("a derivative under the integral sign")
         at_lower, at_upper = (
             mul(substitute(body, {x: end}), self(end)) if self.owner in end.free else ZERO

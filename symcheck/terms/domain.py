@@ -47,7 +47,7 @@ from symcheck.terms.lower import Scope
 from symcheck.terms.statements import formula
 from symcheck.terms.term import Term
 
-_NESTED = Term("outcome", (), "nested")  # of a mean inside a mean, until it has left the outer one
+_NESTED = t.Outcome("nested")  # of a mean inside a mean, until it has left the outer one
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def as_guard(scope: Scope, formula: Term) -> Term:
     return f.for_all(formula, _inner_outcome(scope))
 
 
-def _inner_outcome(scope: Scope) -> Term:
+def _inner_outcome(scope: Scope) -> t.Outcome:
     return _NESTED if scope.outcome == t.INSIDE else t.INSIDE
 
 
@@ -87,7 +87,7 @@ def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> lis
     """Of a whole line, or a whole side of one: only there may a limit be infinite."""
     needs = _of_part(scope, line, moving)
     if limit := _as_limit(line):
-        return [*needs[:-1], _exact(t.call("exists", *scope.limits(limit)), Exists(limit))]
+        return [*needs[:-1], _exact(t.Exists(tuple(scope.limits(limit)), False), Exists(limit))]
     return needs
 
 
@@ -284,13 +284,13 @@ def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
 
 
 def _is_whole(term: Term) -> bool:
-    if term.op == "num":
-        return isinstance(term.number, int)
-    return term.op == "index" or (term.op == "add" and all(map(_is_whole, term.args)))
+    if isinstance(term, t.Num):
+        return isinstance(term.value, int)
+    return isinstance(term, t.Whole) or (isinstance(term, t.Add) and all(map(_is_whole, term.args)))
 
 
 def _runs_over(subscript: Term, size: Term) -> bool:
-    return subscript.op == "index" and subscript.args == (size,)
+    return isinstance(subscript, t.Whole) and subscript.args == (size,)
 
 
 def _power(base: Expr, exponent: Expr, moving: Moving) -> Iterable[Basic]:
@@ -340,14 +340,14 @@ def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     yield from _stated(scope, [whole(end) for end in ends if not end.is_Integer])
     if upper is not S.Infinity:
         shown = raw(sympy.Ge, upper, tidied(raw(sympy.Add, lower, S.NegativeOne)))
-        yield _exact(f.signed(position.args[0], f.NONNEGATIVE), shown)
+        yield _exact(f.signed(position.size, f.NONNEGATIVE), shown)
     yield from _wrapped(
         _of_part(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
     )
     if upper is S.Infinity:
         if shape_of(node.args[0]):
             raise Unsupported("an endless sum of matrices")
-        yield _exact(t.call("exists", scope.scalar(node)), Exists(node))
+        yield _exact(t.Exists((scope.total(node),), False), Exists(node))
 
 
 def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
@@ -364,7 +364,7 @@ def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]
     for need in _of_part(inner, node.args[0], moving - {symbol}):
         own = need.mapped(lambda body: f.for_all(body, point))
         yield own.merely_enough() if point in need.formula.free else own
-    yield _exact(t.call("exists", scope.scalar(node)), Exists(node))
+    yield _exact(t.Exists((scope.total(node),), False), Exists(node))
 
 
 def _has_no_holes(integrand: Expr) -> bool:
@@ -390,9 +390,9 @@ def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
             yield _exact(f.FALSE, need.shown).merely_enough()
             continue
         for path in paths:
-            nearby = t.call("eventually", t.substitute(need.formula, {x: path}), far)
+            nearby = t.Eventually(t.substitute(need.formula, {x: path}), far)
             yield _exact(nearby, need.shown).merely_enough()
-    yield _exact(Term("exists", tuple(scope.limits(node)), "finite"), Exists(node))
+    yield _exact(t.Exists(tuple(scope.limits(node)), True), Exists(node))
 
 
 def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:

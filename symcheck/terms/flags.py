@@ -6,7 +6,8 @@ from sympy import Basic, Indexed, IndexedBase, MatrixSymbol
 
 from symcheck.language.notation import walk_binders
 from symcheck.terms import formulas as f
-from symcheck.terms.term import ONE, Term, call, mul, num, sub
+from symcheck.terms import term as t
+from symcheck.terms.term import ONE, Term, mul, num, sub
 
 _HALF = num(Fraction(1, 2))
 
@@ -18,7 +19,7 @@ def signs_of(value: Basic) -> f.Signs:
 
 def flagged(symbol: Basic, value: Term) -> Term:
     """The formula that a scalar with this symbol's flags satisfies."""
-    found = [] if (signs := signs_of(symbol)) == f.ANY else [f.signed(value, signs)]
+    found: list[Term] = [] if (signs := signs_of(symbol)) == f.ANY else [f.signed(value, signs)]
     if symbol.is_integer is not None:
         found.append(f.integer(value, symbol.is_integer))
     if symbol.is_even or symbol.is_odd:
@@ -35,6 +36,6 @@ def flags(symbol: Basic, value: Term, *lines: Basic) -> Term:
     elements = (part for line in lines for part in walk_binders(line) if isinstance(part, Indexed))
     found = []
     for rank, element in sorted({e.rank: e for e in elements if e.base == symbol}.items()):
-        indices = [Term("index", (), f"any{place}") for place in range(rank)]
-        found.append(f.for_all(flagged(element, call("element", value, *indices)), *indices))
+        indices = [t.AnyIndex(f"any{place}") for place in range(rank)]
+        found.append(f.for_all(flagged(element, t.Element(value, tuple(indices))), *indices))
     return f.both(*found)

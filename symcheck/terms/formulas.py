@@ -1,22 +1,18 @@
 """Statements as terms, with negation pushed to the leaves.
 
-signed(t)   the sign of t lies in a set, so a ≤ b is signed(b − a) with {0, +}
-integer(t)  t is an integer, or with data False is not
-definite(M) M is symmetric and positive definite, or with data False semidefinite
-alike(a, b) two limits are equal, and diverges(a) that one is infinite, with the sign in its data
-exists(t)   an integral, series or limit has a value; `optima.attained` is that for an extremum
-
-The parts of an `and` keep their order: a part need only be defined where those before it hold.
+The parts of an `And` keep their order: a part need only be defined where those before it hold.
 """
 
 from symcheck.errors import Unsupported
-from symcheck.terms.term import INFINITY, Term, sub
+from symcheck.terms import term as t
+from symcheck.terms.term import Term, sub
 
 Signs = int  # a set of signs, as bits
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
 NONPOSITIVE, NONZERO, NONNEGATIVE, ANY = 3, 5, 6, 7
 
-TRUE, FALSE = Term("and"), Term("or")
+TRUE: Term = t.And(())
+FALSE: Term = t.Or(())
 
 
 def within(signs: Signs, allowed: Signs) -> bool:
@@ -27,68 +23,58 @@ def flipped(signs: Signs) -> Signs:
     return (signs & NEGATIVE) << 2 | signs & NULL | (signs & POSITIVE) >> 2
 
 
-def signed(term: Term, signs: Signs) -> Term:
-    return Term("signed", (term,), signs)
+def signed(term: Term, signs: Signs) -> t.Signed:
+    return t.Signed(term, signs)
 
 
-def allowed(formula: Term) -> Signs:
-    """The signs that a `signed` formula allows."""
-    return int(formula.number)
-
-
-def equal(a: Term, b: Term) -> Term:
+def equal(a: Term, b: Term) -> t.Signed:
     return signed(sub(a, b), NULL)
 
 
-def less(a: Term, b: Term) -> Term:
+def less(a: Term, b: Term) -> t.Signed:
     return signed(sub(b, a), POSITIVE)
 
 
-def at_most(a: Term, b: Term) -> Term:
+def at_most(a: Term, b: Term) -> t.Signed:
     return signed(sub(b, a), NONNEGATIVE)
 
 
 def integer(term: Term, holds: bool = True) -> Term:
-    return Term("integer", (term,), holds)
+    return t.Integer(term, holds)
 
 
-def mark(name: str) -> Term:
-    """A fact that says nothing. The search uses it to do a thing only once."""
-    return Term("mark", (), name)
-
-
-def _joined(op: str, parts: tuple[Term, ...], absorbing: Term) -> Term:
+def _joined(kind: type[t.And | t.Or], parts: tuple[Term, ...], absorbing: Term) -> Term:
     flat = dict.fromkeys(
-        leaf for part in parts for leaf in (part.args if part.op == op else [part])
+        leaf for part in parts for leaf in (part.args if isinstance(part, kind) else [part])
     )
     if absorbing in flat:
         return absorbing
-    return next(iter(flat)) if len(flat) == 1 else Term(op, tuple(flat))
+    return next(iter(flat)) if len(flat) == 1 else kind(tuple(flat))
 
 
 def both(*parts: Term) -> Term:
-    return _joined("and", parts, FALSE)
+    return _joined(t.And, parts, FALSE)
 
 
 def either(*parts: Term) -> Term:
-    return _joined("or", parts, TRUE)
+    return _joined(t.Or, parts, TRUE)
 
 
 def negation(formula: Term) -> Term:
-    match formula.op:
-        case "signed":
-            return signed(formula.args[0], ANY & ~allowed(formula))
-        case "integer":
-            return integer(formula.args[0], not formula.data)
-        case "and":
+    match formula:
+        case t.Signed():
+            return signed(formula.arg, ANY & ~formula.allowed)
+        case t.Integer():
+            return integer(formula.arg, not formula.holds)
+        case t.And():
             return either(*map(negation, formula.args))
-        case "or":
+        case t.Or():
             return both(*map(negation, formula.args))
-        case "not":
-            return formula.args[0]
-        case "all" | "definite":
-            return Term("not", (formula,))
-    raise Unsupported(f"the negation of a statement of the kind '{formula.op}'")
+        case t.Not():
+            return formula.arg
+        case t.All() | t.Definite():
+            return t.Not(formula)
+    raise Unsupported(f"the negation of a statement of the kind '{formula.kind}'")
 
 
 def when(guard: Term, formula: Term) -> Term:
@@ -96,19 +82,19 @@ def when(guard: Term, formula: Term) -> Term:
     return either(negation(guard), both(guard, formula))
 
 
-def for_all(body: Term, *indices: Term) -> Term:
+def for_all(body: Term, *indices: t.Variable) -> Term:
     for variable in reversed(indices):
         if variable in body.free:
-            body = Term("all", (body, variable))
-        elif variable.op == "index" and variable.args not in ((), (INFINITY,)) and body != TRUE:
-            body = when(signed(variable.args[0], POSITIVE), body)
+            body = t.All(body, variable)
+        elif isinstance(variable, t.Index) and variable.size != t.INFINITY and body != TRUE:
+            body = when(signed(variable.size, POSITIVE), body)
     return body
 
 
-def over(body: Term, *indices: Term) -> Term:
+def over(body: Term, *indices: t.Variable) -> Term:
     """Unlike `for_all`, this keeps unused indices: they give a matrix equation its shape."""
     for variable in reversed(indices):
-        body = Term("all", (body, variable))
+        body = t.All(body, variable)
     return body
 
 
@@ -116,4 +102,4 @@ def choice(condition: Term, then: Term, otherwise: Term) -> Term:
     """Only the branch that is taken need be defined."""
     if then == otherwise or condition in (TRUE, FALSE):
         return otherwise if condition == FALSE else then
-    return Term("if", (condition, then, otherwise))
+    return t.If(condition, then, otherwise)

@@ -15,9 +15,9 @@ from symcheck.errors import Unsupported
 from symcheck.language.registry import MAX_FALLING, REGISTRY
 from symcheck.terms import term as t
 from symcheck.terms.formulas import both, choice, less
-from symcheck.terms.term import MINUS_ONE, ONE, Term, add, call, div, mul, num, sub
+from symcheck.terms.term import MINUS_ONE, ONE, Term, add, div, mul, num, sub
 
-CONSTANTS = {S.Pi: t.PI, S.EulerGamma: t.EULER, S.Exp1: call("exp", ONE)}
+CONSTANTS = {S.Pi: t.PI, S.EulerGamma: t.EULER, S.Exp1: t.Exp(ONE)}
 _HALF = num(Fraction(1, 2))
 _MAX_ORDER = 20
 
@@ -27,15 +27,15 @@ def value(kind: type, *args: Term) -> Term:
         return _PRIMITIVES[kind](*args)
     if formula := REGISTRY[kind].value:
         return _at(formula, *args)
-    return Term("special", args, kind)
+    (arg,) = args
+    return t.Special(arg, kind)
 
 
-def slope(function: Term) -> Term:
+def slope(function: t.Special) -> Term:
     """Of a function that is known by its slope alone."""
-    assert isinstance(function.data, type)
-    formula = REGISTRY[function.data].slope
+    formula = REGISTRY[function.function].slope
     assert formula
-    return _at(formula, function.args[0], function)
+    return _at(formula, function.arg, function)
 
 
 def _at(formula: Callable[..., Expr], *args: Term) -> Term:
@@ -60,39 +60,39 @@ def _lowered(node: Expr, values: dict[Expr, Term]) -> Term:
 
 def _extreme(direction: int, *args: Term) -> Term:
     def of_two(a: Term, b: Term) -> Term:
-        return mul(_HALF, add(a, b, mul(num(direction), call("abs", sub(a, b)))))
+        return mul(_HALF, add(a, b, mul(num(direction), t.Abs(sub(a, b)))))
 
     return reduce(of_two, args)
 
 
 def _heaviside(x: Term, at_zero: Term) -> Term:
-    jump = mul(_HALF, add(ONE, call("sign", x)))
-    return add(jump, mul(call("delta", x), sub(at_zero, _HALF)))
+    jump = mul(_HALF, add(ONE, t.Sign(x)))
+    return add(jump, mul(t.Delta(x), sub(at_zero, _HALF)))
 
 
 def _binomial(n: Term, k: Term) -> Term:
-    if k.op == "num" and isinstance(k.number, int) and 0 <= k.number <= MAX_FALLING:
-        falling = (sub(n, num(step)) for step in range(k.number))
-        return mul(num(Fraction(1, factorial(k.number))), *falling)
+    if isinstance(k, t.Num) and isinstance(k.value, int) and 0 <= k.value <= MAX_FALLING:
+        falling = (sub(n, num(step)) for step in range(k.value))
+        return mul(num(Fraction(1, factorial(k.value))), *falling)
     parts = n, k, sub(n, k)
     top, *below = (value(sympy.factorial, x) for x in parts)
     inside = both(*(less(MINUS_ONE, x) for x in parts))
-    return choice(inside, div(top, mul(*below)), call("binomial", n, k))
+    return choice(inside, div(top, mul(*below)), t.Binomial(n, k))
 
 
 def _polygamma(order: Term, x: Term) -> Term:
     if (
-        order.op != "num"
-        or not isinstance(order.number, int)
-        or not 0 <= order.number <= _MAX_ORDER
+        not isinstance(order, t.Num)
+        or not isinstance(order.value, int)
+        or not 0 <= order.value <= _MAX_ORDER
     ):
         raise Unsupported(f"polygamma of an order other than 0 to {_MAX_ORDER}")
-    return Term("polygamma", (x,), order.number)
+    return t.Polygamma(x, order.value)
 
 
 _PRIMITIVES: dict[type, Callable[..., Term]] = {
     **{
-        kind: partial(call, kind.__name__.lower())
+        kind: getattr(t, kind.__name__.capitalize())
         for kind in (
             sympy.exp,
             sympy.log,

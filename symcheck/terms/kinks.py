@@ -24,9 +24,9 @@ from symcheck.terms.term import ONE, ZERO, Term
 Moving = frozenset[Basic]  # the symbols that some derivative around this place is taken by
 AGAIN = sympy.Dummy("again")  # among them, inside a second derivative
 DEPENDENT = sympy.Dummy("dependent")  # among them, where one stands for a value that may not move
-_STEP = Term("var", (), "step")
-_OPAQUE = ("slope", "extremum", "limit", "integral", "series", "adjugate", "omitting")
-_ROUGH = ("abs", "sign", "delta", "floor", "if", "power", "binomial")
+_STEP = t.Var("step")
+_OPAQUE = (t.Slope, t.Extremum, t.Limit, t.Integral, t.Series, t.Adjugate, t.Omitting)
+_ROUGH = (t.Abs, t.Sign, t.Delta, t.Floor, t.If, t.Power, t.Binomial)
 _KINKED = (
     *(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling),
     sympy.Piecewise,
@@ -92,17 +92,19 @@ def _all_zero(scope: Scope, terms: Iterable[Term]) -> Term:
 def _real_symbols(scope: Scope, node: Basic, moving: Moving, u: Term) -> list[Term]:
     """Those that move nearby, and in which u has a slope."""
     parts = t.subterms(u)
-    fixed = [part for part in parts if part.op in (*_OPAQUE, "index", "point")]
-    fixed += [own for part in parts if part.op in ("element", "entry") for own in part.args[1:]]
-    rough = [p for p in parts if p.op in _ROUGH or (p.op == "pow" and p.number % 1)]
+    fixed: list[Term] = [part for part in parts if isinstance(part, (*_OPAQUE, t.Whole, t.Point))]
+    fixed += [
+        own for part in parts if isinstance(part, (t.Element, t.Entry)) for own in part.subscripts
+    ]
+    rough = [p for p in parts if isinstance(p, _ROUGH) or (isinstance(p, t.Pow) and p.exponent % 1)]
     owners = []
     for symbol in sorted(free_symbols(node), key=sympy.srepr):
         owner = scope.symbol(symbol)
-        variable = owner.args[0] if owner.op == "random" else owner
+        variable = owner.symbol if isinstance(owner, t.Random) else owner
         is_real = symbol in moving or not (symbol.is_integer or nodes.is_random(symbol))
         holders = fixed if symbol in moving else fixed + rough
         is_held = any(
-            variable in part.free for part in holders if part != variable or part.op == "var"
+            variable in part.free for part in holders if part != variable or isinstance(part, t.Var)
         )
         if is_real and variable in u.free and not is_held:
             owners.append(owner)
@@ -133,21 +135,22 @@ def _slopes(u: Term, owners: list[Term], order: int) -> Iterator[Term]:
 def _written_out(term: Term) -> Term:
     """With the entry of a table in the place of a subscript on that table."""
     for part in t.subterms(term):
-        if part.op == "entry" and [letter.op for letter in part.args[0].args] == ["matrix"]:
-            value = t.entry_of(part.args[0].args[0], *part.args[1:])
-            return _written_out(t.replace(term, {part: value}))
+        match part:
+            case t.Entry(t.Word((t.Matrix() as table,)), i, j):
+                return _written_out(t.replace(term, {part: t.entry_of(table, i, j)}))
     return term
 
 
 def _holder(part: Term) -> Term:
     """The symbol that an element or entry belongs to; anything else as it is."""
-    if part.op == "entry" and [letter.op for letter in part.args[0].args] == ["letter"]:
-        return part.args[0].args[0].args[0]
-    return part.args[0] if part.op == "element" else part
+    match part:
+        case t.Entry(t.Word((t.Letter(symbol),))) | t.Element(symbol):
+            return symbol
+    return part
 
 
 def _subscripts(coordinate: Term) -> tuple[Term, ...]:
-    return () if _holder(coordinate) == coordinate else coordinate.args[1:]
+    return coordinate.subscripts if isinstance(coordinate, (t.Element, t.Entry)) else ()
 
 
 def _coordinates(u: Term, owners: list[Term]) -> list[Term]:
@@ -165,41 +168,41 @@ def _degree(term: Term, owner: Term) -> float:
         return 1
     if owner not in t.subterms(term):
         return 0
-    if term.op in ("add", "mul"):
+    if isinstance(term, (t.Add, t.Mul)):
         degrees = [_degree(part, owner) for part in term.args]
-        return max(degrees) if term.op == "add" else sum(degrees)
-    if term.op == "pow" and isinstance(term.number, int) and term.number > 0:
-        return term.number * _degree(term.args[0], owner)
-    return _degree(term.args[0], owner) if term.op in ("sum", "mean") else inf
+        return max(degrees) if isinstance(term, t.Add) else sum(degrees)
+    if isinstance(term, t.Pow) and isinstance(term.exponent, int) and term.exponent > 0:
+        return term.exponent * _degree(term.arg, owner)
+    return _degree(term.body, owner) if isinstance(term, (t.Sum, t.Mean)) else inf
 
 
 def _rough_value(scope: Scope, term: Term) -> t.Number | float | None:
     """The value if it is plain to see, ±∞ where only its sign is, and else None."""
-    if term.op == "num":
-        return term.number
-    if term.op in ("exp", "pi"):
+    if isinstance(term, t.Num):
+        return term.value
+    if isinstance(term, (t.Exp, t.Pi)):
         return inf
-    if term.op == "var":
+    if isinstance(term, t.Var):
         size = scope.names.symbols.get(term)
         return inf if size is not None and size.is_positive else None
-    if term.op not in ("add", "mul", "pow", "sum"):
+    if not isinstance(term, (t.Add, t.Mul, t.Pow, t.Sum)):
         return None
-    parts = (term.args[0], *(k.args[0] for k in term.args[1:])) if term.op == "sum" else term.args
+    parts = (term.body, *(k.size for k in term.indices)) if isinstance(term, t.Sum) else term.args
     values = [_rough_value(scope, part) for part in parts]
-    if term.op in ("mul", "sum") and 0 in values:
+    if isinstance(term, (t.Mul, t.Sum)) and 0 in values:
         return 0
     if len(known := [value for value in values if value is not None]) < len(values):
         return None
-    if term.op == "pow":
+    if isinstance(term, t.Pow):
         if not known[0]:
-            return 0 if term.number > 0 else None
-        return -inf if known[0] < 0 and term.number % 2 else inf
+            return 0 if term.exponent > 0 else None
+        return -inf if known[0] < 0 and term.exponent % 2 else inf
     if any(isinstance(value, float) for value in known):
         signs = [(value > 0) - (value < 0) for value in known]
-        if term.op == "add":
+        if isinstance(term, t.Add):
             return inf * sum(set(signs)) if not {1, -1} <= set(signs) else None
         return inf * prod(signs)
-    return sum(known) if term.op == "add" else prod(known)
+    return sum(known) if isinstance(term, t.Add) else prod(known)
 
 
 def passes_a_limit(node: Basic, moving: Moving) -> bool:

@@ -15,20 +15,21 @@ from symcheck.terms import term as t
 from symcheck.terms.lower import Names
 from symcheck.terms.term import Term
 
-_FUNCTIONS: dict[str, Callable[..., Basic]] = {
-    **{name: getattr(sympy, name) for name in ("exp", "sin", "cos", "atan", "erf", "erfinv")},
-    **{name: getattr(sympy, name) for name in ("sign", "gamma", "floor", "binomial")},
-    **{"add": sympy.Add, "mul": sympy.Mul, "power": sympy.Pow, "and": sympy.And, "or": sympy.Or},
-    **{"pi": lambda: S.Pi, "euler": lambda: S.EulerGamma, "det": sympy.Determinant},
-    **{"trace": sympy.Trace, "inverse": sympy.Inverse, "transposed": sympy.Transpose},
-    "word": lambda *letters: reduce(mul, letters),
-    "entry": lambda word, i, j: (
+_FUNCTIONS: dict[type[Term], Callable[..., Basic]] = {
+    **{t.Exp: sympy.exp, t.Sin: sympy.sin, t.Cos: sympy.cos, t.Atan: sympy.atan, t.Erf: sympy.erf},
+    **{t.Erfinv: sympy.erfinv, t.Sign: sympy.sign, t.Gamma: sympy.gamma, t.Floor: sympy.floor},
+    **{t.Binomial: sympy.binomial, t.Add: sympy.Add, t.Mul: sympy.Mul, t.Power: sympy.Pow},
+    **{t.And: sympy.And, t.Or: sympy.Or, t.Pi: lambda: S.Pi, t.Euler: lambda: S.EulerGamma},
+    **{t.Det: sympy.Determinant, t.Trace: sympy.Trace},
+    **{t.Inverse: sympy.Inverse, t.Transposed: sympy.Transpose},
+    t.Word: lambda *letters: reduce(mul, letters),
+    t.Entry: lambda word, i, j: (
         nodes.AsScalar(word) if word.shape == (1, 1) else raw(nodes.MatrixElement, word, i, j)
     ),
-    "element": lambda base, *subscripts: base[subscripts],
-    "delta": lambda x: sympy.KroneckerDelta(x, 0),
-    "parity": lambda x: S.NegativeOne**x,
-    "if": lambda test, a, b: sympy.Piecewise((a, test), (b, True)),
+    t.Element: lambda base, *subscripts: base[subscripts],
+    t.Delta: lambda x: sympy.KroneckerDelta(x, 0),
+    t.Parity: lambda x: S.NegativeOne**x,
+    t.If: lambda test, a, b: sympy.Piecewise((a, test), (b, True)),
 }
 _RELATIONS = {
     **{f.NULL: sympy.Eq, f.NONZERO: sympy.Ne, f.NEGATIVE: sympy.Lt},
@@ -45,40 +46,40 @@ class Lifter:
     def __call__(self, term: Term) -> Basic:
         if term in self.values:
             return self.values[term]
-        if term.op in _FUNCTIONS:
-            return _FUNCTIONS[term.op](*map(self, term.args))
-        match term.op:
-            case "num":
-                return Rational(term.number.numerator, term.number.denominator)
-            case "pow":
-                return self(term.args[0]) ** Rational(
-                    term.number.numerator, term.number.denominator
+        if type(term) in _FUNCTIONS:
+            return _FUNCTIONS[type(term)](*map(self, term.args))
+        match term:
+            case t.Num():
+                return Rational(term.value.numerator, term.value.denominator)
+            case t.Pow():
+                return self(term.arg) ** Rational(
+                    term.exponent.numerator, term.exponent.denominator
                 )
-            case "infinity":
-                return S.Infinity * term.number
-            case "abs":
-                return self._magnitude(term.args[0])
-            case "log":
-                return sympy.log(self._magnitude(term.args[0]))
-            case "special" if isinstance(term.data, type):
-                return term.data(self(term.args[0]))
-            case "polygamma":
-                return sympy.polygamma(term.number, self(term.args[0]))
-            case "letter" if term.args[0] == t.ONES:
-                return sympy.OneMatrix(self(term.args[1]), 1)
-            case "letter" | "random" | "unread":
-                return self(term.args[0])
-            case "index" | "point":
+            case t.Infinity():
+                return S.Infinity * term.sign
+            case t.Abs():
+                return self._magnitude(term.arg)
+            case t.Log():
+                return sympy.log(self._magnitude(term.arg))
+            case t.Special(arg, function):
+                return function(self(arg))
+            case t.Polygamma():
+                return sympy.polygamma(term.order, self(term.arg))
+            case t.Letter() if term.symbol == t.ONES:
+                return sympy.OneMatrix(self(term.rows), 1)
+            case t.Letter(inner) | t.Random(inner) | t.Unread(inner):
+                return self(inner)
+            case t.Whole() | t.Point():
                 return self.values.setdefault(term, Dummy("ij"[len(self.values) % 2], integer=True))
-            case "signed":
-                return _RELATIONS[f.allowed(term)](self(term.args[0]), 0)
-            case "mean":
-                return nodes.Expect(self(term.args[0]))
-            case "apply" if isinstance(term.data, tuple) and not term.data[1]:
-                return self.names.functions[term.data[0]](*map(self, term.args))
-            case "sum" | "series" | "prod" | "integral" | "matrix":
+            case t.Signed():
+                return _RELATIONS[term.allowed](self(term.arg), 0)
+            case t.Mean():
+                return nodes.Expect(self(term.body))
+            case t.Apply(args, name, taken=()):
+                return self.names.functions[name](*map(self, args))
+            case t.Sum() | t.Series() | t.Prod() | t.Integral() | t.Matrix():
                 return self._binder(term)
-        raise Unsupported(f"a term of the kind '{term.op}'")
+        raise Unsupported(f"a term of the kind '{term.kind}'")
 
     def _magnitude(self, term: Term) -> Expr:
         signs, value = self.signs(term), self(term)
@@ -86,29 +87,30 @@ class Lifter:
             return sympy.Abs(value)
         return -value if signs & f.NEGATIVE else value
 
-    def _binder(self, term: Term) -> Expr:
-        body, *variables = term.args
-        first = int(t.mentions(body, "element"))  # so that xᵢ is not shown as xᵢ₊₁
-        limits: list[tuple] = []
+    def _binder(self, term: t.Binder) -> Expr:
+        body, variables = term.body, term.variables
+        first = int(t.mentions(body, t.Element))  # so that xᵢ is not shown as xᵢ₊₁
+        limits: list[tuple[Expr, ...]] = []
         for variable in variables:
             ends = [self(end) for end in variable.args]
-            if variable.op == "point":
+            if isinstance(variable, t.Point):
                 self.values[variable] = symbol = Dummy("t", real=True)
             else:
                 symbol = Dummy("ijkl"[(self.depth + len(limits)) % 4], integer=True)
-                shift = first * (term.op != "matrix")
+                shift = first * (not isinstance(term, t.Matrix))
                 self.values[variable], ends = symbol - shift, [shift, ends[0] - 1 + shift]
             limits.append((symbol, *ends))
         self.depth += len(limits)
         inside = self(body)
         self.depth -= len(limits)
-        if term.op == "matrix":
+        if isinstance(term, t.Matrix):
             return _table(inside, *limits)
-        kind = {"prod": sympy.Product, "integral": sympy.Integral}.get(term.op, sympy.Sum)
+        kinds: dict[type, type] = {t.Prod: sympy.Product, t.Integral: sympy.Integral}
+        kind = kinds.get(type(term)) or sympy.Sum
         return kind(inside, *limits)
 
 
-def _table(entry: Expr, down: tuple, across: tuple) -> Expr:
+def _table(entry: Expr, down: tuple[Expr, ...], across: tuple[Expr, ...]) -> Expr:
     """A matrix expression where each term is one matrix's entry, else a table."""
     (i, _, last_row), (j, _, last_column) = down, across
     terms = []

@@ -7,7 +7,7 @@ taken here, before any fact is known, and every range is moved to start at 0:
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -30,7 +30,7 @@ from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
 from symcheck.terms.flags import signs_of
 from symcheck.terms.formulas import NONZERO, choice, less, signed
-from symcheck.terms.term import ONE, ZERO, Term, add, call, entry_of, matrix, mul, sub
+from symcheck.terms.term import ONE, ZERO, Term, add, entry_of, matrix, mul, sub
 
 _ENDS = {S.Infinity: t.INFINITY, S.NegativeInfinity: t.MINUS_INFINITY}
 _LOST_DIGITS = Fraction(1, 10**14)
@@ -47,8 +47,8 @@ class Names:
     def of(self, thing: Hashable, stem: str) -> str:
         return self.taken.setdefault(thing, f"{stem}#{len(self.taken)}")
 
-    def variable(self, symbol: Basic) -> Term:
-        variable = Term("var", (), self.of(symbol, "v"))
+    def variable(self, symbol: Basic) -> t.Var:
+        variable = t.Var(self.of(symbol, "v"))
         self.symbols[variable] = symbol
         return variable
 
@@ -82,7 +82,17 @@ class Scope:
 
     def scalar(self, node: Expr) -> Term:
         value = self.value(node)
-        return entry_of(value, ZERO, ZERO) if value.op == "matrix" else value
+        return entry_of(value, ZERO, ZERO) if isinstance(value, t.Matrix) else value
+
+    def table(self, node: Expr) -> t.Matrix:
+        value = self.value(node)
+        assert isinstance(value, t.Matrix)
+        return value
+
+    def total(self, node: Expr) -> t.Total:
+        value = self.scalar(node)
+        assert isinstance(value, t.Total)
+        return value
 
     def size(self, size: Expr) -> Term:
         return self.scalar(_expanded(S(size)))
@@ -91,52 +101,52 @@ class Scope:
         if symbol in self.bound:
             return self.bound[symbol]
         variable = self.names.variable(symbol)
-        return call("random", variable, self.outcome) if nodes.is_random(symbol) else variable
+        return t.Random(variable, self.outcome) if nodes.is_random(symbol) else variable
 
-    def ranging(self, symbol: Basic, lower: Expr, upper: Expr) -> tuple[Scope, Term]:
+    def ranging(self, symbol: Basic, lower: Expr, upper: Expr) -> tuple[Scope, t.Index]:
         """The scope of a sum's body, and its index."""
         if lower in _ENDS or upper is S.NegativeInfinity:
             raise Unsupported("a sum or product that starts at infinity")
         first = self.scalar(lower)
         if upper is S.Infinity:
-            size = t.INFINITY
+            size: Term = t.INFINITY
         elif lower.is_Integer and is_polynomial(upper):
             size = self.size(tidied(upper) - lower + 1)
         else:
             size = add(sub(self.scalar(upper), first), ONE)
-        position = t.index(f"i{self.depth}", size)
+        position = t.Index(size, f"i{self.depth}")
         return self.binding({symbol: add(position, first)}), position
 
-    def tabulating(self, node: nodes.Table) -> tuple[Scope, Term, Term]:
-        i, j = (t.index(f"{'ij'[k]}{self.depth}", self.size(node.shape[k])) for k in (0, 1))
+    def tabulating(self, node: nodes.Table) -> tuple[Scope, t.Index, t.Index]:
+        i, j = (t.Index(self.size(node.shape[k]), f"{'ij'[k]}{self.depth}") for k in (0, 1))
         return self.binding({node.args[1]: i, node.args[2]: j}), i, j
 
-    def integrating(self, node: Expr) -> tuple[Scope, Term]:
+    def integrating(self, node: Expr) -> tuple[Scope, t.Point]:
         """The scope of an integrand, and its point. The ends may lie either way round."""
         symbol, *ends = node.args[1]
-        limits = tuple(_ENDS.get(tidied(end)) or self.scalar(end) for end in ends)
-        point = Term("point", limits, f"x{self.depth}")
+        lower, upper = (_ENDS.get(tidied(end)) or self.scalar(end) for end in ends)
+        point = t.Point(lower, upper, f"x{self.depth}")
         return self.binding({symbol: point}), point
 
-    def standing_in(self, node: Basic, symbols: tuple[Basic, ...]) -> tuple[Scope, list[Term]]:
+    def standing_in(self, node: Basic, symbols: tuple[Basic, ...]) -> tuple[Scope, list[t.Var]]:
         """New variables for those that a node binds, so that no outer fact speaks of them."""
-        new = [Term("var", (), self.names.of((node, symbol), "b")) for symbol in symbols]
+        new = [t.Var(self.names.of((node, symbol), "b")) for symbol in symbols]
         return self.binding(dict(zip(symbols, new))), new
 
-    def approaches(self, node: Expr) -> tuple[Term, list[Term]]:
+    def approaches(self, node: Expr) -> tuple[t.Point, list[Term]]:
         """A point that goes to +∞, and the limit's variable in terms of it, for each side."""
         _, _, target, sides = node.args
-        far = Term("point", (ZERO, t.INFINITY), self.names.of(node, "x"))
+        far = t.Point(ZERO, t.INFINITY, self.names.of(node, "x"))
         if (target := tidied(target)) in _ENDS:
             return far, [far if target is S.Infinity else t.neg(far)]
         steps = {"+": t.power(far, -1), "-": t.neg(t.power(far, -1))}
         return far, [add(self.scalar(node.args[2]), steps[side]) for side in str(sides)]
 
-    def limits(self, node: Expr) -> list[Term]:
+    def limits(self, node: Expr) -> list[t.Limit]:
         inner, (x,) = self.standing_in(node, (node.args[1],))
         body, (far, paths) = inner.scalar(node.args[0]), self.approaches(node)
         of_sequence = bool(node.args[1].is_integer)
-        return [Term("limit", (t.substitute(body, {x: path}), far), of_sequence) for path in paths]
+        return [t.Limit(t.substitute(body, {x: path}), far, of_sequence) for path in paths]
 
     def values_at(self, node: nodes.At) -> tuple[Scope, dict[Term, Term]]:
         inner, new = self.standing_in(node, tuple(node.args[1]))
@@ -163,28 +173,28 @@ class Scope:
             case sympy.Symbol():
                 return self.symbol(node)
             case sympy.Indexed():
-                return call("element", self.symbol(node.base), *map(self.scalar, node.indices))
+                return t.Element(self.symbol(node.base), tuple(map(self.scalar, node.indices)))
             case MatrixElement():
-                return entry_of(self.value(args[0]), self.scalar(args[1]), self.scalar(args[2]))
+                return entry_of(self.table(args[0]), self.scalar(args[1]), self.scalar(args[2]))
             case sympy.Add():
                 return add(*map(self.scalar, args))
             case sympy.Mul():
                 return mul(*map(self.scalar, args))
             case sympy.Pow():
                 base, exponent = map(self.scalar, args)
-                if exponent.op == "num":
-                    return t.power(base, exponent.number)
-                return call("power", base, exponent)
+                if isinstance(exponent, t.Num):
+                    return t.power(base, exponent.value)
+                return t.Power(base, exponent)
             case sympy.KroneckerDelta():
-                return call("delta", sub(*map(self.scalar, args)))
+                return t.Delta(sub(*map(self.scalar, args)))
             case sympy.Piecewise():
                 return self._piecewise(node)
             case AppliedUndef():
                 name = self.names.of(node.func, "f")
                 self.names.functions[name] = node.func
-                return Term("apply", tuple(map(self.value, args)), (name, (), signs_of(node)))
+                return t.Apply(tuple(map(self.value, args)), name, (), signs_of(node))
             case sympy.Trace():
-                table = self.value(args[0])
+                table = self.table(args[0])
                 places = self.places(cuts(args[0], 0), table)
                 return add(*(t.total(entry_of(table, k, k), *over) for k, over in places))
             case sympy.Determinant():
@@ -203,23 +213,29 @@ class Scope:
         value = decimal(node)
         if not is_rounded(node):
             return t.num(value)
-        wobble = call("sin", Term("var", (), self.names.of(node, "e")))
+        wobble = t.Sin(t.Var(self.names.of(node, "e")))
         return add(t.num(value), mul(t.num(abs(value) / 10**9 + _LOST_DIGITS), wobble))
 
     def _binder(self, node: Expr) -> Term:
         match node:
             case sympy.Sum() | sympy.Product():
                 inner, position = self.ranging(*node.args[1])
-                endless = position.args[0] == t.INFINITY
+                endless = position.size == t.INFINITY
                 if endless and isinstance(node, sympy.Product):
                     raise Unsupported("an endless product")
-                op = "prod" if isinstance(node, sympy.Product) else "series" if endless else "sum"
-                return _inside(op, inner.value(node.args[0]), position)
+                body = inner.value(node.args[0])
+                if isinstance(node, sympy.Product):
+                    return t.Prod(body, (position,))
+                return _inside(position.total, body, position)
             case nodes.Expect():
-                return _inside("mean", self.averaging(node).value(node.args[0]), t.INSIDE)
+                return _inside(
+                    lambda body: t.Mean(body, t.INSIDE),
+                    self.averaging(node).value(node.args[0]),
+                    t.INSIDE,
+                )
             case sympy.Integral():
                 inner, point = self.integrating(node)
-                return call("integral", inner.scalar(node.args[0]), point)
+                return t.Integral(inner.scalar(node.args[0]), point)
             case sympy.Limit():
                 return self.limits(node)[0]
             case nodes.Diff():
@@ -230,7 +246,7 @@ class Scope:
             case nodes.Maximum() | nodes.Minimum():
                 # Known by its text alone: its body's domain is part of its meaning.
                 free = map(self.symbol, sorted(free_symbols(node), key=sympy.srepr))
-                return Term("extremum", tuple(free), self.names.of(node, "m"))
+                return t.Extremum(tuple(free), self.names.of(node, "m"))
         if node in _ENDS:
             raise Unsupported("arithmetic with infinity")
         raise Unsupported(f"{type(node).__name__} in this place")
@@ -238,7 +254,7 @@ class Scope:
     def _piecewise(self, node: Expr) -> Term:
         from symcheck.terms.statements import formula
 
-        result = t.UNDEFINED
+        result: Term = t.UNDEFINED
         for value, condition in (piece.args for piece in reversed(node.args)):
             taken = self.scalar(value)
             result = (
@@ -250,13 +266,13 @@ class Scope:
         outputs, by = self.value(body), self.value(variable)
         if shape_of(variable) == (1, 1):
             by = self.scalar(variable)
-        if by.op not in ("var", "point", "random", "element", "entry", "matrix"):
+        if not isinstance(by, (t.Var, t.Point, t.Random, t.Element, t.Entry, t.Matrix)):
             raise Unsupported("a derivative by the index of a sum")
-        if by.op != "matrix":
-            if outputs.op != "matrix":
+        if not isinstance(by, t.Matrix):
+            if not isinstance(outputs, t.Matrix):
                 return differentiate(outputs, by)
-            return call("matrix", differentiate(outputs.args[0], by), *outputs.args[1:])
-        if outputs.op != "matrix":
+            return t.Matrix(differentiate(outputs.body, by), *outputs.indices)
+        if not isinstance(outputs, t.Matrix):
             return matrix(
                 lambda i, j: differentiate(outputs, entry_of(by, i, j)), *t.dimensions(by)
             )
@@ -267,7 +283,7 @@ class Scope:
         )
 
     def determinant(self, node: Expr) -> Term:
-        whole = call("det", self.value(node))
+        whole: Term = t.Det(self.table(node))
         if not isinstance(node, sympy.BlockMatrix) or node.blockshape != (2, 2):
             return whole
         a, b, c, d = node.blocks
@@ -287,12 +303,12 @@ class Scope:
         args = node.args
         match node:
             case sympy.MatrixSymbol():
-                letter = call("letter", self.symbol(node), *shape)
+                letter: Term = t.Letter(self.symbol(node), *shape)
             case sympy.Inverse():
-                letter = call("inverse", self.value(node.arg))
+                letter = t.Inverse(self.table(node.arg))
             case nodes.Table():
                 inner, i, j = self.tabulating(node)
-                letter = call("matrix", inner.scalar(args[0]), i, j)
+                letter = t.Matrix(inner.scalar(args[0]), i, j)
             case sympy.OneMatrix():
                 letter = matrix(lambda i, j: ONE, *shape)
             case nodes.AsMatrix():
@@ -304,14 +320,14 @@ class Scope:
     def _arithmetic(self, node: Expr, rows: Term, columns: Term) -> Term:
         match node:
             case sympy.Identity():
-                return matrix(lambda i, j: call("delta", sub(i, j)), rows, columns)
+                return matrix(lambda i, j: t.Delta(sub(i, j)), rows, columns)
             case sympy.ZeroMatrix():
                 return matrix(lambda i, j: ZERO, rows, columns)
             case sympy.Transpose():
-                table = self.value(node.arg)
+                table = self.table(node.arg)
                 return matrix(lambda i, j: entry_of(table, j, i), rows, columns)
             case sympy.MatAdd():
-                tables = [self.value(term) for term in node.args]
+                tables = [self.table(term) for term in node.args]
                 return matrix(lambda i, j: add(*(entry_of(m, i, j) for m in tables)), rows, columns)
             case sympy.MatMul():
                 scale = [self.scalar(arg) for arg in node.args if not shape_of(arg)]
@@ -326,7 +342,7 @@ class Scope:
 
                 def pick(i: Term, j: Term) -> Term:
                     at = (
-                        (call("delta", sub(i, t.num(r))), call("delta", sub(j, t.num(c))), value)
+                        (t.Delta(sub(i, t.num(r))), t.Delta(sub(j, t.num(c))), value)
                         for (r, c), value in node.todok().items()
                     )
                     return add(*(mul(row, column, self.scalar(value)) for row, column, value in at))
@@ -334,9 +350,11 @@ class Scope:
                 return matrix(pick, rows, columns)
         raise Unsupported("a matrix power other than a small whole number")
 
-    def places(self, sizes: tuple[Expr, ...], *around: Term) -> list[tuple[Term, tuple[Term, ...]]]:
+    def places(
+        self, sizes: tuple[Expr, ...], *around: Term
+    ) -> list[tuple[Term, tuple[t.Index, ...]]]:
         """A subscript that runs through each block of a dimension, with the index it needs."""
-        found: list[tuple[Term, tuple[Term, ...]]] = []
+        found: list[tuple[Term, tuple[t.Index, ...]]] = []
         for start, size in zip(accumulate((0, *sizes)), map(self.size, sizes)):
             k = t.fresh_index(size, *around)
             found.append(
@@ -344,14 +362,14 @@ class Scope:
             )
         return found
 
-    def _chain(self, factors: list[Expr]) -> Term:
-        product = self.value(factors[-1])
+    def _chain(self, factors: list[Expr]) -> t.Matrix:
+        product = self.table(factors[-1])
         for place in reversed(range(len(factors) - 1)):
             sizes = max(cuts(factors[place], 1), cuts(factors[place + 1], 0), key=len)
-            product = self.product(self.value(factors[place]), product, sizes)
+            product = self.product(self.table(factors[place]), product, sizes)
         return product
 
-    def product(self, a: Term, b: Term, sizes: tuple[Expr, ...]) -> Term:
+    def product(self, a: t.Matrix, b: t.Matrix, sizes: tuple[Expr, ...]) -> t.Matrix:
         places = self.places(sizes, a, b)
 
         def at(i: Term, j: Term) -> Term:
@@ -367,7 +385,7 @@ class Scope:
 
         tops, lefts = ([self.size(s) for s in accumulate((0, *cuts(node, a)[:-1]))] for a in (0, 1))
         rows = [
-            [entry_of(self.value(b), sub(i, top), sub(j, left)) for b, left in zip(row, lefts)]
+            [entry_of(self.table(b), sub(i, top), sub(j, left)) for b, left in zip(row, lefts)]
             for row, top in zip(node.blocks.tolist(), tops)
         ]
         return select(i, tops, [select(j, lefts, row) for row in rows])
@@ -397,10 +415,10 @@ def _expanded(size: Expr) -> Expr:
     return sympy.expand(tidied(size)) if size.args and is_polynomial(size) else size
 
 
-def _inside(op: str, body: Term, variable: Term) -> Term:
+def _inside(bind: Callable[[Term], Term], body: Term, variable: Term) -> Term:
     """A binder, applied entry by entry to a matrix."""
-    if body.op != "matrix":
-        return call(op, body, variable)
+    if not isinstance(body, t.Matrix):
+        return bind(body)
     if any(variable in size.free for size in t.dimensions(body)):
         raise Unsupported("a sum of matrices whose shape depends on the index")
-    return matrix(lambda i, j: call(op, entry_of(body, i, j), variable), *t.dimensions(body))
+    return matrix(lambda i, j: bind(entry_of(body, i, j)), *t.dimensions(body))

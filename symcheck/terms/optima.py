@@ -21,7 +21,7 @@ from symcheck.terms import statements
 from symcheck.terms import term as t
 from symcheck.terms.flags import flags, signs_of
 from symcheck.terms.lower import Scope
-from symcheck.terms.term import Term, call, substitute
+from symcheck.terms.term import Term, substitute
 
 _INEXPRESSIBLE_FLAGS = ("prime", "composite", "rational", "irrational", "algebraic")
 
@@ -32,7 +32,7 @@ class Objective:
 
     value: Term
     domain: Term
-    variables: tuple[Term, ...]
+    variables: tuple[t.Variable, ...]
 
     @staticmethod
     def of(scope: Scope, node: nodes.Extremum) -> Objective:
@@ -40,7 +40,7 @@ class Objective:
 
         body, symbols = node.args
         kinds = ((k, shape_of(s), isinstance(s, IndexedBase)) for k, s in enumerate(symbols))
-        variables = tuple(Term("var", (), scope.names.of(kind, "u")) for kind in kinds)
+        variables = tuple(t.Var(scope.names.of(kind, "u")) for kind in kinds)
         if any(not value.free.isdisjoint(variables) for value in scope.bound.values()):
             raise Unsupported("an extremum inside another")
         if any(map(_has_inexpressible_flags, symbols)):
@@ -91,7 +91,7 @@ def attained(scope: Scope, node: nodes.Extremum) -> Term:
     """attained(objective(best, value, domain, *the symbols' own values), *variables)"""
     goal, best = Objective.of(scope, node), _oriented(node, scope.scalar(node))
     own = map(scope.symbol, node.args[1])
-    return call("attained", call("objective", best, goal.value, goal.domain, *own), *goal.variables)
+    return t.Attained(t.Best(best, goal.value, goal.domain, tuple(own)), tuple(goal.variables))
 
 
 def _coordinates(node: nodes.ArgExtremum, point: Basic) -> tuple[Basic, ...]:
@@ -118,9 +118,9 @@ def equality(scope: Scope, node: nodes.ArgExtremum, other: Basic) -> Term:
     if second := as_set(other):
         if (rival := Objective.of(scope, second)).variables != goal.variables:
             raise Unsupported("two sets of optima over different kinds of variables")
-        point = [Term("var", (), f"{variable.data}*") for variable in goal.variables]
-        a, b = goal.best_at(point), rival.best_at(point)
-        return f.for_all(f.both(f.when(a, b), f.when(b, a)), *point)
+        anywhere = [t.Var(f"{variable.name}*") for variable in goal.variables]
+        a, b = goal.best_at(anywhere), rival.best_at(anywhere)
+        return f.for_all(f.both(f.when(a, b), f.when(b, a)), *anywhere)
     point = _point(scope, node, other)
     elsewhere = f.both(goal.domain, f.either(*map(_differs, goal.variables, point)))
     inside, best = goal.at(point)
@@ -137,10 +137,10 @@ def same_problem(scope: Scope, a: Basic, b: Basic) -> Term | None:
 
 
 def _differs(variable: Term, value: Term) -> Term:
-    if value.op != "matrix":
+    if not isinstance(value, t.Matrix):
         return f.signed(t.sub(variable, value), f.NONZERO)
-    body, i, j = value.args
-    gap = t.sub(t.entry(call("letter", variable, *t.dimensions(value)), i, j), body)
+    body, i, j = value.body, value.row, value.column
+    gap = t.sub(t.entry(t.Letter(variable, *t.dimensions(value)), i, j), body)
     return f.signed(t.total(t.power(gap, 2), i, j), f.POSITIVE)
 
 

@@ -70,14 +70,14 @@ class Premises:
             *variables.values(),
         )
 
-    def _variable(self, symbol: Symbol, statement: Basic) -> Term:
+    def _variable(self, symbol: Symbol, statement: Basic) -> t.Whole:
         name = self.scope.names.of((statement, symbol), "i")
         for part, free in _with_free_symbols(statement):
             if isinstance(part, MatrixElement) and symbol in free:
                 for place, size in zip(part.args[1:], part.parent.shape):
                     if place == symbol and free_symbols(sympy.S(size)) <= free:
-                        return t.index(name, self.scope.size(size))
-        return Term("index", (), name)
+                        return t.Index(self.scope.size(size), name)
+        return t.AnyIndex(name)
 
     def _guards(self, statement: Basic, inner: Scope) -> Iterator[Term]:
         """The indices at which an assumption about elements is meant."""
@@ -86,7 +86,7 @@ class Premises:
             # A matrix subscript runs over the whole matrix, even if its symbol is "positive".
             if not variable.args or _occurs_bare(symbol, statement):
                 guard = flagged(symbol, variable)
-                parts = guard.args if guard.op == "and" else (guard,)
+                parts = guard.args if isinstance(guard, t.And) else (guard,)
                 yield from (part for part in parts if part != f.integer(variable))
         for other in (part for whole in self.assumptions for part in _conjuncts(whole)):
             if other != statement and (free_symbols(other) & indices).difference(

@@ -16,45 +16,51 @@ class Level(IntEnum):
     SMOOTH = 2
 
 
-_ENTIRE = ("add", "mul", "exp", "sin", "cos", "atan", "erf", "apply")
-_BREAKS_AT_ZERO = {"abs": Level.SMOOTH, "sign": Level.CONTINUOUS, "delta": Level.CONTINUOUS}
+_ENTIRE = (t.Add, t.Mul, t.Exp, t.Sin, t.Cos, t.Atan, t.Erf, t.Apply)
+_BREAKS_AT_ZERO: dict[type[Term], Level] = {
+    t.Abs: Level.SMOOTH,
+    t.Sign: Level.CONTINUOUS,
+    t.Delta: Level.CONTINUOUS,
+}
 
 
 def regular(term: Term, variable: Term, level: Level) -> Term:
     """A formula that is enough for it."""
-    if variable not in term.free or term.op in t.VARIABLES:
+    if variable not in term.free or isinstance(term, t.Variable):
         return f.TRUE
-    if term.op in ("sum", "prod"):
-        if level and any(variable in k.free for k in term.args[1:]):
+    if isinstance(term, (t.Sum, t.Prod)):
+        if level and any(variable in k.free for k in term.indices):
             return f.FALSE
-        sizes = (f.signed(k.args[0], f.NONNEGATIVE) for k in term.args[1:] if variable in k.free)
-        body = f.for_all(regular(term.args[0], variable, level), *term.args[1:])
+        sizes = (f.signed(k.size, f.NONNEGATIVE) for k in term.indices if variable in k.free)
+        body = f.for_all(regular(term.body, variable, level), *term.indices)
         return f.both(*sizes, body)
-    parts = term.args[1:] if term.op in ("element", "entry") else term.args
-    if any(part.op == "matrix" or variable in part.free for part in set(term.args) - set(parts)):
+    parts = term.subscripts if isinstance(term, (t.Element, t.Entry)) else term.args
+    if any(
+        isinstance(part, t.Matrix) or variable in part.free for part in set(term.args) - set(parts)
+    ):
         return f.FALSE
     return f.both(*(regular(part, variable, level) for part in parts), _own(term, level))
 
 
 def _own(term: Term, level: Level) -> Term:
-    x = term.args[0]
-    if term.op in _ENTIRE:
+    x = term.arg if isinstance(term, t.Function) else term
+    if isinstance(term, _ENTIRE):
         return f.TRUE
-    if term.op in _BREAKS_AT_ZERO:
-        return f.signed(x, f.NONZERO) if level >= _BREAKS_AT_ZERO[term.op] else f.TRUE
-    match term.op:
-        case "pow" if isinstance(term.number, int) or x.op in ("abs", "exp"):
-            return f.signed(x, f.NONZERO) if term.number < 0 else f.TRUE
-        case "log":
+    if type(term) in _BREAKS_AT_ZERO:
+        return f.signed(x, f.NONZERO) if level >= _BREAKS_AT_ZERO[type(term)] else f.TRUE
+    match term:
+        case t.Pow() if isinstance(term.exponent, int) or isinstance(x, (t.Abs, t.Exp)):
+            return f.signed(x, f.NONZERO) if term.exponent < 0 else f.TRUE
+        case t.Log():
             return f.signed(x, f.NONZERO)
-        case "gamma" | "polygamma":
+        case t.Gamma() | t.Polygamma():
             return f.signed(x, f.POSITIVE)
-        case "erfinv":
+        case t.Erfinv():
             return f.less(t.power(x, 2), t.ONE)
-        case "parity" if not level:
+        case t.Parity() if not level:
             return f.integer(x)
-        case "power" if not level:
-            return f.both(f.integer(term.args[1]), f.signed(term.args[1], f.NONNEGATIVE))
-        case "element" if not level:
-            return f.both(*map(f.integer, term.args[1:]))
+        case t.Power() if not level:
+            return f.both(f.integer(term.exponent), f.signed(term.exponent, f.NONNEGATIVE))
+        case t.Element() if not level:
+            return f.both(*map(f.integer, term.subscripts))
     return f.FALSE

@@ -12,8 +12,9 @@ from symcheck.language.notation import Named, SquaredNorm
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, raw
 from symcheck.terms import formulas as f
+from symcheck.terms import term as t
 from symcheck.terms.lower import Scope, cuts
-from symcheck.terms.term import ONE, ZERO, Term, call, entry_of, mul, sub
+from symcheck.terms.term import ONE, ZERO, Term, entry_of, mul, sub
 
 RELATION_SIGNS = {
     **{"==": f.NULL, "!=": f.NONZERO, "<": f.NEGATIVE},
@@ -39,7 +40,7 @@ def formula(scope: Scope, statement: Basic) -> Term:
         case AppliedPredicate():
             return _property(scope, statement.function, statement.arguments[0])
         case nodes.Independent():
-            return call("independent", *map(scope.names.variable, statement.args))
+            return t.Independent(tuple(map(scope.names.variable, statement.args)))
     raise Unsupported(f"{type(statement).__name__} as a statement")
 
 
@@ -54,7 +55,7 @@ def _relation(scope: Scope, a: Expr, b: Expr, signs: f.Signs) -> Term:
     if signs == f.NONZERO:
         difference = a if b.is_ZeroMatrix else build.minus(a, b)
         return f.signed(scope.scalar(SquaredNorm(difference)), f.POSITIVE)
-    left, right = scope.value(a), scope.value(b)
+    left, right = scope.table(a), scope.table(b)
     rows, columns = (max(cuts(a, axis), cuts(b, axis), key=len) for axis in (0, 1))
     return f.both(
         *(
@@ -69,15 +70,15 @@ def _comparison(scope: Scope, a: Expr, b: Expr, signs: f.Signs) -> Term:
     if _is_infinite(a) and not _is_infinite(b):
         return _comparison(scope, b, a, f.flipped(signs))
     if not _is_infinite(b):
-        sides = scope.scalar(a), scope.scalar(b)
-        if signs == f.NULL and all(side.op == "limit" for side in sides):
-            return call("alike", *sides)  # they may be infinite
-        return f.signed(sub(*sides), signs)
+        left, right = scope.scalar(a), scope.scalar(b)
+        if signs == f.NULL and isinstance(left, t.Limit) and isinstance(right, t.Limit):
+            return t.Alike(left, right)  # they may be infinite
+        return f.signed(sub(left, right), signs)
     direction = _INFINITE[evaluated(b)]
     while isinstance(a, Named):
         a = a.args[0]
     if isinstance(a, sympy.Limit) and signs == f.NULL:
-        return f.both(*(Term("diverges", (limit,), direction) for limit in scope.limits(a)))
+        return f.both(*(t.Diverges(limit, direction) for limit in scope.limits(a)))
     if a.has(sympy.Limit, sympy.Integral, S.Infinity, S.NegativeInfinity):
         raise Unsupported("this comparison with infinity")
     return f.TRUE if f.flipped(direction) & signs else f.FALSE
@@ -123,13 +124,11 @@ def _property(scope: Scope, predicate: Basic, matrix: Expr) -> Term:
         identity, det = sympy.Identity(matrix.shape[0]), scope.determinant(matrix)
         products = (_relation(scope, gram, identity, f.NULL) for gram in grams)
         return f.both(*products, f.equal(mul(det, det), ONE), invertible(matrix))
-    symmetric, table = _relation(scope, matrix, transposed, f.NULL), scope.value(matrix)
+    symmetric, table = _relation(scope, matrix, transposed, f.NULL), scope.table(matrix)
     if predicate == Q.symmetric:
         return symmetric
     if predicate == Q.diagonal:
-        body, i, j = table.args
-        off_diagonal = mul(sub(ONE, call("delta", sub(i, j))), body)
-        return f.both(
-            symmetric, Term("all", (f.over(f.equal(off_diagonal, ZERO), j), i), "diagonal")
-        )
-    return f.both(symmetric, Term("definite", (table,), predicate == Q.positive_definite))
+        body, i, j = table.body, table.row, table.column
+        off_diagonal = mul(sub(ONE, t.Delta(sub(i, j))), body)
+        return f.both(symmetric, t.All(f.over(f.equal(off_diagonal, ZERO), j), i))
+    return f.both(symmetric, t.Definite(table, predicate == Q.positive_definite))

@@ -1,3 +1,4 @@
+import pytest
 from sympy import Derivative, Eq, IndexedBase, Integral, Piecewise, Sum, log, sqrt, symbols
 
 from symcheck import evaluator, kernels
@@ -28,11 +29,27 @@ def test_the_name_of_an_index_does_not_matter():
 
 
 def test_substitution_does_not_capture():
-    size, v = t.Term("var", (), "n"), t.Term("var", (), "v")
-    k = t.index("k", size)
+    size, v = t.Var("n"), t.Var("v")
+    k = t.Index(size, "k")
     moved = t.substitute(t.total(t.mul(k, v), k), {v: k})
     assert moved.free == {k, size}
     assert moved != t.total(t.mul(k, k), k)
+
+
+def test_a_term_is_frozen_and_is_taken_apart_by_its_fields():
+    term = t.power(t.Log(t.Var("x")), 2)
+    match term:
+        case t.Pow(t.Log(t.Var(name)), exponent):
+            assert (name, exponent) == ("x", 2)
+        case _:
+            pytest.fail(repr(term))
+    with pytest.raises(AttributeError):
+        term.exponent = 3
+
+
+def test_the_domain_of_a_variable_says_what_its_total_is():
+    domains = t.Index(t.num(3), "k"), t.Index(t.INFINITY, "k"), t.Point(t.ZERO, t.ONE, "x"), t.NOW
+    assert [type(own.total(own)) for own in domains] == [t.Sum, t.Series, t.Integral, t.Mean]
 
 
 def test_needs_come_innermost_first():
@@ -47,7 +64,7 @@ def test_a_derivative_needs_more_than_its_body():
 
 def test_a_branch_need_only_be_defined_where_it_is_taken():
     (need,) = requirements(Scope(), admit(Piecewise((0, Eq(y, 0)), (log(x), True))))
-    assert need.formula.op == "or"
+    assert isinstance(need.formula, t.Or)
 
 
 def test_an_integrand_may_be_undefined_at_a_point():

@@ -16,7 +16,7 @@ from symcheck.prover.normal.polynomial import NIL, Monomial, Poly, as_term, read
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
-from symcheck.terms.term import ONE, Term, call
+from symcheck.terms.term import ONE, Term
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -38,13 +38,19 @@ def guess(context: Context, body: Poly, x: Term) -> Poly | None:
 
 def _candidates(context: Context, monomial: Monomial, x: Term) -> Iterator[Term]:
     degree = int(dict(monomial).get(x, 0))
-    if any(abs(int(exponent)) > _MAX_CANDIDATES for atom, exponent in monomial if atom.op != "exp"):
+    if any(
+        abs(int(exponent)) > _MAX_CANDIDATES
+        for atom, exponent in monomial
+        if not isinstance(atom, t.Exp)
+    ):
         yield t.mul(x, as_term(monomial))
         return
-    below = [(atom, int(e)) for atom, e in monomial if atom.op == "add"]
-    logs = [(atom, int(e)) for atom, e in monomial if atom.op == "log"]
-    waves = [(atom.args[0], abs(int(e))) for atom, e in monomial if atom.op in ("sin", "cos")]
-    core = tuple(p for p in monomial if p[0] != x and p[0].op not in ("add", "log", "sin", "cos"))
+    below = [(atom, int(e)) for atom, e in monomial if isinstance(atom, t.Add)]
+    logs = [(atom, int(e)) for atom, e in monomial if isinstance(atom, t.Log)]
+    waves = [(atom.arg, abs(int(e))) for atom, e in monomial if isinstance(atom, (t.Sin, t.Cos))]
+    core = tuple(
+        p for p in monomial if p[0] != x and not isinstance(p[0], (t.Add, t.Log, t.Sin, t.Cos))
+    )
     choices = [
         [t.power(x, e) for e in range(min(degree, 0), max(degree + 1, 0) + 1)],
         *([t.power(atom, k) for k in range(e, 1)] for atom, e in below),
@@ -54,30 +60,29 @@ def _candidates(context: Context, monomial: Monomial, x: Term) -> Iterator[Term]
     poles = [atom for atom, _ in below] + [x] * (degree < 0)
     yield from (x, t.mul(x, as_term(monomial)))
     for pole in poles:
-        yield from (call("log", pole), t.mul(call("log", pole), as_term(tuple(logs))))
+        yield from (t.Log(pole), t.mul(t.Log(pole), as_term(tuple(logs))))
         yield from _arctangent(context, read(pole), x)
     yield from _error_function(context, core, x)
     for own in dict.fromkeys((as_term(core), ONE)) if below or not core else (as_term(core),):
         yield from (t.mul(own, *factors) for factors in product(*choices))
     for atom, _ in monomial:
-        if atom.op in ("erf", "atan", "apply"):
+        if isinstance(atom, (t.Erf, t.Atan, t.Apply)):
             yield t.mul(as_term(core), atom)
-        if atom.op == "apply" and isinstance(atom.data, tuple) and atom.data[1]:
-            name, taken, _ = atom.data
-            yield Term("apply", atom.args, (name, taken[1:], f.ANY))
-        elif atom.op == "erf":
-            yield call("exp", t.neg(t.power(atom.args[0], 2)))
-        elif atom.op == "atan":
-            yield call("log", t.add(ONE, t.power(atom.args[0], 2)))
-        elif atom.op == "log":
-            yield from (call("log", atom), t.mul(atom, atom.args[0]))
-        elif atom.op == "exp":
+        if isinstance(atom, t.Apply) and atom.taken:
+            yield t.Apply(atom.args, atom.name, atom.taken[1:], f.ANY)
+        elif isinstance(atom, t.Erf):
+            yield t.Exp(t.neg(t.power(atom.arg, 2)))
+        elif isinstance(atom, t.Atan):
+            yield t.Log(t.add(ONE, t.power(atom.arg, 2)))
+        elif isinstance(atom, t.Log):
+            yield from (t.Log(atom), t.mul(atom, atom.arg))
+        elif isinstance(atom, t.Exp):
             yield atom
 
 
 def _waves(angle: Term, degree: int) -> list[Term]:
-    cosines = [t.power(call("cos", angle), k) for k in range(degree + 1)]
-    return [*cosines, *(t.mul(call("sin", angle), cosine) for cosine in cosines[:-1])]
+    cosines = [t.power(t.Cos(angle), k) for k in range(degree + 1)]
+    return [*cosines, *(t.mul(t.Sin(angle), cosine) for cosine in cosines[:-1])]
 
 
 def _quadratic(poly: Poly, x: Term) -> tuple[Term, Term, Term] | None:
@@ -91,14 +96,14 @@ def _arctangent(context: Context, pole: Poly, x: Term) -> Iterator[Term]:
         a, b, c = coefficients
         gap = t.sub(t.mul(t.num(4), a, c), t.power(b, 2))
         if context.has_signs(context.normal(gap), f.POSITIVE):
-            yield call("atan", t.mul(t.add(t.mul(t.num(2), a, x), b), t.power(gap, -_HALF)))
+            yield t.Atan(t.mul(t.add(t.mul(t.num(2), a, x), b), t.power(gap, -_HALF)))
 
 
 def _error_function(context: Context, core: Monomial, x: Term) -> Iterator[Term]:
-    exponent = context.normal(call("log", as_term(tuple(p for p in core if p[0].op == "exp"))))
+    exponent = context.normal(t.Log(as_term(tuple(p for p in core if isinstance(p[0], t.Exp)))))
     if (found := _quadratic(-exponent, x)) and context.has_signs(read(found[0]), f.POSITIVE):
         a, b, _ = found
-        yield call("erf", t.mul(t.add(x, t.div(b, t.mul(t.num(2), a))), t.power(a, _HALF)))
+        yield t.Erf(t.mul(t.add(x, t.div(b, t.mul(t.num(2), a))), t.power(a, _HALF)))
 
 
 def _combination(
@@ -107,7 +112,7 @@ def _combination(
     """Weights, free of x, that make the target of the parts: by elimination."""
     lowest: dict[Term, t.Number] = {}
     for atom, exponent in (pair for poly in (*parts, target) for m in poly.terms for pair in m):
-        if atom.op == "add" and x in atom.free:
+        if isinstance(atom, t.Add) and x in atom.free:
             lowest[atom] = max(lowest.get(atom, 0), -exponent)
     clearing = single(tuple(sorted(lowest.items())))
     rows: dict[Monomial, dict[int, Poly]] = {}

@@ -17,13 +17,13 @@ from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
 from symcheck.terms.regularity import Level, regular
-from symcheck.terms.term import ONE, Term, call
+from symcheck.terms.term import ONE, Term
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
 _BOUNDED = Expansion((), CONSTANT)
-_PLACE = Term("var", (), "place")
+_PLACE = t.Var("place")
 _HALF = t.num(Fraction(1, 2))
 
 
@@ -49,65 +49,74 @@ class Expander(Growth):
         """Whether a formula holds for all large X; if not, it fails for all large X."""
         if (answer := self.context.decide(formula)) is not None:
             return answer
-        if formula.op in ("and", "or"):
-            return (all if formula.op == "and" else any)(map(self.eventually, formula.args))
-        if formula.op == "signed":
-            possible = self.eventual_signs(self.context.normal(formula.args[0]).term)
-            if f.within(possible, f.allowed(formula)) or not possible & f.allowed(formula):
-                return f.within(possible, f.allowed(formula))
-            self.sign(self(formula.args[0]).terms[0][1])
+        if isinstance(formula, (t.And, t.Or)):
+            return (all if isinstance(formula, t.And) else any)(map(self.eventually, formula.args))
+        if isinstance(formula, t.Signed):
+            possible = self.eventual_signs(self.context.normal(formula.arg).term)
+            if f.within(possible, formula.allowed) or not possible & formula.allowed:
+                return f.within(possible, formula.allowed)
+            self.sign(self(formula.arg).terms[0][1])
         raise Unsupported("a limit of a line with this condition")
 
     def _of(self, term: Term) -> Expansion:
         if term == self.far:
             return self.constant(UNIT, iterated_log(0))
-        x = term.args[0]
-        match term.op:
-            case "add":
+        x = term.arg if isinstance(term, t.Function) else term
+        match term:
+            case t.Add():
                 return self.add(*map(self, term.args))
-            case "mul":
+            case t.Mul():
                 return reduce(self.multiply, map(self, term.args))
-            case "pow":
-                return self._power(x, term.number)
-            case "exp":
+            case t.Pow():
+                return self._power(x, term.exponent)
+            case t.Exp():
                 large, stays, small = self.parts(self(x))
                 lead = self.constant(
-                    self.context.normal(call("exp", stays.term)), self.exponential(large)
+                    self.context.normal(t.Exp(stays.term)), self.exponential(large)
                 )
                 return self.multiply(
                     lead, self.series(lambda j: constant(Fraction(1, factorial(j))), small)
                 )
-            case "log":
+            case t.Log():
                 scale, coefficient, small = self.leading(self(x))
                 own = self.series(
                     lambda j: constant(Fraction(-((-1) ** j), j)) if j else NIL, small
                 )
-                return self.add(self.logarithm(scale), self(call("log", coefficient.term)), own)
-            case "abs":
-                return self.multiply(self(call("sign", x)), self(x))
-            case "sign" | "delta":
+                return self.add(self.logarithm(scale), self(t.Log(coefficient.term)), own)
+            case t.Abs():
+                return self.multiply(self(t.Sign(x)), self(x))
+            case t.Sign() | t.Delta():
                 value = self(x)
                 return self(
-                    call(term.op, t.ZERO if value.size is None else self.leading(value)[1].term)
+                    type(term)(t.ZERO if value.size is None else self.leading(value)[1].term)
                 )
-            case "if":
-                return self(term.args[1 if self.eventually(x) else 2])
-            case "power" if self.eventually(f.signed(x, f.POSITIVE)):
-                return self(call("exp", t.mul(term.args[1], call("log", x))))
-            case "parity":
+            case t.If():
+                return self(term.then if self.eventually(term.condition) else term.otherwise)
+            case t.Power() if self.eventually(f.signed(x, f.POSITIVE)):
+                return self(t.Exp(t.mul(term.exponent, t.Log(x))))
+            case t.Parity():
                 return _BOUNDED
-            case "sum" if all(self.far not in k.free for k in term.args[1:]):
+            case t.Sum() if all(self.far not in k.free for k in term.indices):
                 return self._sum(term)
-            case "sin" | "cos" | "atan" | "erf" | "gamma" | "polygamma" | "floor" | "apply":
+            case (
+                t.Sin()
+                | t.Cos()
+                | t.Atan()
+                | t.Erf()
+                | t.Gamma()
+                | t.Polygamma()
+                | t.Floor()
+                | t.Apply()
+            ):
                 if len(term.args) == 1:
                     return self._function(term)
-        raise Unsupported(f"a limit of a term of the kind '{term.op}'")
+        raise Unsupported(f"a limit of a term of the kind '{term.kind}'")
 
     def _power(self, base: Term, exponent: t.Number) -> Expansion:
         if isinstance(exponent, int) and 0 < exponent <= 8:
             return reduce(self.multiply, [self(base)] * exponent)
-        if base.op == "exp":
-            return self(call("exp", t.mul(t.num(exponent), base.args[0])))
+        if isinstance(base, t.Exp):
+            return self(t.Exp(t.mul(t.num(exponent), base.arg)))
         scale, coefficient, small = self.leading(self(base))
         size = self.context.normal(t.power(coefficient.term, exponent))
         lead = self.constant(size, self.times(CONSTANT, scale, constant(exponent)))
@@ -117,8 +126,8 @@ class Expander(Growth):
 
         return self.multiply(lead, self.series(lambda j: constant(binomial(j)), small))
 
-    def _sum(self, term: Term) -> Expansion:
-        body, indices = self(term.args[0]), term.args[1:]
+    def _sum(self, term: t.Sum) -> Expansion:
+        body, indices = self(term.body), term.indices
         scales = (*(scale for scale, _ in body.terms), body.error or CONSTANT)
         if any(_mentions(scale, indices) for scale in scales):
             raise Unsupported("a limit of a sum whose terms grow at different rates")
@@ -128,17 +137,17 @@ class Expander(Growth):
         return self.made(totals, body.error)
 
     def _function(self, term: Term) -> Expansion:
-        x = term.args[0]
+        (x,) = term.args
         value = self(x)
         if value.size is not None and self.compare(value.size, CONSTANT) > 0:
             return self._far_out(term, x)
         _, stays, small = self.parts(value)
-        if term.op == "gamma" and not stays:
-            return self(t.div(call("gamma", t.add(x, ONE)), x))
-        slopes = [Term(term.op, (_PLACE,), term.data)]
+        if isinstance(term, t.Gamma) and not stays:
+            return self(t.div(t.Gamma(t.add(x, ONE)), x))
+        slopes = [term.with_args((_PLACE,))]
         smooth = t.substitute(regular(slopes[0], _PLACE, Level.SMOOTH), {_PLACE: stays.term})
         if not self.context.decide(smooth):
-            raise Unsupported(f"a limit of {term.op} at this point")
+            raise Unsupported(f"a limit of {term.kind} at this point")
         for degree in range(1, self.order):
             slope = t.div(differentiate(slopes[-1], _PLACE), t.num(degree))
             slopes.append(self.context.normal(slope).term)
@@ -148,31 +157,29 @@ class Expander(Growth):
 
     def _far_out(self, term: Term, x: Term) -> Expansion:
         """Where the argument may grow."""
-        if term.op in ("sin", "cos"):
+        if isinstance(term, (t.Sin, t.Cos)):
             return _BOUNDED
-        if term.op == "floor":
+        if isinstance(term, t.Floor):
             return self.add(self(x), _BOUNDED)
         side = t.num(1 if self.sign(self.leading(self(x))[1]) == f.POSITIVE else -1)
 
         def with_error(main: Term, error: Term) -> Expansion:
             return self.add(self(main), Expansion((), self(error).size))
 
-        match term.op:
-            case "atan":
-                return self(t.sub(t.mul(side, _HALF, t.PI), call("atan", t.power(x, -1))))
-            case "erf":
-                tail = t.div(
-                    call("exp", t.neg(t.power(x, 2))), t.mul(x, t.power(t.PI, _HALF.number))
-                )
+        match term:
+            case t.Atan():
+                return self(t.sub(t.mul(side, _HALF, t.PI), t.Atan(t.power(x, -1))))
+            case t.Erf():
+                tail = t.div(t.Exp(t.neg(t.power(x, 2))), t.mul(x, t.power(t.PI, _HALF.value)))
                 return with_error(t.sub(side, tail), t.mul(tail, t.power(x, -2)))
-            case "gamma" if side == ONE:  # Stirling
-                root = t.mul(_HALF, call("log", t.mul(t.num(2), t.PI)))
-                main = t.add(t.mul(t.sub(x, _HALF), call("log", x)), t.neg(x), root)
+            case t.Gamma() if side == ONE:  # Stirling
+                root = t.mul(_HALF, t.Log(t.mul(t.num(2), t.PI)))
+                main = t.add(t.mul(t.sub(x, _HALF), t.Log(x)), t.neg(x), root)
                 rest = with_error(t.add(ONE, t.div(t.num(Fraction(1, 12)), x)), t.power(x, -2))
-                return self.multiply(self(call("exp", main)), rest)
-            case "polygamma" if side == ONE and term.number == 0:
-                return with_error(t.sub(call("log", x), t.div(_HALF, x)), t.power(x, -2))
-        raise Unsupported(f"a limit of {term.op} at infinity")
+                return self.multiply(self(t.Exp(main)), rest)
+            case t.Polygamma() if side == ONE and term.order == 0:
+                return with_error(t.sub(t.Log(x), t.div(_HALF, x)), t.power(x, -2))
+        raise Unsupported(f"a limit of {term.kind} at infinity")
 
 
 def _mentions(scale: object, variables: tuple[Term, ...]) -> bool:

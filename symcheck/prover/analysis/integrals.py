@@ -21,7 +21,7 @@ from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
 from symcheck.terms.regularity import Level, regular
-from symcheck.terms.term import INFINITY, MINUS_INFINITY, ZERO, Term, call, substitute, subterms
+from symcheck.terms.term import INFINITY, MINUS_INFINITY, ZERO, Term, substitute, subterms
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -33,7 +33,7 @@ class Divergent(Exception):
     """The integral has no value anywhere that the facts hold."""
 
 
-def integrate(context: Context, body: Poly, x: Term, tries: int = 0) -> tuple[Poly, Poly]:
+def integrate(context: Context, body: Poly, x: t.Point, tries: int = 0) -> tuple[Poly, Poly]:
     """(v, r) such that the integral is v + ∫ r, and converges just if that of r does."""
     value, rest = NIL, NIL
     forward = signs.length_signs(context, x) == f.POSITIVE
@@ -64,16 +64,16 @@ def holds_inside(context: Context, formula: Term) -> bool:
     return bool(attempt(lambda: strategy.proves(context, formula, 5), 0.2))
 
 
-def approach(context: Context, x: Term, side: int, *around: Term) -> tuple[Term, Term]:
+def approach(context: Context, x: t.Point, side: int, *around: Term) -> tuple[Term, Term]:
     """(X, a path in X) that tends to the lower (0) or upper (1) end of a forward range."""
-    far, end = limits.far_point(context, x, *around), x.args[side]
-    if end.op == "infinity":
-        return far, t.mul(t.num(end.number), far)
+    far, end = limits.far_point(context, x, *around), (x.lower, x.upper)[side]
+    if isinstance(end, t.Infinity):
+        return far, t.mul(t.num(end.sign), far)
     return far, t.add(end, t.div(t.num(1 - 2 * side), far))
 
 
 @rule("an antiderivative", notable=True)
-def _by_antiderivative(context: Context, body: Poly, x: Term, tries: int) -> Poly | None:
+def _by_antiderivative(context: Context, body: Poly, x: t.Point, tries: int) -> Poly | None:
     """∫ F′ = F(b−) − F(a+), where F is smooth inside the range; it diverges if either is ±∞."""
     if (found := antiderivatives.guess(context, body, x)) is None:
         return None
@@ -88,9 +88,9 @@ def _by_antiderivative(context: Context, body: Poly, x: Term, tries: int) -> Pol
     return upper - lower
 
 
-def _at_end(context: Context, primitive: Term, x: Term, side: int) -> limits.Value:
-    end = x.args[side]
-    if end.op != "infinity":
+def _at_end(context: Context, primitive: Term, x: t.Point, side: int) -> limits.Value:
+    end = (x.lower, x.upper)[side]
+    if not isinstance(end, t.Infinity):
         there = substitute(regular(primitive, x, Level.CONTINUOUS), {x: end})
         if context.decide(there):
             return context.normal(substitute(primitive, {x: end}))
@@ -101,14 +101,14 @@ def _at_end(context: Context, primitive: Term, x: Term, side: int) -> limits.Val
 
 
 @rule("a change of variable")
-def _by_substitution(context: Context, body: Poly, x: Term, tries: int) -> Poly | None:
+def _by_substitution(context: Context, body: Poly, x: t.Point, tries: int) -> Poly | None:
     """∫ f(x) dx = Σ ∫ f(φ(u))·|φ′(u)| du, for smooth monotone maps φ that tile the range."""
     for pieces in _substitutions(context, body, x) if tries < _MAX_SUBSTITUTIONS else ():
         total = NIL
         for ends, place in pieces:
-            u = context.fresh(Term("point", ends), body.term, place)
+            u = context.fresh(t.Point(*ends, None), body.term, place)
             path = substitute(place, {_U: u})
-            moved = t.mul(substitute(body.term, {x: path}), call("abs", differentiate(path, u)))
+            moved = t.mul(substitute(body.term, {x: path}), t.Abs(differentiate(path, u)))
             value, rest = integrate(context, context.normal(moved), u, tries + 1)
             if rest:
                 break
@@ -118,24 +118,28 @@ def _by_substitution(context: Context, body: Poly, x: Term, tries: int) -> Poly 
     return None
 
 
-_U = Term("var", (), "u")
+_U = t.Var("u")
 _LINE, _HALF_LINE, _UNIT = (MINUS_INFINITY, INFINITY), (ZERO, INFINITY), (ZERO, t.ONE)
 
 
 def _substitutions(
-    context: Context, body: Poly, x: Term
+    context: Context, body: Poly, x: t.Point
 ) -> Iterator[list[tuple[tuple[Term, Term], Term]]]:
-    lower, upper = x.args
+    lower, upper = x.lower, x.upper
     parts = [part for part in subterms(body.term) if x in part.free]
     if x.args == _LINE:
-        slopes = (read(part.args[0]).linear_in(x) for part in parts if part.op == "exp")
+        slopes = (read(part.arg).linear_in(x) for part in parts if isinstance(part, t.Exp))
         rates = [line[0].term for line in slopes if line and context.has_signs(line[0], f.NONZERO)]
         if rates and any(
-            p.op in ("add", "exp") and any(t.mentions(a, "exp") for a in p.args) for p in parts[:-1]
+            isinstance(p, (t.Add, t.Exp)) and any(t.mentions(a, t.Exp) for a in p.args)
+            for p in parts[:-1]
         ):
-            yield [(_HALF_LINE, t.div(call("log", _U), rates[0]))]
+            yield [(_HALF_LINE, t.div(t.Log(_U), rates[0]))]
         centre = next(
-            filter(None, (_vertex(context, read(p), x) for p in parts[:-1] if p.op == "add")), ZERO
+            filter(
+                None, (_vertex(context, read(p), x) for p in parts[:-1] if isinstance(p, t.Add))
+            ),
+            ZERO,
         )
         yield [(_HALF_LINE, t.add(centre, _U)), (_HALF_LINE, t.sub(centre, _U))]
     elif lower == MINUS_INFINITY:
@@ -146,8 +150,8 @@ def _substitutions(
             if upper == INFINITY
             else [(_UNIT, t.add(lower, t.mul(t.sub(upper, lower), _U)))]
         )
-    elif upper == INFINITY and t.power(call("log", x), 2) in parts:
-        yield [(_LINE, call("exp", _U))]
+    elif upper == INFINITY and t.power(t.Log(x), 2) in parts:
+        yield [(_LINE, t.Exp(_U))]
 
 
 def _vertex(context: Context, poly: Poly, x: Term) -> Term | None:
@@ -157,13 +161,13 @@ def _vertex(context: Context, poly: Poly, x: Term) -> Term | None:
 
 
 @rule("splitting the range at a kink")
-def split_at_kink(context: Context, body: Poly, x: Term) -> Term | None:
+def split_at_kink(context: Context, body: Poly, x: t.Point) -> Term | None:
     """∫ from a to b = ∫ from a to r + ∫ from r to b, where a ≤ r ≤ b."""
-    kinks = ("abs", "sign", "delta", "power", "signed")
+    kinks = (t.Abs, t.Sign, t.Delta, t.Power, t.Signed)
     for part in subterms(body.term):
-        if part.op not in kinks or x not in part.args[0].free or not part.free <= body.term.free:
+        if not isinstance(part, kinks) or x not in part.arg.free or not part.free <= body.term.free:
             continue
-        inner = context.normal(part.args[0])
+        inner = context.normal(part.arg)
         if context.signs(inner) in signs.SETTLED:
             continue
         for base, _ in context.factored(inner).powers:
@@ -177,30 +181,30 @@ def split_at_kink(context: Context, body: Poly, x: Term) -> Term | None:
             root = context.normal(t.div((-line[1]).term, line[0].term)).term
             gaps = [
                 t.sub(*pair)
-                for pair in ((root, x.args[0]), (x.args[1], root))
-                if not t.mentions(t.add(*pair), "infinity")
+                for pair in ((root, x.lower), (x.upper, root))
+                if not t.mentions(t.add(*pair), t.Infinity)
             ]
             unsure = [
                 g for g in map(context.normal, gaps) if not context.has_signs(g, f.NONNEGATIVE)
             ]
             if not unsure and root not in x.args:
                 halves = (
-                    context.fresh(Term("point", ends), body.term)
-                    for ends in ((x.args[0], root), (root, x.args[1]))
+                    context.fresh(t.Point(*ends, None), body.term)
+                    for ends in ((x.lower, root), (root, x.upper))
                 )
-                return t.add(*(call("integral", substitute(body.term, {x: u}), u) for u in halves))
+                return t.add(*(t.Integral(substitute(body.term, {x: u}), u) for u in halves))
             context.trace.wanted_signs.update((gap.term, None) for gap in unsure)
     return None
 
 
 @rule("convergence by comparison")
-def converges(context: Context, body: Term, x: Term) -> bool:
+def converges(context: Context, body: Term, x: t.Point) -> bool:
     """An integrand that is continuous inside the range, and at each end continuous or small."""
     continuous = regular(body, x, Level.CONTINUOUS)
     if not holds_inside(context, continuous):
         return False
     for side, end in enumerate(x.args):
-        if end.op == "infinity" or not context.decide(substitute(continuous, {x: end})):
+        if isinstance(end, t.Infinity) or not context.decide(substitute(continuous, {x: end})):
             if signs.length_signs(context, x) != f.POSITIVE:
                 return False
             far, path = approach(context, x, side, body)

@@ -26,7 +26,7 @@ _ORDERS = (2, 4, 7)
 
 
 def far_point(context: Context, *around: Term) -> Term:
-    return context.fresh(Term("point", (t.ZERO, t.INFINITY)), *around)
+    return context.fresh(t.Point(t.ZERO, t.INFINITY, None), *around)
 
 
 def _refined(context: Context, far: Term, read: Callable[[Expander], T]) -> T:
@@ -74,15 +74,15 @@ def is_integrable(context: Context, body: Term, far: Term) -> bool:
     return _refined(context, far, read)
 
 
-def by_growth(context: Context, goal: Goal) -> bool:
-    value = limit(context, *goal.formula.args[0].args)
-    return not isinstance(value, Poly) and value == goal.formula.data
+def by_growth(context: Context, goal: Goal[t.Diverges]) -> bool:
+    value = limit(context, *goal.formula.limit.args)
+    return not isinstance(value, Poly) and value == goal.formula.signs
 
 
 @rule("the sign of the leading term")
-def by_eventual_signs(context: Context, goal: Goal) -> bool:
+def by_eventual_signs(context: Context, goal: Goal[t.Eventually]) -> bool:
     """For all large X, a sum of scales has the sign of its leading term."""
-    statement, far = goal.formula.args
+    statement, far = goal.formula.body, goal.formula.point
     return holds_eventually(context, statement, far) or goal.shows(statement)
 
 
@@ -92,16 +92,16 @@ def holds_eventually(context: Context, statement: Term, far: Term) -> bool:
     return False
 
 
-def have_one_body(context: Context, a: Term, b: Term) -> bool:
+def have_one_body(context: Context, a: t.Binder, b: t.Binder) -> bool:
     return context.is_zero(
-        context.normal(t.sub(a.args[0], substitute(b.args[0], {b.args[1]: a.args[1]})))
+        context.normal(t.sub(a.body, substitute(b.body, {b.variable: a.variable})))
     )
 
 
 @rule("limits of equal functions")
-def by_like_limits(context: Context, goal: Goal) -> bool:
+def by_like_limits(context: Context, goal: Goal[t.Alike]) -> bool:
     """Two limits are equal if their bodies are, or if their values are, finite or not."""
-    a, b = goal.formula.args
+    a, b = goal.formula.first, goal.formula.second
     if have_one_body(context, a, b):
         return True
     first, second = limit(context, *a.args), limit(context, *b.args)

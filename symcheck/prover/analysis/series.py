@@ -18,13 +18,13 @@ from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
-from symcheck.terms.term import Term, call
+from symcheck.terms.term import Term
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
 _MAX_DEGREE = 20
-_RATE = Term("var", (), "rate")
+_RATE = t.Var("rate")
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class _Summand:
     def of(monomial: Monomial, k: Term) -> _Summand:
         degree, rate, alternates, weight = 0, NIL, False, []
         for atom, exponent in monomial:
-            line = read(atom.args[0]).linear_in(k) if atom.op == "exp" else None
+            line = read(atom.arg).linear_in(k) if isinstance(atom, t.Exp) else None
             if atom == k and 0 < exponent <= _MAX_DEGREE:
                 degree = int(exponent)
             elif line and not line[1]:
                 rate += line[0] * exponent
-            elif atom == call("parity", k):
+            elif atom == t.Parity(k):
                 alternates = True
             else:
                 weight.append((atom, exponent))
@@ -53,7 +53,7 @@ class _Summand:
 
     @property
     def ratio(self) -> Term:
-        return t.mul(t.num(-1 if self.alternates else 1), call("exp", _RATE))
+        return t.mul(t.num(-1 if self.alternates else 1), t.Exp(_RATE))
 
     def value(self, context: Context, generating: Term) -> Poly:
         for _ in range(self.degree):
@@ -61,8 +61,8 @@ class _Summand:
         return context.normal(t.substitute(generating, {_RATE: self.rate.term}))
 
 
-def finite_sum(context: Context, monomial: Monomial, k: Term) -> Poly | None:
-    if any(atom.op in ("element", "entry", "sum") for atom, _ in monomial):
+def finite_sum(context: Context, monomial: Monomial, k: t.Index) -> Poly | None:
+    if any(isinstance(atom, (t.Element, t.Entry, t.Sum)) for atom, _ in monomial):
         return None
     summand = _Summand.of(monomial, k)
     for method in (_powers, _geometric, _binomial, _log_factorial):
@@ -72,13 +72,13 @@ def finite_sum(context: Context, monomial: Monomial, k: Term) -> Poly | None:
 
 
 @rule("sums of powers", notable=True)
-def _powers(context: Context, summand: _Summand, k: Term) -> Poly | None:
+def _powers(context: Context, summand: _Summand, k: t.Index) -> Poly | None:
     """Σ_{k<n} kʲ = (Bⱼ₊₁(n) − Bⱼ₊₁(0))/(j + 1), with Bernoulli's polynomials."""
     if summand.weight or summand.rate or summand.alternates:
         return None
     coefficients = flint.fmpq_poly.bernoulli_poly(summand.degree + 1).coeffs()
     terms = (
-        t.mul(t.num(Fraction(int(c.p), int(c.q) * (summand.degree + 1))), t.power(k.args[0], e))
+        t.mul(t.num(Fraction(int(c.p), int(c.q) * (summand.degree + 1))), t.power(k.size, e))
         for e, c in enumerate(coefficients)
         if e
     )
@@ -86,28 +86,26 @@ def _powers(context: Context, summand: _Summand, k: Term) -> Poly | None:
 
 
 @rule("the geometric series", notable=True)
-def _geometric(context: Context, summand: _Summand, k: Term) -> Poly | None:
+def _geometric(context: Context, summand: _Summand, k: t.Index) -> Poly | None:
     """Σ_{k<n} rᵏ = (rⁿ − 1)/(r − 1), where r ≠ 1."""
     if summand.weight or not (summand.alternates or context.has_signs(summand.rate, f.NONZERO)):
         return None
-    size = k.args[0]
-    last = t.mul(
-        call("parity", size) if summand.alternates else t.ONE, call("exp", t.mul(size, _RATE))
-    )
+    size = k.size
+    last = t.mul(t.Parity(size) if summand.alternates else t.ONE, t.Exp(t.mul(size, _RATE)))
     return summand.value(context, t.div(t.sub(last, t.ONE), t.sub(summand.ratio, t.ONE)))
 
 
 def _has_weight(context: Context, summand: _Summand, *factorials: Term) -> bool:
-    if not summand.weight or any(atom.op != "gamma" for atom, _ in summand.weight):
+    if not summand.weight or any(not isinstance(atom, t.Gamma) for atom, _ in summand.weight):
         return False
-    wanted = t.power(t.mul(*(call("gamma", x) for x in factorials)), -1)
+    wanted = t.power(t.mul(*(t.Gamma(x) for x in factorials)), -1)
     return context.normal(wanted) == single(summand.weight)
 
 
 @rule("the binomial theorem", notable=True)
-def _binomial(context: Context, summand: _Summand, k: Term) -> Poly | None:
+def _binomial(context: Context, summand: _Summand, k: t.Index) -> Poly | None:
     """Σ_{k≤n} rᵏ/(k!·(n − k)!) = (1 + r)ⁿ/n!, where n ≥ 0."""
-    size = k.args[0]
+    size = k.size
     if not _has_weight(context, summand, t.add(k, t.ONE), t.sub(size, k)):
         return None
     if not context.has_signs(context.normal(size), f.POSITIVE):
@@ -115,28 +113,26 @@ def _binomial(context: Context, summand: _Summand, k: Term) -> Poly | None:
     base, n = t.add(t.ONE, summand.ratio), t.sub(size, t.ONE)
     if summand.alternates and summand.degree:
         return None
-    power = (
-        call("power", base, n) if summand.alternates else call("exp", t.mul(n, call("log", base)))
-    )
-    return summand.value(context, t.div(power, call("gamma", size)))
+    power = t.Power(base, n) if summand.alternates else t.Exp(t.mul(n, t.Log(base)))
+    return summand.value(context, t.div(power, t.Gamma(size)))
 
 
 @rule("a rising factorial")
-def _log_factorial(context: Context, summand: _Summand, k: Term) -> Poly | None:
+def _log_factorial(context: Context, summand: _Summand, k: t.Index) -> Poly | None:
     """Σ_{k<n} log(k + a) = log Γ(n + a) − log Γ(a), where a > 0."""
     atom = as_term(summand.weight)
-    if atom.op != "log" or summand.degree or summand.rate or summand.alternates:
+    if not isinstance(atom, t.Log) or summand.degree or summand.rate or summand.alternates:
         return None
-    line = read(atom.args[0]).linear_in(k)
+    line = read(atom.arg).linear_in(k)
     if not line or not (slope := line[0].constant):
         return None
-    size, start = k.args[0], line[1] * (1 / Fraction(slope))
+    size, start = k.size, line[1] * (1 / Fraction(slope))
     if not context.has_signs(start, f.POSITIVE):  # then the terms may fall towards it instead
         start = -start - context.normal(size) + 1
         if not context.has_signs(start, f.POSITIVE):
             return None
-    ends = (call("log", call("gamma", x)) for x in (t.add(size, start.term), start.term))
-    return context.normal(t.add(t.sub(*ends), t.mul(size, call("log", t.num(slope)))))
+    ends = (t.Log(t.Gamma(x)) for x in (t.add(size, start.term), start.term))
+    return context.normal(t.add(t.sub(*ends), t.mul(size, t.Log(t.num(slope)))))
 
 
 def endless_sum(context: Context, body: Poly, k: Term) -> tuple[Poly, Poly]:
@@ -156,7 +152,7 @@ def endless_sum(context: Context, body: Poly, k: Term) -> tuple[Poly, Poly]:
 def _endless(context: Context, monomial: Monomial, k: Term) -> Poly | None:
     """Σ rᵏ = 1/(1 − r) where |r| < 1, Σ rᵏ/k! = eʳ, and Σ δ(k − j)·f(k) = f(j) for j in ℕ."""
     for atom, _ in monomial:
-        line = read(atom.args[0]).linear_in(k) if atom.op == "delta" else None
+        line = read(atom.arg).linear_in(k) if isinstance(atom, t.Delta) else None
         if line and line[0] == UNIT and integers.is_subscript(context, -line[1], t.INFINITY):
             return context.normal(t.substitute(as_term(monomial), {k: (-line[1]).term}))
     summand = _Summand.of(monomial, k)
@@ -165,18 +161,18 @@ def _endless(context: Context, monomial: Monomial, k: Term) -> Poly | None:
             return summand.value(context, t.power(t.sub(t.ONE, summand.ratio), -1))
         context.trace.wanted_signs[summand.rate.term] = None
     if _has_weight(context, summand, t.add(k, t.ONE)):
-        return summand.value(context, call("exp", summand.ratio))
+        return summand.value(context, t.Exp(summand.ratio))
     return _shifted_back(context, summand, k)
 
 
 def _shifted_back(context: Context, summand: _Summand, k: Term) -> Poly | None:
     """Σ rᵏ/(k + 1)! = (eʳ − 1)/r, and Σ rᵏ/(k + 1) = −log(1 − r)/r where |r| < 1."""
     ratio = summand.ratio
-    if single(summand.weight) == context.normal(t.power(call("gamma", t.add(k, t.num(2))), -1)):
-        return summand.value(context, t.div(t.sub(call("exp", ratio), t.ONE), ratio))
+    if single(summand.weight) == context.normal(t.power(t.Gamma(t.add(k, t.num(2))), -1)):
+        return summand.value(context, t.div(t.sub(t.Exp(ratio), t.ONE), ratio))
     harmonic = single(summand.weight) == context.normal(t.power(t.add(k, t.ONE), -1))
     if harmonic and context.has_signs(summand.rate, f.NEGATIVE):
-        return summand.value(context, t.neg(t.div(call("log", t.sub(t.ONE, ratio)), ratio)))
+        return summand.value(context, t.neg(t.div(t.Log(t.sub(t.ONE, ratio)), ratio)))
     return None
 
 
@@ -196,8 +192,8 @@ def _telescoped(context: Context, body: Poly, k: Term) -> Poly | None:
     scale = t.mul(body.term, t.add(k, a.term), t.add(k, b.term))
     scale = algebra.simplest(context, context.normal(scale)).term
     if a == b:
-        return context.normal(t.mul(scale, Term("polygamma", (a.term,), 1)))
+        return context.normal(t.mul(scale, t.Polygamma(a.term, 1)))
     if not context.has_signs(a - b, f.NONZERO):
         return None
-    gap = t.sub(*(Term("polygamma", (start.term,), 0) for start in (a, b)))
+    gap = t.sub(*(t.Polygamma(start.term, 0) for start in (a, b)))
     return context.normal(t.div(t.mul(scale, gap), (a - b).term))

@@ -8,34 +8,38 @@ from operator import add, mul
 from flint import arb, ctx, fmpq
 
 from symcheck.terms import formulas as f
+from symcheck.terms import term as t
 from symcheck.terms.term import Term
 
 _PRECISION = 400
 _LARGEST_ARGUMENT = 10**6
 
-_FUNCTIONS: dict[str, Callable[..., arb]] = {
-    "add": lambda *parts: reduce(add, parts),
-    "mul": lambda *parts: reduce(mul, parts),
-    "pi": arb.pi,
-    "euler": arb.const_euler,
-    "abs": abs,
-    "log": lambda x: abs(x).log(),
+_FUNCTIONS: dict[type[Term], Callable[..., arb]] = {
+    t.Add: lambda *parts: reduce(add, parts),
+    t.Mul: lambda *parts: reduce(mul, parts),
+    t.Pi: arb.pi,
+    t.Euler: arb.const_euler,
+    t.Abs: abs,
+    t.Log: lambda x: abs(x).log(),
     **{
-        name: getattr(arb, name) for name in ("exp", "sin", "cos", "atan", "erf", "erfinv", "gamma")
+        own: getattr(arb, own.kind)
+        for own in (t.Exp, t.Sin, t.Cos, t.Atan, t.Erf, t.Erfinv, t.Gamma)
     },
 }
 
 
 def _ball(term: Term) -> arb:
-    if term.op not in ("num", "pow", *_FUNCTIONS):
+    match term:
+        case t.Num(value):
+            return arb(fmpq(value.numerator, value.denominator))
+        case t.Pow(base, exponent):
+            return _ball(base) ** _ball(t.num(exponent))
+    if type(term) not in _FUNCTIONS:
         return arb.nan()
     args = [_ball(arg) for arg in term.args]
-    if term.op in ("exp", "gamma") and not abs(args[0]) < _LARGEST_ARGUMENT:
+    if isinstance(term, (t.Exp, t.Gamma)) and not abs(args[0]) < _LARGEST_ARGUMENT:
         return arb.nan()
-    if term.op in _FUNCTIONS:
-        return _FUNCTIONS[term.op](*args)
-    number = arb(fmpq(term.number.numerator, term.number.denominator))
-    return args[0] ** number if args else number
+    return _FUNCTIONS[type(term)](*args)
 
 
 def signs(term: Term) -> f.Signs:

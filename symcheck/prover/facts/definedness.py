@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from symcheck.prover.facts.integers import has_integer_terms, is_integer, is_subscript
 from symcheck.prover.facts.signs import of_base
 from symcheck.prover.normal.polynomial import (
-    NIL,
     Poly,
     read,
     single,
@@ -15,7 +14,7 @@ from symcheck.prover.normal.polynomial import (
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.formulas import NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs
-from symcheck.terms.term import Term, call, substitute
+from symcheck.terms.term import Term, substitute
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -31,50 +30,61 @@ def is_defined(context: Context, poly: Poly) -> bool:
 
 
 def _atom_is_defined(context: Context, atom: Term) -> bool:
-    def inner_has(signs: Signs, shift: Poly = NIL) -> bool:
-        return context.has_signs(read(atom.args[0]) + shift, signs)
+    def inner_has(signs: Signs) -> bool:
+        return isinstance(atom, t.Function) and context.has_signs(read(atom.arg), signs)
 
     def parts_defined(parts: tuple[Term, ...]) -> bool:
         return all(is_defined(context, read(part)) for part in parts)
 
-    match atom.op:
-        case "var" | "index" | "point" | "random" | "pi" | "euler":
+    match atom:
+        case t.Var() | t.Whole() | t.Point() | t.Random() | t.Pi() | t.Euler():
             return True
-        case "add":
+        case t.Add():
             return is_defined(context, read(atom))
-        case "exp" | "abs" | "sign" | "delta" | "sin" | "cos" | "atan" | "erf" | "floor" | "apply":
+        case (
+            t.Exp()
+            | t.Abs()
+            | t.Sign()
+            | t.Delta()
+            | t.Sin()
+            | t.Cos()
+            | t.Atan()
+            | t.Erf()
+            | t.Floor()
+            | t.Apply()
+        ):
             return parts_defined(atom.args)
-        case "log":
+        case t.Log():
             return parts_defined(atom.args) and inner_has(NONZERO)
-        case "gamma" | "polygamma":
+        case t.Gamma() | t.Polygamma():
             return parts_defined(atom.args) and inner_has(POSITIVE)
-        case "parity":
-            return is_integer(context, read(atom.args[0])) is True
-        case "power":
-            exponent = read(atom.args[1])
+        case t.Parity():
+            return is_integer(context, read(atom.arg)) is True
+        case t.Power():
+            exponent = read(atom.exponent)
             fits = inner_has(NONNEGATIVE) or is_integer(context, exponent) is True
             return parts_defined(atom.args) and fits and context.has_signs(exponent, NONNEGATIVE)
-        case "element":
-            return all(has_integer_terms(context, read(subscript)) for subscript in atom.args[1:])
-        case "sum" | "prod" | "mean":
-            sizes = (context.normal(i.args[0]) for i in atom.args[1:] if i.args)
-            return parts_defined(atom.args[:1]) and all(
+        case t.Element():
+            return all(has_integer_terms(context, read(subscript)) for subscript in atom.subscripts)
+        case t.Sum() | t.Prod() | t.Mean():
+            sizes = (context.normal(i.size) for i in atom.variables if isinstance(i, t.Index))
+            return parts_defined((atom.body,)) and all(
                 context.has_signs(s, NONNEGATIVE) for s in sizes
             )
-        case "entry":
-            letters = atom.args[0].args
+        case t.Entry():
+            letters = atom.word.letters
             shape = t.dimensions(letters[0])[0], t.dimensions(letters[-1])[1]
-            inside = all(is_subscript(context, read(s), n) for s, n in zip(atom.args[1:], shape))
-            return inside and _atom_is_defined(context, atom.args[0])
-        case "word" | "trace" | "det" | "transposed":
+            inside = all(is_subscript(context, read(s), n) for s, n in zip(atom.subscripts, shape))
+            return inside and _atom_is_defined(context, atom.word)
+        case t.Word() | t.Trace() | t.Det() | t.Transposed():
             return all(_atom_is_defined(context, part) for part in atom.args)
-        case "letter":
+        case t.Letter():
             return True
-        case "matrix":
-            return parts_defined(atom.args[:1])
-        case "inverse":
-            determinant = context.normal(call("det", *atom.args))
-            return _atom_is_defined(context, atom.args[0]) and context.has_signs(
+        case t.Matrix():
+            return parts_defined((atom.body,))
+        case t.Inverse():
+            determinant = context.normal(t.Det(atom.matrix))
+            return _atom_is_defined(context, atom.matrix) and context.has_signs(
                 determinant, NONZERO
             )
     return False
@@ -89,20 +99,21 @@ def is_defined_at(context: Context, poly: Poly, k: Term, place: Term) -> bool:
 
 def _is_defined(context: Context, term: Term) -> bool:
     """Every subterm is tested on its own, before a product can hide it."""
-    has_pole = term.op == "log" or (term.op == "pow" and term.number < 0)
-    if has_pole and not context.has_signs(context.normal(term.args[0]), f.NONZERO):
-        return False
-    if term.op in ("add", "mul", "pow", "exp", "abs", "sign", "delta", "log", "mean"):
-        return all(_is_defined(context, arg) for arg in term.args if arg.op != "outcome")
-    if term.op == "sum":
-        sizes = (context.normal(j.args[0]) for j in term.args[1:])
+    match term:
+        case t.Log() | t.Pow() if isinstance(term, t.Log) or term.exponent < 0:
+            if not context.has_signs(context.normal(term.arg), f.NONZERO):
+                return False
+    if isinstance(term, (t.Add, t.Mul, t.Pow, t.Exp, t.Abs, t.Sign, t.Delta, t.Log, t.Mean)):
+        return all(_is_defined(context, arg) for arg in term.args if not isinstance(arg, t.Outcome))
+    if isinstance(term, t.Sum):
+        sizes = (context.normal(j.size) for j in term.indices)
         valid = all(context.has_signs(size, f.NONNEGATIVE) for size in sizes)
-        return valid and _is_defined(context, term.args[0])
-    if term.op in ("entry", "element", "gamma", "polygamma", "parity", "power", "apply"):
-        own = term.args[:1] if term.op in ("entry", "element") else ()
+        return valid and _is_defined(context, term.body)
+    if isinstance(term, (t.Entry, t.Element, t.Gamma, t.Polygamma, t.Parity, t.Power, t.Apply)):
+        own = (term.array,) if isinstance(term, (t.Entry, t.Element)) else ()
         parts = term.args[len(own) :]
-        if any(part.op == "matrix" or not _is_defined(context, part) for part in parts):
+        if any(isinstance(part, t.Matrix) or not _is_defined(context, part) for part in parts):
             return False
         atom = t.rebuilt(term, (*own, *(context.normal(part).term for part in parts)))
         return is_defined(context, read(atom))
-    return not term.args or term.op in (*t.VARIABLES, "random")
+    return not term.args or isinstance(term, (t.Variable, t.Random))

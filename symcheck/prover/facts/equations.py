@@ -18,7 +18,7 @@ from symcheck.prover.normal.polynomial import NIL, Factored, Poly, atomic, read
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import Term, call, substitute, subterms
+from symcheck.terms.term import Term, substitute, subterms
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -26,10 +26,12 @@ if TYPE_CHECKING:
 
 # The atoms that may be solved for, the most welcome first.
 _SOLVABLE = (
-    *(("extremum",), ("var", "random", "element", "index", "point"), ("apply",)),
-    *(("entry", "sum", "mean", "trace", "det", "prod", "integral", "series"), ("log", "erf")),
+    *((t.Extremum,), (t.Var, t.Random, t.Element, t.Index, t.AnyIndex, t.Point), (t.Apply,)),
+    *((t.Entry, t.Sum, t.Mean, t.Trace, t.Det, t.Prod, t.Integral, t.Series), (t.Log, t.Erf)),
 )
-_RANK = {op: rank for rank, ops in enumerate(_SOLVABLE) for op in ops}
+_RANK: dict[type[Term], int] = {
+    kind: rank for rank, kinds in enumerate(_SOLVABLE) for kind in kinds
+}
 
 
 def _core(context: Context, value: Factored) -> tuple[Factored, f.Signs]:
@@ -68,17 +70,17 @@ def learn(context: Context, fact: SignFact) -> None:
     if len(zeros) != 1:
         known.learn(Fact(f.either(*(f.signed(base, f.NULL) for base in zeros)), fact.source))
         return
-    base = zeros[0].args[0] if zeros[0].op in ("abs", "sign") else zeros[0]
+    base = zeros[0].arg if isinstance(zeros[0], (t.Abs, t.Sign)) else zeros[0]
     poly = read(base)
     solution = solve(context, poly)
-    if solution is None or solution[0].op in ("log", "erf"):
+    if solution is None or isinstance(solution[0], (t.Log, t.Erf)):
         for other in _other_forms(context, poly, solution):
             solution = solve(context, other) or solution
     if solution:
         known.rewrites[solution[0]] = Fact(solution[1], fact.source)
         context.cache.clear()
-    if base.op == "sum" and f.within(context.signs(read(base.args[0])), f.NONNEGATIVE):
-        known.learn(Fact(f.for_all(f.signed(base.args[0], f.NULL), *base.args[1:]), fact.source))
+    if isinstance(base, t.Sum) and f.within(context.signs(read(base.body)), f.NONNEGATIVE):
+        known.learn(Fact(f.for_all(f.signed(base.body, f.NULL), *base.indices), fact.source))
 
 
 def _other_forms(
@@ -87,10 +89,10 @@ def _other_forms(
     """The equation after exp, log or a power has been applied to both sides."""
     if solution is None:
         same = signs.equivalent(context, poly)
-    elif solution[0].op == "log":
-        same = context.normal(t.sub(*(call("exp", side) for side in solution)))
+    elif isinstance(solution[0], t.Log):
+        same = context.normal(t.sub(*(t.Exp(side) for side in solution)))
     else:
-        same = context.normal(t.sub(*(call("erfinv", side) for side in solution)))
+        same = context.normal(t.sub(*(t.Erfinv(side) for side in solution)))
     if same:
         yield algebra.numerator(context, same)[0]
 
@@ -101,24 +103,30 @@ def solve(context: Context, poly: Poly, *needed: Term) -> tuple[Term, Term] | No
 
     The atom a must mention the `needed` variables, and every outcome that the equation does.
     """
-    needed += tuple(variable for variable in poly.term.free if variable.op == "outcome")
+    needed += tuple(variable for variable in poly.term.free if isinstance(variable, t.Outcome))
     options = []
     for atom in poly.atoms:
-        if atom.op not in _RANK or not atom.free.issuperset(needed):
+        if type(atom) not in _RANK or not atom.free.issuperset(needed):
             continue
         groups = poly.collect(lambda other: other == atom)  # noqa: B023
         rest = groups.pop((), NIL)
         (((_, degree),), coefficient), *others = groups.items()
         if not others and not any(_recurs(atom, p, bool(needed)) for p in (rest, coefficient)):
             whole = integers.has_integer_terms(context, read(atom))
-            rank = (degree != 1, whole, _RANK[atom.op], coefficient.constant is None, -atom.weight)
+            rank = (
+                degree != 1,
+                whole,
+                _RANK[type(atom)],
+                coefficient.constant is None,
+                -atom.weight,
+            )
             options.append((rank, atom, degree, coefficient, rest))
     for _, atom, degree, coefficient, rest in sorted(options, key=lambda option: option[:2]):
         direction = 1 if degree == 1 else _direction(context.signs(read(atom)))
         if direction and context.has_signs(coefficient, f.NONZERO):
             value = t.div((-rest).term, coefficient.term)
             if degree != 1:
-                value = t.mul(t.num(direction), t.power(call("abs", value), 1 / Fraction(degree)))
+                value = t.mul(t.num(direction), t.power(t.Abs(value), 1 / Fraction(degree)))
             return atom, value
     return None
 
@@ -134,12 +142,14 @@ def root(context: Context, zero: Term, variable: Term) -> Term | None:
         if len(groups) == 1 and len(monomial := next(iter(groups))) == 1:
             ((atom, degree),) = monomial
             value = t.power(t.div((-rest).term, groups[monomial].term), 1 / Fraction(degree))
-            if atom == variable or (atom.op in _UNDOING and atom.args[0] == variable):
-                return value if atom == variable else call(_UNDOING[atom.op], value)
+            if atom == variable:
+                return value
+            if isinstance(atom, t.Function) and type(atom) in _UNDOING and atom.arg == variable:
+                return _UNDOING[type(atom)](value)
     return None
 
 
-_UNDOING = {"exp": "log", "log": "exp", "abs": "abs"}
+_UNDOING = {t.Exp: t.Log, t.Log: t.Exp, t.Abs: t.Abs}
 
 
 def _direction(possible: f.Signs) -> int:
@@ -151,11 +161,13 @@ def _recurs(atom: Term, others: Poly, as_pattern: bool) -> bool:
     parts = [part for other in others.atoms for part in subterms(other)]
     if atom in parts or any(atom in part.free for part in parts):
         return True
-    if atom.op in ("element", "entry"):
-        owner = atom.args[0]
-        same = [part for part in parts if part.op == atom.op and part.args[0] == owner]
+    if isinstance(atom, (t.Element, t.Entry)):
+        alike = (part for part in parts if isinstance(part, (t.Element, t.Entry)))
+        same = [part for part in alike if part.array == atom.array]
         return bool(same) and (as_pattern or any(not p.free <= others.term.free for p in same))
-    return as_pattern and any(part.op == atom.op and part.weight >= atom.weight for part in parts)
+    return as_pattern and any(
+        type(part) is type(atom) and part.weight >= atom.weight for part in parts
+    )
 
 
 def learn_universal(context: Context, universal: Universal, difference: Term) -> None:
@@ -179,7 +191,7 @@ def learn_pattern(context: Context, universal: Universal, poly: Poly, unless: Te
 def pattern_value(context: Context, atom: Term) -> Term | None:
     def look_up() -> Term | None:
         for (own, unless), (pattern, value) in list(context.known.pattern_rewrites.items()):
-            for values in pattern.matches(context, atom) if own.op == atom.op else ():
+            for values in pattern.matches(context, atom) if type(own) is type(atom) else ():
                 instance = substitute(own, values)
                 fits = instance == atom or type(context)().normal(instance) == atomic(atom)
                 if fits and context.decide(substitute(unless, values)) is False:

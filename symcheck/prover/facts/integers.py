@@ -26,13 +26,14 @@ def has_integer_terms(context: Context, poly: Poly) -> bool:
 
 
 def _is_integer_atom(context: Context, atom: Term) -> bool:
-    if atom.op in ("index", "sign", "delta", "floor", "parity"):
+    if isinstance(atom, (t.Whole, t.Sign, t.Delta, t.Floor, t.Parity)):
         return True
-    if atom.op in ("sum", "prod", "abs") and has_integer_terms(context, read(atom.args[0])):
-        return True
+    match atom:
+        case t.Ranged(inner) | t.Abs(inner) if has_integer_terms(context, read(inner)):
+            return True
     if t.is_product(atom) and context.known.has_finite_sets:
         spelled = t.spelled_out(atom)
-        if has_integer_terms(context, context.normal(spelled.args[0])):
+        if has_integer_terms(context, context.normal(spelled.body)):
             return True
     values = context.known.values_of(atom)
     if values and all(value.denominator == 1 for value in values):
@@ -48,7 +49,7 @@ def is_integer(context: Context, poly: Poly) -> bool | None:
 
 def is_subscript(context: Context, value: Poly, size: Term) -> bool:
     """Whether the value is an integer in [0, size)."""
-    if value.term.op == "index" and value.term.args == (size,):
+    if isinstance(value.term, t.Whole) and value.term.args == (size,):
         return True
     return (
         is_integer(context, value) is True

@@ -12,19 +12,21 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from symcheck.errors import Unsupported
 from symcheck.prover.facts import equations, integers, signs
 from symcheck.prover.facts.universals import Universal
 from symcheck.prover.normal.polynomial import Factored, Poly, read
 from symcheck.terms import formulas as f
-from symcheck.terms.term import INSIDE, VARIABLES, Number, Term, substitute
+from symcheck.terms import term as t
+from symcheck.terms.term import INSIDE, Number, Term, substitute
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
 
+K = TypeVar("K", bound=Term)
 _CONSISTENCY = "the test for a contradiction"
 _LIGHT = 2  # a fact of no more nodes has no normal form to speak of
 
@@ -141,17 +143,17 @@ class Knowledge:
 
     def _learn(self, fact: Fact) -> None:
         context, formula = self.context, fact.formula
-        match formula.op:
-            case "signed":
-                self._learn_sign(context.normal(formula.args[0]), f.allowed(formula), fact.source)
-            case "integer":
-                value = context.normal(formula.args[0])
-                self.contradictory |= integers.is_integer(context, value) == (not formula.data)
+        match formula:
+            case t.Signed():
+                self._learn_sign(context.normal(formula.arg), formula.allowed, fact.source)
+            case t.Integer():
+                value = context.normal(formula.arg)
+                self.contradictory |= integers.is_integer(context, value) == (not formula.holds)
                 self._integers[_fraction_part(value)] = fact
-            case "or":
+            case t.Or():
                 self.clauses[formula] = fact
                 self.has_finite_sets |= _finite_set(context, formula) is not None
-            case "all":
+            case t.All():
                 self._learn_universal(fact)
             case _:
                 self.others[formula] = fact
@@ -167,10 +169,8 @@ class Knowledge:
             for other in (fact, *(self._sign_fact(*pair, source) for pair in simpler)):
                 self._file(other)
         for base, _ in fact.factored.powers if not allowed & f.NULL else ():
-            if base.op == "prod":  # no factor of it is 0
-                self.load(
-                    [Fact(f.for_all(f.signed(base.args[0], f.NONZERO), base.args[1]), source)]
-                )
+            if isinstance(base, t.Prod):  # no factor of it is 0
+                self.load([Fact(f.for_all(f.signed(base.body, f.NONZERO), base.index), source)])
         if allowed == f.NULL:
             self.has_equations = True
             equations.learn(context, fact)
@@ -187,23 +187,27 @@ class Knowledge:
         universal = Universal.of(fact.formula, fact.source)
         self.universals[fact.formula] = universal
         for leaf in leaves_of(Fact(universal.body)):
-            if leaf.formula.op == "or":
+            if isinstance(leaf.formula, t.Or):
                 self.has_finite_sets |= _finite_set(self.context, leaf.formula) is not None
                 self._learn_guarded(universal, leaf.formula)
-            elif leaf.formula.op == "signed" and f.allowed(leaf.formula) == f.NULL:
+            elif isinstance(leaf.formula, t.Signed) and leaf.formula.allowed == f.NULL:
                 self.has_equations = True
-                equations.learn_universal(self.context, universal, leaf.formula.args[0])
+                equations.learn_universal(self.context, universal, leaf.formula.arg)
 
     def _learn_guarded(self, universal: Universal, clause: Term) -> None:
         """What holds at every index in some range: `f.when(guard, parts)`."""
         *unless, last = clause.args
-        for part in last.args if last.op == "and" else ():
-            if part.op == "or":
+        for part in last.args if isinstance(last, t.And) else ():
+            if isinstance(part, t.Or):
                 self.has_finite_sets |= _finite_set(self.context, part) is not None
-            elif part.op == "signed" and f.allowed(part) == f.NULL:
+            elif isinstance(part, t.Signed) and part.allowed == f.NULL:
                 self.has_equations = True
-                poly = self.context.normal(part.args[0])
+                poly = self.context.normal(part.arg)
                 equations.learn_pattern(self.context, universal, poly, f.either(*unless))
+
+    def stated(self, kind: type[K]) -> list[tuple[K, Hashable]]:
+        """The facts of a kind that has no index of its own, with their sources."""
+        return [(own, fact.source) for own, fact in self.others.items() if isinstance(own, kind)]
 
     def instances(self, term: Term) -> list[Fact]:
         """The facts about every index, at the subscripts in this term."""
@@ -215,7 +219,7 @@ class Knowledge:
         return found + [fact for fact in self.instance_signs(term) if term in fact.keys]
 
     def instance_signs(self, term: Term) -> list[SignFact]:
-        signed = (leaf for leaf in self.instances(term) if leaf.formula.op == "signed")
+        signed = (leaf for leaf in self.instances(term) if isinstance(leaf.formula, t.Signed))
         return [fact for leaf in signed for fact in self.context.listed(_as_sign_fact, leaf)]
 
     def value_of(self, atom: Term) -> Term | None:
@@ -227,12 +231,16 @@ class Knowledge:
 
     def values_of(self, atom: Term) -> tuple[Number, ...] | None:
         """The numbers that an atom must be one of."""
-        if not self.has_finite_sets or atom.op in ("add", "exp", "log", "index"):
+        if not self.has_finite_sets or isinstance(atom, (t.Add, t.Exp, t.Log, t.Whole)):
             return None
 
         def look_up() -> tuple[Number, ...] | None:
             for fact in (*self.clauses.values(), *self.instances(atom)):
-                found = _finite_set(self.context, fact.formula) if fact.formula.op == "or" else None
+                found = (
+                    _finite_set(self.context, fact.formula)
+                    if isinstance(fact.formula, t.Or)
+                    else None
+                )
                 if found and found[0] == atom:
                     self.context.trace.used(fact.source)
                     return found[1]
@@ -242,14 +250,13 @@ class Knowledge:
 
     def is_integer(self, poly: Poly) -> bool | None:
         key = _fraction_part(poly)
-        fact = self._integers.get(key)
-        for leaf in self.instances(key) if fact is None else ():
-            if leaf.formula.op == "integer":
-                same = _fraction_part(self.context.normal(leaf.formula.args[0])) == key
-                fact = leaf if same else fact
-        if fact is not None:
-            self.context.trace.used(fact.source)
-        return None if fact is None else bool(fact.formula.data)
+        for leaf in [self._integers[key]] if key in self._integers else self.instances(key)[::-1]:
+            if isinstance(stated := leaf.formula, t.Integer) and (
+                key in self._integers or _fraction_part(self.context.normal(stated.arg)) == key
+            ):
+                self.context.trace.used(leaf.source)
+                return stated.holds
+        return None
 
 
 def _instances(context: Context, term: Term) -> Iterator[Fact]:
@@ -258,7 +265,7 @@ def _instances(context: Context, term: Term) -> Iterator[Fact]:
         for values in universal.matches(context, term):
             instance = Fact(substitute(universal.body, values), universal.source)
             for leaf in context.listed(_unguarded, instance):
-                if leaf.formula.op == "all":
+                if isinstance(leaf.formula, t.All):
                     pending.append(Universal.of(leaf.formula, leaf.source))
                 else:
                     yield leaf
@@ -267,31 +274,34 @@ def _instances(context: Context, term: Term) -> Iterator[Fact]:
 def _unguarded(context: Context, instance: Fact) -> Iterator[Fact]:
     """Its parts, past the guards that are known to hold."""
     for leaf in leaves_of(instance):
-        is_guarded = leaf.formula.op == "or" and any(p.op == "and" for p in leaf.formula.args)
+        is_guarded = isinstance(leaf.formula, t.Or) and any(
+            isinstance(p, t.And) for p in leaf.formula.args
+        )
         parts = (context.known.open_parts(leaf.formula) or []) if is_guarded else []
         yield from _unguarded(context, Fact(parts[0], leaf.source)) if len(parts) == 1 else [leaf]
 
 
 def _as_sign_fact(context: Context, leaf: Fact) -> Iterator[SignFact]:
-    poly = context.normal(leaf.formula.args[0])
-    if (factored := context.factored(poly)).coefficient:
-        yield SignFact(poly, factored, f.allowed(leaf.formula), leaf.source)
+    if isinstance(leaf.formula, t.Signed):
+        poly = context.normal(leaf.formula.arg)
+        if (factored := context.factored(poly)).coefficient:
+            yield SignFact(poly, factored, leaf.formula.allowed, leaf.source)
 
 
 def leaves_of(fact: Fact) -> Iterator[Fact]:
     """Split conjunctions, also under a quantifier."""
     formula = fact.formula
-    if formula.op == "and":
+    if isinstance(formula, t.And):
         for part in formula.args:
             yield from leaves_of(Fact(part, fact.source))
-    elif formula.op == "all" and formula.args[1].op == "outcome":
+    elif isinstance(formula, t.All) and isinstance(formula.variable, t.Outcome):
         yield from leaves_of(
-            Fact(substitute(formula.args[0], {formula.args[1]: INSIDE}), fact.source)
+            Fact(substitute(formula.body, {formula.variable: INSIDE}), fact.source)
         )
-    elif formula.op == "all" and formula.args[0].op == "and":
-        for part in formula.args[0].args:
-            inner = Term("all", (part, formula.args[1]), formula.data)
-            whole = inner if part.op == "all" else f.for_all(part, formula.args[1])
+    elif isinstance(formula, t.All) and isinstance(formula.body, t.And):
+        for part in formula.body.args:
+            inner = t.All(part, formula.variable)
+            whole = inner if isinstance(part, t.All) else f.for_all(part, formula.variable)
             yield from leaves_of(Fact(whole, fact.source))
     else:
         yield fact
@@ -299,18 +309,18 @@ def leaves_of(fact: Fact) -> Iterator[Fact]:
 
 def _owners(term: Term) -> set[Term]:
     """The variables that a term is about, as against the sizes that it merely mentions."""
-    if term.op in VARIABLES:
+    if isinstance(term, t.Variable):
         return {term}
-    return set().union(*map(_owners, term.args[:1] if term.op == "letter" else term.args))
+    return set().union(*map(_owners, (term.symbol,) if isinstance(term, t.Letter) else term.args))
 
 
 def _urgency(formula: Term) -> tuple[int, int]:
     """Small facts first, and equations last, except the small ones such as symmetry."""
     body = formula
-    while body.op == "all":
-        body = body.args[0]
-    is_equation = body.op == "signed" and f.allowed(body) == f.NULL
-    heavy = body.height > 0 and body.op == "signed"
+    while isinstance(body, t.All):
+        body = body.body
+    is_equation = isinstance(body, t.Signed) and body.allowed == f.NULL
+    heavy = body.height > 0 and isinstance(body, t.Signed)
     return (2 * heavy + is_equation, formula.weight)
 
 
@@ -320,9 +330,10 @@ def _fraction_part(poly: Poly) -> Term:
 
 def _finite_set(context: Context, clause: Term) -> tuple[Term, tuple[Number, ...]] | None:
     """Reads y = 0 or y = 1 as (y, (0, 1))."""
-    if not all(part.op == "signed" and f.allowed(part) == f.NULL for part in clause.args):
+    zeros = [p.arg for p in clause.args if isinstance(p, t.Signed) and p.allowed == f.NULL]
+    if len(zeros) < len(clause.args):
         return None
-    polys = [context.normal(part.args[0]) for part in clause.args]
+    polys = list(map(context.normal, zeros))
     atoms = {(poly - poly.offset).term for poly in polys}
     if len(atoms) != 1 or read(atom := atoms.pop()).atoms != [atom]:
         return None

@@ -30,7 +30,7 @@ from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.formulas import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs
-from symcheck.terms.term import Number, Term, call
+from symcheck.terms.term import Number, Term
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -129,7 +129,7 @@ def _from_facts(context: Context, value: Factored, base: Term) -> Signs:
 
 def of_base(context: Context, base: Term) -> Signs:
     """The signs of an atom, or of an irreducible sum."""
-    if base.op in ("exp", "pi", "euler"):
+    if isinstance(base, (t.Exp, t.Pi, t.Euler)):
         return POSITIVE
     return context.cache.answer(("base", base), lambda: _of_base(context, base), ANY)
 
@@ -149,7 +149,7 @@ def _opinions(context: Context, base: Term) -> Iterator[Signs]:
         return
     if not base.free:
         yield constants.signs(base)
-    yield termwise(context, poly) if base.op == "add" else _by_kind(context, base)
+    yield termwise(context, poly) if isinstance(base, t.Add) else _by_kind(context, base)
     yield _from_facts(context, Factored(1, ((base, 1),)), base)
     if any(context.listed(_lower_bounds, atom) for atom in poly.atoms):
         yield _at_least_zero(context, poly, _CHAIN_LENGTH) or ANY
@@ -163,7 +163,7 @@ def _is_gap_between_indices(context: Context, poly: Poly) -> bool:
     if sorted(poly.terms.values()) != [-1, 1] or any(len(m) != 1 for m in poly.terms):
         return False
     atoms = poly.atoms
-    free = (a.op == "index" and a.args and a.args[0].op == "var" for a in atoms)
+    free = (isinstance(a, t.Index) and isinstance(a.size, t.Var) for a in atoms)
     return len(atoms) == 2 and all(free) and not any(map(context.known.about, atoms))
 
 
@@ -171,36 +171,37 @@ def _by_kind(context: Context, atom: Term) -> Signs:
     from symcheck.prover.matrices import definite
 
     def inner() -> Signs:
-        return of(context, read(atom.args[0]))
+        assert isinstance(atom, (t.Function, t.Binder))
+        return of(context, read(atom.arg if isinstance(atom, t.Function) else atom.body))
 
-    match atom.op:
-        case "abs":
+    match atom:
+        case t.Abs():
             return powered(inner(), 2)
-        case "sign" | "erf" | "erfinv" | "atan" | "mean":
+        case t.Sign() | t.Erf() | t.Erfinv() | t.Atan() | t.Mean():
             signs = inner()
-            return ANY if atom.op == "mean" and signs == NONZERO else signs
-        case "delta":
+            return ANY if isinstance(atom, t.Mean) and signs == NONZERO else signs
+        case t.Delta():
             return NONNEGATIVE
-        case "parity":
+        case t.Parity():
             return NONZERO
-        case "apply" if isinstance(atom.data, tuple):
-            return atom.data[2]
-        case "gamma":
+        case t.Apply():
+            return atom.signs
+        case t.Gamma():
             return POSITIVE if inner() == POSITIVE else NONZERO
-        case "polygamma" if atom.number and inner() == POSITIVE:
-            return POSITIVE if atom.number % 2 else NEGATIVE
-        case "floor" | "power" if f.within(inner(), NONNEGATIVE):
+        case t.Polygamma() if atom.order and inner() == POSITIVE:
+            return POSITIVE if atom.order % 2 else NEGATIVE
+        case t.Floor() | t.Power() if f.within(inner(), NONNEGATIVE):
             return NONNEGATIVE
-        case "power" if not inner() & NULL:
+        case t.Power() if not inner() & NULL:
             return NONZERO
-        case "prod":
+        case t.Prod():
             signs = inner()
             return signs | POSITIVE | (NULL if signs & NULL else 0)
-        case "sum" | "series" | "integral":
-            return of_total(context, inner(), *atom.args[1:])
-        case "if":
-            return of(context, read(atom.args[1])) | of(context, read(atom.args[2]))
-        case "entry" | "trace" | "det":
+        case t.Sum() | t.Series() | t.Integral():
+            return of_total(context, inner(), *atom.variables)
+        case t.If():
+            return of(context, read(atom.then)) | of(context, read(atom.otherwise))
+        case t.Entry() | t.Trace() | t.Det():
             return definite.signs(context, atom)
     return ANY
 
@@ -209,19 +210,21 @@ def of_total(context: Context, summand: Signs, *variables: Term) -> Signs:
     """The signs of a sum or integral whose body has these signs."""
     signs = added(summand, summand)
     for variable in variables:
-        if variable.op == "point":
+        if isinstance(variable, t.Point):
             signs = multiplied(signs, length_signs(context, variable))
         elif (
-            variable.args[0] != t.INFINITY and of(context, context.normal(variable.args[0])) & NULL
+            isinstance(variable, t.Index)
+            and variable.size != t.INFINITY
+            and of(context, context.normal(variable.size)) & NULL
         ):
             signs |= NULL
     return signs
 
 
-def length_signs(context: Context, point: Term) -> Signs:
-    lower, upper = point.args
-    if "infinity" in (lower.op, upper.op):
-        ends = [end.number if end.op == "infinity" else 0 for end in (lower, upper)]
+def length_signs(context: Context, point: t.Point) -> Signs:
+    lower, upper = point.lower, point.upper
+    if isinstance(lower, t.Infinity) or isinstance(upper, t.Infinity):
+        ends = [end.sign if isinstance(end, t.Infinity) else 0 for end in (lower, upper)]
         return of_number(ends[1] - ends[0])
     return of(context, context.normal(t.sub(upper, lower)))
 
@@ -229,34 +232,34 @@ def length_signs(context: Context, point: Term) -> Signs:
 def bounds(context: Context, atom: Term) -> Iterator[tuple[Poly, Signs]]:
     """What the kind of an atom says of its range: polynomials, each with its signs."""
     x = atomic(atom)
-    match atom.op:
-        case "index" if atom.args:
+    match atom:
+        case t.Index():
             yield x, NONNEGATIVE
-            if atom.args[0] != t.INFINITY:
-                yield context.normal(atom.args[0]) - x - 1, NONNEGATIVE
-        case "point":
+            if atom.size != t.INFINITY:
+                yield context.normal(atom.size) - x - 1, NONNEGATIVE
+        case t.Point():
             direction = length_signs(context, atom) & NONZERO
             for end, side in zip(atom.args, (1, -1)) if direction in (POSITIVE, NEGATIVE) else ():
-                if end.op != "infinity":
+                if not isinstance(end, t.Infinity):
                     yield (
                         (x - context.normal(end)) * (side if direction == POSITIVE else -side),
                         POSITIVE,
                     )
-        case "sign" | "sin" | "cos" | "parity" | "erf" | "atan":
-            top = atomic(t.PI) * Fraction(1, 2) if atom.op == "atan" else UNIT
-            signs = POSITIVE if atom.op in ("erf", "atan") else NONNEGATIVE
+        case t.Sign() | t.Sin() | t.Cos() | t.Parity() | t.Erf() | t.Atan():
+            top = atomic(t.PI) * Fraction(1, 2) if isinstance(atom, t.Atan) else UNIT
+            signs = POSITIVE if isinstance(atom, (t.Erf, t.Atan)) else NONNEGATIVE
             yield from ((top - x, signs), (top + x, signs))
-        case "delta":
+        case t.Delta():
             yield UNIT - x, NONNEGATIVE
-        case "abs":
+        case t.Abs():
             yield from (
-                (x - read(atom.args[0]), NONNEGATIVE),
-                (x + read(atom.args[0]), NONNEGATIVE),
+                (x - read(atom.arg), NONNEGATIVE),
+                (x + read(atom.arg), NONNEGATIVE),
             )
-        case "floor":
+        case t.Floor():
             yield from (
-                (read(atom.args[0]) - x, NONNEGATIVE),
-                (x + 1 - read(atom.args[0]), POSITIVE),
+                (read(atom.arg) - x, NONNEGATIVE),
+                (x + 1 - read(atom.arg), POSITIVE),
             )
     if values := context.known.values_of(atom):
         yield from ((x - min(values), NONNEGATIVE), (-x + max(values), NONNEGATIVE))
@@ -322,23 +325,23 @@ def equivalent(context: Context, poly: Poly) -> Poly | None:
     g is exp for a sum of logs; log for two sides with exponentials, which must be positive; and a
     power for two sides with roots, which must not be negative.
     """
-    kinds = {atom.op for atom in poly.atoms}
-    if "log" in kinds and all(
-        not m or (len(m), m[0][0].op, m[0][1]) == (1, "log", 1) for m in poly.terms
+    kinds = {type(atom) for atom in poly.atoms}
+    if t.Log in kinds and all(
+        not m or (len(m), type(m[0][0]), m[0][1]) == (1, t.Log, 1) for m in poly.terms
     ):
         if any(abs(c.numerator) * c.denominator > 12 for m, c in poly if m):
             return None
-        return context.normal(call("exp", poly.term)) - 1
-    for kind in kinds & {"exp", "abs"}:
-        groups = poly.collect(lambda atom: atom.op == kind)  # noqa: B023
+        return context.normal(t.Exp(poly.term)) - 1
+    for kind in (own for own in (t.Exp, t.Abs) if own in kinds):
+        groups = poly.collect(lambda atom: isinstance(atom, kind))  # noqa: B023
         if len(groups) != 2:
             continue
         a, b = (single(monomial) * rest for monomial, rest in sorted(groups.items()))
         for high, low in ((a, -b), (b, -a)):
-            wanted = POSITIVE if kind == "exp" else NONNEGATIVE
+            wanted = POSITIVE if kind is t.Exp else NONNEGATIVE
             if context.has_signs(high, wanted) and context.has_signs(low, wanted):
-                if kind == "exp":
-                    return context.normal(t.sub(call("log", high.term), call("log", low.term)))
+                if kind is t.Exp:
+                    return context.normal(t.sub(t.Log(high.term), t.Log(low.term)))
                 degree = max(2, *(e.denominator for monomial in groups for _, e in monomial))
                 return context.normal(t.sub(t.power(high.term, degree), t.power(low.term, degree)))
     return None

@@ -12,6 +12,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from symcheck.prover.facts import integers
+from symcheck.terms import term as t
 from symcheck.terms.term import ZERO, Term, sub, substitute, subterms
 
 if TYPE_CHECKING:
@@ -23,21 +24,27 @@ _Slot = Hashable  # a place for a subscript, such as the rows of X
 
 @dataclass(frozen=True)
 class Universal:
-    variables: tuple[Term, ...]
+    variables: tuple[t.Variable, ...]
     body: Term
     source: Hashable
 
     @staticmethod
     def of(formula: Term, source: Hashable) -> Universal:
         variables = []
-        while formula.op == "all":
-            formula, variable = formula.args
-            variables.append(variable)
+        while isinstance(formula, t.All):
+            variables.append(formula.variable)
+            formula = formula.body
         return Universal(tuple(variables), formula, source)
+
+    @property
+    def finite_indices(self) -> tuple[t.Index, ...]:
+        """The variables, if each has a finite range; else none."""
+        found = (k for k in self.variables if isinstance(k, t.Index) and k.size != t.INFINITY)
+        return indices if len(indices := tuple(found)) == len(self.variables) else ()
 
     def matches(self, context: Context, term: Term) -> Iterator[dict[Term, Term]]:
         shared = self.body.free & term.free
-        if not any(variable.op == "var" for variable in shared):
+        if not any(isinstance(variable, t.Var) for variable in shared):
             return
         options = [self._candidates(context, variable, term) for variable in self.variables]
         if not any(options):
@@ -47,7 +54,7 @@ class Universal:
         elif not all(options):
             options = [found or [ZERO] for found in options]
         for values in islice(product(*options), _MAX_INSTANCES):
-            chosen = dict(zip(self.variables, values))
+            chosen: dict[Term, Term] = dict(zip(self.variables, values))
             if all(in_range(context, variable, chosen) for variable in self.variables):
                 yield chosen
 
@@ -62,18 +69,18 @@ class Universal:
                 if other == slot and subscript.free <= term.free:
                     found[context.normal(sub(subscript, offset)).term] = None
         if not patterns:
-            found.update(dict.fromkeys(sorted(v for v in term.free if v.op == "index")))
+            found.update(dict.fromkeys(sorted(v for v in term.free if isinstance(v, t.Whole))))
         return list(found)
 
 
 def in_range(context: Context, variable: Term, values: dict[Term, Term]) -> bool:
-    if variable.op != "index":
+    if not isinstance(variable, t.Whole):
         return False
     value = values[variable]
-    if not variable.args:
+    if not isinstance(variable, t.Index):
         return integers.is_integer(context, context.normal(value)) is True
-    size = substitute(variable.args[0], values)
-    if value.op == "index" and value.args == (size,):
+    size = substitute(variable.size, values)
+    if isinstance(value, t.Whole) and value.args == (size,):
         return True
     return integers.is_subscript(context, context.normal(value), size)
 
@@ -82,25 +89,26 @@ def in_range(context: Context, variable: Term, values: dict[Term, Term]) -> bool
 def _subscripts(term: Term) -> tuple[tuple[_Slot, Term], ...]:
     found: list[tuple[_Slot, Term]] = []
     for part in subterms(term):
-        if part.op == "element":
-            found += [((_family(part.args[0]), k), s) for k, s in enumerate(part.args[1:])]
-        elif part.op == "entry":
-            letters = part.args[0].args
-            found += [(_family(letters[0]), part.args[1]), (_family(letters[-1]), part.args[2])]
-        elif part.op == "apply":
-            found += [("apply", arg) for arg in part.args if arg.op != "matrix"]
+        if isinstance(part, t.Element):
+            found += [((_family(part.symbol), k), s) for k, s in enumerate(part.subscripts)]
+        elif isinstance(part, t.Entry):
+            letters = part.word.letters
+            found += [(_family(letters[0]), part.row), (_family(letters[-1]), part.column)]
+        elif isinstance(part, t.Apply):
+            found += [(t.Apply, arg) for arg in part.args if not isinstance(arg, t.Matrix)]
     return tuple(dict.fromkeys(found))
 
 
 def _family(owner: Term) -> Hashable:
-    while owner.op in ("transposed", "letter", "random"):
-        owner = owner.args[0]
-    return owner if owner.op == "var" else "matrix"
+    match owner:
+        case t.Transposed(inner) | t.Letter(inner) | t.Random(inner):
+            return _family(inner)
+    return owner if isinstance(owner, t.Var) else t.Matrix
 
 
 @lru_cache(maxsize=1 << 10)
 def _scalar_factors(body: Term) -> frozenset[Term]:
     """The variables that multiply the whole of a signed term."""
-    if body.op in ("signed", "mul", "pow"):
+    if isinstance(body, (t.Signed, t.Mul, t.Pow)):
         return frozenset().union(*map(_scalar_factors, body.args))
-    return frozenset([body] if body.op == "var" else [])
+    return frozenset([body] if isinstance(body, t.Var) else [])

@@ -18,29 +18,32 @@ from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.formulas import ANY, NONNEGATIVE, NONZERO, POSITIVE, Signs
-from symcheck.terms.term import Term, call, dimensions, entry_of
+from symcheck.terms.term import dimensions, entry_of
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
-    from symcheck.prover.facts.knowledge import Fact
 
 
-def signs(context: Context, atom: Term) -> Signs:
+def signs(context: Context, atom: t.Entry | t.Trace | t.Det) -> Signs:
     """Of an entry, trace or determinant."""
-    if atom.op == "det":
-        return of_matrix(context, atom.args[0])
-    word, result = atom.args[0].args, ANY
-    if atom.op == "trace":
+    if isinstance(atom, t.Det):
+        return of_matrix(context, atom.matrix)
+    word, result = atom.word.letters, ANY
+    if isinstance(atom, t.Trace):
         turns = [word[k:] + word[:k] for k in range(len(word))]
         result = reduce(int.__and__, (_of_trace(context, turn) for turn in turns))
         nonempty = context.has_signs(context.normal(dimensions(word[0])[0]), POSITIVE)
         result |= 0 if nonempty else f.NULL
-    elif atom.args[1] == atom.args[2]:
-        result = _of_form(context, word, read(atom.args[1]))
-    if result != POSITIVE and (len(word) > 1 or atom.op == "trace") and context.known.universals:
+    elif atom.row == atom.column:
+        result = _of_form(context, word, read(atom.row))
+    if (
+        result != POSITIVE
+        and (len(word) > 1 or isinstance(atom, t.Trace))
+        and context.known.universals
+    ):
         spelled = t.spelled_out(atom)
-        summand = context.signs(context.normal(spelled.args[0]))
-        result &= scalar.of_total(context, summand, spelled.args[1])
+        summand = context.signs(context.normal(spelled.body))
+        result &= scalar.of_total(context, summand, spelled.index)
     return result
 
 
@@ -77,9 +80,9 @@ def _of_palindrome(context: Context, word: Word, whole: bool) -> Signs:
     """HᵀMH is semidefinite where M is, and so is M⁻¹. An invertible one is definite."""
     size = context.normal(dimensions(word[0])[0])
     result = _assumed(context, {word: UNIT}) if size != UNIT else ANY
-    if len(word) == 1 and word[0].op == "inverse":
-        result &= POSITIVE if f.within(of_matrix(context, word[0].args[0]), NONNEGATIVE) else ANY
-    elif len(word) == 1 and word[0].op == "matrix":
+    if len(word) == 1 and isinstance(word[0], t.Inverse):
+        result &= POSITIVE if f.within(of_matrix(context, word[0].matrix), NONNEGATIVE) else ANY
+    elif len(word) == 1 and isinstance(word[0], t.Matrix):
         result &= of_matrix(context, word[0])
     elif len(word) > 1 and f.within(inner := _of_word(context, word[1:-1]), NONNEGATIVE):
         result &= NONNEGATIVE
@@ -87,28 +90,24 @@ def _of_palindrome(context: Context, word: Word, whole: bool) -> Signs:
             result &= _of_word(context, (word[0], word[-1]))
     if result == NONNEGATIVE and (whole or len(word) == 1):
         table = table_of(context, {word: UNIT}, size.term)
-        result &= NONZERO if context.has_signs(context.normal(call("det", table)), NONZERO) else ANY
+        result &= NONZERO if context.has_signs(context.normal(t.Det(table)), NONZERO) else ANY
     return result
 
 
 def _assumed(context: Context, words: Combination) -> Signs:
     """M = c·A for a positive c and an A that a fact speaks of."""
     result = ANY
-    for fact in _definite_facts(context):
-        known = words_of(context, normal_matrix(context, fact.formula.args[0]))
+    for fact, source in context.known.stated(t.Definite):
+        known = words_of(context, normal_matrix(context, fact.matrix))
         if not known or set(known) != set(words):
             continue
         first = min(words)
         a, b = words[first], known[first]
         parallel = (context.product(words[w], b) - context.product(known[w], a) for w in words)
         if all(map(context.is_zero, parallel)) and context.signs(context.product(a, b)) == POSITIVE:
-            context.trace.used(fact.source)
-            result &= POSITIVE if fact.formula.data else NONNEGATIVE
+            context.trace.used(source)
+            result &= POSITIVE if fact.is_strict else NONNEGATIVE
     return result
-
-
-def _definite_facts(context: Context) -> list[Fact]:
-    return [fact for fact in context.known.others.values() if fact.formula.op == "definite"]
 
 
 def of_words(context: Context, words: Combination) -> Signs:
@@ -135,15 +134,15 @@ def _termwise(context: Context, words: Combination) -> Signs:
     return result if result == POSITIVE else NONNEGATIVE if f.within(result, NONNEGATIVE) else ANY
 
 
-def of_matrix(context: Context, table: Term) -> Signs:
+def of_matrix(context: Context, table: t.Matrix) -> Signs:
     table = normal_matrix(context, table)
     return context.cache.answer(("definite", table), lambda: _of_matrix(context, table), ANY)
 
 
-def _of_matrix(context: Context, table: Term) -> Signs:
-    for fact in _definite_facts(context):
-        if normal_matrix(context, fact.formula.args[0]) == table and fact.formula.data:
-            context.trace.used(fact.source)
+def _of_matrix(context: Context, table: t.Matrix) -> Signs:
+    for fact, source in context.known.stated(t.Definite):
+        if normal_matrix(context, fact.matrix) == table and fact.is_strict:
+            context.trace.used(source)
             return POSITIVE
     if (words := words_of(context, table)) is not None:
         return of_words(context, words)
@@ -151,16 +150,16 @@ def _of_matrix(context: Context, table: Term) -> Signs:
 
 
 @rule("a matrix with a positive quadratic form")
-def _by_quadratic_form(context: Context, table: Term) -> Signs | None:
+def _by_quadratic_form(context: Context, table: t.Matrix) -> Signs | None:
     """A symmetric M is semidefinite if vᵀMv ≥ 0 for any v; definite if a part c·vᵀv is, c > 0."""
     if not entries.is_symmetric(context, table):
         return None
     size = dimensions(table)[0]
-    v = call("letter", context.fresh(Term("var"), table), size, t.ONE)
+    v = t.Letter(context.fresh(t.Var(None), table), size, t.ONE)
     i, j = t.fresh_index(size, v), t.fresh_index(size, v, v)
     term = t.mul(t.entry(v, i, t.ZERO), entry_of(table, i, j), t.entry(v, j, t.ZERO))
     form = context.normal(t.total(term, i, j))
-    length = entries.entry(context, (call("transposed", v), v), NIL, NIL).term
+    length = entries.entry(context, (t.Transposed(v), v), NIL, NIL).term
     ridge = form.collect(lambda atom: atom == length).get(((length, 1),), NIL)
     if not f.within(scalar.termwise(context, form), NONNEGATIVE):
         return None

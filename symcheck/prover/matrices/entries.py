@@ -27,29 +27,29 @@ from symcheck.prover.normal.polynomial import (
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of, spelled_out, word_entry
+from symcheck.terms.term import ZERO, Term, dimensions, entry_of, spelled_out, word_entry
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
     from symcheck.prover.facts.universals import Universal
 
 
-def normal(context: Context, term: Term) -> Poly:
+def normal(context: Context, term: t.Entry | t.Trace | t.Det | t.Adjugate) -> Poly:
     from symcheck.prover.matrices import inverses
 
-    if term.op == "det":
-        return inverses.determinant(context, normal_matrix(context, term.args[0]))
-    if term.op == "adjugate":
+    if isinstance(term, t.Det):
+        return inverses.determinant(context, normal_matrix(context, term.matrix))
+    if isinstance(term, t.Adjugate):
         return inverses.adjugate(context, term)
-    letters = term.args[0].args
-    if term.op == "trace" or len(letters) > 1:
+    letters = term.word.letters
+    if isinstance(term, t.Trace) or len(letters) > 1:
         return context.normal(spelled_out(term))
-    letter, (i, j) = letters[0], term.args[1:]
-    if letter.op == "transposed":
-        return context.normal(t.entry(letter.args[0], j, i))
-    if letter.op == "inverse":
-        return inverses.entry(context, normal_matrix(context, letter.args[0]), i, j)
-    if letter.op == "matrix":
+    letter, (i, j) = letters[0], term.subscripts
+    if isinstance(letter, t.Transposed):
+        return context.normal(t.entry(letter.letter, j, i))
+    if isinstance(letter, t.Inverse):
+        return inverses.entry(context, normal_matrix(context, letter.matrix), i, j)
+    if isinstance(letter, t.Matrix):
         if not context.mode.opaque_tables or t.ONE in dimensions(letter):
             return context.normal(entry_of(letter, i, j))
         letter = normal_matrix(context, letter)
@@ -63,7 +63,7 @@ def normal(context: Context, term: Term) -> Poly:
 def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
     relations = context.relations
     if not word:
-        return context.normal(call("delta", (i - j).term))
+        return context.normal(t.Delta((i - j).term))
     spend(len(word))
     if UNIT in (junctions := relations.junctions(word)):
         cut = junctions.index(UNIT) + 1
@@ -90,7 +90,8 @@ def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
 
 
 def _is_ones(letter: Term) -> bool:
-    return (letter.args[0] if letter.op == "transposed" else letter).args[0] == t.ONES
+    plain = letter.letter if isinstance(letter, t.Transposed) else letter
+    return isinstance(plain, t.Letter) and plain.symbol == t.ONES
 
 
 @rule("a relation between matrices")
@@ -123,7 +124,7 @@ def trace(context: Context, word: Word, size: Poly) -> Poly:
         ):
             rows = context.normal(dimensions(turn[0])[0])
             return summed(context.product(s, trace(context, w, rows)) for w, s in value.items())
-    return context.atom(call("trace", call("word", *min(turns))))
+    return context.atom(t.Trace(t.Word(tuple(min(turns)))))
 
 
 @rule("a number that equals its negative")
@@ -146,12 +147,13 @@ def _least_turn(context: Context, word: Word) -> tuple:
 
 
 @rule("a sum over a shared index as a matrix product")
-def fused(context: Context, monomial: Monomial, k: Term) -> Poly | None:
+def fused(context: Context, monomial: Monomial, k: t.Index) -> Poly | None:
     """Σₖ Aᵢₖ·Bₖⱼ = (AB)ᵢⱼ, Σₖ Aᵢₖ = (A·1)ᵢ and Σₖ Aₖₖ = tr A, over a whole dimension."""
-    if any(atom.op != "entry" or e not in (1, 2) or k in atom.args[0].free for atom, e in monomial):
+    factors = [(atom, int(e)) for atom, e in monomial if isinstance(atom, t.Entry) and e in (1, 2)]
+    if len(factors) < len(monomial) or any(k in atom.word.free for atom, _ in factors):
         return None
-    size = context.normal(k.args[0])
-    ends = [end for atom, e in monomial for end in [_ending_in(context, atom, k)] * int(e)]
+    size = context.normal(k.size)
+    ends = [end for atom, e in factors for end in [_ending_in(context, atom, k)] * e]
     if len(ends) > 2 or not all(
         end and context.normal(dimensions(end[0][-1])[1]) == size for end in ends
     ):
@@ -166,35 +168,35 @@ def fused(context: Context, monomial: Monomial, k: Term) -> Poly | None:
     return entry(context, word + context.relations.transposed(other), read(start), read(finish))
 
 
-def _ending_in(context: Context, atom: Term, k: Term) -> tuple[Word, Term] | None:
+def _ending_in(context: Context, atom: t.Entry, k: Term) -> tuple[Word, Term] | None:
     """(W, i) such that the atom is Wᵢₖ."""
-    word, i, j = atom.args[0].args, atom.args[1], atom.args[2]
+    word, i, j = atom.word.letters, atom.row, atom.column
     return (word, i) if j == k else (context.relations.transposed(word), j) if i == k else None
 
 
-def normal_matrix(context: Context, table: Term) -> Term:
-    def compute() -> Term:
-        body, *indices = table.args
-        only = {k: ZERO for k in indices if context.normal(k.args[0]) == UNIT}
+def normal_matrix(context: Context, table: t.Matrix) -> t.Matrix:
+    def compute() -> t.Matrix:
+        body, indices = table.body, table.indices
+        only = {k: ZERO for k in indices if context.normal(k.size) == UNIT}
         return binders.canonical(
-            context, "matrix", context.normal(t.substitute(body, only)), *indices
+            context, t.Matrix(context.normal(t.substitute(body, only)).term, *indices)
         )
 
     return context.cache.answer(("matrix", table), compute, table)
 
 
-def is_symmetric(context: Context, table: Term) -> bool:
-    body, i, j = table.args
-    square = context.normal(i.args[0]) == context.normal(j.args[0])
+def is_symmetric(context: Context, table: t.Matrix) -> bool:
+    body, i, j = table.body, table.row, table.column
+    square = context.normal(i.size) == context.normal(j.size)
     return square and context.is_zero(context.normal(t.sub(body, entry_of(table, j, i))))
 
 
-def words_of(context: Context, table: Term) -> Combination | None:
+def words_of(context: Context, table: t.Matrix) -> Combination | None:
     """A normal matrix as a combination of words, if it is one."""
-    return as_words(context, read(table.args[0]), *table.args[1:])
+    return as_words(context, read(table.body), *table.indices)
 
 
-def as_words(context: Context, poly: Poly, i: Term, j: Term | None) -> Combination | None:
+def as_words(context: Context, poly: Poly, i: t.Index, j: t.Index | None) -> Combination | None:
     terms = []
     for monomial, scale in poly.by(i, j or i).items():
         if (word := _as_word(context, monomial, i, j)) is None:
@@ -203,37 +205,37 @@ def as_words(context: Context, poly: Poly, i: Term, j: Term | None) -> Combinati
     return context.relations.combined(terms)
 
 
-def _as_word(context: Context, monomial: Monomial, i: Term, j: Term | None) -> Word | None:
+def _as_word(context: Context, monomial: Monomial, i: t.Index, j: t.Index | None) -> Word | None:
     """The word whose (i, j) entry the monomial is. Without j, a column."""
-    sizes = [context.normal(k.args[0]) if k else UNIT for k in (i, j)]
+    sizes = [context.normal(k.size) if k else UNIT for k in (i, j)]
     wanted = [k if k and size != UNIT else ZERO for k, size in zip((i, j), sizes)]
     if j and sizes[0] == sizes[1] and single(monomial) == context.normal(word_entry((), *wanted)):
         return ()
     for word in _readings(context, monomial, *wanted):
         shape = dimensions(word[0])[0], dimensions(word[-1])[1]
-        if list(map(context.normal, shape)) == sizes and call("word", *word).free.isdisjoint(
-            wanted
-        ):
+        if list(map(context.normal, shape)) == sizes and t.Word(word).free.isdisjoint(wanted):
             return word
     return None
 
 
 def _readings(context: Context, monomial: Monomial, i: Term, j: Term) -> Iterator[Word]:
-    if any(atom.op != "entry" or exponent != 1 for atom, exponent in monomial):
+    if any(not isinstance(atom, t.Entry) or exponent != 1 for atom, exponent in monomial):
         return
 
-    def words_between(atom: Term, row: Term, column: Term) -> Iterator[Word]:
-        if atom.args[1:] == (row, column):
-            yield atom.args[0].args
-        if atom.args[1:] == (column, row):
-            yield context.relations.transposed(atom.args[0].args)
+    def words_between(atom: t.Entry, row: Term, column: Term) -> Iterator[Word]:
+        if atom.subscripts == (row, column):
+            yield atom.word.letters
+        if atom.subscripts == (column, row):
+            yield context.relations.transposed(atom.word.letters)
 
-    atoms = [atom for atom, _ in monomial]
+    atoms = [atom for atom, _ in monomial if isinstance(atom, t.Entry)]
     if len(atoms) == 1:
         yield from words_between(atoms[0], i, j)
     # A factor of 1 may stand for an entry of the column of ones.
-    absent = (k for k in (i, j) if k != ZERO and all(k not in atom.free for atom in atoms))
-    atoms += [t.entry(t.ones(context.normal(k.args[0]).term), k, ZERO) for k in absent]
+    absent = (
+        k for k in (i, j) if isinstance(k, t.Index) and all(k not in atom.free for atom in atoms)
+    )
+    atoms += [t.entry(t.ones(context.normal(k.size).term), k, ZERO) for k in absent]
     if len(atoms) == 1 and not monomial:
         yield from words_between(atoms[0], i, j)
     for first, second in permutations(atoms) if len(atoms) == 2 else ():
@@ -243,7 +245,7 @@ def _readings(context: Context, monomial: Monomial, i: Term, j: Term) -> Iterato
                 yield left + right
 
 
-def table_of(context: Context, combination: Combination, size: Term) -> Term:
+def table_of(context: Context, combination: Combination, size: Term) -> t.Matrix:
     """The square matrix that a combination of words stands for."""
 
     def at(i: Term, j: Term) -> Term:
@@ -256,11 +258,11 @@ def learn_equation(context: Context, universal: Universal, poly: Poly) -> bool:
     """Make a relation between words of a matrix equation, if it is one."""
     from symcheck.prover.facts.knowledge import Fact
 
-    relations, variables = context.relations, universal.variables
-    if len(variables) > 2 or not all(k.args and k.args[0] != t.INFINITY for k in variables):
+    relations, variables = context.relations, universal.finite_indices
+    if not 0 < len(variables) <= 2:
         return False
     i, j = variables[0], variables[1] if len(variables) == 2 else None
-    if j and i in j.args[0].free:
+    if j and i in j.size.free:
         return False
     if j and (letter := _off_diagonal(context, poly, i, j)):
         relations.diagonal[letter] = universal.source
@@ -276,17 +278,17 @@ def learn_equation(context: Context, universal: Universal, poly: Poly) -> bool:
         return True
     if j and len(zero) == 2 and () in zero and context.has_signs(zero[()], f.NONZERO):
         # A·B = I: the whole word is invertible, and so is each square factor of it.
-        size, word = i.args[0], max(zero)
+        size, word = i.size, max(zero)
         junctions = relations.junctions(word)
         if junctions and all(junction == context.normal(size) for junction in junctions):
-            dets = (call("det", table_of(context, {(own,): UNIT}, size)) for own in word)
+            dets = (t.Det(table_of(context, {(own,): UNIT}, size)) for own in word)
             context.known.load(Fact(f.signed(det, f.NONZERO), universal.source) for det in dets)
     learnt = relations.add(zero, [universal.source])
     context.cache.clear()
     return learnt
 
 
-def _off_diagonal(context: Context, poly: Poly, i: Term, j: Term) -> Term | None:
+def _off_diagonal(context: Context, poly: Poly, i: t.Index, j: t.Index) -> Term | None:
     """The letter A, if the polynomial is (1 − δᵢⱼ)·Aᵢⱼ."""
     for atom in poly.atoms:
         word = _as_word(context, ((atom, 1),), i, j)

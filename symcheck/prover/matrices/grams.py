@@ -28,7 +28,7 @@ def as_definite(context: Context, scope: Scope, matrix: Expr) -> Term | None:
     """
     if _kind(context, scope, matrix) != f.POSITIVE:
         return None
-    return Term("definite", (scope.value(matrix),), True)
+    return t.Definite(scope.table(matrix), True)
 
 
 def _kind(context: Context, scope: Scope, matrix: Expr) -> f.Signs:
@@ -45,7 +45,7 @@ def _kind(context: Context, scope: Scope, matrix: Expr) -> f.Signs:
         found = reduce(signs.multiplied, scales, _of_product(context, scope, factors))
     if found and f.within(found, f.NONNEGATIVE):
         return found | f.POSITIVE
-    table = entries.normal_matrix(context, scope.value(matrix))
+    table = entries.normal_matrix(context, scope.table(matrix))
     found = definite.of_matrix(context, table)
     return f.NONNEGATIVE if found == f.ANY and _is_projection(context, table) else found
 
@@ -53,8 +53,8 @@ def _kind(context: Context, scope: Scope, matrix: Expr) -> f.Signs:
 def _of_product(context: Context, scope: Scope, factors: list[Expr]) -> f.Signs:
     if len(factors) <= 1:
         return _kind(context, scope, factors[0]) if factors else f.POSITIVE
-    first, last = scope.value(factors[0]), scope.value(factors[-1])
-    body, i, j = first.args
+    first, last = scope.table(factors[0]), scope.table(factors[-1])
+    body, i, j = first.body, first.row, first.column
     mirrored = dimensions(first) == dimensions(last)[::-1]
     if not mirrored or not context.is_zero(context.normal(t.sub(body, entry_of(last, j, i)))):
         return f.ANY
@@ -62,10 +62,10 @@ def _of_product(context: Context, scope: Scope, factors: list[Expr]) -> f.Signs:
     return f.NONNEGATIVE if f.within(inner, f.NONNEGATIVE) else f.ANY
 
 
-def _is_projection(context: Context, table: Term) -> bool:
-    body, i, j = table.args
+def _is_projection(context: Context, table: t.Matrix) -> bool:
+    body, i, j = table.body, table.row, table.column
     if not entries.is_symmetric(context, table):
         return False
-    k = t.fresh_index(i.args[0], table)
+    k = t.fresh_index(i.size, table)
     square = t.total(t.mul(entry_of(table, i, k), entry_of(table, k, j)), k)
     return context.is_zero(context.normal(t.sub(square, body)))

@@ -20,7 +20,7 @@ from symcheck.prover.normal.polynomial import UNIT, Factored, Poly, atomic, read
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import ZERO, Term, call, dimensions, entry_of, word_entry
+from symcheck.terms.term import ZERO, Term, dimensions, entry_of, word_entry
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -28,45 +28,45 @@ if TYPE_CHECKING:
 _MAX_EXPANDED = 6
 
 
-def entry(context: Context, table: Term, i: Term, j: Term) -> Poly:
+def entry(context: Context, table: t.Matrix, i: Term, j: Term) -> Poly:
     inverse = context.cache.answer(("inverse", table), lambda: _inverse(context, table), None)
     if inverse is None:
-        return atomic(t.entry(call("inverse", table), *(context.normal(k).term for k in (i, j))))
-    if inverse.op == "matrix":
+        return atomic(t.entry(t.Inverse(table), *(context.normal(k).term for k in (i, j))))
+    if isinstance(inverse, t.Matrix):
         return context.normal(entry_of(inverse, i, j))
     return entries.entry(context, (inverse,), context.normal(i), context.normal(j))
 
 
-def _inverse(context: Context, table: Term) -> Term:
+def _inverse(context: Context, table: t.Matrix) -> Term:
     """A letter, or a matrix made of simpler inverses."""
     size = dimensions(table)[0]
     if simpler := _by_cofactors(context, table) or _of_diagonal(context, table):
         return simpler
     scale, table = _scaled(context, table)
     if scale != UNIT:
-        letter = call("inverse", table)
+        letter = t.Inverse(table)
         return t.matrix(lambda i, j: t.div(t.entry(letter, i, j), scale.term), size, size)
     words = words_of(context, table)
     if words and (simpler := _of_product(context, words, size) or _of_update(context, words, size)):
         return simpler
     mirror = _transposed(context, table)
-    letter = call("inverse", min(table, mirror))
+    letter = t.Inverse(min(table, mirror))
     if entries.is_symmetric(context, table):
         context.relations.symmetric.setdefault(letter, None)
-    if words := words_of(context, letter.args[0]):
-        everywhere = all(variable.op in ("var", "outcome") for variable in table.free)
+    if words := words_of(context, letter.matrix):
+        everywhere = all(isinstance(variable, (t.Var, t.Outcome)) for variable in table.free)
         everywhere = everywhere and has_inverse(context, table)
         context.relations.add_inverse(letter, words, everywhere)
-    return letter if letter.args[0] == table else context.relations.transposed((letter,))[0]
+    return letter if letter.matrix == table else context.relations.transposed((letter,))[0]
 
 
-def _transposed(context: Context, table: Term) -> Term:
+def _transposed(context: Context, table: t.Matrix) -> t.Matrix:
     return normal_matrix(context, t.matrix(lambda i, j: entry_of(table, j, i), *dimensions(table)))
 
 
-def _scaled(context: Context, table: Term) -> tuple[Poly, Term]:
+def _scaled(context: Context, table: t.Matrix) -> tuple[Poly, t.Matrix]:
     """(c, N) with the matrix c·N, where c is the factor that all its entries share."""
-    body, i, j = table.args
+    body, i, j = table.body, table.row, table.column
     groups = sorted(read(body).by(i, j).items())
     if not groups:
         return UNIT, table
@@ -83,9 +83,7 @@ def _scaled(context: Context, table: Term) -> tuple[Poly, Term]:
         return UNIT, table
     scales = ((m, algebra.expanded(context, context.factored(s) * common**-1)) for m, s in groups)
     rest = summed(Poly({monomial: 1}) * scale for monomial, scale in scales)
-    return algebra.expanded(context, common), normal_matrix(
-        context, call("matrix", rest.term, i, j)
-    )
+    return algebra.expanded(context, common), normal_matrix(context, t.Matrix(rest.term, i, j))
 
 
 def _square_pieces(context: Context, word: Word, size: Term) -> list[Word]:
@@ -96,7 +94,7 @@ def _square_pieces(context: Context, word: Word, size: Term) -> list[Word]:
 
 def _word_inverse(context: Context, word: Word, size: Term) -> Word:
     pieces = reversed(_square_pieces(context, word, size))
-    return tuple(call("inverse", table_of(context, {piece: UNIT}, size)) for piece in pieces)
+    return tuple(t.Inverse(table_of(context, {piece: UNIT}, size)) for piece in pieces)
 
 
 @rule("the inverse of a product")
@@ -107,10 +105,14 @@ def _of_product(context: Context, words: Combination, size: Term) -> Term | None
         return None
     if len(_square_pieces(context, word, size)) != 1:
         return table_of(context, {_word_inverse(context, word, size): UNIT}, size)
-    if len(word) == 1 and word[0].op == "inverse":
-        return word[0].args[0]
-    if len(word) == 1 and word[0].op == "transposed" and word[0].args[0].op == "inverse":
-        return _transposed(context, word[0].args[0].args[0])
+    if len(word) == 1 and isinstance(word[0], t.Inverse):
+        return word[0].matrix
+    if (
+        len(word) == 1
+        and isinstance(word[0], t.Transposed)
+        and isinstance(word[0].letter, t.Inverse)
+    ):
+        return _transposed(context, word[0].letter.matrix)
     return None
 
 
@@ -124,8 +126,8 @@ def _of_update(context: Context, words: Combination, size: Term) -> Term | None:
     pivot = table_of(context, {word: own for word, own in words.items() if word != update}, size)
     if not is_invertible(context, pivot):
         return None
-    a = call("inverse", pivot)
-    divisor = t.add(t.ONE, t.mul(scale, call("trace", call("word", a, *update))))
+    a = t.Inverse(pivot)
+    divisor = t.add(t.ONE, t.mul(scale, t.Trace(t.Word((a, *update)))))
 
     def at(i: Term, j: Term) -> Term:
         change = t.div(t.mul(scale, word_entry((a, *update, a), i, j)), divisor)
@@ -134,9 +136,9 @@ def _of_update(context: Context, words: Combination, size: Term) -> Term | None:
     return t.matrix(at, size, size)
 
 
-def _diagonal(context: Context, table: Term) -> tuple[Term, Term] | None:
+def _diagonal(context: Context, table: t.Matrix) -> tuple[Term, t.Index] | None:
     """(dᵢ, i), if every term of the entry holds δ(i − j)."""
-    body, i, j = table.args
+    body, i, j = table.body, table.row, table.column
     delta = context.normal(word_entry((), i, j)).term
     if not all(any(atom == delta for atom, _ in monomial) for monomial in read(body).terms):
         return None
@@ -144,14 +146,14 @@ def _diagonal(context: Context, table: Term) -> tuple[Term, Term] | None:
 
 
 @rule("the inverse of a diagonal matrix")
-def _of_diagonal(context: Context, table: Term) -> Term | None:
+def _of_diagonal(context: Context, table: t.Matrix) -> Term | None:
     """diag(d)⁻¹ = diag(1/d)."""
     if not (found := _diagonal(context, table)):
         return None
-    return call("matrix", t.div(word_entry((), *table.args[1:]), found[0]), *table.args[1:])
+    return t.Matrix(t.div(word_entry((), *table.indices), found[0]), *table.indices)
 
 
-def _grid(context: Context, table: Term) -> list[list[Poly]] | None:
+def _grid(context: Context, table: t.Matrix) -> list[list[Poly]] | None:
     size = context.normal(dimensions(table)[0]).constant
     if size is None or not 0 < size <= min(context.mode.unroll, _MAX_EXPANDED):
         return None
@@ -176,14 +178,14 @@ def _laplace(context: Context, grid: list[list[Poly]]) -> Poly:
 def _adjugate_entry(context: Context, grid: list[list[Poly]], i: Term, j: Term) -> Term:
     def cofactor(r: int, c: int) -> Term:
         minor = [row[:r] + row[r + 1 :] for row in grid[:c] + grid[c + 1 :]]
-        place = (call("delta", t.sub(k, t.num(at))) for k, at in ((i, r), (j, c)) if len(grid) > 1)
+        place = (t.Delta(t.sub(k, t.num(at))) for k, at in ((i, r), (j, c)) if len(grid) > 1)
         return t.mul(*place, (_laplace(context, minor) * (-1) ** (r + c)).term)
 
     return t.add(*(cofactor(r, c) for r in range(len(grid)) for c in range(len(grid))))
 
 
 @rule("the inverse by cofactors")
-def _by_cofactors(context: Context, table: Term) -> Term | None:
+def _by_cofactors(context: Context, table: t.Matrix) -> Term | None:
     """M⁻¹ = adj M / det M, written out where M has a small fixed size."""
     if not (grid := _grid(context, table)):
         return None
@@ -193,53 +195,53 @@ def _by_cofactors(context: Context, table: Term) -> Term | None:
     )
 
 
-def adjugate(context: Context, term: Term) -> Poly:
+def adjugate(context: Context, term: t.Adjugate) -> Poly:
     """adj M = det M · M⁻¹, where M is invertible."""
-    table, (i, j) = normal_matrix(context, term.args[0]), term.args[1:]
+    table, i, j = normal_matrix(context, term.matrix), term.row, term.column
     if grid := _grid(context, table):
         return context.normal(_adjugate_entry(context, grid, i, j))
     if is_invertible(context, table):
         return context.product(determinant(context, table), entry(context, table, i, j))
-    return atomic(call("adjugate", table, context.normal(i).term, context.normal(j).term))
+    return atomic(t.Adjugate(table, context.normal(i).term, context.normal(j).term))
 
 
-def is_invertible(context: Context, table: Term) -> bool:
-    return context.has_signs(context.normal(call("det", table)), f.NONZERO)
+def is_invertible(context: Context, table: t.Matrix) -> bool:
+    return context.has_signs(context.normal(t.Det(table)), f.NONZERO)
 
 
-def has_inverse(context: Context, table: Term) -> bool:
+def has_inverse(context: Context, table: t.Matrix) -> bool:
     """Whether a normal matrix is invertible at every point, not only where it is defined."""
-    return is_invertible(context, table) and definedness.is_defined(context, read(table.args[0]))
+    return is_invertible(context, table) and definedness.is_defined(context, read(table.body))
 
 
-def determinant(context: Context, table: Term) -> Poly:
-    plain = call("det", table)
+def determinant(context: Context, table: t.Matrix) -> Poly:
+    plain = t.Det(table)
     return context.cache.answer(("det", table), lambda: _determinant(context, table), atomic(plain))
 
 
 @rule("the determinant of a product")
-def _determinant(context: Context, table: Term) -> Poly:
+def _determinant(context: Context, table: t.Matrix) -> Poly:
     """det(c·A·B) = cⁿ·det A·det B for square A and B; det Aᵀ = det A; det A⁻¹ = 1/det A."""
     size = dimensions(table)[0]
     if grid := _grid(context, table):
         return _laplace(context, grid)
     if diagonal := _diagonal(context, table):
-        return context.normal(call("prod", *diagonal))
+        return context.normal(t.Prod(diagonal[0], diagonal[1:]))
     scale, table = _scaled(context, table)
     if scale != UNIT:
-        return context.normal(t.mul(call("power", scale.term, size), call("det", table)))
+        return context.normal(t.mul(t.Power(scale.term, size), t.Det(table)))
     words = words_of(context, table) or {}
     if list(words.values()) == [UNIT]:
         (word,) = words
         if len(pieces := _square_pieces(context, word, size)) != 1:
             tables = (table_of(context, {piece: UNIT}, size) for piece in pieces)
-            return context.normal(t.mul(*(call("det", piece) for piece in tables)))
-        letter = word[0].args[0] if word[0].op == "transposed" else word[0]
-        if len(word) == 1 and letter.op == "inverse":
-            return context.reciprocal(determinant(context, letter.args[0]))
+            return context.normal(t.mul(*(t.Det(piece) for piece in tables)))
+        letter = word[0].letter if isinstance(word[0], t.Transposed) else word[0]
+        if len(word) == 1 and isinstance(letter, t.Inverse):
+            return context.reciprocal(determinant(context, letter.matrix))
     if len(words) == 2 and (value := _of_two_terms(context, words, size)) is not None:
         return value
-    return context.atom(call("det", min(table, _transposed(context, table))))
+    return context.atom(t.Det(min(table, _transposed(context, table))))
 
 
 @rule("the matrix determinant lemma", notable=True)
@@ -262,9 +264,9 @@ def _of_two_terms(context: Context, words: Combination, size: Term) -> Poly | No
     rows = context.normal(dimensions(word[0])[0])
     shifted = table_of(context, {(): UNIT, word: read(ratio_term)}, rows.term)
     if rows == UNIT:
-        return context.normal(t.mul(call("det", pivot), entry_of(shifted, ZERO, ZERO)))
-    atom = context.atom(call("det", normal_matrix(context, shifted)))
-    return context.product(context.normal(call("det", pivot)), atom)
+        return context.normal(t.mul(t.Det(pivot), entry_of(shifted, ZERO, ZERO)))
+    atom = context.atom(t.Det(normal_matrix(context, shifted)))
+    return context.product(context.normal(t.Det(pivot)), atom)
 
 
 def _turns(context: Context, word: Word, scale: Poly) -> Iterator[tuple[bool, Word, Term]]:

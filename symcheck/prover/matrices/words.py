@@ -14,7 +14,8 @@ from symcheck.prover.budget import spend
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.polynomial import NIL, UNIT, Poly
 from symcheck.terms import formulas as f
-from symcheck.terms.term import Term, call, dimensions
+from symcheck.terms import term as t
+from symcheck.terms.term import Term, dimensions
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -46,7 +47,7 @@ class Relations:
         if letter in self.symmetric:
             self.context.trace.used(self.symmetric[letter])
             return letter
-        return letter.args[0] if letter.op == "transposed" else call("transposed", letter)
+        return letter.letter if isinstance(letter, t.Transposed) else t.Transposed(letter)
 
     def transpose(self, combination: Combination) -> Combination:
         return {self.transposed(word): scale for word, scale in combination.items()}

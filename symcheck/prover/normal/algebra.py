@@ -30,7 +30,8 @@ from symcheck.prover.normal.polynomial import (
 )
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
-from symcheck.terms.term import UNDEFINED, Number, Term, call, num
+from symcheck.terms import term as t
+from symcheck.terms.term import UNDEFINED, Number, Term, num
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -44,7 +45,7 @@ def tidy(context: Context, poly: Poly) -> Poly:
     changed = []
     for monomial, coefficient in poly:
         for atom, exponent in monomial:
-            if exponent == 1 and atom.op not in ("add", "abs"):
+            if exponent == 1 and not isinstance(atom, (t.Add, t.Abs)):
                 continue
             if (value := _reduced_power(context, atom, exponent)) is not None:
                 rest = single(without(monomial, atom), coefficient)
@@ -54,35 +55,33 @@ def tidy(context: Context, poly: Poly) -> Poly:
 
 
 def _reduced_power(context: Context, atom: Term, exponent: Number) -> Poly | None:
-    match atom.op:
-        case "add" if exponent > 0:
+    match atom:
+        case t.Add() if exponent > 0:
             return whole_power(context, read(atom), int(exponent))
-        case "abs":
+        case t.Abs():
             return _power_of_absolute(context, atom, exponent)
-        case "sign":
-            return (
-                atomic(atom) if exponent % 2 else UNIT - context.normal(call("delta", *atom.args))
-            )
-        case "delta":
+        case t.Sign():
+            return atomic(atom) if exponent % 2 else UNIT - context.normal(t.Delta(atom.arg))
+        case t.Delta():
             return atomic(atom)
-        case "parity":
+        case t.Parity():
             return atomic(atom, exponent % 2)
-        case "sin" if exponent > 1:
-            return atomic(atom, exponent - 2) * (UNIT - atomic(call("cos", *atom.args), 2))
+        case t.Sin() if exponent > 1:
+            return atomic(atom, exponent - 2) * (UNIT - atomic(t.Cos(atom.arg), 2))
     return _power_of_finite(context, atom, exponent) if context.known.has_finite_sets else None
 
 
 @rule("whole powers of an absolute value")
-def _power_of_absolute(context: Context, atom: Term, exponent: Number) -> Poly | None:
+def _power_of_absolute(context: Context, atom: t.Abs, exponent: Number) -> Poly | None:
     """|p|² = p², and |p| = ±p where the sign of p is known."""
     if 0 < exponent < 1:
         return None
-    base = atom.args[0]
+    base = atom.arg
     signs = context.signs(read(base))
     period = 1 if f.within(signs, f.NONNEGATIVE) or f.within(signs, f.NONPOSITIVE) else 2
     if not (whole := floor(exponent / period) * period):
         return None
-    value = Factored(base.number) if base.op == "num" else Factored(1, ((base, 1),))
+    value = Factored(base.value) if isinstance(base, t.Num) else Factored(1, ((base, 1),))
     sign = -1 if signs & f.NEGATIVE and whole % 2 else 1
     return expanded(context, value, whole) * atomic(atom, exponent - whole) * sign
 
@@ -90,7 +89,7 @@ def _power_of_absolute(context: Context, atom: Term, exponent: Number) -> Poly |
 @rule("powers on a finite set")
 def _power_of_finite(context: Context, atom: Term, exponent: Number) -> Poly | None:
     """Π (y − v) = 0, where y takes only the values v; so y² = y on {0, 1}."""
-    values = context.known.values_of(atom) if exponent > 1 and atom.op != "exp" else None
+    values = context.known.values_of(atom) if exponent > 1 and not isinstance(atom, t.Exp) else None
     if not values or exponent < len(values):
         return None
     vanishing = atomic(atom, exponent - len(values))
@@ -120,7 +119,7 @@ def numerator(context: Context, poly: Poly) -> tuple[Poly, Monomial]:
     lowest: dict[Term, Number] = {}
     for monomial in poly.terms:
         for atom, exponent in monomial:
-            if exponent < 0 and atom.op in ("add", "sin"):
+            if exponent < 0 and isinstance(atom, (t.Add, t.Sin)):
                 lowest[atom] = min(lowest.get(atom, 0), exponent)
     if not lowest:
         return poly, ()
@@ -141,14 +140,14 @@ def _cost_of_clearing(denominators: Monomial) -> float:
 
 def is_small(poly: Poly) -> bool:
     """Whether it is cheap to put over one denominator."""
-    return sum(atom.op == "add" for atom in poly.atoms) <= _FEW_DENOMINATORS
+    return sum(isinstance(atom, t.Add) for atom in poly.atoms) <= _FEW_DENOMINATORS
 
 
 def in_clusters(context: Context, poly: Poly) -> Poly:
     """Cancels among the terms that share denominators, without one denominator for all."""
     clusters: list[tuple[set[Term], list[Poly]]] = []
     for monomial, coefficient in poly:
-        below = {atom for atom, _ in monomial if atom.op == "add"}
+        below = {atom for atom, _ in monomial if isinstance(atom, t.Add)}
         joined = [own for own in clusters if own[0] & below or own[0] == below]
         clusters = [own for own in clusters if own not in joined]
         terms = [single(monomial, coefficient), *(term for _, own in joined for term in own)]
@@ -172,15 +171,17 @@ def factored(context: Context, poly: Poly) -> Factored:
 
 def factors_of(context: Context, term: Term) -> Factored:
     """Follows a product as it is written, so that it is never multiplied out."""
-    if term.op == "mul":
+    if isinstance(term, t.Mul):
         result = Factored(1)
         for part in term.args:
             result *= factors_of(context, part)
         return result
-    if term.op == "pow" and isinstance(term.number, int):
-        base = factors_of(context, term.args[0])
+    if isinstance(term, t.Pow) and isinstance(term.exponent, int):
+        base = factors_of(context, term.arg)
         return (
-            base**term.number if base.coefficient else factor(expanded(context, base, term.number))
+            base**term.exponent
+            if base.coefficient
+            else factor(expanded(context, base, term.exponent))
         )
     return factored(context, context.normal(term))
 
@@ -212,17 +213,17 @@ def absolute_power(context: Context, value: Factored, exponent: Number) -> Poly:
     result: Monomial = ()
     pairs = [(num(prime), count) for prime, count in primes(value.coefficient)]
     for base, own in (*pairs, *value.powers):
-        if base.op == "parity":
+        if isinstance(base, t.Parity):
             continue
-        atom = base if base.op in ("exp", "abs", "delta") else call("abs", base)
+        atom = base if isinstance(base, (t.Exp, t.Abs, t.Delta)) else t.Abs(base)
         result = times(result, raised(((atom, own),), exponent))
-    plain = tuple(pair for pair in result if pair[0].op != "abs")
-    roots = (_root(context, *pair) for pair in result if pair[0].op == "abs")
+    plain = tuple(pair for pair in result if not isinstance(pair[0], t.Abs))
+    roots = (_root(context, atom, e) for atom, e in result if isinstance(atom, t.Abs))
     return context.product(tidy(context, single(plain)), *roots)
 
 
-def _root(context: Context, atom: Term, exponent: Number) -> Poly:
-    if context.signs(read(atom.args[0])) == f.NULL:
+def _root(context: Context, atom: t.Abs, exponent: Number) -> Poly:
+    if context.signs(read(atom.arg)) == f.NULL:
         return NIL if exponent > 0 else atomic(UNDEFINED)
     return tidy(context, atomic(atom, exponent))
 
@@ -236,7 +237,7 @@ def divided_out(context: Context, poly: Poly, variable: Term | None = None) -> P
     leads = {
         atom: _ends(context, atom, variable)
         for atom in poly.atoms
-        if atom.op == "add" and (variable is None or variable in atom.free)
+        if isinstance(atom, t.Add) and (variable is None or variable in atom.free)
     }
     if not any(leads.values()):
         return None
@@ -262,7 +263,7 @@ def _ends(context: Context, denominator: Term, variable: Term | None) -> list[_E
     """The highest and the lowest term in the main atom, where we may divide by its coefficient."""
     poly = read(denominator)
     main = max(atom for atom in poly.atoms if variable is None or variable in atom.free)
-    if main.op in ("abs", "sign", "delta", "parity", "sin") or context.known.values_of(main):
+    if isinstance(main, (t.Abs, t.Sign, t.Delta, t.Parity, t.Sin)) or context.known.values_of(main):
         return []
     groups = poly.collect(lambda atom: atom == main)
     ends = []
@@ -284,7 +285,7 @@ def _divided(monomial: Monomial, denominator: Term, ends: list[_End]) -> Poly | 
 
 def simplest(context: Context, poly: Poly) -> Poly:
     """One form for equal fractions: over one denominator, in lowest terms."""
-    if len(poly) > 1 and any(atom.op == "add" for atom in poly.atoms):
+    if len(poly) > 1 and any(isinstance(atom, t.Add) for atom in poly.atoms):
         if not is_small(poly):
             return in_clusters(context, poly)
         return expanded(context, factored(context, poly))

@@ -8,69 +8,80 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import chain, groupby, islice, permutations, product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from symcheck.prover.normal.polynomial import NIL, Monomial, Poly, as_term, single
+from symcheck.terms import term as t
 from symcheck.terms.term import Term, substitute
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
+V = TypeVar("V", bound=t.Variable)
+B = TypeVar("B", bound=t.Binder)
 _MAX_ORDERS = 120
-_MARK = Term("var", (), "mark")
+_MARK = t.Var("mark")
 
 
-def _names(context: Context, body: Term, variables: tuple[Term, ...]) -> dict[Term, Term]:
+def _names(context: Context, body: Term, variables: tuple[V, ...]) -> dict[V, V]:
     height = body.height + 1
-    outside = {variable.data for variable in body.free.difference(variables)}
+    outside = {
+        variable.name
+        for variable in body.free.difference(variables)
+        if isinstance(variable, t.Variable)
+    }
     while any(f"b{height}.{place}" in outside for place in range(len(variables))):
         height += 1
     return {
-        variable: Term(
-            variable.op, tuple(_end(context, e) for e in variable.args), f"b{height}.{k}"
-        )
-        for k, variable in enumerate(variables)
+        own: normal_domain(context, own).renamed(f"b{height}.{k}")
+        for k, own in enumerate(variables)
     }
 
 
-def _end(context: Context, end: Term) -> Term:
-    return end if end.op == "infinity" else context.normal(end).term
+def normal_domain(context: Context, variable: V) -> V:
+    """A nameless variable over the same domain, with its ends in normal form."""
+    ends = (e if isinstance(e, t.Infinity) else context.normal(e).term for e in variable.args)
+    return variable.with_args(tuple(ends)).renamed(None)
 
 
-def canonical(context: Context, op: str, body: Poly, *variables: Term) -> Term:
-    """The binder, with its variables renamed and kept in order."""
-    names = _names(context, body.term, variables)
-    return Term(op, (context.normal(substitute(body.term, names)).term, *names.values()))
+def canonical(context: Context, binder: B) -> B:
+    """A binder whose body is in normal form, with its variables renamed and kept in order."""
+    names = _names(context, binder.body, binder.variables)
+    return binder.with_args((context.normal(substitute(binder.body, names)).term, *names.values()))
 
 
-def canonical_sum(context: Context, monomial: Monomial, indices: tuple[Term, ...]) -> Poly:
+def canonical_sum(context: Context, monomial: Monomial, indices: tuple[t.Index, ...]) -> Poly:
     """A sum over indices of one monomial. If two orders differ by a factor, the sum is 0."""
     body = as_term(monomial)
-    seen: dict[tuple[Monomial, tuple[Term, ...]], Poly] = {}
+    seen: dict[tuple[Monomial, tuple[t.Index, ...]], Poly] = {}
     for order in islice(_orders(context, monomial, indices), _MAX_ORDERS):
         names = _names(context, body, order)
         renamed = context.normal(substitute(body, names))
         term = renamed.single
         if term is None or any(atom.free.isdisjoint(names.values()) for atom, _ in term[0]):
-            return context.normal(Term("sum", (renamed.term, *names.values())))
+            return context.normal(t.Sum(renamed.term, tuple(names.values())))
         if seen.setdefault((term[0], tuple(names.values())), renamed) != renamed:
             return NIL
     (least, bound), renamed = min(seen.items(), key=lambda item: item[0])
-    return context.atom(Term("sum", (single(least).term, *bound))) * renamed.terms[least]
+    return context.atom(t.Sum(single(least).term, bound)) * renamed.terms[least]
 
 
 def _orders(
-    context: Context, monomial: Monomial, indices: tuple[Term, ...]
-) -> Iterator[tuple[Term, ...]]:
+    context: Context, monomial: Monomial, indices: tuple[t.Index, ...]
+) -> Iterator[tuple[t.Index, ...]]:
     """Indices sorted by how they are used; only ties are permuted."""
 
-    def usage(k: Term) -> tuple:
+    def usage(k: t.Index) -> tuple[Term, list[tuple[int, t.Number]]]:
         users = (
-            ((substitute(atom, {k: _MARK}) if atom.op in ("element", "entry") else atom) >> 128, e)
+            (
+                (substitute(atom, {k: _MARK}) if isinstance(atom, (t.Element, t.Entry)) else atom)
+                >> 128,
+                e,
+            )
             for atom, e in monomial
             if k in atom.free
         )
-        return context.normal(k.args[0]).term, sorted(users)
+        return context.normal(k.size).term, sorted(users)
 
     if len(indices) == 1:
         return iter([indices])

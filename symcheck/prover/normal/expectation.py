@@ -12,7 +12,7 @@ from symcheck.prover.normal.polynomial import UNIT, Monomial, Poly, as_term, sin
 from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import INSIDE, Term, call, subterms
+from symcheck.terms.term import INSIDE, Term, subterms
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -30,13 +30,17 @@ def _of_monomial(context: Context, monomial: Monomial) -> Poly:
         return UNIT
     for atom, exponent in monomial:
         whole = t.spelled_out(atom) if t.is_product(atom) else atom
-        if whole.op == "sum" and exponent > 0 and all(INSIDE not in k.free for k in whole.args[1:]):
+        if (
+            isinstance(whole, t.Sum)
+            and exponent > 0
+            and all(INSIDE not in k.free for k in whole.indices)
+        ):
             rest = as_term(times(monomial, ((atom, -1),)))
-            names = {k: t.fresh_index(k.args[0], as_term(monomial), k) for k in whole.args[1:]}
-            summand = t.mul(rest, t.substitute(whole.args[0], names))
-            return context.normal(t.total(call("mean", summand, INSIDE), *names.values()))
+            names = {k: t.fresh_index(k.size, as_term(monomial), k) for k in whole.indices}
+            summand = t.mul(rest, t.substitute(whole.body, names))
+            return context.normal(t.total(t.Mean(summand, INSIDE), *names.values()))
     value = _of_independent(context, monomial)
-    return context.atom(call("mean", as_term(monomial), INSIDE)) if value is None else value
+    return context.atom(t.Mean(as_term(monomial), INSIDE)) if value is None else value
 
 
 def _sources(atom: Term) -> set[Term]:
@@ -45,13 +49,15 @@ def _sources(atom: Term) -> set[Term]:
         return set()
     if atom == INSIDE:  # an opaque atom, which may hold any random symbol
         return {atom}
-    if atom.op == "random" or (atom.op == "element" and not any(map(_sources, atom.args[1:]))):
+    if isinstance(atom, t.Random) or (
+        isinstance(atom, t.Element) and not any(map(_sources, atom.subscripts))
+    ):
         return {atom}
     return set().union(*map(_sources, atom.args))
 
 
 def _family(source: Term) -> Term:
-    return next(part for part in subterms(source) if part.op == "var")
+    return next(part for part in subterms(source) if isinstance(part, t.Var))
 
 
 @rule("independence", notable=True)
@@ -60,7 +66,9 @@ def _of_independent(context: Context, monomial: Monomial) -> Poly | None:
 
     Two elements of an independent sequence are so where their subscripts differ.
     """
-    facts = [fact for fact in context.known.others.values() if fact.formula.op == "independent"]
+    facts = [
+        fact for fact in context.known.others.values() if isinstance(fact.formula, t.Independent)
+    ]
     uses = {atom: _sources(atom) for atom, _ in monomial}
     every = set().union(*uses.values())
     for fact in facts if len(monomial) > 1 and INSIDE not in every else ():
@@ -71,20 +79,22 @@ def _of_independent(context: Context, monomial: Monomial) -> Poly | None:
             other = [pair for pair in monomial if pair not in own]
             left, right = (set().union(*(uses[atom] for atom, _ in side)) for side in (own, other))
             pairs = [(a, b) for a in left for b in right if _family(a) == _family(b)]
-            if not other or not all(_comparable(a, b, as_term(monomial)) for a, b in pairs):
+            subscripts = [_subscripts(a, b, as_term(monomial)) for a, b in pairs]
+            if not other or not all(subscripts):
                 continue
             context.trace.used(fact.source)
-            result = t.mul(
-                *(call("mean", single(tuple(side)).term, INSIDE) for side in (own, other))
-            )
-            for a, b in pairs:
+            result = t.mul(*(t.Mean(single(tuple(side)).term, INSIDE) for side in (own, other)))
+            for (a, b), places in zip(pairs, subscripts):
                 merged = t.replace(as_term(monomial), {max(a, b): min(a, b)})
-                same = f.equal(a.args[1], b.args[1])
-                result = f.choice(same, call("mean", merged, INSIDE), result)
+                same = f.equal(*places)
+                result = f.choice(same, t.Mean(merged, INSIDE), result)
             return context.normal(result)
     return None
 
 
-def _comparable(a: Term, b: Term, around: Term) -> bool:
-    distinct = a != b and a.op == b.op == "element" and len(a.args) == len(b.args) == 2
-    return distinct and (a.free | b.free) <= around.free
+def _subscripts(a: Term, b: Term, around: Term) -> tuple[Term, ...]:
+    """Of two elements of a sequence, if they can be compared outside the term around them."""
+    match a, b:
+        case t.Element(_, (i,)), t.Element(_, (j,)) if a != b and a.free | b.free <= around.free:
+            return i, j
+    return ()

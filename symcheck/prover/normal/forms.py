@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from symcheck.prover.matrices import entries
 from symcheck.prover.normal import algebra, expectation, scalars, sums
 from symcheck.prover.normal.polynomial import Poly, constant, summed
+from symcheck.terms import term as t
 from symcheck.terms.term import Term
 
 if TYPE_CHECKING:
@@ -22,26 +23,26 @@ if TYPE_CHECKING:
 
 
 def normal(context: Context, term: Term) -> Poly:
-    match term.op:
-        case "num":
-            return constant(term.number)
-        case "add":
+    match term:
+        case t.Num():
+            return constant(term.value)
+        case t.Add():
             return summed([context.normal(arg) for arg in term.args])
-        case "mul":
+        case t.Mul():
             return context.product(*map(context.normal, term.args))
-        case "pow":
-            return algebra.rational_power(context, term.args[0], term.number)
-        case "sum" | "prod":
+        case t.Pow():
+            return algebra.rational_power(context, term.arg, term.exponent)
+        case t.Sum() | t.Prod():
             return sums.ranged(context, term)
-        case "omitting":
-            return sums.omitting(context, term.args[0], term.args[1])
-        case "unread":
-            return context.normal(term.args[0])
-        case "settled":
-            return context.atom(term.args[0])
-        case "mean":
-            return expectation.mean(context, context.normal(term.args[0]))
-        case "entry" | "trace" | "det" | "adjugate":
+        case t.Omitting():
+            return sums.omitting(context, term.product, term.place)
+        case t.Unread():
+            return context.normal(term.arg)
+        case t.Settled():
+            return context.atom(term.arg)
+        case t.Mean():
+            return expectation.mean(context, context.normal(term.body))
+        case t.Entry() | t.Trace() | t.Det() | t.Adjugate():
             return entries.normal(context, term)
     return scalars.normal(context, term)
 
@@ -51,6 +52,6 @@ def is_zero(context: Context, poly: Poly) -> bool:
     if not algebra.is_small(poly):
         poly = algebra.in_clusters(context, poly)
     top = algebra.numerator(context, poly)[0]
-    if len(top) > 1 and any(atom.op == "delta" for atom in top.atoms):
+    if len(top) > 1 and any(isinstance(atom, t.Delta) for atom in top.atoms):
         top = algebra.numerator(context, scalars.at_deltas(context, top))[0]
     return not top

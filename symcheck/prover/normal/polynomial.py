@@ -15,6 +15,7 @@ from math import gcd, lcm
 import flint
 
 from symcheck.prover.budget import spend
+from symcheck.terms import term as t
 from symcheck.terms.term import Number, Term, add, exact, mul, num, power
 
 Monomial = tuple[tuple[Term, Number], ...]  # sorted by atom; no exponent is 0
@@ -175,12 +176,14 @@ def summed(parts: Iterable[Poly]) -> Poly:
 def read(term: Term) -> Poly:
     """The polynomial whose `term` this is. Only for terms in normal form."""
     terms: dict[Monomial, Number] = {}
-    for part in term.args if term.op == "add" else (term,):
-        factors = part.args if part.op == "mul" else (part,)
+    for part in term.args if isinstance(term, t.Add) else (term,):
+        factors = part.args if isinstance(part, t.Mul) else (part,)
         pairs = (
-            (f.args[0], f.number) if f.op == "pow" else (f, 1) for f in factors if f.op != "num"
+            (f.arg, f.exponent) if isinstance(f, t.Pow) else (f, 1)
+            for f in factors
+            if not isinstance(f, t.Num)
         )
-        if coefficient := next((f.number for f in factors if f.op == "num"), 1):
+        if coefficient := next((f.value for f in factors if isinstance(f, t.Num)), 1):
             terms[tuple(sorted(pairs))] = coefficient
     result = Poly(terms)
     result._term = term

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _MAX_PEELED = 8
 
 
-def aligned_sum(context: Context, monomial: Monomial, k: Term) -> Poly | None:
+def aligned_sum(context: Context, monomial: Monomial, k: t.Index) -> Poly | None:
     for method in (_reversed, _shifted, _peeled):
         if (value := method(context, monomial, k)) is not None:
             return context.normal(value)
@@ -35,17 +35,17 @@ def _first_subscript(monomial: Monomial, k: Term) -> tuple[int, Poly] | None:
     """(±1, c): the subscript ±k + c that sets the standard, less its standard constant."""
     body, found = as_term(monomial), []
     for part in subterms(body):
-        is_subscripted = part.op in ("element", "entry")
-        if not is_subscripted and part.op not in ("add", "log", "gamma", "apply", "abs"):
+        array = part if isinstance(part, (t.Element, t.Entry)) else None
+        if not array and not isinstance(part, (t.Add, t.Log, t.Gamma, t.Apply, t.Abs)):
             continue
-        places = part.args[1:] if is_subscripted else [part] if part.op == "add" else part.args
+        places = array.subscripts if array else [part] if isinstance(part, t.Add) else part.args
         for place in places:
             line = read(place).linear_in(k) if k in place.free and place.free <= body.free else None
             if line and line[0].constant in (1, -1):
-                offset = line[1] - (part.op != "entry")
-                owner = part.args[0] if is_subscripted else t.ZERO
+                offset = line[1] - (not isinstance(part, t.Entry))
+                owner = array.array if array else t.ZERO
                 rank = (
-                    not is_subscripted,
+                    not array,
                     -line[0].offset,
                     owner,
                     len(offset - offset.offset),
@@ -60,20 +60,20 @@ def _first_subscript(monomial: Monomial, k: Term) -> tuple[int, Poly] | None:
 
 
 @rule("a sum read backwards")
-def _reversed(context: Context, monomial: Monomial, k: Term) -> Term | None:
+def _reversed(context: Context, monomial: Monomial, k: t.Index) -> Term | None:
     """Σ_{k<n} f(k) = Σ_{k<n} f(n − 1 − k)."""
     first = _first_subscript(monomial, k)
     if (
         not first
         or first[0] > 0
-        or not any(p.op in ("element", "entry") for p in subterms(as_term(monomial)))
+        or not any(isinstance(p, (t.Element, t.Entry)) for p in subterms(as_term(monomial)))
     ):
         return None
-    return t.total(substitute(as_term(monomial), {k: t.sub(k.args[0], t.add(k, t.ONE))}), k)
+    return t.total(substitute(as_term(monomial), {k: t.sub(k.size, t.add(k, t.ONE))}), k)
 
 
 @rule("a shift of the index")
-def _shifted(context: Context, monomial: Monomial, k: Term) -> Term | None:
+def _shifted(context: Context, monomial: Monomial, k: t.Index) -> Term | None:
     """Σ_{k<n} g(k + c) = Σ_{j<n+c} g(j) − Σ_{j<c} g(j), where c ≥ 0 and g is defined below c.
 
     For c = −1, 0 ≤ n: Σ_{k<n} g(k − 1) = Σ_{k<n} g(k) + g(−1) − g(n − 1), where those are defined.
@@ -86,9 +86,9 @@ def _shifted(context: Context, monomial: Monomial, k: Term) -> Term | None:
         or not integers.has_integer_terms(context, shift)
     ):
         return None
-    body, size = as_term(monomial), context.normal(k.args[0])
+    body, size = as_term(monomial), context.normal(k.size)
 
-    def over(length: Poly, by: Poly) -> tuple[Term, Term, Term]:
+    def over(length: Poly, by: Poly) -> tuple[Term, t.Index, Term]:
         j = t.fresh_index(length.term, body, k)
         place = t.sub(j, by.term)
         return substitute(body, {k: place}), j, place
@@ -101,14 +101,14 @@ def _shifted(context: Context, monomial: Monomial, k: Term) -> Term | None:
         return t.add(
             t.total(substitute(body, {k: t.add(k, t.ONE)}), k), t.sub(first_term, last_term)
         )
-    moving = [variable for variable in shift.term.free if variable.op == "index"]
+    moving = [variable for variable in shift.term.free if isinstance(variable, t.Whole)]
     if not context.has_signs(shift, f.NONNEGATIVE) or not (size + shift).term.free.isdisjoint(
         moving
     ):
         return None
     head, j, place = over(shift, shift)
     count = shift.constant
-    places = (
+    places: list[Term] = (
         [t.num(-step - 1) for step in range(int(count))] if count and count <= _MAX_PEELED else []
     )
     if not all(is_defined_at(context, single(monomial), k, at) for at in places or [place]):
@@ -117,9 +117,9 @@ def _shifted(context: Context, monomial: Monomial, k: Term) -> Term | None:
     return t.sub(t.total(*over(size + shift, shift)[:2]), dropped)
 
 
-def _one_less(context: Context, body: Term, k: Term) -> tuple[Term, Term, Term] | None:
+def _one_less(context: Context, body: Term, k: t.Index) -> tuple[Term, t.Index, Term] | None:
     """The body over a range one shorter, its index, and the last term."""
-    size = context.normal(k.args[0])
+    size = context.normal(k.size)
     if size.constant is not None or not 1 <= size.offset <= _MAX_PEELED:
         return None
     if not context.has_signs(size - 1, f.NONNEGATIVE):
@@ -129,9 +129,9 @@ def _one_less(context: Context, body: Term, k: Term) -> tuple[Term, Term, Term] 
 
 
 @rule("the last term of a sum")
-def _peeled(context: Context, monomial: Monomial, k: Term) -> Term | None:
+def _peeled(context: Context, monomial: Monomial, k: t.Index) -> Term | None:
     """Σ_{k<n+1} f(k) = Σ_{k<n} f(k) + f(n), where n ≥ 0 and f(n) is defined."""
-    body, size = as_term(monomial), context.normal(k.args[0])
+    body, size = as_term(monomial), context.normal(k.size)
     if shorter := _one_less(context, body, k):
         return t.add(t.total(*shorter[:2]), shorter[2])
     if size.constant is not None or not -_MAX_PEELED <= size.offset <= -1:
@@ -143,14 +143,14 @@ def _peeled(context: Context, monomial: Monomial, k: Term) -> Term | None:
 
 
 @rule("a product read backwards")
-def reversed_product(context: Context, base: Term, k: Term) -> Term | None:
+def reversed_product(context: Context, base: Term, k: t.Index) -> Term | None:
     """Π_{k<n} f(k) = Π_{k<n} f(n − 1 − k)."""
     turned = unwrap(_reversed)(context, ((base, 1),), k)
-    return turned and t.call("prod", *turned.args)
+    return t.Prod(turned.body, turned.indices) if turned else None
 
 
 @rule("the last factor of a product")
-def peeled_product(context: Context, base: Term, k: Term) -> Term | None:
+def peeled_product(context: Context, base: Term, k: t.Index) -> Term | None:
     """Π_{k<n+1} f(k) = Π_{k<n} f(k) · f(n), where n ≥ 0."""
     shorter = _one_less(context, base, k)
-    return shorter and t.mul(t.call("prod", *shorter[:2]), shorter[2])
+    return shorter and t.mul(t.Prod(shorter[0], (shorter[1],)), shorter[2])

@@ -18,13 +18,13 @@ from symcheck.terms.lower import Scope
 from symcheck.terms.term import Term
 
 _MAX_LEFTOVER = 400
-_COSTLY = ("gamma", "polygamma", "binomial", "floor", "power", "pow")
+_COSTLY = (t.Gamma, t.Polygamma, t.Binomial, t.Floor, t.Power, t.Pow)
 
 
 def as_line(context: Context, scope: Scope, term: Term, heaviest: float) -> Basic | None:
     """The normal form of a term as a line, unless it is too long to read."""
-    if term.op == "matrix":
-        normal = normal_matrix(context, term)
+    if isinstance(term, t.Matrix):
+        normal: Term = normal_matrix(context, term)
     else:
         normal = algebra.simplest(context, context.normal(term)).term
     if normal.weight > heaviest or _is_costly_to_build(normal):
@@ -34,9 +34,14 @@ def as_line(context: Context, scope: Scope, term: Term, heaviest: float) -> Basi
 
 def _is_costly_to_build(term: Term) -> bool:
     """SymPy would work out Γ(10⁹) digit by digit."""
-    calls = (part for part in t.subterms(term) if part.op in _COSTLY and not part.free)
+    calls = (part for part in t.subterms(term) if isinstance(part, _COSTLY) and not part.free)
     parts = (part for own in calls for part in t.subterms(own))
-    return any(part.op in ("num", "pow") and abs(int(part.number)) > 1000 for part in parts)
+    numbers = (
+        p.value if isinstance(p, t.Num) else p.exponent
+        for p in parts
+        if isinstance(p, (t.Num, t.Pow))
+    )
+    return any(abs(int(number)) > 1000 for number in numbers)
 
 
 def leftover(context: Context, scope: Scope, claim: Claim) -> Basic | None:
@@ -46,7 +51,7 @@ def leftover(context: Context, scope: Scope, claim: Claim) -> Basic | None:
         sides = claim.after.args if isinstance(claim.after, sympy.Rel) else ()
     with suppress(Unsupported, InputError, OutOfBudget, TypeError, ValueError):
         a, b = map(scope.value, sides)
-        if a.op != "matrix":
+        if not isinstance(a, t.Matrix) or not isinstance(b, t.Matrix):
             return as_line(context, scope, t.sub(a, b), _MAX_LEFTOVER)
 
         def gap(i: Term, j: Term) -> Term:

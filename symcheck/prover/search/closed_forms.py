@@ -19,6 +19,7 @@ from symcheck.prover.normal.readback import as_line
 from symcheck.prover.search import strategy
 from symcheck.prover.tactics import optima
 from symcheck.terms import formulas as f
+from symcheck.terms import term as t
 from symcheck.terms.domain import requirements
 from symcheck.terms.lower import Scope
 from symcheck.terms.premises import Premises
@@ -56,9 +57,9 @@ def closed(value: Basic, lines: Sequence[Basic], assumptions: Sequence[Basic]) -
 
 def _form(context: Context, scope: Scope, value: Basic) -> Basic | None:
     term = scope.value(value)
-    if term.op == "limit" and not isinstance(far := limits.limit(context, *term.args), Poly):
+    if isinstance(term, t.Limit) and not isinstance(far := limits.limit(context, *term.args), Poly):
         return S.Infinity if far == f.POSITIVE else S.NegativeInfinity
-    if mentions(term, "extremum"):
+    if mentions(term, t.Extremum):
         context = optima.with_best_values(
             context, lambda inner, goal: strategy.proves(inner, goal, 8)
         )

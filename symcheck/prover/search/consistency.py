@@ -50,7 +50,9 @@ def _is_contradictory(formulas: list[Term]) -> bool:
         context = context.assume(*(own for whole in formulas for own in _instances(context, whole)))
         existing = (leaf.formula for fact in context.facts for leaf in leaves_of(fact))
         return strategy.proves(context, f.FALSE, 5) or any(
-            _does_not_exist(context, formula) for formula in existing if formula.op == "exists"
+            _does_not_exist(context, formula)
+            for formula in existing
+            if isinstance(formula, t.Exists)
         )
 
     return bool(attempt(work, 0.4))
@@ -68,12 +70,12 @@ def _does_not_exist(context: Context, formula: Term) -> bool:
 def _instances(context: Context, formula: Term) -> Iterator[Term]:
     """What holds at every index holds at the first and the last."""
     for leaf in leaves_of(Fact(formula)):
-        if leaf.formula.op == "all" and (k := leaf.formula.args[1]).op == "index":
+        if isinstance(leaf.formula, t.All) and isinstance(k := leaf.formula.variable, t.Whole):
             places = [t.ONE]
-            if k.args:
-                if k.args[0] == t.INFINITY or not context.decide(f.signed(k.args[0], f.POSITIVE)):
+            if isinstance(k, t.Index):
+                if k.size == t.INFINITY or not context.decide(f.signed(k.size, f.POSITIVE)):
                     continue
-                places = [t.ZERO, t.sub(k.args[0], t.ONE)]
+                places = [t.ZERO, t.sub(k.size, t.ONE)]
             for place in places:
-                yield (instance := t.substitute(leaf.formula.args[0], {k: place}))
+                yield (instance := t.substitute(leaf.formula.body, {k: place}))
                 yield from _instances(context, instance)

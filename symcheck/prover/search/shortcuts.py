@@ -14,31 +14,33 @@ from symcheck.terms.term import Term
 
 def is_trivially_true(context: Context, formula: Term) -> bool:
     """By the form of a term alone: 1 + exp(z) is positive, whatever z is."""
-    match formula.op:
-        case "all":
-            return is_trivially_true(context, formula.args[0])
-        case "and" | "or":
+    match formula:
+        case t.All():
+            return is_trivially_true(context, formula.body)
+        case t.And() | t.Or():
             parts = (is_trivially_true(context, part) for part in formula.args)
-            return all(parts) if formula.op == "and" else any(parts)
-        case "signed":
-            return f.within(_outward_signs(context, formula.args[0]), f.allowed(formula))
-    return formula.op == "integer" and bool(formula.data) and formula.args[0].op == "index"
+            return all(parts) if isinstance(formula, t.And) else any(parts)
+        case t.Signed():
+            return f.within(_outward_signs(context, formula.arg), formula.allowed)
+    return (
+        isinstance(formula, t.Integer) and bool(formula.holds) and isinstance(formula.arg, t.Whole)
+    )
 
 
 def _outward_signs(context: Context, term: Term) -> f.Signs:
     parts = (_outward_signs(context, part) for part in term.args)
-    match term.op:
-        case "exp":
+    match term:
+        case t.Exp():
             return f.POSITIVE
-        case "add" | "mul":
-            return reduce(signs.added if term.op == "add" else signs.multiplied, parts)
-        case "pow" if isinstance(term.number, int):
-            return signs.powered(next(parts), term.number)
-        case "sum":
-            return signs.of_total(context, next(parts), *term.args[1:])
-        case "prod" | "power":
+        case t.Add() | t.Mul():
+            return reduce(signs.added if isinstance(term, t.Add) else signs.multiplied, parts)
+        case t.Pow() if isinstance(term.exponent, int):
+            return signs.powered(next(parts), term.exponent)
+        case t.Sum():
+            return signs.of_total(context, next(parts), *term.indices)
+        case t.Prod() | t.Power():
             return f.POSITIVE if next(parts) == f.POSITIVE else f.ANY
-        case "num" | "var" | "pi":
+        case t.Num() | t.Var() | t.Pi():
             return context.signs(context.normal(term))
     return f.ANY
 
@@ -48,12 +50,16 @@ def are_multiples(context: Context, a: Term, b: Term) -> bool:
     """p = 0 ⇔ c·p = 0 where c ≠ 0, and p ≥ 0 ⇔ c·p ≥ 0 where c > 0; also entry by entry."""
     first, second = Universal.of(a, None), Universal.of(b, None)
     ranges = ([k.args for k in each.variables] for each in (first, second))
-    if first.body.op != "signed" or second.body.op != "signed" or next(ranges) != next(ranges):
+    if (
+        not isinstance(first.body, t.Signed)
+        or not isinstance(second.body, t.Signed)
+        or next(ranges) != next(ranges)
+    ):
         return False
-    if any(k.op != "index" for k in first.variables + second.variables):
+    if any(not isinstance(k, t.Whole) for k in first.variables + second.variables):
         return False
     other = t.substitute(second.body, dict(zip(second.variables, first.variables)))
-    p, q = (context.factored(context.normal(body.args[0])) for body in (first.body, other))
+    p, q = (context.factored(context.normal(body.arg)) for body in (first.body, other))
     if not p.coefficient or not q.coefficient:
         return False
     ratio, divisors = p * q**-1, {base for base, e in p.powers + q.powers if e < 0}
@@ -63,9 +69,7 @@ def are_multiples(context: Context, a: Term, b: Term) -> bool:
         if own & f.NULL:
             return False
         possible = signs.multiplied(possible, signs.powered(own, exponent))
-    same, turned = (
-        f.allowed(first.body) == s for s in (f.allowed(other), f.flipped(f.allowed(other)))
-    )
+    same, turned = (first.body.allowed == s for s in (other.allowed, f.flipped(other.allowed)))
     return (
         (same or not possible & f.POSITIVE)
         and (turned or not possible & f.NEGATIVE)
@@ -83,8 +87,10 @@ def have_equal_factors(context: Context, a: Term, b: Term) -> bool:
 
 def _is_long_product(term: Term) -> bool:
     def length(part: Term) -> int:
-        if part.op == "pow":
-            return int(part.number) * length(part.args[0])
-        return sum(map(length, part.args)) if part.op == "mul" else int(part.op == "add")
+        if isinstance(part, t.Pow):
+            return int(part.exponent) * length(part.arg)
+        return (
+            sum(map(length, part.args)) if isinstance(part, t.Mul) else int(isinstance(part, t.Add))
+        )
 
     return length(term) > 5

@@ -6,6 +6,7 @@ costs decide only what can be proved, and how soon.
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from symcheck.errors import Unsupported
 from symcheck.prover.analysis import convergence, limits
@@ -32,11 +33,11 @@ from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import INSIDE, Term, substitute
 
-Tactic = tuple[Callable[[Context, Goal], bool], int]  # and how much depth it takes
+Tactic = tuple[Callable[[Context, Goal[Any]], bool], int]  # and how much depth it takes
 
 DEPTHS = (0, 2, 5, 8, 11)
-_TACTICS: dict[str, tuple[Tactic, ...]] = {
-    "signed": (
+_TACTICS: dict[type[Term], tuple[Tactic, ...]] = {
+    t.Signed: (
         (structure.by_written_signs, 1),
         (averages.by_gibbs, 1),
         (averages.by_variance, 1),
@@ -63,23 +64,23 @@ _TACTICS: dict[str, tuple[Tactic, ...]] = {
         (calculus.by_mean_value, 4),
         (calculus.by_induction, 4),
     ),
-    "all": ((linear.by_multiplying, 2), (linear.by_length, 3)),
-    "definite": ((linear.by_quadratic_form, 1),),
-    "attained": ((optima.by_rescaling, 1), (optima.by_exhibiting, 1)),
-    "exists": (
+    t.All: ((linear.by_multiplying, 2), (linear.by_length, 3)),
+    t.Definite: ((linear.by_quadratic_form, 1),),
+    t.Attained: ((optima.by_rescaling, 1), (optima.by_exhibiting, 1)),
+    t.Exists: (
         (convergence.by_convergence, 0),
         (congruence.by_existing_twin, 2),
         (cases.by_parameter_signs, 1),
     ),
-    "alike": (
+    t.Alike: (
         (limits.by_like_limits, 0),
         (congruence.by_equal_limits, 2),
         (cases.by_parameter_signs, 1),
     ),
-    "diverges": ((limits.by_growth, 0), (cases.by_parameter_signs, 1)),
-    "eventually": ((limits.by_eventual_signs, 0), (cases.by_parameter_signs, 1)),
+    t.Diverges: ((limits.by_growth, 0), (cases.by_parameter_signs, 1)),
+    t.Eventually: ((limits.by_eventual_signs, 0), (cases.by_parameter_signs, 1)),
     # Only the empty one, FALSE, comes here.
-    "or": ((convergence.by_divergence, 0), (cases.by_assumed_cases, 2), (arithmetic.by_solver, 3)),
+    t.Or: ((convergence.by_divergence, 0), (cases.by_assumed_cases, 2), (arithmetic.by_solver, 3)),
 }
 
 
@@ -110,8 +111,8 @@ def holds(context: Context, formula: Term, depth: int) -> bool:
 
 
 def _holds(context: Context, formula: Term, depth: int) -> bool:
-    if formula.op == "signed" and f.allowed(formula) in (f.NEGATIVE, f.NONPOSITIVE):
-        turned = f.signed(t.neg(formula.args[0]), f.flipped(f.allowed(formula)))
+    if isinstance(formula, t.Signed) and formula.allowed in (f.NEGATIVE, f.NONPOSITIVE):
+        turned = f.signed(t.neg(formula.arg), f.flipped(formula.allowed))
         return holds(context, turned, depth)
     try:
         if (answer := _at_once(context, formula, depth)) is not None:
@@ -123,7 +124,7 @@ def _holds(context: Context, formula: Term, depth: int) -> bool:
             (congruence.by_equal_limits, 2),
         )
     else:
-        tactics = _TACTICS.get(formula.op, ())
+        tactics = _TACTICS.get(type(formula), ())
     for tactic, cost in tactics:
         if cost <= depth:
             goal = Goal(context, formula, partial(holds, depth=depth - cost))
@@ -132,7 +133,7 @@ def _holds(context: Context, formula: Term, depth: int) -> bool:
     return False
 
 
-def _try(tactic: Callable[[Context, Goal], bool], goal: Goal) -> bool:
+def _try(tactic: Callable[[Context, Goal[Any]], bool], goal: Goal[Term]) -> bool:
     try:
         return tactic(goal.context, goal)
     except Unsupported:
@@ -141,32 +142,32 @@ def _try(tactic: Callable[[Context, Goal], bool], goal: Goal) -> bool:
 
 def _at_once(context: Context, formula: Term, depth: int) -> bool | None:
     """The answer that logic and normal forms give, or None if tactics should be tried."""
-    if formula.op != "signed" and is_trivially_true(context, formula):
+    if not isinstance(formula, t.Signed) and is_trivially_true(context, formula):
         return True
-    match formula.op:
-        case "signed":
-            written = structure.sides(formula.args[0])
-            if written and f.allowed(formula) & f.NULL and have_equal_factors(context, *written):
+    match formula:
+        case t.Signed():
+            written = structure.sides(formula.arg)
+            if written and formula.allowed & f.NULL and have_equal_factors(context, *written):
                 return True
-            poly = context.normal(formula.args[0])
-            if f.allowed(formula) & f.NULL and context.is_zero(poly):
+            poly = context.normal(formula.arg)
+            if formula.allowed & f.NULL and context.is_zero(poly):
                 return True
             if t.UNDEFINED in poly.atoms:  # it is to hold only where it is defined
                 return True
             if (answer := context.decide(formula)) is False:
                 return holds(context, f.FALSE, depth) if depth > 4 else False
             return answer
-        case "integer":
+        case t.Integer():
             return bool(context.decide(formula))
-        case "and":
+        case t.And():
             return _each(context, formula.args, depth)
-        case "or" if formula.args:
+        case t.Or() if formula.args:
             return _any(context, formula, depth)
-        case "all":
+        case t.All():
             if _is_known(context, formula) or _trivially_everywhere(context, formula):
                 return True
             return _every(context, formula, depth) or None
-        case "not":
+        case t.Not():
             return _is_known(context, formula) or holds(
                 context.assume(*formula.args), f.FALSE, depth
             )
@@ -193,7 +194,7 @@ def _any(context: Context, formula: Term, depth: int) -> bool:
         return True
     if not parts:
         return holds(context, f.FALSE, depth)
-    guarded = [part for part in parts if part.op == "and" and len(part.args) > 1]
+    guarded = [part for part in parts if isinstance(part, t.And) and len(part.args) > 1]
     for chosen in guarded[-1:] or parts[::-1][: 1 + (depth > 2)]:
         others = (f.negation(part) for part in formula.args if part != chosen)
         if holds(context.assume(*others), chosen, depth):
@@ -202,29 +203,35 @@ def _any(context: Context, formula: Term, depth: int) -> bool:
     return depth >= 2 and cases.by_assumed_cases(context, goal)
 
 
-def _trivially_everywhere(context: Context, formula: Term) -> bool:
+def _trivially_everywhere(context: Context, formula: t.All) -> bool:
     """No fact mentions a bound index, so while none is added it is as good as a fresh one."""
     body = Universal.of(formula, None).body
-    if body.op == "signed" and f.allowed(body) & f.NULL:
-        plain = all(k.op == "index" for k in Universal.of(formula, None).variables)
-        if plain and context.is_zero(context.normal(body.args[0])):
+    if isinstance(body, t.Signed) and body.allowed & f.NULL:
+        plain = all(isinstance(k, t.Whole) for k in Universal.of(formula, None).variables)
+        if plain and context.is_zero(context.normal(body.arg)):
             return True
     return bool(context.decide(formula))
 
 
-def _every(context: Context, formula: Term, depth: int) -> bool:
-    body, variable = formula.args
-    if variable.op == "index" and variable.args and context.normal(variable.args[0]).constant == 1:
+def _every(context: Context, formula: t.All, depth: int) -> bool:
+    body, variable = formula.body, formula.variable
+    if isinstance(variable, t.Index) and context.normal(variable.size).constant == 1:
         return holds(context, substitute(body, {variable: t.ZERO}), depth)
-    if not depth and variable.op == "index" and Universal.of(formula, None).body.op == "signed":
+    if (
+        not depth
+        and isinstance(variable, t.Whole)
+        and isinstance(Universal.of(formula, None).body, t.Signed)
+    ):
         return False
     context, k = sums.at_any(context, variable, formula)
     like = [
-        Fact(substitute(leaf.formula.args[0], {variable: k}), leaf.source)
+        Fact(substitute(leaf.formula.body, {variable: k}), leaf.source)
         for leaf in context.known.leaves
-        if variable.op == "var" and leaf.formula.op == "all" and leaf.formula.args[1] == variable
+        if isinstance(variable, t.Var)
+        and isinstance(leaf.formula, t.All)
+        and leaf.formula.variable == variable
     ]
-    if k.op == "index" and k.args and k.args[0] != t.INFINITY:
-        nonempty = f.signed(k.args[0], f.POSITIVE)
+    if isinstance(k, t.Index) and k.size != t.INFINITY:
+        nonempty = f.signed(k.size, f.POSITIVE)
         like += [] if context.decide(nonempty) else [Fact(nonempty)]
     return holds(context.extended(*like), substitute(body, {variable: k}), depth)

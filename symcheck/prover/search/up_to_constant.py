@@ -29,19 +29,21 @@ def up_to_constant(context: Context, scope: Scope, claim: Claim) -> tuple[Contex
         ):
             raise Unsupported("a constant, where an assumed equation ties symbols to the variables")
     variables = map(scope.names.variable, claim.variables)
-    primed = {variable: Term("var", (), f"{variable.data}′") for variable in variables}
+    primed = {variable: t.Var(f"{variable.name}′") for variable in variables}
     moved = (fact for fact in context.facts if not fact.formula.free.isdisjoint(primed))
     both = context.extended(*(Fact(t.substitute(x.formula, primed), x.source) for x in moved))
     a, b = scope.value(claim.before), scope.value(claim.after)
-    places: list[tuple[Term, ...]] = [(), ()]
+    places: list[tuple[t.Index, ...]] = [(), ()]
     if shape_of(claim.before):
         if not all(size.free.isdisjoint(primed) for size in t.dimensions(a)):
             raise Unsupported("a constant that is free of a size")
         places = [
-            tuple(t.index(f"{name}{k}", size) for k, size in enumerate(t.dimensions(a)))
+            tuple(t.Index(size, f"{name}{k}") for k, size in enumerate(t.dimensions(a)))
             for name in ("here", "there" if claim.relation == Relation.PROPORTIONAL else "here")
         ]
-    (a, b), (c, d) = ([t.entry_of(x, *at) if at else x for x in (a, b)] for at in places)
+    (a, b), (c, d) = (
+        [t.entry_of(x, *at) if isinstance(x, t.Matrix) else x for x in (a, b)] for at in places
+    )
     c, d = t.substitute(c, primed), t.substitute(d, primed)
     if claim.relation == Relation.UP_TO_CONSTANT:
         return both, f.for_all(f.equal(t.sub(a, b), t.sub(c, d)), *places[0])

@@ -11,7 +11,7 @@ from symcheck.prover.normal.polynomial import Poly
 from symcheck.prover.rules import rule
 from symcheck.prover.search.shortcuts import are_multiples
 from symcheck.prover.tactics import lemmas
-from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.prover.tactics.goal import Goal, SignGoal, defined_parts
 from symcheck.prover.tactics.smt import Problem
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
@@ -22,7 +22,7 @@ _MAX_TERMS = 150
 
 
 @rule("real arithmetic", notable=True)
-def by_solver(context: Context, goal: Goal) -> bool:
+def by_solver(context: Context, goal: Goal[Term]) -> bool:
     """A goal holds if z3 finds that no real values of the atoms meet the facts and fail it."""
     key = ("solver", goal.formula)
     if key not in context.goals:
@@ -31,7 +31,7 @@ def by_solver(context: Context, goal: Goal) -> bool:
     return context.goals[key]
 
 
-def by_one_lemma(context: Context, goal: Goal) -> bool:
+def by_one_lemma(context: Context, goal: SignGoal) -> bool:
     """Spares the solver where the goal is a classic inequality as it stands."""
     if goal.allowed != f.NONNEGATIVE:
         return False
@@ -42,17 +42,17 @@ def by_one_lemma(context: Context, goal: Goal) -> bool:
     return False
 
 
-def _solve(context: Context, goal: Goal) -> bool:
-    term = goal.term if goal.formula.op == "signed" else t.ZERO
+def _solve(context: Context, goal: Goal[Term]) -> bool:
+    term = goal.formula.arg if isinstance(goal.formula, t.Signed) else t.ZERO
     if len(context.normal(term)) > _MAX_TERMS:
         return False
     known = [leaf.formula for leaf in context.known.leaves]
-    written = [formula.args[0] for formula in known if formula.op == "signed"]
+    written = [formula.arg for formula in known if isinstance(formula, t.Signed)]
     near = term.free.union(*(formula.free for formula in known if formula.free & term.free))
     written = [part for part in written if part.free & near or term == t.ZERO]
     if _follows(context, goal.formula, term, [], written):
         return True
-    gathered: list[Term] = []
+    gathered: list[t.Signed] = []
     kinds: list[str] = []
     for kind, more in lemmas.about(context, term, written):
         tries = [([kind], more), *([([*kinds, kind], gathered + more)] if gathered else [])]
@@ -65,12 +65,16 @@ def _solve(context: Context, goal: Goal) -> bool:
 
 
 def _follows(
-    context: Context, formula: Term, term: Term, extra: list[Term], written: list[Term]
+    context: Context, formula: Term, term: Term, extra: list[t.Signed], written: list[Term]
 ) -> bool:
-    polys = [context.normal(part) for part in (term, *(lemma.args[0] for lemma in extra))]
+    polys = [context.normal(part) for part in (term, *(lemma.arg for lemma in extra))]
     facts = _related(context, polys)
     wanted = context.normal(term)
-    if formula.op == "signed" and not extra and _is_hopeless(context, wanted, formula, facts):
+    if (
+        isinstance(formula, t.Signed)
+        and not extra
+        and _is_hopeless(context, wanted, formula, facts)
+    ):
         return False
     problem = Problem(context)
     for known in (*extra, *(fact.formula for fact in facts)):
@@ -83,11 +87,13 @@ def _follows(
     return True
 
 
-def _is_hopeless(context: Context, poly: Poly, formula: Term, facts: list[Fact]) -> bool:
+def _is_hopeless(context: Context, poly: Poly, formula: t.Signed, facts: list[Fact]) -> bool:
     """Saves loading the solver: an identity in free atoms would have cancelled already."""
-    if f.allowed(formula) != f.NULL or t.mentions(poly.term, "abs", "sign", "delta", "floor"):
+    if formula.allowed != f.NULL or t.mentions(poly.term, t.Abs, t.Sign, t.Delta, t.Floor):
         return False
-    tight = (fact.formula.op == "or" or f.allowed(fact.formula) & f.NULL for fact in facts)
+    tight = (
+        not isinstance(fact.formula, t.Signed) or fact.formula.allowed & f.NULL for fact in facts
+    )
     return not any(tight)
 
 
@@ -115,7 +121,11 @@ def _related(context: Context, polys: list[Poly]) -> list[Fact]:
 
 def _atoms(term: Term) -> set[Term]:
     found = set(defined_parts(term))
-    return {part for part in found if part.free and part.op not in ("add", "mul", "pow", "signed")}
+    return {
+        part
+        for part in found
+        if part.free and not isinstance(part, (t.Add, t.Mul, t.Pow, t.Signed))
+    }
 
 
 def _readable(context: Context) -> Iterator[tuple[Term, Hashable]]:
@@ -124,22 +134,22 @@ def _readable(context: Context) -> Iterator[tuple[Term, Hashable]]:
         if len(poly := context.normal(fact.poly.term)) <= _MAX_TERMS and poly.term.free:
             yield f.signed(poly.term, fact.signs), fact.source
     for clause in list(context.known.clauses.values()):
-        if (normal := _in_normal_form(context, clause.formula)) is not None and normal.op == "or":
+        if (normal := _in_normal_form(context, clause.formula)) is not None and isinstance(
+            normal, t.Or
+        ):
             yield normal, clause.source
 
 
 def _in_normal_form(context: Context, formula: Term) -> Term | None:
-    if formula.op == "signed":
-        poly = context.normal(formula.args[0])
+    if isinstance(formula, t.Signed):
+        poly = context.normal(formula.arg)
         return (
-            f.signed(poly.term, f.allowed(formula))
-            if definedness.is_defined(context, poly)
-            else None
+            f.signed(poly.term, formula.allowed) if definedness.is_defined(context, poly) else None
         )
-    if formula.op not in ("and", "or"):
+    if not isinstance(formula, (t.And, t.Or)):
         return None
     parts = [_in_normal_form(context, part) for part in formula.args]
     readable = [part for part in parts if part is not None]
-    if formula.op == "and":
+    if isinstance(formula, t.And):
         return f.both(*readable)
     return f.either(*readable) if len(readable) == len(parts) else None

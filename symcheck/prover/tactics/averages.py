@@ -12,49 +12,49 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
 from symcheck.prover.normal.polynomial import Poly, as_term, read, single, times, without
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal
+from symcheck.prover.tactics.goal import SignGoal
 from symcheck.prover.tactics.summands import at_any, opened
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import INFINITY, ZERO, Term, call, substitute
+from symcheck.terms.term import INFINITY, ZERO, Term, substitute
 
 _GUESSES = 4
-Member = tuple[Context, tuple[Term, ...]]  # arbitrary indices, and the context that knows them
+Member = tuple[Context, tuple[t.Index, ...]]  # arbitrary indices, and the context that knows them
 
 
-def _finite_sums(poly: Poly) -> Iterator[tuple[Term, Poly, int]]:
+def _finite_sums(poly: Poly) -> Iterator[tuple[t.Sum, Poly, int]]:
     """Each sum in a monomial, with the rest of the monomial and its exponent; the deepest first."""
     found = [
         (atom, single(without(monomial, atom), scale), int(exponent))
         for monomial, scale in poly
         for atom, exponent in monomial
-        if atom.op == "sum" and exponent in (1, 2)
-        if all(k.args[0] != INFINITY and k.args[0].free <= atom.free for k in atom.args[1:])
+        if isinstance(atom, t.Sum) and exponent in (1, 2)
+        if all(k.size != INFINITY and k.size.free <= atom.free for k in atom.indices)
     ]
     yield from sorted(found, key=lambda entry: -len(entry[0].args))
 
 
-def _at_any(context: Context, total: Term, around: Term) -> tuple[Member, Poly]:
-    indices: list[Term] = []
-    for k in total.args[1:]:
+def _at_any(context: Context, total: t.Sum, around: Term) -> tuple[Member, Poly]:
+    indices: list[t.Index] = []
+    for k in total.indices:
         context, own = at_any(context, k, around, *indices)
         indices.append(own)
-    body = substitute(total.args[0], dict(zip(total.args[1:], indices)))
+    body = substitute(total.body, dict(zip(total.indices, indices)))
     return (context, tuple(indices)), context.normal(body)
 
 
 def _is_weight(context: Context, member: Member, weight: Poly) -> bool:
     """Whether it is defined and positive at every index, of which there are some."""
     inner, indices = member
-    nonempty = all(context.has_signs(context.normal(k.args[0]), f.POSITIVE) for k in indices)
+    nonempty = all(context.has_signs(context.normal(k.size), f.POSITIVE) for k in indices)
     defined = nonempty and definedness.is_defined(inner, weight)
     return defined and inner.has_signs(weight, f.POSITIVE)
 
 
 @rule("Gibbs' inequality", notable=True)
-def by_gibbs(context: Context, goal: Goal) -> bool:
+def by_gibbs(context: Context, goal: SignGoal) -> bool:
     """Σw·u ≥ −W·log(Σw·exp(−u)/W), where every w > 0 and W = Σw. It is Jensen's for log."""
-    if not goal.is_inequality or not t.mentions(goal.poly.term, "log"):
+    if not goal.is_inequality or not t.mentions(goal.poly.term, t.Log):
         return False
     for member, weight in islice(_weights_of_logs(context, goal.poly), _GUESSES):
         inner, indices = member
@@ -62,8 +62,8 @@ def by_gibbs(context: Context, goal: Goal) -> bool:
         if not definedness.is_defined(inner, u):
             continue
         mass, mean = (t.total(t.mul(weight.term, g), *indices) for g in (t.ONE, u.term))
-        tilted = t.total(t.mul(weight.term, call("exp", t.neg(u.term))), *indices)
-        bound = t.neg(t.mul(mass, call("log", t.div(tilted, mass))))
+        tilted = t.total(t.mul(weight.term, t.Exp(t.neg(u.term))), *indices)
+        bound = t.neg(t.mul(mass, t.Log(t.div(tilted, mass))))
         rest = goal.poly + context.normal(t.sub(bound, mean))
         if len(rest) < len(goal.poly) + 2 and goal.shows(f.signed(rest.term, goal.allowed)):
             return True
@@ -73,11 +73,11 @@ def by_gibbs(context: Context, goal: Goal) -> bool:
 def _weights_of_logs(context: Context, poly: Poly) -> Iterator[tuple[Member, Poly]]:
     seen = set()
     for total, rest, exponent in _finite_sums(poly):
-        if exponent != 1 or not any(atom.op == "log" for atom in read(total.args[0]).atoms):
+        if exponent != 1 or not any(isinstance(atom, t.Log) for atom in read(total.body).atoms):
             continue
         member, body = _at_any(context, total, poly.term)
         for monomial, _ in body:
-            factors = single(tuple(pair for pair in monomial if pair[0].op != "log"))
+            factors = single(tuple(pair for pair in monomial if not isinstance(pair[0], t.Log)))
             for weight in (factors * rest, -factors * rest):
                 if weight not in seen and _is_weight(context, member, weight):
                     seen.add(weight)
@@ -101,7 +101,7 @@ def _share(member: Member, poly: Poly, weight: Term) -> Term:
 
 
 @rule("the variance is not negative", notable=True)
-def by_variance(context: Context, goal: Goal) -> bool:
+def by_variance(context: Context, goal: SignGoal) -> bool:
     """Σs²/w ≥ (Σs)²/Σw, where every w > 0. With s = w·x, that is E[x²] ≥ E[x]²."""
     sums = list(_finite_sums(goal.poly)) if goal.is_inequality else []
     squared = [total for total, _, exponent in sums if exponent == 2]
@@ -109,13 +109,13 @@ def by_variance(context: Context, goal: Goal) -> bool:
         (total, other, scale)
         for total in squared
         for other, scale, exponent in sums
-        if exponent == 1 and [k.args for k in other.args[1:]] == [k.args for k in total.args[1:]]
+        if exponent == 1 and [k.args for k in other.indices] == [k.args for k in total.indices]
         if context.has_signs(scale, f.POSITIVE) and definedness.is_defined(context, scale)
     )
     for total, other, scale in islice(pairs, _GUESSES):
         member, s = _at_any(context, total, goal.poly.term)
         inner, indices = member
-        a = inner.normal(substitute(other.args[0], dict(zip(other.args[1:], indices))))
+        a = inner.normal(substitute(other.body, dict(zip(other.indices, indices))))
         if not (s.single and a.single and definedness.is_defined(inner, s)):
             continue
         reciprocal = tuple((atom, -exponent) for atom, exponent in a.single[0])

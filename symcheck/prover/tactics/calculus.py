@@ -7,7 +7,7 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness, integers
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.prover.tactics.goal import SignGoal, defined_parts
 from symcheck.prover.tactics.squares import stationary_point
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
@@ -15,18 +15,18 @@ from symcheck.terms.differentiate import differentiate
 from symcheck.terms.regularity import Level, regular
 from symcheck.terms.term import ONE, ZERO, Term, substitute, subterms
 
-_TRANSCENDENTAL = ("exp", "log", "sin", "cos", "atan", "erf", "gamma", "polygamma")
+_TRANSCENDENTAL = (t.Exp, t.Log, t.Sin, t.Cos, t.Atan, t.Erf, t.Gamma, t.Polygamma)
 _MAX_ANCHORS = 4
-_INDUCTION = f.mark("induction")
+_INDUCTION = t.Mark("induction")
 
 
 @rule("the mean value theorem", notable=True)
-def by_mean_value(context: Context, goal: Goal) -> bool:
+def by_mean_value(context: Context, goal: SignGoal) -> bool:
     """h(x) − h(a) = (x − a)·h′(ξ) for a ξ between a and x, where h is smooth between them."""
     if goal.allowed == f.NONZERO or goal.poly.term.weight > 120:
         return False
     whole = goal.poly.term
-    between = context.fresh(Term("var"), whole)
+    between = context.fresh(t.Var(None), whole)
     for x, anchor in islice(_anchors(context, whole, goal.allowed), _MAX_ANCHORS):
         h = t.replace(whole, {x: between})
         if goal.shows(*(_on_one_side(goal, h, between, x, anchor, side) for side in (1, -1, 0))):
@@ -34,7 +34,7 @@ def by_mean_value(context: Context, goal: Goal) -> bool:
     return False
 
 
-def _on_one_side(goal: Goal, h: Term, between: Term, x: Term, anchor: Term, side: int) -> Term:
+def _on_one_side(goal: SignGoal, h: Term, between: t.Var, x: Term, anchor: Term, side: int) -> Term:
     if not side:
         return f.when(f.equal(x, anchor), f.signed(substitute(h, {between: anchor}), goal.allowed))
     low, high = (anchor, x) if side > 0 else (x, anchor)
@@ -42,9 +42,9 @@ def _on_one_side(goal: Goal, h: Term, between: Term, x: Term, anchor: Term, side
     inside = f.both(f.less(low, between), f.less(between, high))
     start = f.signed(substitute(h, {between: anchor}), goal.allowed | f.NULL)
     slope = f.signed(t.mul(t.num(side), differentiate(h, between)), goal.allowed)
-    strict_start = goal.context.decide(f.signed(start.args[0], f.POSITIVE))
+    strict_start = goal.context.decide(f.signed(start.arg, f.POSITIVE))
     if strict_start and goal.allowed == f.POSITIVE:
-        start, slope = f.signed(start.args[0], f.POSITIVE), f.signed(slope.args[0], f.NONNEGATIVE)
+        start, slope = f.signed(start.arg, f.POSITIVE), f.signed(slope.arg, f.NONNEGATIVE)
     continuous = f.when(closed, regular(h, between, Level.CONTINUOUS))
     steady = f.when(inside, f.both(regular(h, between, Level.SMOOTH), slope))
     needs = f.for_all(continuous, between), start, f.for_all(steady, between)
@@ -54,10 +54,12 @@ def _on_one_side(goal: Goal, h: Term, between: Term, x: Term, anchor: Term, side
 def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[Term, Term]]:
     """(x, a): a plain atom inside a transcendental one, and a value of it that meets the goal."""
     parts = list(defined_parts(whole))
-    plain = [p for p in parts if p.op in ("var", "element", "entry", "random", "point", "sum")]
-    hard = [part for part in parts if part.op in _TRANSCENDENTAL]
-    plain = [p for p in plain if not integers.is_integer(context, read(p)) or p.op == "var"]
-    plain = [p for p in plain if p.op != "var" or _is_scalar(p, whole)]
+    plain = [
+        p for p in parts if isinstance(p, (t.Var, t.Element, t.Entry, t.Random, t.Point, t.Sum))
+    ]
+    hard = [part for part in parts if isinstance(part, _TRANSCENDENTAL)]
+    plain = [p for p in plain if not integers.is_integer(context, read(p)) or isinstance(p, t.Var)]
+    plain = [p for p in plain if not isinstance(p, t.Var) or _is_scalar(p, whole)]
     moving = [x for x in plain if any(x in defined_parts(atom) for atom in hard)]
     found = []
     for x in moving:
@@ -65,7 +67,7 @@ def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[
             if x in subterms(anchor):
                 continue
             value = context.normal(t.replace(whole, {x: anchor}))
-            if t.mentions(value.term, "undefined"):
+            if t.mentions(value.term, t.Undefined):
                 continue
             if not value or context.has_signs(value, allowed | f.NULL):
                 found.append((bool(value), x, anchor))
@@ -73,7 +75,7 @@ def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[
 
 
 def _flat_points(context: Context, whole: Term, x: Term) -> Iterator[Term]:
-    y = x if x.op == "var" else context.fresh(Term("var"), whole, x)
+    y = x if isinstance(x, t.Var) else context.fresh(t.Var(None), whole, x)
     for guess in stationary_point(context, t.replace(whole, {x: y}), (y,)) or ():
         if definedness.is_defined(context, point := context.normal(guess)):
             yield point.term
@@ -82,22 +84,28 @@ def _flat_points(context: Context, whole: Term, x: Term) -> Iterator[Term]:
 def _is_scalar(variable: Term, whole: Term) -> bool:
     """Not a matrix or a sequence, nor part of a size."""
     return not any(
-        variable in (part.args[:1] if part.op in ("element", "random") else part.free)
+        variable in ((part.symbol,) if isinstance(part, (t.Element, t.Random)) else part.free)
         for part in subterms(whole)
-        if part.op in ("element", "letter", "random", "index", "point")
+        if isinstance(part, (t.Element, t.Letter, t.Random, t.Whole, t.Point))
     )
 
 
 @rule("induction", notable=True)
-def by_induction(context: Context, goal: Goal) -> bool:
+def by_induction(context: Context, goal: SignGoal) -> bool:
     """P(n) for an integer n ≥ n₀, from P(n₀) and from P(m) ⇒ P(m + 1) for every m ≥ n₀."""
     whole = goal.poly.term
     places = (
-        part.args[-1] if part.op in ("sum", "prod") else part.args[-1 if part.op == "power" else 0]
+        part.index
+        if isinstance(part, (t.Sum, t.Prod))
+        else part.exponent
+        if isinstance(part, t.Power)
+        else part.arg
         for part in subterms(whole)
-        if part.op in ("sum", "prod", "exp", "power", "gamma")
+        if isinstance(part, (t.Sum, t.Prod, t.Exp, t.Power, t.Gamma))
     )
-    counted = sorted({n for place in places for n in place.free & whole.free if n.op == "var"})
+    counted = sorted(
+        {n for place in places for n in place.free & whole.free if isinstance(n, t.Var)}
+    )
     for n in (n for n in counted if integers.is_integer(context, read(n))):
         first = next((k for k in range(6, -1, -1) if context.decide(f.at_most(t.num(k), n))), None)
         sized = any(n in other.free for other in whole.free - {n})
@@ -106,10 +114,10 @@ def by_induction(context: Context, goal: Goal) -> bool:
         m = context.fresh(n, whole)
         inner = context.assume(f.integer(m), f.at_most(t.num(first), m))
 
-        def at(value: Term) -> Term:
+        def at(value: Term) -> t.Signed:
             return f.signed(substitute(whole, {n: value}), goal.allowed)  # noqa: B023
 
-        if goal.shows(regular(at(m).args[0], m, Level.DEFINED), context=inner):
+        if goal.shows(regular(at(m).arg, m, Level.DEFINED), context=inner):
             step = inner.assume(at(m), _INDUCTION)
             if goal.shows(at(t.num(first))) and goal.shows(at(t.add(m, ONE)), context=step):
                 return True

@@ -7,7 +7,7 @@ from symcheck.prover.facts import definedness, integers
 from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.prover.tactics.goal import Goal, SignGoal, defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Term
@@ -17,28 +17,28 @@ Cases = tuple[Fact, ...]
 _MAX_VALUES = 8
 _EACH_SIGN = (f.POSITIVE, f.NEGATIVE, f.NULL)
 _SPLITS = {
-    "abs": (f.NONNEGATIVE, f.NEGATIVE),
-    "delta": (f.NULL, f.NONZERO),
-    **dict.fromkeys(("sign", "power"), _EACH_SIGN),
+    t.Abs: (f.NONNEGATIVE, f.NEGATIVE),
+    t.Delta: (f.NULL, f.NONZERO),
+    **dict.fromkeys((t.Sign, t.Power), _EACH_SIGN),
 }
 
 
 @rule("cases", notable=True)
-def by_cases(context: Context, goal: Goal) -> bool:
+def by_cases(context: Context, goal: SignGoal) -> bool:
     """A goal holds if it does in each of some cases, one of which always applies."""
     cases = next(_splits(context, goal), None)
     return cases is not None and _each(context, goal, cases)
 
 
 @rule("cases of an assumption")
-def by_assumed_cases(context: Context, goal: Goal) -> bool:
+def by_assumed_cases(context: Context, goal: Goal[Term]) -> bool:
     """A goal holds if it does under each part of a disjunction that is known."""
     clauses = [*context.known.clauses.values(), *context.known.instances(goal.formula)]
     related = [
         fact
         for fact in clauses
         if t.INSIDE not in fact.formula.free  # it may hold by another part in each outcome
-        if fact.formula.op == "or" and len(context.known.open_parts(fact.formula) or ()) > 1
+        if isinstance(fact.formula, t.Or) and len(context.known.open_parts(fact.formula) or ()) > 1
     ]
     related.sort(key=lambda fact: -len(fact.formula.free & goal.formula.free))
     for clause in related[:1]:
@@ -49,7 +49,7 @@ def by_assumed_cases(context: Context, goal: Goal) -> bool:
 
 
 @rule("cases on a parameter")
-def by_parameter_signs(context: Context, goal: Goal) -> bool:
+def by_parameter_signs(context: Context, goal: Goal[Term]) -> bool:
     """A goal holds if it does for each sign of a term that is known to be defined."""
     cases = next(_of_parameters(context, goal.formula), None)
     return cases is not None and _each(context, goal, cases)
@@ -61,31 +61,31 @@ def _of_parameters(context: Context, around: Term) -> Iterator[Cases]:
             yield from _by_sign(context, context.normal(term).term, _EACH_SIGN)
 
 
-def _each(context: Context, goal: Goal, cases: Cases) -> bool:
+def _each(context: Context, goal: Goal[Term], cases: Cases) -> bool:
     return all(goal.shows(goal.formula, context=context.extended(case)) for case in cases)
 
 
-def _splits(context: Context, goal: Goal) -> Iterator[Cases]:
+def _splits(context: Context, goal: SignGoal) -> Iterator[Cases]:
     parts = sorted(defined_parts(goal.poly.term), key=lambda part: (part.weight, part))
     for part in parts:
-        is_plain = part.op in ("var", "element", "entry", "random")
+        is_plain = isinstance(part, (t.Var, t.Element, t.Entry, t.Random))
         if is_plain and (values := context.known.values_of(part)):
             yield tuple(Fact(f.equal(part, t.num(value))) for value in values)
     for part in parts:
-        if part.op == "index" and part.args and part.args[0] != t.INFINITY:
-            count = context.normal(part.args[0]).constant
+        if isinstance(part, t.Index) and part.size != t.INFINITY:
+            count = context.normal(part.size).constant
             if isinstance(count, int) and count <= _MAX_VALUES:
                 yield tuple(Fact(f.equal(part, t.num(value))) for value in range(count))
-        elif part.op == "if":
-            yield Fact(part.args[0]), Fact(f.negation(part.args[0]))
-        elif part.op in _SPLITS:
-            yield from _by_sign(context, part.args[0], _SPLITS[part.op])
+        elif isinstance(part, t.If):
+            yield Fact(part.condition), Fact(f.negation(part.condition))
+        elif isinstance(part, t.Function) and type(part) in _SPLITS:
+            yield from _by_sign(context, part.arg, _SPLITS[type(part)])
     for part in t.subterms(goal.poly.term):  # a power whose exponent is summed over
-        if part.op == "power" and part.args[0] in parts:
-            yield from _by_sign(context, part.args[0], _EACH_SIGN)
+        if isinstance(part, t.Power) and part.arg in parts:
+            yield from _by_sign(context, part.arg, _EACH_SIGN)
     yield from _of_parameters(context, goal.poly.term)
     for part in parts:  # an integer between two numbers
-        if part.op == "var" and integers.is_integer(context, read(part)):
+        if isinstance(part, t.Var) and integers.is_integer(context, read(part)):
             yield from _between(context, part)
 
 

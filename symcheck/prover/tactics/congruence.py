@@ -15,23 +15,25 @@ from symcheck.terms import term as t
 from symcheck.terms.term import Term
 
 
-def _have_equal_bodies(context: Context, goal: Goal, a: Term, b: Term) -> bool:
-    (first, x), (second, y) = a.args, b.args
-    if a.op != b.op or any(
+def _have_equal_bodies(context: Context, goal: Goal[Term], a: t.Binder, b: t.Binder) -> bool:
+    x, y = a.variable, b.variable
+    if type(a) is not type(b) or any(
         p != q and not _are_equal(context, p, q) for p, q in zip(x.args, y.args)
     ):
         return False
     z = context.fresh(x, a, b)
-    same = f.equal(t.substitute(first, {x: z}), t.substitute(second, {y: z}))
-    return goal.shows(same) or (a.op == "limit" and limits.holds_eventually(context, same, z))
+    same = f.equal(t.substitute(a.body, {x: z}), t.substitute(b.body, {y: z}))
+    return goal.shows(same) or (
+        isinstance(a, t.Limit) and limits.holds_eventually(context, same, z)
+    )
 
 
 def _are_equal(context: Context, a: Term, b: Term) -> bool:
-    return "infinity" not in (a.op, b.op) and context.is_zero(context.normal(t.sub(a, b)))
+    return t.Infinity not in (type(a), type(b)) and context.is_zero(context.normal(t.sub(a, b)))
 
 
 @rule("existence by an equal body")
-def by_existing_twin(context: Context, goal: Goal) -> bool:
+def by_existing_twin(context: Context, goal: Goal[t.Exists]) -> bool:
     """An integral, series or limit exists if one with the same range and an equal body does."""
     return any(
         all(_have_equal_bodies(context, goal, *pair) for pair in pairs)
@@ -40,14 +42,14 @@ def by_existing_twin(context: Context, goal: Goal) -> bool:
 
 
 @rule("limits with equal bodies")
-def by_equal_limits(context: Context, goal: Goal) -> bool:
+def by_equal_limits(context: Context, goal: Goal[Term]) -> bool:
     """lim f = lim g where f = g near the point and both exist; a line may treat them as one."""
-    if goal.formula.op == "alike":
-        return _have_equal_bodies(context, goal, *goal.formula.args)
-    found = [part for part in defined_parts(goal.formula, context) if part.op == "limit"]
+    if isinstance(goal.formula, t.Alike):
+        return _have_equal_bodies(context, goal, goal.formula.first, goal.formula.second)
+    found = [part for part in defined_parts(goal.formula, context) if isinstance(part, t.Limit)]
     values: dict[Term, Term] = {}
-    for a, b in combinations(found if goal.formula.op == "signed" else (), 2):
+    for a, b in combinations(found if isinstance(goal.formula, t.Signed) else (), 2):
         if b not in values and _have_equal_bodies(context, goal, a, b):
-            name = Term("extremum", tuple(sorted(a.free)), int(a))  # any value at all
+            name = t.Extremum(tuple(sorted(a.free)), int(a))  # any value at all
             values[b] = values.setdefault(a, name)
     return bool(values) and goal.shows(t.replace(goal.formula, values))

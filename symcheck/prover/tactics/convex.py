@@ -16,11 +16,11 @@ from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
 from symcheck.terms.regularity import Level, regular
-from symcheck.terms.term import ONE, Term, call, substitute
+from symcheck.terms.term import ONE, Term, substitute
 
 
 @rule("Jensen's inequality", notable=True)
-def jensen(context: Context, family: Family, around: Term) -> list[Term] | None:
+def jensen(context: Context, family: Family, around: Term) -> list[t.Signed] | None:
     """Σw·u/W ≤ log(Σw·exp(u)/W), where every w ≥ 0 and W = Σw > 0."""
     found = []
     for weight, exponent in islice(_weighted(family, around), 4) if family.is_finite else ():
@@ -32,16 +32,16 @@ def jensen(context: Context, family: Family, around: Term) -> list[Term] | None:
         if not definedness.is_defined(family.context, family.context.normal(exponent)):
             continue
         mean = t.div(family.total(t.mul(weight, exponent)), mass)
-        of_exp = t.div(family.total(t.mul(weight, call("exp", exponent))), mass)
-        found += [f.signed(of_exp, f.POSITIVE), f.at_most(mean, call("log", of_exp))]
-        found.append(f.at_most(call("exp", mean), of_exp))
+        of_exp = t.div(family.total(t.mul(weight, t.Exp(exponent))), mass)
+        found += [f.signed(of_exp, f.POSITIVE), f.at_most(mean, t.Log(of_exp))]
+        found.append(f.at_most(t.Exp(mean), of_exp))
     return found or None
 
 
 @rule("Jensen's inequality for a convex function", notable=True)
-def convexity(context: Context, family: Family, around: Term) -> list[Term] | None:
+def convexity(context: Context, family: Family, around: Term) -> list[t.Signed] | None:
     """g(Σw·x/W) ≤ Σw·g(x)/W, where w ≥ 0, W = Σw > 0, and g″ ≥ 0 on ℝ, or on (0, ∞) with x > 0."""
-    found, inner, y = [], family.context, family.context.fresh(Term("var"), around)
+    found, inner, y = [], family.context, family.context.fresh(t.Var(None), around)
     for body in family.bodies if family.is_finite else ():
         for weight, x, g in _as_functions(family, inner.normal(body).term, y):
             mass = family.total(weight)
@@ -67,11 +67,13 @@ def convexity(context: Context, family: Family, around: Term) -> list[Term] | No
 
 def _as_functions(family: Family, body: Term, y: Term) -> Iterator[tuple[Term, Term, Term]]:
     """(w, x, g) such that the body is w·g with the atom x in the place of y."""
-    plain = ("element", "entry", "random")
+    plain = (t.Element, t.Entry, t.Random)
     moving = [
-        p for p in defined_parts(body) if p.op in plain and not p.free.isdisjoint(family.variables)
+        p
+        for p in defined_parts(body)
+        if isinstance(p, plain) and not p.free.isdisjoint(family.variables)
     ]
-    for weight in (ONE, *(p for p in body.args if body.op == "mul" and p in moving)):
+    for weight in (ONE, *(p for p in body.args if isinstance(body, t.Mul) and p in moving)):
         rest = body if weight == ONE else t.mul(*(p for p in body.args if p != weight))
         for x in moving:
             g = t.replace(rest, {x: y})
@@ -87,21 +89,19 @@ def _weighted(family: Family, around: Term) -> Iterator[tuple[Term, Term]]:
     for poly in (whole, *map(inner.normal, family.bodies)):
         weights: dict[Poly, Poly] = {}
         for monomial, scale in poly.by(*family.variables).items():
-            logs = tuple(pair for pair in monomial if pair[0].op == "log" and pair[1] == 1)
-            powers = tuple(pair for pair in monomial if pair[0].op == "exp")
+            logs = tuple(pair for pair in monomial if isinstance(pair[0], t.Log) and pair[1] == 1)
+            powers = tuple(pair for pair in monomial if isinstance(pair[0], t.Exp))
             rest = single(tuple(pair for pair in monomial if pair not in logs + powers))
             if len(logs) == 1 and scale.single:
                 weight = rest * single(powers)
                 weights[weight] = single(logs, scale.single[1]) + weights.get(weight, UNIT * 0)
             elif powers:
-                options.append((rest, inner.normal(call("log", as_term(powers)))))
+                options.append((rest, inner.normal(t.Log(as_term(powers)))))
         for weight, logs_sum in weights.items():
             size = min((abs(Fraction(c)) for _, c in logs_sum), default=Fraction(1))
             options += [(weight, logs_sum * (sign / size)) for sign in map(Fraction, (-1, 1))]
     totalled = {inner.normal(body) for body in family.bodies} | {UNIT}
-    options.sort(
-        key=lambda o: inner.normal(t.mul(o[0].term, call("exp", o[1].term))) not in totalled
-    )
+    options.sort(key=lambda o: inner.normal(t.mul(o[0].term, t.Exp(o[1].term))) not in totalled)
     for weight, exponent in options:
         if (weight, exponent) not in seen:
             seen.add((weight, exponent))

@@ -20,12 +20,12 @@ class Family:
     """Bodies that are totalled over the same ranges. Each total is known to exist."""
 
     context: Context  # in which the variables are arbitrary
-    variables: tuple[Term, ...]
+    variables: tuple[t.Variable, ...]
     bodies: tuple[Term, ...]
 
     def total(self, body: Term) -> Term:
         for variable in reversed(self.variables):
-            body = summands.total_over(body, variable)
+            body = variable.total(body)
         return body
 
     def signs(self, body: Term) -> f.Signs:
@@ -34,7 +34,7 @@ class Family:
     @property
     def is_finite(self) -> bool:
         """Whether every total over it exists, as for a sum or a mean."""
-        return all(k.op != "point" and t.INFINITY not in k.args for k in self.variables)
+        return all(not isinstance(k, t.Point) and t.INFINITY not in k.args for k in self.variables)
 
 
 def families(context: Context, terms: list[Term]) -> list[Family]:
@@ -42,20 +42,20 @@ def families(context: Context, terms: list[Term]) -> list[Family]:
         part
         for term in terms
         for part in defined_parts(term, context)
-        if part.op in summands.TOTALS or t.is_product(part)
+        if isinstance(part, t.Total) or t.is_product(part)
     ]
-    found: dict[tuple[Term, ...], tuple[Context, dict[Term, Term]]] = {}
+    found: dict[tuple[t.Variable, ...], tuple[Context, dict[Term, Term]]] = {}
 
-    def collect(inner: Context, term: Term, variables: tuple[Term, ...]) -> None:
+    def collect(inner: Context, term: Term, variables: tuple[t.Variable, ...]) -> None:
         for like in summands.ranges_in(inner, term)[:2]:
-            if like.op == "point" and signs.length_signs(inner, like) != f.POSITIVE:
+            if isinstance(like, t.Point) and signs.length_signs(inner, like) != f.POSITIVE:
                 continue
             if like.free.isdisjoint(variables):
                 deeper, k = summands.at_any(inner, like, *terms, *variables)
                 body, _ = summands.opened(inner, term, k)
                 bodies = found.setdefault((*variables, k), (deeper, {}))[1]
                 bodies.setdefault(deeper.normal(body).term, body)
-                if not variables and (body.op in summands.TOTALS or t.is_product(body)):
+                if not variables and (isinstance(body, t.Total) or t.is_product(body)):
                     collect(deeper, body, (k,))
 
     for total in dict.fromkeys(totals):

@@ -4,42 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts import signs
 from symcheck.prover.normal.polynomial import Poly
 from symcheck.terms import formulas as f
-from symcheck.terms.term import VARIABLES, Term
+from symcheck.terms import term as t
+from symcheck.terms.term import Term
+
+F = TypeVar("F", bound=Term, covariant=True)
 
 
 @dataclass(frozen=True)
-class Goal:
+class Goal(Generic[F]):
     """A formula to show wherever the context's facts hold and the formula is defined."""
 
     context: Context
-    formula: Term
+    formula: F
     search: Callable[[Context, Term], bool]  # for subgoals, with what depth is left
 
     def shows(self, *formulas: Term, context: Context | None = None) -> bool:
         return all(self.search(context or self.context, formula) for formula in formulas)
 
     @property
-    def term(self) -> Term:
-        """Of a `signed` goal, as it was written."""
-        return self.formula.args[0]
+    def term(self: SignGoal) -> Term:
+        """As it was written."""
+        return self.formula.arg
 
     @property
-    def allowed(self) -> f.Signs:
+    def allowed(self: SignGoal) -> f.Signs:
         """NULL, NONZERO, NONNEGATIVE or POSITIVE: the search has turned the others round."""
-        return f.allowed(self.formula)
+        return self.formula.allowed
 
     @property
-    def poly(self) -> Poly:
+    def poly(self: SignGoal) -> Poly:
         return self.context.normal(self.term)
 
     @property
-    def is_inequality(self) -> bool:
+    def is_inequality(self: SignGoal) -> bool:
         return self.allowed in (f.NONNEGATIVE, f.POSITIVE)
+
+
+SignGoal = Goal[t.Signed]
 
 
 def defined_parts(term: Term, context: Context | None = None) -> Iterator[Term]:
@@ -55,12 +62,14 @@ def defined_parts(term: Term, context: Context | None = None) -> Iterator[Term]:
         seen.add(part)
         if part.free <= term.free:
             yield part
-        if part.op not in (*VARIABLES, "if", "limit", "matrix", "word", "extremum", "omitting"):
-            if part.op not in ("sum", "prod", "mean", "integral", "series"):
+        if not isinstance(
+            part, (t.Variable, t.If, t.Limit, t.Matrix, t.Word, t.Extremum, t.Omitting)
+        ):
+            if not isinstance(part, (t.Sum, t.Prod, t.Mean, t.Integral, t.Series)):
                 pending.extend(part.args)
-            elif term.free.isdisjoint(part.args[1:]) and (
+            elif term.free.isdisjoint(part.variables) and (
                 context is None
-                or not signs.of_total(context, f.POSITIVE, *(k for k in part.args[1:] if k.args))
+                or not signs.of_total(context, f.POSITIVE, *(k for k in part.variables if k.args))
                 & f.NULL
             ):
-                pending.append(part.args[0])
+                pending.append(part.body)

@@ -16,32 +16,32 @@ from symcheck.prover.tactics.squares import columns_in
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
-from symcheck.terms.term import ONE, ZERO, Term, call, substitute
+from symcheck.terms.term import ONE, ZERO, Term, substitute
 
 _MAX_LEMMAS = 12
 
 
 @rule("a sum of terms of one sign")
-def one_sign(context: Context, family: Family, around: Term) -> list[Term] | None:
+def one_sign(context: Context, family: Family, around: Term) -> list[t.Signed] | None:
     """Where no term is negative, the sum is at least 0, and at least any one term."""
     found = []
     for body in family.bodies:
         if f.within(family.signs(body), f.NONNEGATIVE):
             total, k = family.total(body), family.variables[0]
             found.append(f.signed(total, written_signs(context, total) & f.NONNEGATIVE))
-            if len(family.variables) == 1 and k.op == "index":
+            if len(family.variables) == 1 and isinstance(k, t.Whole):
                 places = _places(context, body, k, around)
                 found += [f.at_most(substitute(body, {k: place}), total) for place in places]
     return found or None
 
 
-def _places(context: Context, body: Term, k: Term, around: Term) -> Iterator[Term]:
+def _places(context: Context, body: Term, k: t.Variable, around: Term) -> Iterator[Term]:
     for values in Universal((k,), body, None).matches(context, around):
         yield values[k]
 
 
 @rule("Cauchy–Schwarz", notable=True)
-def cauchy_schwarz(context: Context, family: Family, around: Term) -> list[Term] | None:
+def cauchy_schwarz(context: Context, family: Family, around: Term) -> list[t.Signed] | None:
     """(Σc)² ≤ Σa·Σb where a, b ≥ 0 and c² = a·b in every term."""
     inner = family.context
     bodies = [*family.bodies, *([ONE] if family.is_finite else [])]
@@ -55,28 +55,28 @@ def cauchy_schwarz(context: Context, family: Family, around: Term) -> list[Term]
 
 
 @rule("the triangle inequality", notable=True)
-def triangle(context: Context, family: Family, around: Term) -> list[Term] | None:
+def triangle(context: Context, family: Family, around: Term) -> list[t.Signed] | None:
     """|Σa| ≤ Σb where |a| = b in every term."""
     sizes = {family.context.normal(body).term: body for body in family.bodies}
     found = [
-        f.at_most(call("abs", family.total(a)), family.total(b))
+        f.at_most(t.Abs(family.total(a)), family.total(b))
         for a in family.bodies
-        if (b := sizes.get(family.context.normal(call("abs", a)).term)) not in (None, a)
+        if (b := sizes.get(family.context.normal(t.Abs(a)).term)) not in (None, a)
     ]
     return found or None
 
 
 @rule("Cauchy–Schwarz for a semidefinite matrix", notable=True)
-def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
+def semidefinite_forms(context: Context, around: Term) -> list[t.Signed] | None:
     """uᵀMu ≥ 0 and (uᵀMv)² ≤ uᵀMu·vᵀMv for a semidefinite M; uᵀMu > 0 if definite, u ≠ 0.
 
     For a definite M also (uᵀv)² ≤ uᵀMu·vᵀM⁻¹v.
     """
     found = []
     for fact in list(context.known.others.values()):
-        if fact.formula.op != "definite":
+        if not isinstance(fact.formula, t.Definite):
             continue
-        table = fact.formula.args[0]
+        table = fact.formula.matrix
         size = t.dimensions(table)[0]
         i, j = t.fresh_index(size, around, table), t.fresh_index(size, table, around)
 
@@ -84,23 +84,19 @@ def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
             entries = t.entry(u, i, ZERO), t.entry_of(table, i, j), t.entry(v, j, ZERO)  # noqa: B023
             return t.total(t.mul(*entries), i, j)  # noqa: B023
 
-        fitting = [
-            v for v in columns_in(around) if context.normal(v.args[1]) == context.normal(size)
-        ]
+        fitting = [v for v in columns_in(around) if context.normal(v.rows) == context.normal(size)]
         for u in fitting:
             length = context.normal(t.total(t.power(t.entry(u, i, ZERO), 2), i))
-            strict = fact.formula.data and context.signs(length) == f.POSITIVE
+            strict = fact.formula.is_strict and context.signs(length) == f.POSITIVE
             found.append(f.signed(form(u, u), f.POSITIVE if strict else f.NONNEGATIVE))
             context.trace.used(fact.source)
-        for u, v in permutations(fitting, 2) if fact.formula.data else ():
+        for u, v in permutations(fitting, 2) if fact.formula.is_strict else ():
             inverse = t.total(
-                t.mul(
-                    t.entry(v, i, ZERO), t.entry(call("inverse", table), i, j), t.entry(v, j, ZERO)
-                ),
+                t.mul(t.entry(v, i, ZERO), t.entry(t.Inverse(table), i, j), t.entry(v, j, ZERO)),
                 i,
                 j,
             )
-            if t.mentions(around, "inverse"):
+            if t.mentions(around, t.Inverse):
                 plain = t.total(t.mul(t.entry(u, i, ZERO), t.entry(v, i, ZERO)), i)
                 found.append(f.at_most(t.power(plain, 2), t.mul(form(u, u), inverse)))
         for u, v in combinations(fitting, 2):
@@ -108,7 +104,7 @@ def semidefinite_forms(context: Context, around: Term) -> list[Term] | None:
     return found or None
 
 
-def about(context: Context, term: Term, known: list[Term]) -> Iterator[tuple[str, list[Term]]]:
+def about(context: Context, term: Term, known: list[Term]) -> Iterator[tuple[str, list[t.Signed]]]:
     """The lemmas of each rule that may bear on a goal, by its name. `known` are defined terms.
 
     A rule is not put on record here: its lemmas may be of no use.
@@ -119,5 +115,5 @@ def about(context: Context, term: Term, known: list[Term]) -> Iterator[tuple[str
         state = unwrap(method)
         if found := [lemma for family in groups for lemma in state(context, family, poly) or ()]:
             yield name_of(method), list(dict.fromkeys(found))[:_MAX_LEMMAS]
-    if found := unwrap(semidefinite_forms)(context, t.call("terms", poly, *known)):
+    if found := unwrap(semidefinite_forms)(context, t.Group((poly, *known), None)):
         yield name_of(semidefinite_forms), found[:_MAX_LEMMAS]

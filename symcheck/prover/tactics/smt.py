@@ -18,7 +18,8 @@ from symcheck.prover.facts import constants, integers, signs
 from symcheck.prover.normal.polynomial import NIL, UNIT, Monomial, Poly, atomic, read, single
 from symcheck.prover.tactics.goal import defined_parts
 from symcheck.terms import formulas as f
-from symcheck.terms.term import Number, Term, call, subterms
+from symcheck.terms import term as t
+from symcheck.terms.term import Number, Term, subterms
 
 _WORK = 150_000  # z3's own count, which repeats from run to run
 _WORK_PER_UNIT = 20
@@ -30,9 +31,9 @@ _COMPARISONS = {
     **{f.NONPOSITIVE: "<=", f.POSITIVE: ">", f.NONNEGATIVE: ">="},
 }
 _MEANINGS = {
-    "abs": "(or (and (>= {x} 0) (= {y} {x})) (and (< {x} 0) (= {y} (- {x}))))",
-    "sign": "(or (and (> {x} 0) (= {y} 1)) (and (< {x} 0) (= {y} (- 1))) (= {x} {y} 0))",
-    "delta": "(or (and (= {x} 0) (= {y} 1)) (and (distinct {x} 0) (= {y} 0)))",
+    t.Abs: "(or (and (>= {x} 0) (= {y} {x})) (and (< {x} 0) (= {y} (- {x}))))",
+    t.Sign: "(or (and (> {x} 0) (= {y} 1)) (and (< {x} 0) (= {y} (- 1))) (= {x} {y} 0))",
+    t.Delta: "(or (and (= {x} 0) (= {y} 1)) (and (distinct {x} 0) (= {y} 0)))",
 }
 _NEUTRAL = {"and": "true", "or": "false", "+": "0", "*": "1"}
 
@@ -69,10 +70,10 @@ class Problem:
         """Exponentials and logarithms as they were written, before the normal form split them."""
         normal = self.context.normal
         for part in (part for term in terms for part in defined_parts(term, self.context)):
-            if part.op == "exp":
-                self.graph.setdefault(normal(part.args[0]), normal(part))
-            elif part.op == "log" and part.free:
-                self.graph.setdefault(normal(part), normal(call("abs", *part.args)))
+            if isinstance(part, t.Exp):
+                self.graph.setdefault(normal(part.arg), normal(part))
+            elif isinstance(part, t.Log) and part.free:
+                self.graph.setdefault(normal(part), normal(t.Abs(part.arg)))
 
     def shows(self, goal: Term) -> bool:
         formulas = [self._in_normal_form(x) for x in (f.negation(goal), *self.formulas)]
@@ -105,19 +106,21 @@ class Problem:
         return name
 
     def _in_normal_form(self, formula: Term) -> Term:
-        if formula.op == "signed":
-            return f.signed(self.context.normal(formula.args[0]).term, f.allowed(formula))
-        return Term(formula.op, tuple(map(self._in_normal_form, formula.args)))
+        if isinstance(formula, t.Signed):
+            return f.signed(self.context.normal(formula.arg).term, formula.allowed)
+        return formula.with_args(tuple(map(self._in_normal_form, formula.args)))
 
     def _find_roots(self, *terms: Term) -> None:
-        for part in (part for term in terms for part in subterms(term) if part.op == "pow"):
-            atom = part.args[0]
-            self.roots[atom] = lcm(self.roots.get(atom, 1), part.number.denominator)
+        for part in (part for term in terms for part in subterms(term) if isinstance(part, t.Pow)):
+            atom = part.arg
+            self.roots[atom] = lcm(self.roots.get(atom, 1), part.exponent.denominator)
 
     def _formula(self, formula: Term) -> str:
-        if formula.op != "signed":
-            return _joined(formula.op, map(self._formula, formula.args))
-        return self._has_signs(read(formula.args[0]), f.allowed(formula))
+        if not isinstance(formula, t.Signed):
+            return _joined(
+                "and" if isinstance(formula, t.And) else "or", map(self._formula, formula.args)
+            )
+        return self._has_signs(read(formula.arg), formula.allowed)
 
     def _has_signs(self, poly: Poly, allowed: f.Signs) -> str:
         if allowed in (0, f.ANY):
@@ -163,31 +166,33 @@ class Problem:
     def _unknown(self, atom: Term) -> str:
         if atom not in self.unknowns:
             self.roots.setdefault(atom, 1)
-            self.unknowns[atom] = self._poly(read(atom)) if atom.op == "add" else self._declare()
-            for statement in self._description(atom) if atom.op != "add" else ():
+            self.unknowns[atom] = (
+                self._poly(read(atom)) if isinstance(atom, t.Add) else self._declare()
+            )
+            for statement in self._description(atom) if not isinstance(atom, t.Add) else ():
                 self._say(statement)
         return self.unknowns[atom]
 
     def _description(self, atom: Term) -> Iterator[str]:
         """What the kind of an atom says of its value."""
         context, value = self.context, self._power(atom, 1)
-        possible = f.NONNEGATIVE if atom.op == "abs" else signs.of_base(context, atom)
+        possible = f.NONNEGATIVE if isinstance(atom, t.Abs) else signs.of_base(context, atom)
         if possible not in (0, f.ANY):
             yield f"({_COMPARISONS[possible]} {self.unknowns[atom]} 0)"
         if not atom.free and (ends := constants.enclosure(atom)):
             yield f"(< {_number(ends[0])} {value} {_number(ends[1])})"
-        if atom.op in _MEANINGS:
-            yield _MEANINGS[atom.op].format(x=self._poly(read(atom.args[0])), y=value)
+        if isinstance(atom, t.Function) and type(atom) in _MEANINGS:
+            yield _MEANINGS[type(atom)].format(x=self._poly(read(atom.arg)), y=value)
             return
-        if atom.op == "sin":
-            cosine = self._poly(context.normal(call("cos", *atom.args)))
+        if isinstance(atom, t.Sin):
+            cosine = self._poly(context.normal(t.Cos(atom.arg)))
             yield f"(= (+ (* {value} {value}) (* {cosine} {cosine})) 1)"
-        elif atom.op == "parity":
+        elif isinstance(atom, t.Parity):
             yield f"(= (* {value} {value}) 1)"
-        elif atom.op == "exp":
-            self.graph.setdefault(read(atom.args[0]), atomic(atom))
-        elif atom.op == "log" and atom.free:
-            self.graph.setdefault(atomic(atom), context.normal(call("abs", *atom.args)))
+        elif isinstance(atom, t.Exp):
+            self.graph.setdefault(read(atom.arg), atomic(atom))
+        elif isinstance(atom, t.Log) and atom.free:
+            self.graph.setdefault(atomic(atom), context.normal(t.Abs(atom.arg)))
         yield from (self._has_signs(*bound) for bound in signs.bounds(context, atom))
         if values := context.known.values_of(atom):
             yield _joined("or", (f"(= {value} {_number(own)})" for own in values))

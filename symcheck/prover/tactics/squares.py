@@ -9,24 +9,28 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness, equations
 from symcheck.prover.matrices import definite, entries, inverses
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal
+from symcheck.prover.tactics.goal import SignGoal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate
-from symcheck.terms.term import ONE, ZERO, Term, call, entry_of, subterms
+from symcheck.terms.term import ONE, ZERO, Term, entry_of, subterms
 
 _HALF = t.num(Fraction(1, 2))
 
 
-def columns_in(term: Term) -> list[Term]:
+def columns_in(term: Term) -> list[t.Letter]:
     """The column symbols that a term mentions, as letters."""
-    letters = (part for part in subterms(term) if part.op == "letter" and part.free <= term.free)
-    return [letter for letter in letters if letter.args[2] == ONE and letter.args[0].op == "var"]
+    letters = (
+        part for part in subterms(term) if isinstance(part, t.Letter) and part.free <= term.free
+    )
+    return [
+        letter for letter in letters if letter.columns == ONE and isinstance(letter.symbol, t.Var)
+    ]
 
 
-def quadratic(context: Context, term: Term, v: Term) -> tuple[Term, Term] | None:
+def quadratic(context: Context, term: Term, v: t.Letter) -> tuple[t.Matrix, t.Matrix] | None:
     """(M, b), if the term is vᵀMv − 2·bᵀv + c for the column v. Both are normal matrices."""
-    size, variable = v.args[1], v.args[0]
+    size, variable = v.rows, v.symbol
     with suppress(Unsupported):
         slope = t.matrix(lambda i, j: differentiate(term, t.entry(v, i, ZERO)), size, ONE)
 
@@ -34,7 +38,7 @@ def quadratic(context: Context, term: Term, v: Term) -> tuple[Term, Term] | None
             return t.mul(_HALF, differentiate(entry_of(slope, i, ZERO), t.entry(v, j, ZERO)))
 
         curvature = entries.normal_matrix(context, t.matrix(bend, size, size))
-        if variable in curvature.free or curvature.args[0] == ZERO:
+        if variable in curvature.free or curvature.body == ZERO:
             return None
         at_zero = t.substitute(slope, {variable: t.matrix(lambda i, j: ZERO, size, ONE)})
         pull = t.matrix(lambda i, j: t.mul(t.neg(_HALF), entry_of(at_zero, i, ZERO)), size, ONE)
@@ -42,11 +46,11 @@ def quadratic(context: Context, term: Term, v: Term) -> tuple[Term, Term] | None
     return None
 
 
-def _solution(context: Context, curvature: Term, pull: Term) -> Iterator[Term]:
+def _solution(context: Context, curvature: t.Matrix, pull: t.Matrix) -> Iterator[t.Matrix]:
     """M⁻¹b, if M is invertible."""
     size = t.dimensions(curvature)[0]
     if inverses.is_invertible(context, curvature):
-        k, inverse = t.fresh_index(size, curvature, pull), call("inverse", curvature)
+        k, inverse = t.fresh_index(size, curvature, pull), t.Inverse(curvature)
         yield t.matrix(
             lambda i, j: t.total(t.mul(t.entry(inverse, i, k), entry_of(pull, k, ZERO)), k),
             size,
@@ -54,37 +58,38 @@ def _solution(context: Context, curvature: Term, pull: Term) -> Iterator[Term]:
         )
 
 
-def _centres(context: Context, term: Term, v: Term, curvature: Term, pull: Term) -> Iterator[Term]:
-    size = v.args[1]
+def _centres(
+    context: Context, term: Term, v: t.Letter, curvature: t.Matrix, pull: t.Matrix
+) -> Iterator[t.Matrix]:
+    size = v.rows
     yield from _solution(context, curvature, pull)
     known = [letter for fact in context.facts for letter in columns_in(fact.formula)]
     for other in dict.fromkeys([*columns_in(term), *known]):
-        if other != v and other.args[1] == size:
+        if other != v and other.rows == size:
             for sign in (ONE, t.MINUS_ONE):
                 yield t.matrix(lambda i, j: t.mul(sign, t.entry(other, i, ZERO)), size, ONE)  # noqa: B023
     yield t.matrix(lambda i, j: ZERO, size, ONE)
 
 
 @rule("completing the square", notable=True)
-def by_completing_the_square(context: Context, goal: Goal) -> bool:
+def by_completing_the_square(context: Context, goal: SignGoal) -> bool:
     """p ≥ p − (v − z)ᵀM(v − z) for a semidefinite M; strictly for a definite M and v ≠ z."""
     if not goal.is_inequality:
         return False
     for v in columns_in(goal.poly.term):
         if not (found := quadratic(context, goal.poly.term, v)):
             continue
-        curvature, (i, j) = found[0], (t.fresh_index(v.args[1], goal.term, x) for x in (v, ONE))
+        curvature, (i, j) = found[0], (t.fresh_index(v.rows, goal.term, x) for x in (v, ONE))
         if not f.within(kind := definite.of_matrix(context, curvature), f.NONNEGATIVE):
             continue
         for centre in _centres(context, goal.poly.term, v, *found):
             gap_i, gap_j = (t.sub(t.entry(v, k, ZERO), entry_of(centre, k, ZERO)) for k in (i, j))
             square = context.normal(t.total(t.mul(gap_i, entry_of(curvature, i, j), gap_j), i, j))
             rest = goal.poly - square
-            if v.args[0] in rest.term.free and not context.known.has_equations:
+            if v.symbol in rest.term.free and not context.known.has_equations:
                 continue
             if not all(
-                definedness.is_defined(context, context.normal(m.args[0]))
-                for m in (curvature, centre)
+                definedness.is_defined(context, context.normal(m.body)) for m in (curvature, centre)
             ):
                 continue
             if goal.shows(f.signed(rest.term, goal.allowed)):
@@ -111,13 +116,14 @@ def stationary_point(
 
 
 def _stationary(context: Context, term: Term, variable: Term) -> Term | None:
-    if column := next((v for v in columns_in(term) if v.args[0] == variable), None):
+    if column := next((v for v in columns_in(term) if v.symbol == variable), None):
         found = quadratic(context, term, column)
         if found and not inverses.is_invertible(context, found[0]):
             return None
         return found and next(_solution(context, *found))
     if any(
-        part.op in ("letter", "element") and part.args[0] == variable for part in subterms(term)
+        isinstance(part, (t.Letter, t.Element)) and part.symbol == variable
+        for part in subterms(term)
     ):
         return None
     slope = context.factored(context.normal(differentiate(term, variable)))

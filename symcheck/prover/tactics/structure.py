@@ -8,14 +8,14 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts import signs
 from symcheck.prover.normal.polynomial import Factored, Poly, single, summed
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.prover.tactics.goal import SignGoal, defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Term
 
 _CONGRUENT = (
-    *("exp", "log", "abs", "sign", "delta", "power", "pow", "apply", "gamma", "polygamma"),
-    *("sin", "cos", "atan", "erf", "erfinv", "special", "floor", "det", "prod", "mean"),
+    *(t.Exp, t.Log, t.Abs, t.Sign, t.Delta, t.Power, t.Pow, t.Apply, t.Gamma, t.Polygamma),
+    *(t.Sin, t.Cos, t.Atan, t.Erf, t.Erfinv, t.Special, t.Floor, t.Det, t.Prod, t.Mean),
 )
 _MAX_PAIRS = 6
 
@@ -29,18 +29,18 @@ def _written(context: Context, term: Term) -> f.Signs:
     def of(part: Term) -> f.Signs:
         return written_signs(context, part)
 
-    match term.op:
-        case "add":
+    match term:
+        case t.Add():
             found = reduce(signs.added, map(of, term.args))
-        case "mul":
+        case t.Mul():
             factors = _factors(context, term)
             found = reduce(signs.multiplied, (signs.powered(of(b), e) for b, e in factors))
-        case "pow" if isinstance(term.number, int):
-            found = signs.powered(of(term.args[0]), term.number)
-        case "sum" | "series" | "integral":
-            found = signs.of_total(context, of(term.args[0]), *term.args[1:])
-        case "mean":
-            found = signs.added(*[of(term.args[0])] * 2)
+        case t.Pow() if isinstance(term.exponent, int):
+            found = signs.powered(of(term.arg), term.exponent)
+        case t.Sum() | t.Series() | t.Integral():
+            found = signs.of_total(context, of(term.body), *term.variables)
+        case t.Mean():
+            found = signs.added(*[of(term.body)] * 2)
         case _:
             found = f.ANY
     return found if found in signs.SETTLED else found & context.signs(context.normal(term))
@@ -51,7 +51,7 @@ def _factors(context: Context, product: Term) -> list[tuple[Term, int]]:
     counts: dict[Term, tuple[Term, int]] = {}
     pending = list(product.args)
     for part in pending:
-        if part.op == "mul":
+        if isinstance(part, t.Mul):
             pending += part.args
         else:
             key = context.normal(part).term
@@ -60,13 +60,13 @@ def _factors(context: Context, product: Term) -> list[tuple[Term, int]]:
 
 
 @rule("signs as written")
-def by_written_signs(context: Context, goal: Goal) -> bool:
+def by_written_signs(context: Context, goal: SignGoal) -> bool:
     """A square is not negative, nor is a sum, mean or product of terms that are not."""
     return goal.allowed != f.NULL and f.within(written_signs(context, goal.term), goal.allowed)
 
 
 @rule("parts in separate variables")
-def by_separate_parts(context: Context, goal: Goal) -> bool:
+def by_separate_parts(context: Context, goal: SignGoal) -> bool:
     """p + q is 0, or not negative, if p and q each are. Tried where they share no variable."""
     groups: list[tuple[frozenset[Term], Poly]] = []
     for monomial, coefficient in goal.poly if goal.allowed & f.NULL else ():
@@ -81,7 +81,7 @@ def by_separate_parts(context: Context, goal: Goal) -> bool:
 
 
 @rule("the signs of the factors")
-def by_factors(context: Context, goal: Goal) -> bool:
+def by_factors(context: Context, goal: SignGoal) -> bool:
     """A product has the product of its factors' signs; a divisor is not 0."""
     value = context.factored(goal.poly)
     if len(value.powers) == 1 and value.powers[0][1] == 1:
@@ -115,7 +115,7 @@ def by_factors(context: Context, goal: Goal) -> bool:
 
 
 @rule("an increasing function of both sides")
-def by_monotony(context: Context, goal: Goal) -> bool:
+def by_monotony(context: Context, goal: SignGoal) -> bool:
     """a − b has the sign of exp a − exp b, and for positive a and b of log a − log b or a² − b²."""
     same = signs.equivalent(context, goal.poly)
     if same is not None and goal.shows(f.signed(same.term, goal.allowed)):
@@ -123,35 +123,44 @@ def by_monotony(context: Context, goal: Goal) -> bool:
     written = sides(goal.term)
     if not written:
         return False
-    (a, b), kinds = written, {atom.op for atom in goal.poly.atoms}
+    (a, b), kinds = written, {type(atom) for atom in goal.poly.atoms}
     possible = (
-        written_signs(context, a) | written_signs(context, b) if kinds & {"abs", "exp"} else f.ANY
+        written_signs(context, a) | written_signs(context, b) if kinds & {t.Abs, t.Exp} else f.ANY
     )
     changed = []
-    if "abs" in kinds and f.within(possible, f.NONNEGATIVE):
+    if t.Abs in kinds and f.within(possible, f.NONNEGATIVE):
         changed.append(t.sub(t.power(a, 2), t.power(b, 2)))
-    if "exp" in kinds and possible == f.POSITIVE:
-        changed.append(t.sub(t.call("log", a), t.call("log", b)))
-    if "log" in kinds and "exp" not in (a.op, b.op) and "log" in (a.op, b.op):
-        changed.append(t.sub(t.call("exp", a), t.call("exp", b)))
+    if t.Exp in kinds and possible == f.POSITIVE:
+        changed.append(t.sub(t.Log(a), t.Log(b)))
+    if t.Log in kinds and t.Exp not in (type(a), type(b)) and t.Log in (type(a), type(b)):
+        changed.append(t.sub(t.Exp(a), t.Exp(b)))
     return any(goal.shows(f.signed(term, goal.allowed)) for term in changed)
 
 
 def sides(term: Term) -> tuple[Term, Term] | None:
     """(a, b), if the term was written a − b."""
-    if term.op == "mul" and len(term.args) == 2 and t.MINUS_ONE in term.args:
-        inner = sides(
-            next(part for part in term.args if part != t.MINUS_ONE or term.args[0] == term.args[1])
-        )
-        return inner and (inner[1], inner[0])
-    for a, b in (term.args, term.args[::-1]) if term.op == "add" and len(term.args) == 2 else ():
-        if b.op == "num" or (b.op == "mul" and len(b.args) == 2 and t.MINUS_ONE in b.args):
-            return a, t.neg(b) if b.op == "num" else max(b.args, key=lambda p: p != t.MINUS_ONE)
+    match term:
+        case t.Mul() if (negated := _negated(term)) is not None:
+            inner = sides(negated)
+            return inner and (inner[1], inner[0])
+        case t.Add((first, second)):
+            for a, b in ((first, second), (second, first)):
+                if (negated := _negated(b)) is not None:
+                    return a, negated
+    return None
+
+
+def _negated(term: Term) -> Term | None:
+    match term:
+        case t.Num():
+            return t.neg(term)
+        case t.Mul((t.MINUS_ONE, other) | (other, t.MINUS_ONE)):
+            return other
     return None
 
 
 @rule("equal parts")
-def by_equal_parts(context: Context, goal: Goal) -> bool:
+def by_equal_parts(context: Context, goal: SignGoal) -> bool:
     """f(a) may stand for f(b) where a = b."""
     for term in (goal.term, goal.poly.term):
         for a, b, same in islice(_like_parts(context, term), _MAX_PAIRS):
@@ -161,32 +170,32 @@ def by_equal_parts(context: Context, goal: Goal) -> bool:
 
 
 def _like_parts(context: Context, term: Term) -> Iterator[tuple[Term, Term, Term]]:
-    parts = [part for part in defined_parts(term, context) if part.op in _CONGRUENT]
+    parts = [part for part in defined_parts(term, context) if isinstance(part, _CONGRUENT)]
     for a, b in combinations(parts, 2):
-        if (a.op, a.data, len(a.args)) != (b.op, b.data, len(b.args)) or a.free != b.free:
+        if (type(a), a.data, len(a.args)) != (type(b), b.data, len(b.args)) or a.free != b.free:
             continue
-        if not t.mentions(a, *t.BINDERS) and not context.known.has_equations:
+        if not t.mentions(a, t.Binder) and not context.known.has_equations:
             continue  # without a binder or an equation, the normal form would have joined them
         if context.normal(a) != context.normal(b) and (same := _same_arguments(context, a, b)):
             yield a, b, same
 
 
 def _same_arguments(context: Context, a: Term, b: Term) -> Term | None:
-    if a.op == "mean":
+    if isinstance(a, t.Mean):
         return None
-    if a.op in ("prod", "matrix"):
-        pairs = zip(a.args[1:], b.args[1:])
+    if isinstance(a, (t.Prod, t.Matrix)) and isinstance(b, (t.Prod, t.Matrix)):
+        pairs = zip(a.indices, b.indices)
         names = [(i, j, context.fresh(i, a, b)) for i, j in pairs]
-        left = t.substitute(a.args[0], {i: k for i, _, k in names})
-        right = t.substitute(b.args[0], {j: k for _, j, k in names})
-        if any(context.normal(i.args[0]) != context.normal(j.args[0]) for i, j, _ in names):
+        left = t.substitute(a.body, {i: k for i, _, k in names})
+        right = t.substitute(b.body, {j: k for _, j, k in names})
+        if any(context.normal(i.size) != context.normal(j.size) for i, j, _ in names):
             return None
         return f.for_all(f.equal(left, right), *(k for _, _, k in names))
-    found = []
+    found: list[Term] = []
     for x, y in zip(a.args, b.args):
-        if "matrix" not in (x.op, y.op):
+        if t.Matrix not in (type(x), type(y)):
             found.append(f.equal(x, y))
-        elif x.op == y.op and (same := _same_arguments(context, x, y)):
+        elif type(x) is type(y) and (same := _same_arguments(context, x, y)):
             found.append(same)
         else:
             return None
@@ -194,7 +203,7 @@ def _same_arguments(context: Context, a: Term, b: Term) -> Term | None:
 
 
 @rule("one sign or the other")
-def by_sign_or_contradiction(context: Context, goal: Goal) -> bool:
+def by_sign_or_contradiction(context: Context, goal: SignGoal) -> bool:
     """p ≠ 0 if p > 0, if p < 0, or if p = 0 contradicts the facts; p > 0 if p ≥ 0 and p ≠ 0."""
     if goal.allowed == f.POSITIVE and goal.shows(f.signed(goal.term, f.NONNEGATIVE)):
         return goal.shows(f.FALSE, context=context.assume(f.signed(goal.term, f.NULL)))
@@ -206,7 +215,7 @@ def by_sign_or_contradiction(context: Context, goal: Goal) -> bool:
 
 
 @rule("both inequalities")
-def by_squeezing(context: Context, goal: Goal) -> bool:
+def by_squeezing(context: Context, goal: SignGoal) -> bool:
     """p = 0 if p ≥ 0 and p ≤ 0."""
     possible = context.signs(goal.poly)
     if goal.allowed != f.NULL or possible & f.NONZERO == f.NONZERO:
