@@ -365,7 +365,10 @@ def triangular_factor(
     step = max(2048, 4 * R.shape[1])
     for rows in (slice(start, start + step) for start in range(0, count, step)):
         block = np.sqrt(weights[rows]) * np.hstack([X[rows], Y[rows]])
-        R = np.linalg.qr(np.vstack([block, R]), mode="r")[:size]
+        stack = np.vstack([block, R])
+        # With the heavy rows first, a large ridge or weight does not swamp the light rows.
+        order = np.argsort(-np.einsum("ij,ij->i", stack[:, :size], stack[:, :size]))
+        R = np.linalg.qr(stack[order], mode="r")[:size]
     require(has_full_rank(R[:, :size]), "XᵀX is not invertible: the columns of X are dependent")
     return R
 

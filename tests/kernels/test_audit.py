@@ -17,6 +17,7 @@ from scipy import special
 from sympy import (
     Determinant,
     Heaviside,
+    Identity,
     KroneckerDelta,
     Piecewise,
     Product,
@@ -96,6 +97,7 @@ CASES = {
     "gamma": (lambda: gamma(a + Rational(1, 3)) / gamma(a), {a: 1e40}),
     "beta": (lambda: log(beta(a, b)), {a: 4e5, b: 0.5}),
     "binomial": (lambda: binomial(a, b) / a**b, {a: 1e9, b: 50.5}),
+    "a binomial near 1": (lambda: log(binomial(2 * a, a)), {a: 1e-9}),
     "digamma": (lambda: log(a) - polygamma(0, a), {a: 1e12}),
     "upper tails": (lambda: log(Phi(b - a) - Phi(-a)), {a: -45, b: 1}),
     "a thin slice": (lambda: Phi(a + b) - Phi(a), {a: 0.3, b: 1e-13}),
@@ -148,6 +150,17 @@ def test_a_jump_at_an_exact_rational_is_on_the_right_side(ratio):
 def test_a_divisor_that_is_exactly_zero_is_refused_though_floats_miss_it():
     with pytest.raises(ValueError, match="divides by 0"):
         kernel(lambda: 1 / (Rational(7, 100) * a - 7))(100)
+
+
+def test_noise_that_is_too_large_for_a_float_is_no_infinity():
+    assert kernel(Determinant(u * u.T))([3e170, 7e170, 1.1e170]) == 0
+
+
+@pytest.mark.parametrize("count", [5, 5000])
+def test_a_huge_ridge_does_not_swamp_the_data(count):
+    design, targets = np.split(np.random.default_rng(0).random((count, 4)), [3], axis=1)
+    ours = kernel((X.T * X + a * Identity(d)).I * X.T * u, [X, u, a])
+    close(ours(design, targets, 1e30), design.T @ targets / 1e30)
 
 
 def test_large_data_keeps_its_digits():

@@ -45,6 +45,7 @@ class ShakenDecimals(Arithmetic):
         return super().add(a, b)
 
     def shortened(self, x: Any) -> Any:
+        x = np.asarray(x)
         return x if x.dtype == bool else self.numbers(np.frompyfunc(self.shorter.plus, 1, 1)(x))
 
     def stirred(self, operand: Any) -> Any:
@@ -118,7 +119,7 @@ def with_mpmath(function: Callable[..., Any], *operands: Decimal) -> Decimal:
 
     import mpmath
 
-    if any(x.is_nan() for x in operands):
+    if any(x.is_nan() or x.adjusted() > 10_000 for x in operands):  # a sine would take for ever
         return Decimal("nan")
     own = vars(with_mpmath).setdefault("threads", threading.local())
     mp = own.context = getattr(own, "context", None) or mpmath.mp.clone()

@@ -100,9 +100,9 @@ class ShakenFloats(Arithmetic):
             return self.exact(found) if is_whole else found
         if function.kind == "jumps":
             return self.exact(found)
-        if function.kind == "loose":
-            slack = self.size * sum(map(abs, operands)) * self.noise.like(found)
-            found = found * (1 + np.clip(slack, -0.5, 0.5))
+        if function.kind in ("loose", "loose log"):
+            slack = self.size * (1 + sum(map(abs, operands))) * self.noise.like(found)
+            found = found + np.clip(slack, -0.5, 0.5) * (found if function.kind == "loose" else 1)
         return self.disturbed(found, lambda: np.all(np.broadcast_arrays(*operands), axis=0))
 
     def rounded(self, operation: Callable[..., Any], *operands: Any) -> Any:
@@ -120,7 +120,7 @@ class ShakenFloats(Arithmetic):
         matrix, *others = operands
         sizes = abs(matrix)
         if self.wary:
-            sizes = np.minimum(*(sizes.max(axis, keepdims=True, initial=0) for axis in (-1, -2)))
+            sizes = np.maximum(*(sizes.max(axis, keepdims=True, initial=0) for axis in (-1, -2)))
         matrix = matrix + self.size * sizes * (matrix != 0) * self.noise.like(matrix)
         found = np.asarray(function.in_floats(matrix, *map(self.stirred, others)))
         return self.disturbed(found, lambda: np.all(list(map(np.any, operands))))

@@ -25,7 +25,8 @@ class PlanStep(NamedTuple):
 class PlanFunction(NamedTuple):
     in_floats: Callable[..., Any]
     in_decimals: Callable[..., Any] | None
-    kind: str = "rounds"  # or it "selects" a value, "jumps", or is "loose" at large arguments
+    # Or it "selects" a value, "jumps", is "loose" at large arguments, or is a "loose log" of such.
+    kind: str = "rounds"
 
 
 class KernelPlan(NamedTuple):

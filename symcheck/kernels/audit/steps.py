@@ -77,7 +77,12 @@ _IN_MPMATH = {
     f.ERFC_HAZARD: "2 * mp.exp(-a * a) / (mp.sqrt(mp.pi) * mp.erfc(a))",
 }
 # SciPy takes differences of log Γ inside these.
-_LOOSE = (f.BETA, f.LOG_ABS_BETA, f.BINOMIAL, f.LOG_ABS_BINOMIAL)
+_LOOSE = {
+    f.BETA: "loose",
+    f.BINOMIAL: "loose",
+    f.LOG_ABS_BETA: "loose log",
+    f.LOG_ABS_BINOMIAL: "loose log",
+}
 
 _OF_MATRICES = {
     f.INVERSE: "for_each_matrix(lambda m: decimal_power(m, -1), a)",
@@ -129,6 +134,4 @@ def _detail(tensor: Tensor) -> str:
             return f"PlanFunction({in_floats}, lambda {given}: {table[function]}, {kind!r})"
     code = _IN_MPMATH.get(function, f"mp.{function.name}({given})")
     in_decimals = f"lambda *x: with_mpmath(lambda mp, {given}: {code}, *x)"
-    return (
-        f"PlanFunction({in_floats}, {in_decimals}, {'loose' if function in _LOOSE else 'rounds'!r})"
-    )
+    return f"PlanFunction({in_floats}, {in_decimals}, {_LOOSE.get(function, 'rounds')!r})"

@@ -24,6 +24,7 @@ LARGE_PLAN = 100_000  # is audited on some of its samples
 MOST_FLOATS_HELD = 50_000_000
 AUDITED_SAMPLES = 48
 AUDITED_AXIS = 1000  # of the other sizes
+MOST_DIGITS = 5000
 DECIMAL_BUDGET = 30_000_000  # in additions of short decimals, for each run
 
 
@@ -180,6 +181,8 @@ def in_decimals(plan: KernelPlan, arguments: Sequence[Any], copies: int = 1) -> 
     largest = max([1, *(float(np.max(np.abs(x), initial=1)) for x in arguments)])
     digits, unsettled = 40 + int(np.log10(largest)), False
     while copies * (plain * digits / 40 + 100 * calls * (digits / 40) ** 2) <= DECIMAL_BUDGET:
+        if digits > MOST_DIGITS:
+            break
         wide = decimal.Context(digits, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
         with decimal.localcontext(wide):
             try:
@@ -202,10 +205,9 @@ def settled_outputs(
 
     def outcome(sign: int) -> list[Any] | ValueError:
         try:
-            outputs = replay_plan(plan, arguments, ShakenDecimals(sign, ties), checks=True)
+            return replay_plan(plan, arguments, ShakenDecimals(sign, ties), checks=True)
         except ValueError as refusal:
             return refusal
-        return [np.asarray(x, dtype=float) for x in outputs]
 
     found = outcome(0)
     for sign in (1, -1):
@@ -213,10 +215,19 @@ def settled_outputs(
         if isinstance(found, ValueError) or isinstance(shaken, ValueError):
             if type(found) is not type(shaken):
                 return None
-        elif not all(np.allclose(*pair, 1e-14, 1e-320, True) for pair in zip(found, shaken)):
+        elif not all(np.all(np.frompyfunc(same_float, 2, 1)(*pair)) for pair in zip(found, shaken)):
             return None
-        elif not may_tie and all((np.isfinite(x) & (x != 0)).all() for x in found):
+        elif not may_tie and all(
+            0 < abs(float(x)) < np.inf for each in found for x in np.ravel(each)
+        ):
             break
     if isinstance(found, ValueError):
         raise found from None
-    return found
+    return [np.asarray(x, dtype=float) for x in found]
+
+
+def same_float(a: decimal.Decimal, b: decimal.Decimal) -> bool:
+    """Compared as decimals, since mere noise may be too large for a float."""
+    if not (a.is_finite() and b.is_finite()):
+        return a == b or a.is_nan() and b.is_nan()
+    return abs(a - b) <= abs(a).scaleb(-14) + decimal.Decimal("1e-320")
