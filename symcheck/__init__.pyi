@@ -43,3 +43,16 @@ from .probability.writing import expectation as expectation
 from .probability.writing import variance as variance
 from .report import Report as Report
 from .report import Verdict as Verdict
+from .tensors.constructors import einsum as einsum
+from .tensors.constructors import kronecker as kronecker
+from .tensors.constructors import largest as largest
+from .tensors.constructors import stop_gradient as stop_gradient
+from .tensors.constructors import tabulate as tabulate
+from .tensors.constructors import vec as vec
+from .tensors.constructors import where as where
+from .tensors.sets import partition as partition
+from .tensors.sets import subset as subset
+from .tensors.sets import such_that as such_that
+from .tensors.tensor import Tensor as Tensor
+from .tensors.tensor import as_tensor as as_tensor
+from .tensors.tensor import tensor as tensor

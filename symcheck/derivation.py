@@ -11,14 +11,16 @@ from types import FrameType, FunctionType
 from typing import Any
 
 import executing
-from sympy import Basic
+from sympy import And, Basic, Ge, Lt
 from sympy.logic.boolalg import BooleanAtom
 
 from symcheck.claim import Relation
-from symcheck.errors import InputError, Location, Unsupported
+from symcheck.errors import InputError, Location, ShapeError, Unsupported
 from symcheck.language.admit import admit
+from symcheck.language.nodes import Composite
 from symcheck.language.recovery.origins import Scope, argument, scope_of
 from symcheck.language.recovery.source import is_library
+from symcheck.language.shapes import same_size
 from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written, reread
 from symcheck.report import Report, Verdict
@@ -33,6 +35,7 @@ class Line:
     location: Location
     obstacle: str = ""
     failed: bool = False  # with an error, which the runner reports
+    axes: tuple[tuple[Basic, Basic], ...] = ()  # of a tensor's entry: each index, with its size
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,9 @@ class Derivation:
         if self.first is not None:
             raise InputError(f'"{self.name}" already has a first line', first.location)
         self.first = first
+        for index, size in first.axes:
+            inside = And(Ge(index, 0, evaluate=False), Lt(index, size, evaluate=False))
+            self.assumptions += (Line(admit(inside), first.location),)
         return self
 
     def eq(self, line: Any, why: str = "", **marks: Any) -> Derivation:
@@ -186,6 +192,8 @@ class Derivation:
         step = Step(relation, call.step(line), str(why), variables, bool(given))
         if self.first is None:
             raise InputError(f'"{self.name}" needs .start(...) first', step.line.location)
+        if step.line.value not in (None, 0) and self.first.value is not None:
+            _require_same_axes(self.first, step.line)
         if relation in (Relation.PROPORTIONAL, Relation.UP_TO_CONSTANT):
             self._check_variables(step)
         if erratum not in (None, Verdict.REFUTED, Verdict.CONDITIONAL):
@@ -208,8 +216,15 @@ class Derivation:
                 raise InputError(cause, step.line.location)
 
 
+def _require_same_axes(first: Line, line: Line) -> None:
+    a, b = (tuple(size for _, size in each.axes) for each in (first, line))
+    if len(a) != len(b) or not all(map(same_size, a, b)):
+        shapes = (f"the shape {shape}" if shape else "fewer than three axes" for shape in (a, b))
+        raise ShapeError("the first line has {}, and this one {}".format(*shapes), line.location)
+
+
 def _listed(items: Any) -> tuple:
-    single = isinstance(items, Basic | str) or not isinstance(items, Iterable)
+    single = isinstance(items, Basic | Composite | str) or not isinstance(items, Iterable)
     return (items,) if single else tuple(items)
 
 
@@ -296,7 +311,8 @@ def _line(typed: Callable[[], Any], location: Location) -> Line:
         with standard_settings():
             value = typed()
             value = as_written(value) if isinstance(value, FunctionType) else value
-            return Line(admit(value), location)
+            value, axes = value.as_line() if isinstance(value, Composite) else (value, ())
+            return Line(admit(value), location, axes=axes)
     except Unsupported as obstacle:
         return Line(None, location, str(obstacle))
     except InputError as error:

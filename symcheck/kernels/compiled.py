@@ -12,8 +12,10 @@ from symcheck.derivation import Derivation
 from symcheck.errors import InputError
 from symcheck.kernels import source
 from symcheck.kernels.chains import Ending, ending_of_chain, ending_of_line
-from symcheck.kernels.signature import default_symbols
+from symcheck.kernels.signature import default_symbols, with_axes_bound
 from symcheck.language.admit import admit
+from symcheck.language.nodes import Composite
+from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written
 
 _SUMMARY = ["A NumPy kernel made by symcheck. It runs without symcheck or SymPy."]
@@ -77,15 +79,19 @@ def kernel(expr: Any, args: Any = None, wrt: Any = None, assume: Any = ()) -> Ke
     >>> k.value_and_grad([800], [[1], [-1]], [0, 0])
     (800.0, array([1.]))
     """
+    expr = as_written(expr) if isinstance(expr, FunctionType) else expr
+    expr, axes = expr.as_line() if isinstance(expr, Composite) else (expr, ())
+    axes = expr.first.axes if isinstance(expr, Derivation) and expr.first else axes
     ending = _ending(expr)
-    line, assumptions = ending.line, (*ending.assumptions, *map(_admitted, _listed(assume)))
-    variables = tuple(_listed(wrt))
-    symbols = tuple(default_symbols([line], variables) if args is None else _listed(args))
+    facts = (fact for fact in ending.assumptions if free_symbols(fact).isdisjoint(dict(axes)))
+    line, assumptions = ending.line, (*facts, *map(_admitted, _listed(assume)))
+    variables, whole = _symbols(wrt), with_axes_bound(line, axes)
+    symbols = tuple(default_symbols([whole], variables)) if args is None else _symbols(args)
     for variable in variables:
         if not isinstance(variable, Basic) or variable not in symbols:
             raise InputError(f"wrt={variable} must be one of args")
     several = isinstance(wrt, list | tuple)
-    formula = source.Formula(line, symbols, variables, assumptions, several, ending.remarks)
+    formula = source.Formula(line, symbols, variables, assumptions, several, ending.remarks, axes)
     code = source.module(_SUMMARY, source.functions(formula, source.FunctionNames()))
     return Kernel(code, [symbol.name for symbol in symbols])
 
@@ -103,9 +109,15 @@ def _admitted(value: Any) -> Basic:
     return admit(as_written(value) if isinstance(value, FunctionType) else value)
 
 
+def _symbols(items: Any) -> tuple[Any, ...]:
+    return tuple(item.symbol if isinstance(item, Composite) else item for item in _listed(items))
+
+
 def _listed(items: Any) -> list:
     if items is None:
         return []
     return (
-        [items] if isinstance(items, Basic | str) or not isinstance(items, Iterable) else [*items]
+        [items]
+        if isinstance(items, Basic | Composite | str) or not isinstance(items, Iterable)
+        else [*items]
     )

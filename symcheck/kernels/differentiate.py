@@ -32,7 +32,7 @@ from symcheck.kernels.algebra import (
     take,
     total,
 )
-from symcheck.kernels.tensors import Index, Op, Tensor, Term, node, upward
+from symcheck.kernels.tensors import FROZEN, Index, Op, Tensor, Term, node, upward
 
 
 def derivatives(output: Term, variables: Sequence[Term]) -> list[Term]:
@@ -66,7 +66,7 @@ def derivatives(output: Term, variables: Sequence[Term]) -> list[Term]:
 def _passes(tensor: Tensor) -> bool:
     if tensor.op is Op.CALL:
         return tensor.detail.slopes is not None or tensor.detail is f.WHERE
-    return tensor.op is not Op.LARGEST and tensor.detail is not f.DETERMINANT_SIGN
+    return tensor.detail is not FROZEN and tensor.detail is not f.DETERMINANT_SIGN
 
 
 def _collected(shares: list[Term]) -> Term:
@@ -172,6 +172,9 @@ def _local(
         case Op.PRODUCT:
             inner = Index(bound[0].size)
             slope = node(Op.OTHERS, [relabel(operand, {bound[0]: inner})], own=bound, bound=[inner])
+        case Op.LARGEST:  # entries that tie share the slope equally
+            attains = f.WHERE(f.EQUAL(operand, term), ONE, ZERO)
+            slope = div(attains, total(attains, bound))
         case Op.OTHERS:
             slope = _product_without_two(operand, own[0], bound[0])
         case Op.MATRIX if term.detail is f.LOG_ABS_DETERMINANT:

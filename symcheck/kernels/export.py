@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sympy import Basic, Expr
+from sympy import Basic, Dummy, Expr
 
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Unsupported
@@ -54,6 +54,8 @@ def _formula(report: Report, parameters: list[Basic]) -> source.Formula:
         raise InputError("a step is unknown")
     if not isinstance(line := ending.line, Expr):
         raise InputError("its last line is a statement, not a value")
+    if any(isinstance(symbol, Dummy) for symbol in free_symbols(line)):
+        raise InputError("its last line is an entry of a tensor; call kernel() on the derivation")
     if not free_symbols(line) and not ending.is_solution:
         raise InputError("its last line is a constant")
     used = [symbol for symbol in parameters if symbol in free_symbols(line)]

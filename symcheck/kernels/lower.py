@@ -37,8 +37,8 @@ from symcheck.kernels.grids import (
 from symcheck.kernels.rerolling import rerolled
 from symcheck.kernels.signature import Signature, is_size, span
 from symcheck.kernels.signs import is_nonnegative, is_positive
-from symcheck.kernels.tensors import Index, Op, Tensor, Term, node
-from symcheck.language import nodes, notation
+from symcheck.kernels.tensors import FROZEN, Index, Op, Tensor, Term, node
+from symcheck.language import nodes, notation, nudging
 from symcheck.language.tree import evaluated, free_symbols, substitute
 
 _CONSTANTS = {
@@ -133,6 +133,12 @@ class Scope:
                 value = self.grid(line.args[0])
                 self.names.setdefault(value.term.tensor, line.args[1].name)
                 return value
+            case nudging.Frozen():
+                value = self.grid(line.args[0])
+                return value._replace(term=node(Op.HOLD, [value.term], FROZEN))
+            case nodes.Largest():
+                column = self.grid(line.args[0]).fresh()
+                return Grid(algebra.reduced(Op.LARGEST, column.term, column.indices))
             case nodes.Notation():
                 return self.grid(notation.meaning(line))
             case sympy.Sum() | sympy.Product():

@@ -7,11 +7,13 @@ import sympy
 from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, MatrixSymbol, S, Symbol
 
 from symcheck.errors import InputError, Unsupported
-from symcheck.language.nodes import Table
+from symcheck.language import build
+from symcheck.language.nodes import Table, TensorBase
 from symcheck.language.notation import DiffBy, Named
 from symcheck.language.tree import bound_by, evaluated, free_symbols, is_variable
 
 Ranges = Mapping[Basic, tuple[Expr, Expr]]  # the least and greatest value of each bound index
+Axes = tuple[tuple[Basic, Expr], ...]  # the free indices of a tensor's entry, with their sizes
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,13 @@ def signature(
     arguments = {symbol: _argument(symbol, reads.get(symbol, []), symbols) for symbol in symbols}
     data_first = sorted(arguments.values(), key=lambda each: (each.symbol in wrt, -len(each.axes)))
     return Signature(arguments, tuple(_measurements(data_first, set(symbols))))
+
+
+def with_axes_bound(line: Basic, axes: Axes) -> Basic:
+    """A line that reads the same entries, and has the same arguments, as the whole tensor."""
+    for index, size in axes:
+        line = build.summation(line, index, S.Zero, size - 1)
+    return line
 
 
 def default_symbols(lines: Iterable[Basic], first: Sequence[Basic] = ()) -> list[Basic]:
@@ -166,6 +175,8 @@ def _argument(symbol: Basic, reads: list[list[_Reach | None]], given: Sequence[B
     if not isinstance(symbol, IndexedBase):
         return Argument(symbol)
     declared = tuple(symbol.shape or ())
+    if isinstance(symbol, TensorBase):
+        return Argument(symbol, tuple(map(sympy.expand, declared)), (S.Zero,) * len(declared))
     ranks = {len(read) for read in reads} | ({len(declared)} - {0})
     if len(ranks) > 1:
         raise InputError(f"{symbol} is written with different numbers of subscripts")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from sympy import Basic, IndexedBase
+from sympy import Basic, IndexedBase, S
 
 from symcheck import printing
 from symcheck.errors import InputError, Unsupported
@@ -24,7 +24,7 @@ from symcheck.kernels.lookups import with_lookups_shared
 from symcheck.kernels.lower import Complaint, Scope, is_computed
 from symcheck.kernels.names import Names, docstring
 from symcheck.kernels.planner import sample_size
-from symcheck.kernels.signature import Argument, require_values, signature
+from symcheck.kernels.signature import Argument, Axes, require_values, signature, with_axes_bound
 from symcheck.kernels.statements import Body, Output
 from symcheck.kernels.tensors import upward
 from symcheck.printing import legend
@@ -44,6 +44,7 @@ class Formula:
     assumptions: tuple[Basic, ...] = ()
     several: bool = False  # whether the gradients come as a tuple
     remarks: tuple[str, ...] = ()
+    axes: Axes = ()  # where the line is an entry of a tensor
 
 
 @dataclass(frozen=True)
@@ -140,12 +141,18 @@ def _definition(name: str, parameters: list[str], about: list[str], body: list[s
 class _Writer:
     def __init__(self, formula: Formula, called: FunctionNames) -> None:
         self.formula, self.called = formula, called
-        self.layout = signature([formula.line], formula.symbols, formula.wrt)
-        require_values(formula.line, self.layout)
+        whole = with_axes_bound(formula.line, formula.axes)
+        self.layout = signature([whole], formula.symbols, formula.wrt)
+        require_values(whole, self.layout)
         self.scope = Scope(self.layout)
         require_flags(self.scope)
         flags = dict(self.scope.requirements)
-        grid = self.scope.grid(formula.line).fresh()
+        inner, outer = self.scope, []
+        for index, size in formula.axes:
+            inner, own = inner.running(index, S.Zero, size - 1)
+            outer.append(own)
+        grid = inner.grid(formula.line).fresh()
+        self.indices = (*(index for index in outer if index is not None), *grid.indices)
         self.grid = grid._replace(term=with_lookups_shared(grid.term))
         domain = dict(self.scope.requirements)
         self.scope.requirements.clear()
@@ -154,7 +161,7 @@ class _Writer:
         for tensor in upward([self.grid.term.tensor]):
             if tensor.detail is INVERSE:  # the solve that the line needs anyway will tell
                 self.requirements.pop(is_computed(tensor.term()).tensor, None)
-        if formula.wrt and self.grid.indices:
+        if formula.wrt and self.indices:
             raise InputError(
                 "wrt= needs a scalar line; for a vector, take the kernel of jacobian()"
             )
@@ -165,7 +172,7 @@ class _Writer:
         self.names.whole_numbers = {each.size for each in self.layout.measurements}
         tensors = list(upward([self.grid.term.tensor, *self.requirements]))
         self.entrywise = not (
-            self.grid.indices
+            self.indices
             or not self.parameters
             or any(tensor.sizes for tensor in tensors)
             or any(argument.shape for argument in self.layout.arguments.values())
@@ -190,7 +197,7 @@ class _Writer:
         """The function, and the one that gives its plan to the audit."""
         names = self.names.copy()
         variables = [self.scope.array(symbol).term for symbol in wrt]
-        outputs: list[Output] = [("line", self.grid.term, self.grid.indices)]
+        outputs: list[Output] = [("line", self.grid.term, self.indices)]
         for symbol, variable, slope in zip(wrt, variables, derivatives(self.grid.term, variables)):
             outputs.append((f"grad_{symbol.name}", slope, variable.indices))
         rows = sample_size(self.layout, self.formula.wrt)
@@ -224,6 +231,9 @@ class _Writer:
         value, *slopes = results
         if self.entrywise:
             value, *slopes = map(self._to_every_entry, results, outputs)
+        elif any(size == 1 for _, size in self.formula.axes):
+            key = ("None" if size == 1 else ":" for _, size in self.formula.axes)
+            value = f"np.asarray({value})[{', '.join(key)}]"
         elif self.grid.row is None and self.grid.column is not None:
             value = f"({value})[None, :]"
         returned = f"result({value}{column})"
@@ -272,12 +282,13 @@ class _Writer:
             lines += [""] * (assumption is formula.assumptions[0]) + [
                 f"{verb} {_brief(assumption, 200)}"
             ]
-        sizes = [self.names.size(size, False) for size in self.grid.shape]
+        shape = [size for _, size in formula.axes] or self.grid.shape
+        sizes = [self.names.size(size, False) for size in shape]
         returns = "a float" + ", or an array if an argument is one" * self.entrywise
-        if self.grid.indices:
+        if self.indices:
             returns = (
                 f"shape ({sizes[0]},)"
-                if self.grid.column is None
+                if self.grid.column is None and not formula.axes
                 else f"shape ({', '.join(sizes)})"
             )
         return [*lines, "", f"Returns {returns}."]

@@ -31,7 +31,7 @@ class Op(IntEnum):
     DIAGONAL = auto()  # its operand, which alone may repeat an index
     SUM = auto()
     PRODUCT = auto()
-    LARGEST = auto()  # constant under differentiation
+    LARGEST = auto()
     OTHERS = auto()  # at each place, the product of all other entries
     RUNNING = auto()  # at each place the sum of the entries before it, or of the rest
     TAKE = auto()  # (values, subscript): the bound axis, read at the subscript
@@ -44,6 +44,7 @@ class Op(IntEnum):
     SOLVE = auto()  # detail: a MatrixFunction of a matrix and a right-hand side
 
 
+FROZEN = (-1,)  # the tag of a HOLD that is constant under differentiation
 _serials = count()
 
 

@@ -64,6 +64,11 @@ def operand(value: Any) -> Basic:
 
 
 def as_sympy(value: Any) -> Basic:
+    if isinstance(value, nodes.Composite):
+        line, indices = value.as_line()
+        if indices:
+            raise ShapeError(f"a tensor of {len(indices)} axes is no matrix; take a slice of it")
+        return line
     if isinstance(value, sympy.MatrixBase):
         return value.as_immutable()
     try:

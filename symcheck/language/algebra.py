@@ -9,7 +9,7 @@ from sympy import Expr, S
 from symcheck.errors import InputError
 from symcheck.language import build, notation
 from symcheck.language.admit import admit, operand
-from symcheck.language.nodes import ONE, PLUS_MINUS, Array, Table
+from symcheck.language.nodes import ONE, PLUS_MINUS, Array, Composite, Table
 from symcheck.language.shapes import (
     require_scalar,
     require_square,
@@ -85,6 +85,8 @@ def hadamard(a: Any, b: Any) -> Expr:
 
 def elementwise(function: Callable[[Any], Any], values: Any) -> Expr:
     """A scalar function, such as `exp` or a definition, applied to each entry."""
+    if isinstance(values, Composite):
+        return values.map(function)
     return build.elementwise(lambda entry: admit(as_written(function, entry)), admit(values))
 
 

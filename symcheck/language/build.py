@@ -274,11 +274,15 @@ def limit(body: Expr, variable: Expr, point: Expr, side: str = "+-") -> Expr:
 
 def derivative(body: Expr, variable: Expr) -> Expr:
     """The derivative by a symbol, a matrix symbol or one element."""
+    from symcheck.language import nudging
+
     body = collapse(body)
     outputs, inputs = shape_of(body), shape_of(collapse(variable))
     owner = variable.parent if isinstance(variable, MatrixElement) else variable
     if not isinstance(owner, sympy.Symbol | sympy.Indexed | MatrixSymbol):
         raise InputError(f"cannot differentiate by {shown(variable)}; use symcheck.grad")
+    if nudging.is_frozen_in(body, owner.base if isinstance(owner, sympy.Indexed) else owner):
+        return nudging.past_frozen(body, variable)
     if not (outputs and inputs):
         return with_shape(Diff(body, variable), outputs or inputs)
     if outputs[1] != 1 or inputs[1] != 1:

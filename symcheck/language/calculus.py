@@ -1,5 +1,6 @@
 """Derivatives that carry a shape, values at a point, and extrema."""
 
+from functools import reduce
 from typing import Any
 
 import sympy
@@ -37,6 +38,10 @@ def grad(body: Any, *variables: Any) -> Expr:
     """
     if len(variables) == 1 and isinstance(variables[0], list):
         return build.blocks([[grad(body, variable)] for variable in variables[0]])
+    if any(isinstance(variable, nodes.Composite) for variable in variables):
+        return reduce(_by_either, variables, body)
+    if isinstance(body, nodes.Composite):
+        return body.slope_by(lambda entry: grad(entry, *variables))
     result, steps = admit(body), []
     for variable in variables:
         if isinstance(variable, tuple | Tuple):
@@ -50,6 +55,11 @@ def grad(body: Any, *variables: Any) -> Expr:
     for variable in map(operand, steps):
         result = _by(result, variable)
     return result
+
+
+def _by_either(body: Any, variable: Any) -> Any:
+    is_tensor = isinstance(variable, nodes.Composite)
+    return variable.gradient_of(body) if is_tensor else grad(body, variable)
 
 
 def jacobian(outputs: Any, variable: Any) -> Expr:

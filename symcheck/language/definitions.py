@@ -7,6 +7,7 @@ from typing import Any
 from sympy import Basic, Dummy, Expr, MatrixSymbol
 
 from symcheck.language.admit import admit
+from symcheck.language.nodes import Composite
 from symcheck.language.notation import named
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import fresh_like, is_variable, substitute
@@ -23,11 +24,11 @@ def define(label: str, body: Any) -> Any:
     >>> sigma(Symbol("z")).free_symbols
     {z}
     """
-    if isinstance(body, Basic) or not callable(body):
-        return named(label, admit(body))
-    if signature(body).parameters:
-        return Definition(label, body)
-    return named(label, admit(as_written(body)))
+    if callable(body) and not isinstance(body, Basic):
+        if signature(body).parameters:
+            return Definition(label, body)
+        body = as_written(body)
+    return body.named(label) if isinstance(body, Composite) else named(label, admit(body))
 
 
 class Definition:

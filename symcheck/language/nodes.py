@@ -4,7 +4,7 @@ A line that has passed `admit` holds only these, and nothing in it is ill-shaped
 
 scalars     Rational, Float, pi, E, EulerGamma, ±oo, Symbol, Indexed, MatrixElement, Add, Mul, Pow,
             `registry.FUNCTIONS`, AppliedUndef, KroneckerDelta, Piecewise, Trace, Determinant,
-            Product, Integral, Limit, Extremum, AsScalar
+            Product, Integral, Limit, Extremum, Largest, AsScalar
 matrices    MatrixSymbol, Identity, ZeroMatrix, OneMatrix, MatAdd, MatMul (scalar factors anywhere),
             MatPow, Inverse, Transpose, BlockMatrix, ImmutableDenseMatrix, Table, AsMatrix
 either      Sum, Diff, At, Expect and every `Notation`; inside AsMatrix where the value is a matrix
@@ -14,6 +14,8 @@ statements  Eq, Ne, Lt, Le, Gt, Ge, And, Or, Not, true, false, Contains, Indepen
 Sum, Product and Integral have one limit each. Subscripts of a matrix count from 0.
 """
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import sympy
@@ -152,6 +154,17 @@ class BindingNotation(Notation):
         """Raises Unsupported if a derivative by these symbols may not pass into its meaning."""
 
 
+class Transparent(Notation):
+    """A notation that means its first argument. The others say how it prints."""
+
+    def unfolded(self) -> Expr:
+        return self.args[0]
+
+
+class Largest(Node):
+    """Largest(v): the largest entry of a column. It has a slope where just one entry attains it."""
+
+
 class Independent(Boolean):
     """Independent(X, Y, ...): these random symbols are mutually independent.
 
@@ -193,6 +206,39 @@ class Array(MatrixSymbol):
 
     def __getitem__(self, key: Any) -> Expr:
         return _subscript(self, key)
+
+
+class TensorBase(sympy.IndexedBase):
+    """An IndexedBase whose subscripts count from 0, up to its shape."""
+
+
+class Composite(ABC):
+    """What a line may be made from, though it is no SymPy object: a tensor."""
+
+    @abstractmethod
+    def as_line(self) -> tuple[Expr, tuple[tuple[Symbol, Expr], ...]]:
+        """Its value; or else its entry, with each free index and its size."""
+
+    @abstractmethod
+    def named(self, label: str) -> Any:
+        """Under a name, as `define` gives one."""
+
+    @abstractmethod
+    def map(self, function: Callable[[Any], Any]) -> Any:
+        """A scalar function at each entry."""
+
+    @abstractmethod
+    def gradient_of(self, outputs: Any) -> Any:
+        """The derivative of something by it."""
+
+    @abstractmethod
+    def slope_by(self, differentiate: Callable[[Expr], Expr]) -> Any:
+        """Its derivative, from that of an entry."""
+
+    @property
+    @abstractmethod
+    def symbol(self) -> Basic:
+        """The variable that it is, as an argument of a kernel."""
 
 
 class RandomScalar(Symbol):

@@ -25,6 +25,7 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
+from symcheck.language.nodes import Composite
 from symcheck.language.recovery import digits
 from symcheck.language.recovery.source import Definition, compiled, definition_of, global_names
 from symcheck.language.registry import FUNCTIONS, REGISTRY
@@ -88,7 +89,7 @@ def only_builds(function: Any) -> bool:
     return known or isinstance(function, sympy.Predicate | sympy.Lambda) or _is_ours(function)
 
 
-_OUR_PACKAGES = ("symcheck.language", "symcheck.probability")
+_OUR_PACKAGES = ("symcheck.language", "symcheck.probability", "symcheck.tensors")
 
 
 def _is_ours(function: Any) -> bool:
@@ -102,7 +103,7 @@ def wrap(value: Any) -> Any:
         return value
     if type(value) in (tuple, list):
         return type(value)(map(wrap, value))
-    return _Written(value)
+    return _WrittenTensor(value) if isinstance(value, Composite) else _Written(value)
 
 
 def unwrap(value: Any, finish: Callable[[Any], Any] = lambda value: value) -> Any:
@@ -243,6 +244,8 @@ class _Written:
             return wrap(function(*unwrap(args), **unwrap(options)))
         if isinstance(function, FunctionType) and _package(function) != "sympy":
             return wrap(_on_stand_ins(function)(*args, **options))
+        if len(args) == 1 and isinstance(args[0], _WrittenTensor) and _is_entrywise(function):
+            return wrap(args[0].kept.map(function))
         if function is sympy.Lambda:
             return _Written(function(*unwrap(args)))
         kept = (
@@ -251,6 +254,24 @@ class _Written:
         if kept is None:
             return wrap(function(*unwrap(args, evaluated), **unwrap(options, evaluated)))
         return _Written(operand(kept))
+
+
+def _is_entrywise(function: Any) -> bool:
+    return function is sympy.sqrt or isinstance(function, sympy.FunctionClass)
+
+
+def _own_operator(name: str) -> Callable[..., Any]:
+    return lambda tensor, *others: wrap(getattr(tensor.kept, f"__{name}__")(*unwrap(others)))
+
+
+class _WrittenTensor(_Written):
+    """A tensor has operators of its own, which keep its entries as written."""
+
+    __add__, __radd__, __sub__, __rsub__ = map(_own_operator, ("add", "radd", "sub", "rsub"))
+    __mul__, __rmul__, __pow__, __rpow__ = map(_own_operator, ("mul", "rmul", "pow", "rpow"))
+    __truediv__, __rtruediv__ = map(_own_operator, ("truediv", "rtruediv"))
+    __matmul__, __rmatmul__, __neg__ = map(_own_operator, ("matmul", "rmatmul", "neg"))
+    __abs__, __lt__, __le__, __gt__, __ge__ = map(_own_operator, ("abs", "lt", "le", "gt", "ge"))
 
 
 _POSTFIX: dict[str, Callable[[Basic], Basic]] = {

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from sympy import Basic
 
-from symcheck.printing import operators, probability, statements, values
+from symcheck.printing import arrays, operators, probability, statements, values
 from symcheck.printing.layout import Layout
 from symcheck.printing.names import Names
 from symcheck.printing.prose import for_pdflatex
 from symcheck.printing.tex import as_latex
 from symcheck.printing.unicode import as_text
 
-RULES = values.RULES | operators.RULES | statements.RULES | probability.RULES
+RULES = values.RULES | operators.RULES | statements.RULES | probability.RULES | arrays.RULES
 
 
 class Printer:

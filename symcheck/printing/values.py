@@ -51,7 +51,7 @@ def lowered(base: Phrase, indices: list[Box]) -> Phrase:
     return Phrase(Script(Fence("()", box) if isinstance(box, Script) else box, below))
 
 
-def _subscripted(layout: Layout, name: Phrase, indices: tuple[Basic, ...]) -> Phrase:
+def subscripted(layout: Layout, name: Phrase, indices: tuple[Basic, ...]) -> Phrase:
     """A name keeps its own superscript beside the index: β*ⱼ."""
     box, small = name.box, [layout.small(index) for index in indices]
     if isinstance(box, Script) and not box.below:
@@ -66,21 +66,21 @@ def _element(layout: Layout, node: Basic) -> Phrase:
     if isinstance(node, MatrixElement) and matrix.shape[1] == 1 and indices[1] == 0:
         indices.pop()
     if isinstance(bare(matrix), MatrixSymbol | sympy.IndexedBase | notation.Named):
-        return _subscripted(layout, layout(matrix), tuple(indices))
+        return subscripted(layout, layout(matrix), tuple(indices))
     return lowered(layout(matrix), [layout.small(index) for index in indices])
 
 
 def _named(layout: Layout, node: Basic) -> Phrase:
     name, (subscripts, arguments) = layout.names.of(node), node.args[2:]
     if subscripts:
-        return _subscripted(layout, name, tuple(subscripts))
+        return subscripted(layout, name, tuple(subscripts))
     return Phrase(layout.call(name.box, arguments).box) if arguments else name
 
 
 def _row(layout: Layout, node: Basic) -> Phrase:
     matrix, index = node.args
     if matrix in layout.names.rows:
-        return _subscripted(layout, layout.names.rows[matrix], (index,))
+        return subscripted(layout, layout.names.rows[matrix], (index,))
     across = lowered(layout(matrix), [row(layout.small(index)), _COLON])
     return raised(across, boxes.TRANSPOSED)
 
@@ -127,7 +127,7 @@ def _polygamma(layout: Layout, node: Basic) -> Phrase:
 def _delta(layout: Layout, node: Basic) -> Phrase:
     if layout.names.is_taken("δ"):
         return _function(layout, node)
-    return _subscripted(layout, Phrase(Glyph("δ", r"\delta")), node.args)
+    return subscripted(layout, Phrase(Glyph("δ", r"\delta")), node.args)
 
 
 def _binomial(layout: Layout, node: Basic) -> Phrase:

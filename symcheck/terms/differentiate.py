@@ -106,7 +106,8 @@ def _beside_plain_logs(term: Term) -> set[Term]:
         return set().union(*map(_beside_plain_logs, term.args))
     parts = set(subterms(term))
     is_smooth = not any(
-        isinstance(p, (t.Abs, t.Power)) or isinstance(p, t.Pow) and p.exponent % 1 for p in parts
+        isinstance(p, (t.Abs, t.Power, t.Largest)) or isinstance(p, t.Pow) and p.exponent % 1
+        for p in parts
     )
     return parts - {term} if isinstance(term, t.Log) and is_smooth else parts
 
@@ -161,6 +162,10 @@ class _Derivative:
                 return self._ranged(term)
             case t.Mean() if not any(isinstance(variable, t.Outcome) for variable in self.by.free):
                 return self._mean(term)
+            case t.Largest(column) if self.owner not in column.row.size.free:
+                k = self._indices(column)[0]
+                here = entry_of(column, k, ZERO)
+                return total(mul(t.Delta(sub(here, term)), self(here)), k)
             case t.Omitting():
                 return self._omitting(term)
             case t.Apply():

@@ -16,7 +16,7 @@ from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import Unsupported
-from symcheck.language import nodes
+from symcheck.language import build, nodes
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Exists
 from symcheck.language.notation import Named, meaning
@@ -47,6 +47,7 @@ from symcheck.terms.lower import Scope
 from symcheck.terms.statements import formula
 from symcheck.terms.term import Term
 
+_POSITION = sympy.Dummy("k", integer=True)
 _NESTED = t.Outcome("nested")  # of a mean inside a mean, until it has left the outer one
 
 
@@ -159,6 +160,8 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             return
         case nodes.Extremum():
             yield _exact(optima.attained(scope, node), Exists(node))
+        case nodes.Largest():
+            yield from _largest(scope, node, moving)
         case sympy.Piecewise():
             yield from _piecewise(scope, node, moving)
         case sympy.Or():  # it may hold by one part alone
@@ -178,7 +181,7 @@ def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
             yield from _stated(scope, at_rest)
             if (rule := REGISTRY.get(type(node))) and moves(node, moving):
                 smooth += rule.smooth(*node.args)
-                if rule.is_smooth_elsewhere or may_rest(node, moving):
+                if smooth and (rule.is_smooth_elsewhere or may_rest(node, moving)):
                     yield from (need.merely_enough() for need in _stated(scope, smooth))
                     return
             yield from (_off_the_kink(scope, node, moving, own) for own in smooth)
@@ -222,6 +225,18 @@ def _counts(node: Basic) -> Iterable[Basic]:
     if isinstance(node, sympy.Indexed | MatrixElement):
         return node.args[1:]
     return map(S, node.shape) if isinstance(node, sympy.MatrixExpr) else ()
+
+
+def _largest(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+    """The column has an entry; and under a derivative, just one of them is the largest."""
+    column = node.args[0]
+    yield from _of_part(scope, column, moving)
+    yield from _stated(scope, _of_sizes(column, least=1))
+    if moves(node, moving):
+        k = _POSITION
+        attains = raw(sympy.KroneckerDelta, build.element(column, k, S.Zero), node)
+        count = build.summation(attains, k, S.Zero, column.shape[0] - 1)
+        yield from _stated(scope, [raw(sympy.Eq, count, S.One)])
 
 
 def _as_limit(node: Basic) -> sympy.Limit | None:

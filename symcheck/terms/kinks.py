@@ -25,11 +25,11 @@ Moving = frozenset[Basic]  # the symbols that some derivative around this place 
 AGAIN = sympy.Dummy("again")  # among them, inside a second derivative
 DEPENDENT = sympy.Dummy("dependent")  # among them, where one stands for a value that may not move
 _STEP = t.Var("step")
-_OPAQUE = (t.Slope, t.Extremum, t.Limit, t.Integral, t.Series, t.Adjugate, t.Omitting)
+_OPAQUE = (t.Largest, t.Slope, t.Extremum, t.Limit, t.Integral, t.Series, t.Adjugate, t.Omitting)
 _ROUGH = (t.Abs, t.Sign, t.Delta, t.Floor, t.If, t.Power, t.Binomial)
 _KINKED = (
     *(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling),
-    sympy.Piecewise,
+    *(sympy.Piecewise, nodes.Largest),
 )
 
 

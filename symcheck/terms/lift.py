@@ -28,6 +28,7 @@ _FUNCTIONS: dict[type[Term], Callable[..., Basic]] = {
     ),
     t.Element: lambda base, *subscripts: base[subscripts],
     t.Delta: lambda x: sympy.KroneckerDelta(x, 0),
+    t.Largest: nodes.Largest,
     t.Parity: lambda x: S.NegativeOne**x,
     t.If: lambda test, a, b: sympy.Piecewise((a, test), (b, True)),
 }

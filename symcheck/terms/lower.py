@@ -19,11 +19,11 @@ from sympy.core.function import AppliedUndef
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import Unsupported
-from symcheck.language import build, nodes
+from symcheck.language import arrays, build, nodes
 from symcheck.language.floats import decimal, is_rounded
-from symcheck.language.notation import meaning
+from symcheck.language.notation import Named, meaning
 from symcheck.language.registry import REGISTRY
-from symcheck.language.shapes import shape_of
+from symcheck.language.shapes import same_size, shape_of
 from symcheck.language.tree import free_symbols, is_polynomial, raw, tidied
 from symcheck.terms import functions
 from symcheck.terms import term as t
@@ -199,6 +199,8 @@ class Scope:
                 return add(*(t.total(entry_of(table, k, k), *over) for k, over in places))
             case sympy.Determinant():
                 return self.determinant(args[0])
+            case nodes.Largest():
+                return t.Largest(self.table(args[0]))
             case nodes.AsScalar():
                 return self.scalar(args[0])
             case nodes.Notation():
@@ -283,6 +285,9 @@ class Scope:
         )
 
     def determinant(self, node: Expr) -> Term:
+        if factors := _square_factors(node):
+            sizes = (self.size(factor.shape[0]) for factor in factors[::-1])
+            return mul(*(t.Power(self.determinant(a), n) for a, n in zip(factors, sizes)))
         whole: Term = t.Det(self.table(node))
         if not isinstance(node, sympy.BlockMatrix) or node.blockshape != (2, 2):
             return whole
@@ -304,6 +309,8 @@ class Scope:
         match node:
             case sympy.MatrixSymbol():
                 letter: Term = t.Letter(self.symbol(node), *shape)
+            case sympy.Inverse() if factors := _square_factors(node.arg):
+                return self.table(arrays.kronecker(*map(build.inverse, factors)))
             case sympy.Inverse():
                 letter = t.Inverse(self.table(node.arg))
             case nodes.Table():
@@ -389,6 +396,15 @@ class Scope:
             for row, top in zip(node.blocks.tolist(), tops)
         ]
         return select(i, tops, [select(j, lefts, row) for row in rows])
+
+
+def _square_factors(node: Expr) -> tuple[Expr, ...]:
+    """A and B of A ⊗ B, if both are square. Then (A ⊗ B)⁻¹ = A⁻¹ ⊗ B⁻¹, and det(A ⊗ B) is
+    det(A)ᵐ·det(B)ⁿ, where A is n×n and B is m×m."""
+    while isinstance(node, nodes.AsMatrix | Named):
+        node = node.args[0]
+    is_product = isinstance(node, arrays.Kronecker)
+    return node.args if is_product and all(same_size(*a.shape) for a in node.args) else ()
 
 
 def cuts(node: Expr, axis: int) -> tuple[Expr, ...]:

@@ -364,6 +364,12 @@ class Det(Term):
     matrix: Matrix
 
 
+class Largest(Term):
+    """The largest entry of a column."""
+
+    column: Matrix
+
+
 class Adjugate(Term):
     matrix: Matrix
     row: Term

@@ -36,7 +36,7 @@ _FROM_SYMPY = """sqrt pi E EulerGamma oo S Q Sum Product Integral Limit Piecewis
     BlockMatrix digamma expand together powdenest diff"""
 _FROM_SYMCHECK = """diag dot entries hadamard logsumexp norm one_hot softmax total at grad hessian
     jacobian maximum minimum argmax argmin member covariance expectation variance independent
-    plus_minus positive_semidefinite"""
+    plus_minus positive_semidefinite kronecker vec largest stop_gradient such_that"""
 NAMES = {
     **{symbol.name: symbol for symbol in SCALARS},
     **{function.__name__: function for function in FUNCTIONS},
@@ -47,6 +47,9 @@ NAMES = {
     "f": sympy.Function("f"),
     **{name: symcheck.matrix(name, n, n) for name in "ABC"},
     **{name: symcheck.matrix(name, n, d) for name in "XY"},
+    "F": symcheck.tensor("F", d, n, n),
+    "G": symcheck.subset("G", n),
+    "H": symcheck.partition("H", n, d),
     "D": symcheck.matrix("D", d, d),
     "T": symcheck.matrix("T", 2, 2),
     "I": sympy.Identity(n),

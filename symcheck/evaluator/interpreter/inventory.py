@@ -18,7 +18,7 @@ from symcheck.language.tree import free_symbols
 _UNSAMPLED = (sympy.Integral, sympy.Limit, nodes.Extremum)
 _KINKED = (
     *(sympy.Abs, sympy.sign, sympy.Heaviside, sympy.Max, sympy.Min, sympy.floor, sympy.ceiling),
-    *(sympy.Piecewise, sympy.KroneckerDelta, sympy.binomial, sympy.atan),
+    *(sympy.Piecewise, sympy.KroneckerDelta, sympy.binomial, sympy.atan, nodes.Largest),
 )
 _SHAPED = (sympy.MatrixSymbol, sympy.Identity, sympy.ZeroMatrix, sympy.OneMatrix)
 

@@ -1,6 +1,6 @@
 """The values of matrices, and of their entries, traces and determinants."""
 
-from functools import reduce
+from functools import cmp_to_key, reduce
 from operator import add
 
 import sympy
@@ -9,9 +9,10 @@ from sympy import Expr
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.evaluator.arithmetic import matrices
-from symcheck.evaluator.arithmetic.jets import Jet
+from symcheck.evaluator.arithmetic.functions import FUNCTION_RULES
+from symcheck.evaluator.arithmetic.jets import Jet, plain
 from symcheck.evaluator.arithmetic.matrices import Matrix, as_matrix, each, table
-from symcheck.evaluator.arithmetic.reals import ONE, ZERO, Number, tamed, whole
+from symcheck.evaluator.arithmetic.reals import ONE, ZERO, Number, compare, tamed, whole
 from symcheck.evaluator.errors import Undecided, Undefined
 from symcheck.evaluator.interpreter.scope import Scope, evaluates
 from symcheck.language import nodes
@@ -115,6 +116,20 @@ def determinant(scope: Scope, matrix: Matrix) -> Number:
 @evaluates(sympy.Determinant, costly=True)
 def _determinant(scope: Scope, node: Expr) -> Number:
     return determinant(scope, scope.matrix(node.args[0]))
+
+
+@evaluates(nodes.Largest, costly=True)
+def _largest(scope: Scope, node: Expr) -> Number:
+    entries = [entry for (entry,) in scope.matrix(node.args[0])]
+    scope.spend(2 * len(entries))
+    if Jet not in map(type, entries):
+        return FUNCTION_RULES[sympy.Max].value(*entries)
+    best = max(entries, key=cmp_to_key(lambda a, b: compare(plain(a), plain(b))))
+    others = entries.copy()
+    del others[next(place for place, entry in enumerate(entries) if entry is best)]
+    if any(compare(plain(entry), plain(best)) == 0 for entry in others):
+        raise Undefined("a derivative of a maximum that two entries attain")
+    return best
 
 
 @evaluates(sympy.Trace)

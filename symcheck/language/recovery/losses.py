@@ -46,13 +46,19 @@ def is_changed(plain: Any, written: Any, *, for_the_worse: bool = False) -> bool
     if isinstance(plain, list | tuple) and isinstance(written, list | tuple):
         return any(is_changed(*pair, for_the_worse=for_the_worse) for pair in zip(plain, written))
     try:
-        plain, written = operand(plain), operand(written)
+        plain, written = (_without_dummies(operand(line)) for line in (plain, written))
         if set(_needs(written)) - set(_needs(plain)):
             return True
         is_rough = not all(looks_typed(float(number)) for number in plain.atoms(Float))
         return not (for_the_worse and is_rough) and _digits_differ(plain, written)
     except (InputError, Unsupported, TypeError, ValueError):  # it is no line
         return False
+
+
+def _without_dummies(line: Basic) -> Basic:
+    """A constructor makes new stand-ins each time it runs; these are known by their names."""
+    dummies = (part for part in walk(line) if isinstance(part, sympy.Dummy))
+    return rename(line, {own: sympy.Symbol(f"_{own.name}", **own.assumptions0) for own in dummies})
 
 
 def _digits_differ(plain: Basic, written: Basic) -> bool:

@@ -80,6 +80,9 @@ def _atom_is_defined(context: Context, atom: Term) -> bool:
             return all(_atom_is_defined(context, part) for part in atom.args)
         case t.Letter():
             return True
+        case t.Largest():
+            size = context.normal(atom.column.row.size)
+            return _atom_is_defined(context, atom.column) and context.has_signs(size, POSITIVE)
         case t.Matrix():
             return parts_defined((atom.body,))
         case t.Inverse():

@@ -185,6 +185,21 @@ def normal_matrix(context: Context, table: t.Matrix) -> t.Matrix:
     return context.cache.answer(("matrix", table), compute, table)
 
 
+@rule("a constant leaves a maximum")
+def largest(context: Context, column: t.Matrix) -> Poly:
+    """maxₖ (vₖ + c) = maxₖ vₖ + c. A maximum that is defined has an entry, so c is defined."""
+    k, j = column.indices
+    if context.normal(k.size) == UNIT:
+        return context.normal(entry_of(column, ZERO, ZERO))
+    groups = dict(context.normal(entry_of(column, k, ZERO)).by(k))
+    constant = groups.pop((), NIL)
+    if not groups:
+        return constant
+    varying = summed(context.product(single(own), rest) for own, rest in groups.items())
+    table = binders.canonical(context, t.Matrix(varying.term, k, j))
+    return constant + context.atom(t.Largest(table))
+
+
 def is_symmetric(context: Context, table: t.Matrix) -> bool:
     body, i, j = table.body, table.row, table.column
     square = context.normal(i.size) == context.normal(j.size)

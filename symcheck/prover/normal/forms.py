@@ -42,6 +42,8 @@ def normal(context: Context, term: Term) -> Poly:
             return context.atom(term.arg)
         case t.Mean():
             return expectation.mean(context, context.normal(term.body))
+        case t.Largest():
+            return entries.largest(context, term.column)
         case t.Entry() | t.Trace() | t.Det() | t.Adjugate():
             return entries.normal(context, term)
     return scalars.normal(context, term)

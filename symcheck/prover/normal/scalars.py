@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from symcheck.errors import Unsupported
 from symcheck.prover.budget import spend
 from symcheck.prover.facts import definedness, integers, signs
-from symcheck.prover.normal import algebra
+from symcheck.prover.normal import algebra, pairs
 from symcheck.prover.normal.polynomial import (
     NIL,
     UNIT,
@@ -136,6 +136,8 @@ def _delta(context: Context, term: t.Delta) -> Poly:
 def _delta_of_base(context: Context, base: Term) -> Poly:
     if isinstance(base, (t.Abs, t.Sign)):
         return context.normal(t.Delta(*base.args))
+    if isinstance(base, t.Add) and (split := pairs.equal_pairs(context, read(base))) is not None:
+        return split
     possible = context.signs(read(base))
     if possible == f.NULL or not possible & f.NULL:
         return UNIT if possible == f.NULL else NIL
@@ -299,6 +301,8 @@ def _floor(context: Context, term: t.Floor) -> Poly:
     )
     whole = whole + floor((x - whole).offset)
     rest = x - whole
+    if (block := pairs.block_of(context, rest)) is not None:
+        return whole + block
     return whole if rest.constant is not None else whole + context.atom(t.Floor(rest.term))
 
 

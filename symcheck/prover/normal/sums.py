@@ -13,7 +13,7 @@ from symcheck.prover.analysis import series
 from symcheck.prover.budget import spend
 from symcheck.prover.facts import definedness, integers
 from symcheck.prover.matrices import entries
-from symcheck.prover.normal import algebra, binders, ranges
+from symcheck.prover.normal import algebra, binders, pairs, ranges
 from symcheck.prover.normal.polynomial import (
     NIL,
     UNIT,
@@ -44,6 +44,8 @@ def ranged(context: Context, term: t.Ranged) -> Poly:
     if count is not None and count.denominator == 1 and 0 <= count <= context.mode.unroll:
         terms = (substitute(body, {k: t.num(place)}) for place in range(int(count)))
         return context.normal(t.add(*terms) if is_sum else t.mul(*terms))
+    if is_sum and (pair := pairs.as_pair(context, body, k)):
+        return context.normal(t.total(*pair))
     if context.signs(size) & f.NONPOSITIVE and not definedness.is_defined(
         context, context.normal(body)
     ):

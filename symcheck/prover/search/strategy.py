@@ -14,6 +14,7 @@ from symcheck.prover.budget import attempt, spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.facts.universals import Universal
+from symcheck.prover.normal import pairs
 from symcheck.prover.rules import RULES
 from symcheck.prover.search.shortcuts import have_equal_factors, is_trivially_true
 from symcheck.prover.tactics import (
@@ -23,6 +24,8 @@ from symcheck.prover.tactics import (
     cases,
     congruence,
     linear,
+    maxima,
+    members,
     optima,
     squares,
     structure,
@@ -45,6 +48,8 @@ _TACTICS: dict[type[Term], tuple[Tactic, ...]] = {
         (optima.by_best_points, 1),
         (squares.by_completing_the_square, 1),
         (structure.by_separate_parts, 1),
+        (members.by_members, 1),
+        (maxima.by_largest_entry, 1),
         (cases.by_cases, 1),
         (linear.by_completion, 1),
         (linear.by_other_form, 1),
@@ -164,6 +169,8 @@ def _at_once(context: Context, formula: Term, depth: int) -> bool | None:
         case t.Or() if formula.args:
             return _any(context, formula, depth)
         case t.All():
+            if (split := pairs.in_pairs(context, formula)) != formula:
+                return _is_known(context, formula) or holds(context, split, depth)
             if _is_known(context, formula) or _trivially_everywhere(context, formula):
                 return True
             return _every(context, formula, depth) or None

@@ -16,6 +16,7 @@ from symcheck.terms.term import Term
 _CONGRUENT = (
     *(t.Exp, t.Log, t.Abs, t.Sign, t.Delta, t.Power, t.Pow, t.Apply, t.Gamma, t.Polygamma),
     *(t.Sin, t.Cos, t.Atan, t.Erf, t.Erfinv, t.Special, t.Floor, t.Det, t.Prod, t.Mean),
+    t.Largest,
 )
 _MAX_PAIRS = 6
 

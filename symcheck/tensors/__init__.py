@@ -1,0 +1,1 @@
+"""Tensors of any rank, Kronecker products and sets, all written out in index notation."""
