@@ -29,7 +29,10 @@ def by_symcheck(case):
     from symcheck import Derivation
 
     chain = Derivation("step", assume=case.get("assume", ())).start(case["lhs"])
-    return str(getattr(chain, case["rel"])(case["rhs"]).check().verdict)
+    (step,) = getattr(chain, case["rel"])(case["rhs"]).check().steps
+    if step.fault:
+        raise RuntimeError(step.reason)
+    return str(step.verdict)
 
 
 def by_sympy(case):

@@ -237,7 +237,8 @@ def _fitted(
         return before, after
     try:
         if relation in COMPARISONS:
-            return build.relation(COMPARISONS[relation], before, after).args
+            left, right = build.relation(COMPARISONS[relation], before, after).args
+            return left, right
         return build.fit(before, after, "compare")
     except InputError as error:
         raise type(error)(error.cause, where) from None

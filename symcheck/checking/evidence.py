@@ -13,6 +13,7 @@ import sympy
 from sympy import Basic, Expr, IndexedBase, S, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.checking import sizes
 from symcheck.claim import Claim, Relation
@@ -24,7 +25,7 @@ from symcheck.prover.search.closed_forms import closed
 from symcheck.prover.search.consistency import impossible
 
 _FLAGS = {(name, True) for name in ("real", "positive", "nonnegative", "nonzero")}
-_ELEMENTS = (sympy.Indexed, nodes.MatrixElement, notation.Row)
+_ELEMENTS = (sympy.Indexed, MatrixElement, notation.Row)
 _RANGES = ((0, None), (0, 1), (2, None), (None, 0), (-1, 0))
 
 
@@ -198,7 +199,7 @@ def _with_closed_forms(claim: Claim, extra: tuple[Basic, ...]) -> Claim | None:
             return node
         if isinstance(node, notation.Named):
             return in_closed_form(node.args[0], may_be_infinite)
-        whole = nodes.Diff | nodes.AsMatrix | nodes.Expect | notation.Notation
+        whole = nodes.Diff | nodes.AsMatrix | nodes.Expect | nodes.Notation
         if not bound_by(node) and not isinstance(node, whole):
             return rebuild(
                 node, (in_closed_form(a, isinstance(node, Relational)) for a in node.args)

@@ -15,11 +15,7 @@ proposes points, which are then checked.
 
 from symcheck.evaluator.arithmetic.functions import FUNCTION_RULES
 from symcheck.evaluator.errors import Undecided, Undefined
-from symcheck.evaluator.interpreter import (
-    binder_rules,  # noqa: F401 (they declare)
-    matrix_rules,  # noqa: F401 (they declare)
-    scalar_rules,  # noqa: F401 (they declare)
-)
+from symcheck.evaluator.interpreter import binder_rules, matrix_rules, scalar_rules  # noqa: F401
 from symcheck.evaluator.sampling.problem import LastIndex
 from symcheck.evaluator.search.counterexamples import Effort, Evidence, differs, explore
 from symcheck.evaluator.search.numpy_samples import Sample, evaluate, sample_points

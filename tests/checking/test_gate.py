@@ -165,13 +165,14 @@ def test_a_chosen_function_keeps_the_domain_of_its_arguments(call):
 
 
 def test_an_assumption_with_two_readings_is_refuted_only_in_both():
-    def verdict(value, *facts):
-        start = Derivation("Last", assume=[Eq(p[n], 1), *facts]).start(Sum(p[i], (i, 1, n)))
+    def verdict(value, first=None):
+        facts = [Eq(p[n], 1)] if first is None else [Eq(p[n], 1), Eq(p[1], first)]
+        start = Derivation("Last", assume=facts).start(Sum(p[i], (i, 1, n)))
         return start.eq(value).check().verdict
 
     assert verdict(n) == "unknown"
     assert verdict(n + 1) == "refuted"
-    assert verdict(n, Eq(p[1], 0)) == "refuted"  # it cannot be meant at every n
+    assert verdict(n, first=0) == "refuted"  # it cannot be meant at every n
 
 
 def test_an_edited_line_may_name_a_symbol_that_the_claim_lacks():

@@ -50,7 +50,7 @@ class Closed(Formal):
     def __mul__(self, other: Number) -> Number:
         return self._with(other, sympy.Mul, arb.__mul__)
 
-    def _with(self, other: Number, formula: type, operation: Callable) -> Number:
+    def _with(self, other: Number, formula: type, operation: Callable[[arb, arb], arb]) -> Number:
         if type(other) is int:
             other = fmpq(other)
         if isinstance(other, Jet | Formal) and type(other) is not Closed:

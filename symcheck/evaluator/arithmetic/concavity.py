@@ -8,6 +8,7 @@ is affine. It equals the objective wherever that is defined. Whatever does not f
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import sympy
 from flint import fmpq
@@ -17,7 +18,7 @@ from symcheck.evaluator.arithmetic.jets import Jet
 from symcheck.evaluator.arithmetic.reals import HALF, ONE, ZERO, Formal, Number, is_zero, sign
 from symcheck.evaluator.errors import Meter, Undecided
 
-Term = tuple[tuple[int, ...], frozenset]  # the coordinates multiplied, and the items of E
+Term = tuple[tuple[int, ...], frozenset[Any]]  # the coordinates multiplied, and the items of E
 Terms = dict[Term, Number]
 _CONSTANT: Term = ((), frozenset())
 _UNIT: Terms = {_CONSTANT: ONE}
@@ -50,7 +51,7 @@ def _times(a: Terms, b: Terms, meter: Meter) -> Terms:
     return _plus(product, {})
 
 
-def _exponent(a: Terms) -> frozenset:
+def _exponent(a: Terms) -> frozenset[Any]:
     if any(type(c) is not fmpq for c in a.values()):
         raise _too_curved()
     return frozenset(a.items())
@@ -75,7 +76,7 @@ class Curve(Formal):
     def coordinate(place: int, meter: Meter) -> "Curve":
         return Curve(meter, {((place,), frozenset()): ONE}, _UNIT)
 
-    def _of(self, top: Terms, bottom: Terms = _UNIT, parts: tuple = ()) -> Number:
+    def _of(self, top: Terms, bottom: Terms = _UNIT, parts: tuple[Any, ...] = ()) -> Number:
         if not parts and (not top or (set(top) == {_CONSTANT} and bottom == _UNIT)):
             return top.get(_CONSTANT, ZERO)
         return Curve(self.meter, top, bottom if top else _UNIT, parts)

@@ -240,7 +240,7 @@ def _binomial(n: Number, k: Number) -> Number:
 def closed_form_near(x: fmpq) -> Number:
     """A guess at the simple constant that x approximates."""
     ball, side = arb(x), 1 if x > 0 else -1
-    inverses = (
+    inverses: tuple[tuple[arb, Callable[[fmpq], Number]], ...] = (
         (ball * ball, lambda r: side * power(r, HALF)),
         (ball / arb.pi(), lambda r: r * pi()),
         (abs(ball).log(), lambda r: side * exp(r)),
@@ -279,7 +279,10 @@ class FunctionRule:
 
 
 def _odd(
-    function: type, ball: Callable, slope: Callable, domain: Callable = _anywhere
+    function: type,
+    ball: Callable[[arb], arb],
+    slope: Callable[[Number, Number], Number],
+    domain: Callable[[Number], bool] = _anywhere,
 ) -> FunctionRule:
     edges = _at_units if domain is _inside_unit else _nowhere
     return FunctionRule(Analytic(function, ball, slope, domain, {0: 0}), edges)

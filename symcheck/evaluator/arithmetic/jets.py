@@ -52,10 +52,10 @@ class Jet:
         return Jet(self.tag, -self.value, {key: -slope for key, slope in self.slopes.items()})
 
     def __sub__(self, other: Any) -> "Jet":
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Any) -> "Jet":
-        return -self + other
+        return (-self).__add__(other)
 
 
 def plain(number: Any) -> Any:

@@ -60,6 +60,10 @@ def times(a: Value, b: Value) -> Value:
         return each(lambda entry: a * entry, b)
     if type(b) is not list:
         return each(lambda entry: entry * b, a)
+    return product(a, b)
+
+
+def product(a: Matrix, b: Matrix) -> Matrix:
     if len(a[0]) != len(b):
         raise Undecided("shapes that do not fit")
     columns = list(zip(*b))
@@ -95,7 +99,7 @@ def determinant(a: Matrix) -> Number:
 def inverse(a: Matrix) -> Matrix:
     if is_exact(a):
         try:
-            return each(tamed, fmpq_mat(a).inv().tolist())
+            return as_matrix(each(tamed, fmpq_mat(a).inv().tolist()))
         except ZeroDivisionError:
             raise Undefined("the inverse of a singular matrix") from None
     size = len(a)

@@ -27,6 +27,10 @@ from symcheck.language.tree import free_symbols
 
 @evaluates(sympy.Sum, sympy.Product, costly=True)
 def _ranged(scope: Scope, node: Expr) -> Value:
+    return scope.once_per_index(node, partial(_accumulated, scope, node))
+
+
+def _accumulated(scope: Scope, node: Expr) -> Value:
     body, (index, *ends) = node.args
     if any(end.has(S.Infinity, S.NegativeInfinity) for end in ends if not end.is_Symbol):
         return scope.estimate("an infinite sum or product", partial(estimates.series, scope, node))

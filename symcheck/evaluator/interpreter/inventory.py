@@ -33,6 +33,7 @@ class Inventory:
     matrix_indices: set[Basic] = field(default_factory=set)
     ends: dict[Basic, None] = field(default_factory=dict)  # limits of sums, and subscripts
     constants: dict[fmpq, None] = field(default_factory=dict)
+    calls: list[Basic] = field(default_factory=list)  # of undefined functions
     kinks: list[Basic] = field(default_factory=list)  # nodes that are not analytic
     unsampled: list[Basic] = field(default_factory=list)  # nodes that a point cannot evaluate
 
@@ -53,9 +54,9 @@ def children(node: Basic) -> tuple[Basic, ...]:
     if isinstance(node, nodes.Notation):
         return (meaning(node),)
     if isinstance(node, sympy.MatrixSymbol):
-        return node.args[1:]
+        return tuple(node.args[1:])
     if isinstance(node, sympy.Limit):
-        return node.args[:3]
+        return tuple(node.args[:3])
     return () if isinstance(node, sympy.IndexedBase) else node.args
 
 
@@ -73,6 +74,7 @@ def inventory(line: Basic) -> Inventory:
             _note_number(found, node)
         elif isinstance(node, AppliedUndef):
             found.owners[node.func] = None
+            found.calls.append(node)
         elif isinstance(node, _UNSAMPLED):
             found.unsampled.append(node)
         elif isinstance(node, (*_SHAPED, nodes.Table)):

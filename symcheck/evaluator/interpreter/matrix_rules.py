@@ -24,7 +24,7 @@ _FLINT_SPEED = 20  # of its matrix products, against ours
 @evaluates(sympy.MatrixSymbol, costly=True)
 def _matrix_symbol(scope: Scope, node: Expr) -> Matrix:
     if (bound := scope.bindings.get(node)) is not None:
-        return bound
+        return matrices.as_matrix(bound)
     shape = scope.shape(*node.args[1:])
     if scope.point.shapes.setdefault(node, shape) != shape:
         raise Undecided("a matrix whose size varies")
@@ -87,7 +87,7 @@ def _matrix_product(scope: Scope, node: Expr) -> Matrix:
         else:
             scope.spend(work)
             product = matrices.times(product, factor)
-    return each(tamed, product)
+    return matrices.as_matrix(each(tamed, product))
 
 
 @evaluates(sympy.Transpose)

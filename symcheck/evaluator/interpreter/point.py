@@ -17,9 +17,20 @@ Owner: TypeAlias = Basic  # a Symbol, MatrixSymbol or IndexedBase, or an undefin
 Key = tuple[int, ...]
 Slot = tuple[Owner, Key]
 Factor = Hashable  # names one of the independent parts of the probability space
+Outcome = dict[Factor, int]
 
 # Owns the relative probabilities. The key is (number of outcomes, outcome).
 WEIGHT = sympy.Dummy("weight", positive=True)
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """From `start` on along one axis, the element at these subscripts is the body."""
+
+    subscripts: tuple[tuple[Basic, int], ...]  # each an index and its shift
+    axis: int
+    start: int
+    body: Basic
 
 
 @dataclass
@@ -37,6 +48,8 @@ class Variable:
     group: Factor = None  # random owners in different groups are independent
     has_independent_elements: bool = False
     definition: tuple[tuple[Basic, ...], Basic] | None = None  # (subscripts, value)
+    recurrence: Recurrence | None = None
+    table_axes: Key = ()  # of an undefined function: the arguments that are always integers
 
     @property
     def is_symmetric(self) -> bool:
@@ -52,7 +65,7 @@ class Point:
     shapes: dict[Owner, tuple[int, int]] = field(default_factory=dict)
     window: tuple[int, int] = (1, 1)
     has_window: bool = False
-    beyond: set[Slot] = field(default_factory=set)  # elements that were read outside the window
+    beyond: set[Slot] = field(default_factory=set)  # elements that were read, and are not stored
     optimising_work: int = 0  # what may be spent on certifying one maximum
     fineness: int = 0  # if positive, what cannot be certified is estimated: the higher, the finer
     is_at_kink: bool = False  # a derivative was estimated where a part of its body is not smooth

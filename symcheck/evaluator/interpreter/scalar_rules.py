@@ -2,23 +2,17 @@
 
 from collections.abc import Callable
 from functools import reduce
-from itertools import combinations_with_replacement
 from operator import add, mul
-from typing import Any
 
 import sympy
 from flint import arb, fmpq
 from sympy import Expr, S
-from sympy.core.function import AppliedUndef
 
-from symcheck.evaluator.arithmetic import functions, matrices
+from symcheck.evaluator.arithmetic import functions
 from symcheck.evaluator.arithmetic.closed_forms import remembered
 from symcheck.evaluator.arithmetic.functions import FUNCTION_RULES
 from symcheck.evaluator.arithmetic.matrices import Value
-from symcheck.evaluator.arithmetic.ranges import range_of_flags
-from symcheck.evaluator.arithmetic.reals import ZERO, Number, of_float, tamed
-from symcheck.evaluator.errors import Undecided
-from symcheck.evaluator.interpreter.point import Key, Owner
+from symcheck.evaluator.arithmetic.reals import Number, of_float, tamed
 from symcheck.evaluator.interpreter.scope import Scope, evaluates
 from symcheck.language import nodes
 from symcheck.language.notation import meaning
@@ -68,7 +62,9 @@ def _multiply(scope: Scope, node: Expr) -> Number:
     return tamed(_combined(mul, scope, node.args))
 
 
-def _combined(operation: Callable, scope: Scope, args: tuple[Expr, ...]) -> Number:
+def _combined(
+    operation: Callable[[Number, Number], Number], scope: Scope, args: tuple[Expr, ...]
+) -> Number:
     if len(args) <= 8:
         return reduce(operation, map(scope.scalar, args))
     return reduce(lambda so_far, x: tamed(operation(so_far, x)), map(scope.scalar, args))
@@ -98,36 +94,6 @@ def _delta(scope: Scope, node: Expr) -> Number:
     a, b = map(scope.scalar, node.args)
     scope.note_edges(lambda: [a - b])
     return functions.delta(a, b)
-
-
-def monomials(arguments: int) -> list[Key]:
-    """An undefined function is a polynomial with these terms, each a list of its factors."""
-    degree = {1: 6, 2: 4, 3: 3}.get(arguments, 2)
-    places = range(arguments)
-    return [term for k in range(degree + 1) for term in combinations_with_replacement(places, k)]
-
-
-@evaluates(AppliedUndef)
-def _undefined_function(scope: Scope, node: Expr) -> Number:
-    args = [entry for arg in node.args for entry in matrices.entries(scope.value(arg))]
-    scope.spend(4 * len(args) ** 2 + 40)
-    total = ZERO
-    for term in monomials(len(args)):
-        coefficient = scope.point.at((node.func, (len(args), *term)))
-        total = total + reduce(mul, (args[place] for place in term), coefficient)
-    allowed = range_of_flags(node.func)
-    if allowed.integer or allowed.flags or allowed.lower == allowed.upper == 0:
-        raise Undecided(f"the flags of the function {node.func}")
-    return tamed(within_flags(node.func, total))
-
-
-def within_flags(function: Owner, polynomial: Any) -> Any:
-    """The polynomial, made to keep the sign that the function's flags give it."""
-    allowed = range_of_flags(function)
-    if allowed.lower is None and allowed.upper is None and not allowed.excluded:
-        return polynomial
-    positive = polynomial * polynomial + len(allowed.excluded)
-    return positive if allowed.upper is None else -positive
 
 
 @evaluates(nodes.Notation, costly=True)

@@ -3,20 +3,21 @@
 Each class of node has one rule, declared with `evaluates` in one of the `*_rules` modules.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any
 
 from flint import arb, fmpq
 from sympy import Basic
 
 from symcheck.evaluator.arithmetic.matrices import Matrix, Value, as_matrix
-from symcheck.evaluator.arithmetic.reals import Number, integer
-from symcheck.evaluator.errors import Exhausted, Undecided
-from symcheck.evaluator.interpreter.point import Factor, Key, Owner, Point
+from symcheck.evaluator.arithmetic.reals import Number, integer, tamed
+from symcheck.evaluator.errors import Exhausted, Undecided, Undefined
+from symcheck.evaluator.interpreter.point import Factor, Key, Outcome, Owner, Point, Recurrence
 from symcheck.language import nodes
 from symcheck.language.tree import free_symbols
 
 _ROOMY = 4096
+_LONGEST_RUN = 30  # steps of a recurrence; each nests some Python calls
 _COST_OF_ROOM = 30
 _NOTHING: frozenset[Basic] = frozenset()
 
@@ -27,16 +28,17 @@ class Scope:
     A costly node is computed once, in the outermost scope that gives it the same value.
     """
 
-    __slots__ = ("bindings", "changed", "cost", "known", "outcome", "parent", "point")
+    __slots__ = ("bindings", "changed", "cost", "known", "outcome", "parent", "point", "repeated")
 
     def __init__(self, point: Point) -> None:
         self.point = point
         self.parent: Scope | None = None
         self.bindings: dict[Basic, Any] = {}
         self.changed = _NOTHING
-        self.outcome: dict[Factor, int] | None = None
+        self.outcome: Outcome | None = None
         self.cost = 1  # of one operation, which grows with each derivative
         self.known: dict[int, tuple[Basic, Value]] = {}
+        self.repeated: dict[Hashable, Any] = {}  # values that scopes below this one share
 
     def binding(self, values: Mapping[Basic, Any]) -> "Scope":
         inner = Scope(self.point)
@@ -78,7 +80,7 @@ class Scope:
 
     def integer(self, node: Basic, role: str) -> int:
         if node.is_Integer:
-            return node.p
+            return int(node.p)
         value = self.scalar(node)
         return int(value) if type(value) is fmpq and value.q == 1 else integer(value, role)
 
@@ -119,6 +121,12 @@ class Scope:
         variable = point.about(owner)
         if variable.definition:
             return self._defined(variable.definition, key)
+        if (
+            (rule := variable.recurrence)
+            and len(key) == len(rule.subscripts)
+            and key[rule.axis] >= rule.start
+        ):
+            return self._run(owner, rule, key)
         stored = point.stored_key(variable, key) if key else key
         if variable.is_windowed and stored != key:
             point.beyond.add((owner, key))
@@ -127,6 +135,38 @@ class Scope:
         if self.outcome is None:
             raise Undecided("a random symbol outside an expectation")
         return point.at((owner, (*stored, self.outcome.setdefault(point.factor(owner, key), 0))))
+
+    def _run(self, owner: Owner, rule: Recurrence, key: Key) -> Number:
+        root = self
+        while root.parent:
+            root = root.parent
+        if (owner, key) not in root.repeated:
+            if key[rule.axis] - rule.start > _LONGEST_RUN:
+                raise Undecided("a recurrence of many steps")
+            indices = {index: fmpq(k - shift) for (index, shift), k in zip(rule.subscripts, key)}
+            try:
+                root.repeated[owner, key] = tamed(root.binding(indices).scalar(rule.body))
+            except Undefined:  # it is the assumption that fails, not the line
+                raise Undecided("a recurrence that is undefined at some index") from None
+            self.point.beyond.add((owner, key))
+            self.point.notes[f"from {rule.start} on, {owner} follows its recurrence"] = None
+        return root.repeated[owner, key]
+
+    def once_per_index(self, node: Basic, compute: Callable[[], Value]) -> Value:
+        """A marginal in nested sums is computed once for each value of the indices that it has."""
+        free = free_symbols(node)
+        known = {
+            s: value for s, value in self.bindings.items() if s in free and type(value) is fmpq
+        }
+        home = self
+        while home.parent and home.changed & free <= known.keys():
+            home = home.parent
+        if home is self or not known:
+            return compute()
+        name = id(node), *known, *((value.p, value.q) for value in known.values())
+        if name not in home.repeated:
+            home.repeated[name] = node, compute()
+        return home.repeated[name][1]
 
     def _defined(self, definition: tuple[tuple[Basic, ...], Basic], key: Key) -> Number:
         subscripts, body = definition
@@ -150,7 +190,7 @@ class Scope:
                 return
             path[-1] = path[-1][0], path[-1][1] + 1
 
-    def in_outcome(self, outcome: dict[Factor, int]) -> "Scope":
+    def in_outcome(self, outcome: Outcome) -> "Scope":
         inner = self.binding({})
         inner.outcome, inner.changed = outcome, self.point.randoms
         return inner

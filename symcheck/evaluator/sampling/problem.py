@@ -13,10 +13,12 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.evaluator.arithmetic.ranges import Range, range_of_flags
 from symcheck.evaluator.arithmetic.reals import ONE, ZERO
+from symcheck.evaluator.interpreter import undefined_functions
 from symcheck.evaluator.interpreter.inventory import has_mean, inventory
 from symcheck.evaluator.interpreter.point import WEIGHT, Owner, Variable
 from symcheck.evaluator.interpreter.statements import SIGNS, infinite_sign, spelled_out
 from symcheck.evaluator.sampling.quantifiers import Condition, conditions, free_indices
+from symcheck.evaluator.sampling.recurrences import take_recurrences
 from symcheck.evaluator.sampling.structured_matrices import stated_properties
 from symcheck.language import nodes
 from symcheck.language.tree import free_symbols, raw
@@ -71,6 +73,7 @@ def pose(
     randoms = [owner for owner in variables if nodes.is_random(owner)]
     for owner in randoms:
         variables[owner].is_random = True
+    undefined_functions.declare([call for listed in found for call in listed.calls], variables)
     variables[WEIGHT] = Variable(range_of_flags(WEIGHT))
 
     summed = () if reading is LastIndex.EVERY_INDEX else found[: len(lines)]
@@ -78,6 +81,7 @@ def pose(
     general_facts = (f for f in facts if not (f.is_Equality and limits & inventory(f).indices))
     absorbed = {fact: None for fact in general_facts if _absorb(fact, variables)}
     rest = [fact for fact in facts if fact not in absorbed]
+    rest = take_recurrences(rest, variables, limits)
     for matrix, properties in filter(None, map(stated_properties, rest)):
         if matrix in variables:
             variables[matrix].properties |= properties  # this guides the draw; it is still checked
@@ -87,9 +91,11 @@ def pose(
             _define(fact, rest, variables)
     general = conditions(rest, {owner: about.range for owner, about in variables.items()}, limits)
     is_lenient = reading is LastIndex.IN_DOUBT and any(c.is_lenient for c in general)
+    if reading is not LastIndex.LAST_ONLY:
+        is_lenient |= any(undefined_functions.may_reach_further(fact, lines) for fact in rest)
     for condition in general:
         for base in condition.bases if condition.is_certain else ():
-            if not condition.recurrence or base != condition.recurrence.base:
+            if not condition.continuation or base != condition.continuation.base:
                 variables[base].is_windowed = True
 
     def is_on_integers(condition: Condition) -> bool:

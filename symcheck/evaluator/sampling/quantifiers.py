@@ -5,10 +5,11 @@ An index into a matrix has a finite range. An IndexedBase has a value at every i
 - A *windowed* base repeats its edge values outside the point's window. If an index occurs only
   in subscripts such as i or i + 1, and in comparisons, every instance far from the window is the
   same as one near it.
-- A recurrence such as x[i+1] = a·x[i] + i, checked on a stretch of indices, can be continued both
+- A relation such as x[i+1] − a·x[i] = i, checked on a stretch of indices, can be continued both
   ways if it is linear in its first and last elements and defined everywhere.
 
-Any other assumption is checked near the window only, and such a point refutes nothing.
+A recurrence that has a start is run instead: see `recurrences`. Any other assumption is checked
+near the window only, and such a point refutes nothing.
 """
 
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -44,7 +45,7 @@ class Uses:
 
 
 @dataclass(frozen=True)
-class Recurrence:
+class Continuation:
     base: Basic
     shifts: tuple[int, int]
     coefficients: tuple[Expr, ...]  # of the elements that it is solved for, to continue it
@@ -57,7 +58,7 @@ class Condition:
     indices: tuple[Basic, ...] = ()
     uses: Uses = field(default_factory=Uses)
     margin: int = 0  # how far beyond the window instances can differ
-    recurrence: Recurrence | None = None
+    continuation: Continuation | None = None
     is_certain: bool = True
     is_lenient: bool = False  # taken at one value of a symbol, though all may be meant
     is_exchangeable: bool = False  # if random elements are alike, only the indices' order matters
@@ -93,8 +94,8 @@ class Condition:
             others = (other for other in self.uses.compared if other not in self.indices)
             marks = [*scope.point.window, *(int(midpoint(scope.scalar(o)).floor()) for o in others)]
             first, stop = min(marks) - self.margin, max(marks) + self.margin + 1
-        if self.recurrence and self.recurrence.start is not None:
-            first = self.recurrence.start
+        if self.continuation and self.continuation.start is not None:
+            first = self.continuation.start
         scope.spend(max(stop - first, 0))
         span = [fmpq(k) for k in range(first, stop)]
         if self.is_certain:
@@ -103,15 +104,17 @@ class Condition:
 
     def extends(self, scope: Scope) -> bool:
         """Once its instances hold and the lines are evaluated: can it hold at every index?"""
-        if not self.recurrence:
+        if not self.continuation:
             return self.is_certain
-        low, high = (end + shift for end, shift in zip(scope.point.window, self.recurrence.shifts))
-        is_one_way = self.recurrence.start is not None
-        keys = (key for owner, key in scope.point.values if owner == self.recurrence.base)
+        low, high = (
+            end + shift for end, shift in zip(scope.point.window, self.continuation.shifts)
+        )
+        is_one_way = self.continuation.start is not None
         try:
-            solvable = all(sign(scope.scalar(c)) for c in self.recurrence.coefficients)
+            solvable = all(sign(scope.scalar(c)) for c in self.continuation.coefficients)
         except Undecided:
             return False
+        keys = (key for owner, key in scope.point.values if owner == self.continuation.base)
         return solvable and all(
             len(key) == 1 and (is_one_way or low <= key[0]) and key[0] <= high for key in keys
         )
@@ -148,7 +151,7 @@ def _scoped_children(node: Basic) -> Iterator[tuple[Basic, frozenset[Basic]]]:
     yield from ((child, frozenset()) for child in outside)
 
 
-def _shifted(subscript: Basic, indices: frozenset[Basic]) -> tuple[Basic, int] | None:
+def shifted(subscript: Basic, indices: frozenset[Basic]) -> tuple[Basic, int] | None:
     shift, index = (sympy.S.Zero, subscript)
     if subscript.is_Add:
         shift, index = evaluated(subscript).as_coeff_Add()
@@ -168,7 +171,7 @@ def _collect(node: Basic, indices: frozenset[Basic], uses: Uses) -> None:
     elif isinstance(node, sympy.Indexed | MatrixElement):
         pending = pending[:1]
         for axis, subscript in enumerate(node.args[1:]):
-            if not (use := _shifted(subscript, indices)):
+            if not (use := shifted(subscript, indices)):
                 pending.append((subscript, frozenset()))
             elif isinstance(node, sympy.Indexed):
                 uses.in_bases.setdefault(node.args[0], set()).add(use)
@@ -196,10 +199,10 @@ def conditions(
             continue
         others = {base for other in found if other is not condition for base in other.bases}
         own = [base for base in bases if ranges[base] == Range() and base not in others]
-        starts = dict.fromkeys((None, _first_integer(ranges[condition.indices[0]])))
-        recurrences = (_recurrence(condition, base, start) for start in starts for base in own)
-        if recurrence := next(filter(None, recurrences), None):
-            found[place] = replace(condition, recurrence=recurrence, margin=0)
+        starts = dict.fromkeys((None, first_integer(ranges[condition.indices[0]])))
+        ways = (_continuation(condition, base, start) for start in starts for base in own)
+        if way := next(filter(None, ways), None):
+            found[place] = replace(condition, continuation=way, margin=0)
         elif is_bare or not _allows_constants(condition.statement):
             if limits >= set(condition.indices):
                 found[place] = Condition(condition.statement, is_lenient=True)
@@ -218,7 +221,7 @@ def _without_sizes(condition: Condition, limits: Set[Basic]) -> Condition:
     return replace(_condition(condition.statement, others), is_lenient=True)
 
 
-def _first_integer(allowed: Range) -> int | None:
+def first_integer(allowed: Range) -> int | None:
     if allowed.lower is None:
         return None
     first = allowed.lower.ceil()
@@ -251,7 +254,7 @@ def _condition(statement: Basic, indices: tuple[Basic, ...]) -> Condition:
     return Condition(statement, indices, uses, margin, is_exchangeable=is_exchangeable)
 
 
-def _recurrence(condition: Condition, base: Basic, start: int | None) -> Recurrence | None:
+def _continuation(condition: Condition, base: Basic, start: int | None) -> Continuation | None:
     statement, index = condition.statement, condition.indices[0]
     if (
         len(condition.indices) > 1
@@ -259,7 +262,7 @@ def _recurrence(condition: Condition, base: Basic, start: int | None) -> Recurre
         or not isinstance(statement, Relational)
     ):
         return None
-    if any(map(nodes.is_random, free_symbols(statement))):
+    if any(s == nodes.PLUS_MINUS or nodes.is_random(s) for s in free_symbols(statement)):
         return None
     if not all(_is_total(side, index, start) for side in statement.args):
         return None
@@ -275,14 +278,14 @@ def _recurrence(condition: Condition, base: Basic, start: int | None) -> Recurre
     )
     if any(free_symbols(c) & {unknown, index, base} for c in coefficients):
         return None
-    return Recurrence(base, (shifts[0], shifts[-1]), coefficients, start)
+    return Continuation(base, (shifts[0], shifts[-1]), coefficients, start)
 
 
 def _is_total(node: Basic, index: Basic, start: int | None) -> bool:
     """Defined at every index from the start, whatever values the elements take."""
 
     def is_positive(part: Basic) -> bool:
-        if use := _shifted(part, frozenset([index])):
+        if use := shifted(part, frozenset([index])):
             return start is not None and start + use[1] > 0
         return _is_threshold(part) and bool(part.is_positive)
 
@@ -290,7 +293,7 @@ def _is_total(node: Basic, index: Basic, start: int | None) -> bool:
         return True
     if isinstance(node, sympy.Indexed):
         return all(
-            _shifted(subscript, frozenset([index])) or index not in free_symbols(subscript)
+            shifted(subscript, frozenset([index])) or index not in free_symbols(subscript)
             for subscript in node.args[1:]
         )
     if isinstance(node, sympy.Pow):

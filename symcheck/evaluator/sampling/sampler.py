@@ -16,7 +16,7 @@ from symcheck.evaluator.arithmetic.reals import HALF, ONE, Number, midpoint
 from symcheck.evaluator.errors import Meter, NoValue, Undecided
 from symcheck.evaluator.interpreter.extrema import optimiser
 from symcheck.evaluator.interpreter.inventory import inventory
-from symcheck.evaluator.interpreter.point import Point, Slot
+from symcheck.evaluator.interpreter.point import Outcome, Point, Slot
 from symcheck.evaluator.interpreter.root_finding import Equation, Solver
 from symcheck.evaluator.interpreter.scope import Scope
 from symcheck.evaluator.interpreter.statements import (
@@ -44,7 +44,7 @@ class Demand:
     statement: Basic
     wanted: bool
     bindings: Mapping[Basic, Number]
-    outcome: dict | None
+    outcome: Outcome | None
 
     def place(self, scope: Scope) -> Scope:
         inner = scope.binding(self.bindings) if self.bindings else scope

@@ -13,6 +13,7 @@ from symcheck.evaluator.arithmetic.matrices import (
     identity,
     inverse,
     plus,
+    product,
     table,
     times,
     transpose,
@@ -53,8 +54,8 @@ def stated_properties(statement: Basic) -> tuple[Basic, set[str]] | None:
 def _factors(node: Basic) -> tuple[Basic, ...]:
     if isinstance(node, notation.Norm) and node.args[1] == 2:
         node = notation.SquaredNorm(node.args[0])
-    while isinstance(node, notation.Notation | nodes.AsScalar):
-        node = notation.meaning(node) if isinstance(node, notation.Notation) else node.args[0]
+    while isinstance(node, nodes.Notation | nodes.AsScalar):
+        node = notation.meaning(node) if isinstance(node, nodes.Notation) else node.args[0]
     if isinstance(node, sympy.MatPow) and node.args[1] == 2:
         return node.args[0], node.args[0]
     return node.args if isinstance(node, sympy.MatMul) else (node,)
@@ -99,23 +100,23 @@ class Builder:
         if min(rows, columns) == 1:
             return table(rows, columns, lambda i, j: ZERO)
         left = self._any(rows, rank := self.chance.randrange(1, min(rows, columns)))
-        return times(left, transpose(left) if is_symmetric else self._any(rank, columns))
+        return product(left, transpose(left) if is_symmetric else self._any(rank, columns))
 
     def _definite(self, size: int) -> Matrix:
         """LLᵀ"""
         lower = self._any(size, size)
         for i, row in enumerate(lower):
             row[i:] = [ONE if row[i] == 0 else row[i]] + [ZERO] * (size - i - 1)
-        return times(lower, transpose(lower))
+        return product(lower, transpose(lower))
 
     def _rotation(self, size: int) -> Matrix:
         """The Cayley transform of a skew matrix."""
         seed, unit = self._any(size, size), identity(size)
         skew = table(size, size, lambda i, j: seed[min(i, j)][max(i, j)] * ((i > j) - (i < j)))
-        return times(plus(unit, times(skew, -ONE)), inverse(plus(unit, skew)))
+        return product(plus(unit, times(skew, -ONE)), inverse(plus(unit, skew)))
 
     def _conjugate(self, middle: Matrix, properties: Set[str]) -> Matrix:
         if "diagonal" in properties:
             return middle
         basis = (self._rotation if "symmetric" in properties else self._definite)(len(middle))
-        return times(times(basis, middle), inverse(basis))
+        return product(times(basis, middle), inverse(basis))

@@ -24,8 +24,7 @@ _COSTLY = 4_000
 _LARGE_SIZE = 12
 _TRIAL_WORK = 100  # what a trial costs besides its arithmetic
 _TWO_READINGS = (
-    "it fails if an assumption such as one about x[n] speaks of the last element only, "
-    "but that may be meant at every index"
+    "it fails if an assumption speaks of one index or argument only, but it may be meant at all"
 )
 
 

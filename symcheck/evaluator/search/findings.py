@@ -15,9 +15,11 @@ from symcheck.evaluator.arithmetic.reals import ONE, enclosure
 from symcheck.evaluator.errors import Undecided, Undefined, Unsettled
 from symcheck.evaluator.interpreter.extrema import optimiser
 from symcheck.evaluator.interpreter.inventory import inventory
+from symcheck.evaluator.interpreter.point import Outcome
 from symcheck.evaluator.interpreter.scope import Scope
 from symcheck.evaluator.interpreter.statements import SIGNS, holds, related, side
 from symcheck.evaluator.sampling.quantifiers import UNEXTENDED
+from symcheck.evaluator.sampling.recurrences import runs_for_ever
 from symcheck.evaluator.sampling.sampler import Sampler
 from symcheck.language import nodes
 from symcheck.language.tree import free_symbols, raw
@@ -39,7 +41,7 @@ class Finding:
     obstacle: str = ""
     before: Any = None  # a value or a truth; None if it is unknown
     after: Any = None
-    outcome: dict | None = None  # where random lines differ
+    outcome: Outcome | None = None  # where random lines differ
     second: "Finding | None" = None  # ∝ and "+ const" fail between two points
 
     @property
@@ -77,12 +79,14 @@ def examine(claim: Claim, sampler: Sampler) -> Finding:
         finding.after_undefined = finding.premise_holds and finding.before is not None
     except Undecided as error:
         finding.obstacle, finding.is_unsettled = str(error), True
-    if not all(condition.extends(scope) for condition in sampler.problem.conditions):
+    if not all(condition.extends(scope) for condition in sampler.problem.conditions) or not all(
+        runs_for_ever(scope, about) for about in point.variables.values() if about.recurrence
+    ):
         point.assumed = point.assumed or UNEXTENDED
     return finding
 
 
-Reading = list[tuple[dict | None, list[Value]]]  # in each outcome, the value for each sign of ±
+Reading = list[tuple[Outcome | None, list[Value]]]  # in each outcome, the value for each sign of ±
 
 
 def read(scope: Scope, line: Basic) -> Reading | bool | None:
@@ -102,7 +106,7 @@ def read(scope: Scope, line: Basic) -> Reading | bool | None:
         raise
 
 
-def _values(scope: Scope, line: Basic) -> Iterator[tuple[dict | None, list[Value]]]:
+def _values(scope: Scope, line: Basic) -> Iterator[tuple[Outcome | None, list[Value]]]:
     free = free_symbols(line)
     is_random = any(map(nodes.is_random, free))
     for inner in scope.outcomes() if is_random else (scope,):

@@ -79,7 +79,9 @@ def _as_sample(point: Point) -> Sample:
     import numpy
 
     scope, sample = Scope(point), Sample({})
-    for owner in dict.fromkeys(owner for owner, _ in point.values if owner is not WEIGHT):
+    for owner in dict.fromkeys(
+        owner for owner, _ in (*point.values, *sorted(point.beyond, key=str)) if owner is not WEIGHT
+    ):
         about = point.variables[owner]
         if about.is_random or not isinstance(owner, Basic):
             raise Undecided("a random symbol or an undefined function has no single value")

@@ -13,8 +13,8 @@ from symcheck.evaluator.arithmetic.closed_forms import Closed
 from symcheck.evaluator.arithmetic.matrices import Value
 from symcheck.evaluator.arithmetic.reals import Number, enclosure, to_sympy
 from symcheck.evaluator.errors import NoValue
-from symcheck.evaluator.interpreter.point import WEIGHT, Key, Owner, Point
-from symcheck.evaluator.interpreter.scalar_rules import monomials, within_flags
+from symcheck.evaluator.interpreter import undefined_functions
+from symcheck.evaluator.interpreter.point import WEIGHT, Key, Outcome, Owner, Point
 from symcheck.evaluator.interpreter.statements import related
 from symcheck.evaluator.search.findings import SIGNS_OF, Finding
 from symcheck.report import Counterexample
@@ -116,7 +116,10 @@ def settings(point: Point, sizes: Sequence[Owner] = ()) -> Settings:
     """Every value of the point, sizes first."""
     stored: dict[Owner, dict[Key, Basic]] = {}
     for (owner, key), value in point.values.items():
-        stored.setdefault(owner, {})[key] = _exact(value)
+        if isinstance(owner, undefined_functions.Scale):
+            stored.setdefault(owner.function, {})
+        else:
+            stored.setdefault(owner, {})[key] = _exact(value)
     stored.pop(WEIGHT, None)
     about, first_seen = point.variables, [*sizes, *point.variables].index
     owners = sorted(
@@ -130,7 +133,8 @@ def _of_owner(
 ) -> Iterator[tuple[Basic, Basic]]:
     about = point.variables[owner]
     if not isinstance(owner, Basic):
-        yield from _functions(owner, values)
+        every = {slot: _exact(value) for slot, value in point.values.items()}
+        yield from undefined_functions.shown(owner, about.table_axes, every)
         return
     suffixes = [(k,) for k in range(point.outcomes)] if about.is_random else [()]
 
@@ -153,17 +157,7 @@ def _of_owner(
         yield name, sympy.Tuple(*outcomes) if about.is_random else outcomes[0]
 
 
-def _functions(function: Owner, values: dict[Key, Basic]) -> Iterator[tuple[Basic, Basic]]:
-    for count in sorted({key[0] for key in values}):
-        names = sympy.symbols("t," if count == 1 else f"t1:{count + 1}")
-        terms = (
-            values[(count, *term)] * sympy.Mul(*(names[place] for place in term))
-            for term in monomials(count)
-        )
-        yield function(*names), within_flags(function, sympy.Add(*terms))
-
-
-def _about_chance(point: Point, outcome: dict | None) -> Iterator[str]:
+def _about_chance(point: Point, outcome: Outcome | None) -> Iterator[str]:
     drawn = {owner for owner, _ in point.values if point.variables[owner].is_random}
     if not drawn:
         return

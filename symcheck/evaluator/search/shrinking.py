@@ -22,7 +22,12 @@ _SIMPLEST = (*pool(0, 1, -1, 2), HALF)
 
 class _Shrinker:
     def __init__(
-        self, claim: Claim, problem: Problem, trial: Trial, found: Finding, shows: Callable
+        self,
+        claim: Claim,
+        problem: Problem,
+        trial: Trial,
+        found: Finding,
+        shows: Callable[[Finding], bool],
     ) -> None:
         self.claim, self.problem, self.shows = claim, problem, shows
         self.trial, self.best = trial, found
@@ -119,7 +124,9 @@ class _Shrinker:
 def _ugliness(value: Number) -> int:
     if type(value) is not fmpq:
         return 10_000 if type(value) is arb else 100
-    return 2 * abs(int(value.p)).bit_length() + (value < 0) + 4 * (int(value.q) - 1).bit_length()
+    return (
+        2 * abs(int(value.p)).bit_length() + bool(value < 0) + 4 * (int(value.q) - 1).bit_length()
+    )
 
 
 def _simpler(value: fmpq | None, is_weight: bool) -> list[fmpq]:

@@ -27,6 +27,8 @@ def compare_with_second_point(claim: Claim, first: Finding, seed: int) -> None:
         first.fails = True
         return
     old = first.sampler.point
+    if any(about.recurrence for about in old.variables.values()):
+        return  # its elements would move with the variables, and the constant may depend on them
     varying = _varying(claim, first.sampler)
     sampler = Sampler(first.sampler.problem, first.sampler.style, seed)
     point = sampler.point
