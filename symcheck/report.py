@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from symcheck.errors import Location
+from symcheck.views import VIEWS
 
 if TYPE_CHECKING:
     from sympy import Basic
@@ -155,11 +156,7 @@ class Report:
         return tuple(dict.fromkeys(c for step in self.results for c in step.conditions))
 
     def _repr_html_(self) -> str:
-        from symcheck.printing import notebook
-
-        return notebook.html(self)
+        return VIEWS.html(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        from symcheck.printing import notebook
-
-        printer.text(notebook.plain(self))
+        printer.text(VIEWS.plain(self))

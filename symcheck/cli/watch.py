@@ -40,7 +40,8 @@ class _Checked:
 
 def watch(options: Namespace) -> NoReturn:
     checked: dict[Path, _Checked] = {}
-    previous = previous_stamps = None
+    previous: object = None
+    previous_stamps: object = None
     jobs: list[FileJob] = []
     preload(_SOON_NEEDED)
     while True:

@@ -111,7 +111,7 @@ def _extras(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
 
 def is_square(value: Basic) -> bool:
     shape = shape_of(value)
-    return shape is not None and same_size(*shape)
+    return bool(shape) and same_size(*shape)
 
 
 def _transposes(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:

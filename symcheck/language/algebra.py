@@ -63,7 +63,7 @@ def row(values: Any, index: Any) -> Expr:
     return build.subscript(operand(values), index)
 
 
-def total(term: Any, *limits: tuple) -> Expr:
+def total(term: Any, *limits: tuple[Any, ...]) -> Expr:
     """A sum whose terms may be matrices; the limits are those of `Sum`."""
     return admit(raw(sympy.Sum, admit(term), *(sympy.Tuple(*limit) for limit in limits)))
 

@@ -152,7 +152,7 @@ def at(body: Any, values: dict[Any, Any]) -> Expr:
     return build.at(admit(body), {variable: admit(value) for variable, value in values.items()})
 
 
-def _extremum(kind: type, body: Any, variables: tuple) -> Expr:
+def _extremum(kind: type, body: Any, variables: tuple[Any, ...]) -> Expr:
     if not variables or not all(map(is_variable, variables)) or has_dups(variables):
         raise InputError("name the symbols to optimise over, each once")
     return kind(require_scalar(admit(body), "an objective"), Tuple(*variables))

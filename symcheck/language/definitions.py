@@ -37,7 +37,7 @@ class Definition:
     def __init__(self, label: str, body: Callable[..., Any]) -> None:
         self.label = label
         self._body = body
-        self._values: dict[tuple, Expr] = {}
+        self._values: dict[tuple[Expr, ...], Expr] = {}
 
     def __call__(self, *arguments: Any) -> Expr:
         arguments = tuple(map(admit, arguments))

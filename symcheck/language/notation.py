@@ -8,7 +8,7 @@ from sympy import Dummy, Expr, KroneckerDelta, S, Tuple
 
 from symcheck.language import build
 from symcheck.language.nodes import ONE, AsMatrix, BindingNotation, Notation, Table
-from symcheck.language.shapes import collapse, shape_of
+from symcheck.language.shapes import collapse, shape_of, with_shape
 from symcheck.language.tree import raw, substitute, walk
 
 
@@ -153,8 +153,10 @@ def unwrapped(value: Expr) -> Expr:
     return value.args[0] if isinstance(value, AsMatrix) else value
 
 
-def named(label: str, body: Expr, subscripts: tuple = (), arguments: tuple = ()) -> Expr:
+def named(
+    label: str, body: Expr, subscripts: tuple[Expr, ...] = (), arguments: tuple[Expr, ...] = ()
+) -> Expr:
     """The body under a name, which prints as z, zᵢ or π(x)."""
     body = collapse(body)
     node = Named(body, sympy.core.symbol.Str(label), Tuple(*subscripts), Tuple(*arguments))
-    return build.with_shape(node, shape_of(body))
+    return with_shape(node, shape_of(body))

@@ -1,17 +1,16 @@
-"""The shape of a line: None for a scalar, else (rows, columns)."""
+"""The shape of a line: one size for each axis, so () for a scalar. A vector is a column."""
 
 from sympy import Basic, Expr, IndexedBase, MatrixBase, MatrixExpr, S, expand
 
 from symcheck.errors import InputError, ShapeError
 from symcheck.language.nodes import AsMatrix, AsScalar
+from symcheck.views import VIEWS
 
-Shape = tuple[Expr, Expr] | None
+Shape = tuple[Expr, ...]
 
 
 def shape_of(value: Basic) -> Shape:
-    if isinstance(value, MatrixExpr | MatrixBase):
-        return S(value.shape[0]), S(value.shape[1])
-    return None
+    return tuple(map(S, value.shape)) if isinstance(value, MatrixExpr | MatrixBase) else ()
 
 
 def same_size(a: Expr, b: Expr) -> bool:
@@ -19,25 +18,23 @@ def same_size(a: Expr, b: Expr) -> bool:
 
 
 def same_shape(a: Shape, b: Shape) -> bool:
-    return a is b if a is None or b is None else all(map(same_size, a, b))
+    return len(a) == len(b) and all(map(same_size, a, b))
 
 
 def describe(shape: Shape) -> str:
-    if shape is None:
+    if not shape:
         return "a scalar"
     return "×".join(str(size) if size.is_Atom else f"({size})" for size in shape)
 
 
 def shown(value: Basic) -> str:
     """A value as a message quotes it: in the user's notation, with definitions folded."""
-    from symcheck.printing import text
-
-    return text(value)
+    return VIEWS.line(value)
 
 
 def with_shape(node: Expr, shape: Shape) -> Expr:
     """A node that SymPy takes for a scalar, marked as a matrix if it is one."""
-    return node if shape is None or shape == (1, 1) else AsMatrix(node, *shape)
+    return node if shape in ((), (1, 1)) else AsMatrix(node, *shape)
 
 
 def collapse(value: Expr) -> Expr:
@@ -72,7 +69,7 @@ def require_scalar(value: Expr, role: str) -> Expr:
 def require_vector(value: Expr, role: str) -> Expr:
     """The length of a column vector."""
     shape = shape_of(value)
-    if shape is None or shape[1] != 1:
+    if shape[1:] != (1,):
         raise ShapeError(f"{role} must be a column vector, but {shown(value)} is {describe(shape)}")
     return shape[0]
 

@@ -280,7 +280,7 @@ _POSTFIX: dict[str, Callable[[Basic], Basic]] = {
     "det": build.determinant,
     "trace": build.trace,
 }
-_UNARY = {
+_UNARY: dict[Any, Callable[[Basic], Basic]] = {
     **dict.fromkeys((sympy.Transpose, sympy.transpose), build.transpose),
     **dict.fromkeys((sympy.Trace, sympy.trace), build.trace),
     **dict.fromkeys((sympy.Determinant, sympy.det), build.determinant),
@@ -303,7 +303,7 @@ _OF_SQUARE_MATRICES = (
 )
 
 
-def _call(function: Any, args: tuple, options: dict[str, Any]) -> Basic | None:
+def _call(function: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Basic | None:
     """A SymPy constructor, unevaluated. None where SymPy's own call will do."""
     if isinstance(function, sympy.Predicate):
         return raw(sympy.AppliedPredicate, function, *map(as_sympy, args))

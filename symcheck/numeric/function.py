@@ -117,7 +117,7 @@ class _Comparison:
         for symbol in self.inputs.arguments:
             kind = int if symbol.assumptions0.get("integer") else self.inputs.dtype
             array = np.array(trial.sample.values[symbol], dtype=kind)
-            is_column = (shape := shape_of(symbol)) is not None and shape[1] == 1
+            is_column = shape_of(symbol)[1:] == (1,)
             found.append(array.ravel() if is_column else array[()])
         return found
 

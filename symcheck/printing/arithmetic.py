@@ -28,7 +28,7 @@ _SIGNS = {
 }
 _ONE = Phrase(plain("1"))
 _HALF = Phrase(Glyph("½", r"\frac{1}{2}"), Binds.POWER)
-_SCALAR = (None, (1, 1))
+_SCALAR = ((), (1, 1))
 _OPERATORS = (sympy.Sum, sympy.Product, sympy.Integral, sympy.Limit)
 
 

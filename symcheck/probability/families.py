@@ -380,7 +380,7 @@ def check_shapes(family: Family, point: Expr | None, parameters: Sequence[Expr])
     length = next((shape[0] for value, _ in said if (shape := shape_of(value))), S.One)
     for value, words in said:
         columns = length if "definite" in words else S.One
-        wanted = (length, columns) if "vector" in words or "definite" in words else None
+        wanted = (length, columns) if "vector" in words or "definite" in words else ()
         if not same_shape(shape_of(value), wanted) or wanted == (1, 1):
             size = describe(wanted) if length != 1 or not wanted else "a vector or matrix"
             raise ShapeError(

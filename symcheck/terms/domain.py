@@ -221,9 +221,9 @@ def _off_the_kink(scope: Scope, node: Basic, moving: Moving, statement: Basic) -
 def _counts(node: Basic) -> Iterable[Basic]:
     """The parts that must be integers."""
     if isinstance(node, sympy.Sum | sympy.Product):
-        return node.args[1][1:]
+        return tuple(node.args[1][1:])
     if isinstance(node, sympy.Indexed | MatrixElement):
-        return node.args[1:]
+        return tuple(node.args[1:])
     return map(S, node.shape) if isinstance(node, sympy.MatrixExpr) else ()
 
 

@@ -6,6 +6,7 @@ from operator import mul
 
 import sympy
 from sympy import Basic, Dummy, Expr, Rational, S
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import Unsupported
 from symcheck.language import nodes
@@ -24,7 +25,7 @@ _FUNCTIONS: dict[type[Term], Callable[..., Basic]] = {
     **{t.Inverse: sympy.Inverse, t.Transposed: sympy.Transpose},
     t.Word: lambda *letters: reduce(mul, letters),
     t.Entry: lambda word, i, j: (
-        nodes.AsScalar(word) if word.shape == (1, 1) else raw(nodes.MatrixElement, word, i, j)
+        nodes.AsScalar(word) if word.shape == (1, 1) else raw(MatrixElement, word, i, j)
     ),
     t.Element: lambda base, *subscripts: base[subscripts],
     t.Delta: lambda x: sympy.KroneckerDelta(x, 0),
@@ -117,7 +118,7 @@ def _table(entry: Expr, down: tuple[Expr, ...], across: tuple[Expr, ...]) -> Exp
     terms = []
     for part in sympy.Add.make_args(entry):
         scale, own = part.as_independent(i, j, as_Add=False)
-        if isinstance(own, nodes.MatrixElement) and own.args[1:] in ((i, j), (j, i)):
+        if isinstance(own, MatrixElement) and own.args[1:] in ((i, j), (j, i)):
             terms.append(scale * (own.parent if own.args[1] == i else own.parent.T))
         elif own in (sympy.KroneckerDelta(i - j, 0), sympy.KroneckerDelta(j - i, 0)):
             terms.append(scale * sympy.Identity(last_row + 1))

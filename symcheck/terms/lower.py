@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import accumulate
+from typing import Any
 
 import sympy
 from sympy import Basic, Expr, S
@@ -62,7 +63,7 @@ class Scope:
     outcome: Term = t.NOW
     depth: int = 0  # of binders; it names indices, so that like sums share their parts
     _values: dict[Basic, Term] = field(default_factory=dict, init=False)
-    needs: dict[Hashable, list] = field(default_factory=dict, init=False)  # kept by `domain`
+    needs: dict[Hashable, list[Any]] = field(default_factory=dict, init=False)  # kept by `domain`
     _inner: dict[Hashable, Scope] = field(default_factory=dict, init=False)
 
     def binding(self, values: dict[Basic, Term]) -> Scope:
@@ -414,11 +415,11 @@ def cuts(node: Expr, axis: int) -> tuple[Expr, ...]:
         case sympy.BlockMatrix():
             return tuple(map(S, node.colblocksizes if axis else node.rowblocksizes))
         case sympy.MatrixBase():
-            return (S.One,) * node.shape[axis]
+            return (S.One,) * int(node.shape[axis])
         case sympy.Transpose() | sympy.Inverse():
             return cuts(node.arg, 1 - axis)
         case sympy.MatAdd() | sympy.MatPow():
-            return max((cuts(part, axis) for part in parts), key=len)
+            return max([cuts(part, axis) for part in parts], key=len)
         case sympy.MatMul():
             return cuts(parts[-axis], axis)
         case nodes.AsMatrix() if isinstance(node.args[0], nodes.Notation):

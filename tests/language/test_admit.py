@@ -44,7 +44,7 @@ r = Y - X * w
 @pytest.mark.parametrize(
     ("line", "shape"),
     [
-        (r.T * r, None),
+        (r.T * r, ()),
         ((w.T * x) * w, (d, 1)),
         ((w.T * w) * w, (d, 1)),
         ((X[i, :] * w) * X[i, :].T, (d, 1)),

@@ -65,10 +65,10 @@ v, M = vector("v", 2), matrix("M", 2, 2)
 @pytest.mark.parametrize(
     ("value", "shape"),
     [
-        (dot(w, x), None),
-        (norm(X), None),
-        (scalar(w.T * x), None),
-        (w[j], None),
+        (dot(w, x), ()),
+        (norm(X), ()),
+        (scalar(w.T * x), ()),
+        (w[j], ()),
         (X[i], (d, 1)),
         (X[i, :], (1, d)),
         (X[:, j], (n, 1)),

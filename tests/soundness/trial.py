@@ -42,7 +42,7 @@ def claim_of(step: Step) -> Claim | None:
     """None where a random edit has left something that is no step."""
     try:
         return (replace(step, after="0") if step.after == NORMAL else step).claim()
-    except (InputError, Unsupported, TypeError, ValueError, AttributeError, ArithmeticError):
+    except (InputError, Unsupported):
         return None
 
 
@@ -108,7 +108,11 @@ def verdict_of(proof: Proof) -> str:
 
 def run(case: Case, budget: int, effort: Effort, patient: bool = True) -> Outcome:
     """Unless patient, a step for which a glance finds no point at all gets no more than that."""
-    if (claim := claim_of(case.step)) is None:
+    try:
+        claim = claim_of(case.step)
+    except Exception as error:
+        return _crash("unknown", "language", error)
+    if claim is None:
         return Outcome("rejected")
     try:
         if case.step.after == NORMAL:

@@ -41,9 +41,7 @@ def may_be_entrywise(setting: Setting, question: Question) -> bool:
         with suppress(*FAULTS):
             shapes = [shape_of(meaning.line(each)) for each in part.parts]
             arrays = [shape for shape in shapes if shape]
-            mixes = (
-                part.kind == "sum" and arrays and (None in shapes or any(1 in s for s in arrays))
-            )
+            mixes = part.kind == "sum" and arrays and (() in shapes or any(1 in s for s in arrays))
             repeats = part.kind == "product" and len(arrays) > len(set(arrays))
             if (mixes or repeats) and not _fits(setting, question, part):
                 return True

@@ -122,7 +122,7 @@ class _Run:
             raise Opaque
         _require_harmless([node.body] if isinstance(node, ast.Lambda) else node.body)
         code = compiled(self.prepared(node))
-        kept = (lambda value: value) if self.lines is None else wrap
+        kept: Callable[[Any], Any] = (lambda value: value) if self.lines is None else wrap
         namespace = self.namespace(global_names(code), function)
         copy = FunctionType(code, namespace, argdefs=kept(function.__defaults__))
         copy.__kwdefaults__ = {k: kept(v) for k, v in (function.__kwdefaults__ or {}).items()}

@@ -12,7 +12,7 @@ from itertools import permutations, product
 from typing import TYPE_CHECKING
 
 from symcheck.prover.budget import spend
-from symcheck.prover.matrices.words import Combination, Word
+from symcheck.prover.matrices.words import Combination, Order, Word
 from symcheck.prover.normal import binders
 from symcheck.prover.normal.polynomial import (
     NIL,
@@ -139,11 +139,11 @@ def _is_skew(context: Context, forms: list[Word]) -> bool:
     return False
 
 
-def _least_turn(context: Context, word: Word) -> tuple:
+def _least_turn(context: Context, word: Word) -> Order:
     """Rewriting a trace must lessen this, or it might go round in circles."""
     forms = (word, context.relations.transposed(word))
     turns = (w[k:] + w[:k] for w in forms for k in range(len(word)))
-    return min(map(context.relations.order, turns), default=(False,))
+    return min(map(context.relations.order, turns), default=(False, -1, 0, ()))
 
 
 @rule("a sum over a shared index as a matrix product")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from symcheck.prover.context import Context
 
 Word = tuple[Term, ...]  # the empty word is the identity
+Order = tuple[bool, int, int, Word]  # rewriting makes it less
 Combination = dict[Word, Poly]
 
 _MAX_RULES = 80
@@ -120,7 +121,7 @@ class Relations:
         """Such a word, like u·vᵀ, is always split into its factors, so no rule could match it."""
         return UNIT in self.junctions(word)
 
-    def order(self, word: Word) -> tuple:
+    def order(self, word: Word) -> Order:
         return not self._is_outer(word), len(word), sum(letter.weight for letter in word), word
 
     def add_inverse(self, letter: Term, matrix: Combination, everywhere: bool) -> None:
@@ -167,7 +168,7 @@ class Relations:
                     return value, turned
         return None
 
-    def _either_order(self, word: Word) -> tuple:
+    def _either_order(self, word: Word) -> Order:
         return min(self.order(word), self.order(self.transposed(word)))
 
     def _resolve(self, a: Word, b: Word, shared: int) -> None:

@@ -96,7 +96,7 @@ class Problem:
         answer = solver.check()
         if answer == z3.unknown:
             spend(_WORK / _WORK_PER_UNIT)
-        return answer == z3.unsat
+        return bool(answer == z3.unsat)
 
     def _say(self, statement: str) -> None:
         self.asserted[statement] = None
