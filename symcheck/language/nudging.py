@@ -32,7 +32,7 @@ class Frozen(Transparent):
     """Frozen(value): that value, which a derivative takes for a constant."""
 
 
-def new_step(shape: Shape = None) -> Expr:
+def new_step(shape: Shape = ()) -> Expr:
     """An ε of this shape."""
     return fresh_like(MatrixSymbol("E", *shape)) if shape else Dummy("epsilon", real=True)
 

@@ -2,7 +2,7 @@
 
 from symcheck.prover.context import Context
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, defined_parts
+from symcheck.prover.tactics.goal import SignGoal, defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import ZERO, Term, entry_of
@@ -13,7 +13,7 @@ def _mark(maximum: Term) -> Term:
 
 
 @rule("the largest entry", notable=True)
-def by_largest_entry(context: Context, goal: Goal) -> bool:
+def by_largest_entry(context: Context, goal: SignGoal) -> bool:
     """Where max v is defined it is vₖ for some index k, and no entry is larger."""
     places = {
         part: context.fresh(part.column.row, goal.formula, part)

@@ -7,7 +7,7 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact, leaves_of
 from symcheck.prover.facts.universals import in_range
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal
+from symcheck.prover.tactics.goal import SignGoal
 from symcheck.terms import term as t
 from symcheck.terms.term import Term, substitute, subterms
 
@@ -40,7 +40,7 @@ def _instances(context: Context, fact: Fact, wanted: set[tuple[Term, ...]]) -> I
 
 
 @rule("one matrix of a sequence")
-def by_members(context: Context, goal: Goal) -> bool:
+def by_members(context: Context, goal: SignGoal) -> bool:
     """What holds of any matrix with the facts of Σₖ holds of Σₖ."""
 
     def key(member: Term, leading: tuple[Term, ...]) -> tuple[Term, ...]:
