@@ -266,7 +266,7 @@ class _Call:
         if self.is_direct and self.scope.lines and start:
             location = replace(location, line=start.lineno)
 
-        def as_typed() -> Any:
+        def as_typed(value: Any) -> Any:
             direct = self.is_direct and not isinstance(value, bool | BooleanAtom)
             written = (
                 reread(source, self.scope) if direct and isinstance(source, _COMPOUND) else None
@@ -274,42 +274,54 @@ class _Call:
             return self._restored(value, source) if written is None else written
 
         try:
-            return _line(as_typed, location)
+            return _line(value, location, as_typed)
         except Exception as error:
             if not _recorders or _may_be_caught():
                 raise
             _recorders[-1][1](error, location.line)
             return Line(None, location, f"a line with a {type(error).__name__}", failed=True)
 
-    def line(self, value: Any, parameter: str = "", position: int | None = None) -> Line:
+    def line(self, value: Any, parameter: str, position: int | None = None) -> Line:
         source = self._source(parameter, position)
-        return _line(lambda: self._restored(value, source), self.location)
+        return _line(value, self.location, lambda value: self._restored(value, source))
 
     def assumptions(self, facts: Any) -> tuple[Line, ...]:
         facts = list(facts) if isinstance(facts, Iterator) else facts
+        if isinstance(facts, tuple) and not facts:
+            return ()
         try:
             with standard_settings():
                 facts = self._restored(facts, self._source("assume", 1))
         except Unsupported as obstacle:
             return (Line(None, self.location, str(obstacle)),)
-        return tuple(self.line(fact) for fact in _listed(facts))
+        return tuple(_line(fact, self.location) for fact in _listed(facts))
 
     def _source(self, parameter: str, position: int | None) -> ast.expr | None:
-        return self.scope.call and argument(self.scope.call, parameter, position)
+        if not (call := self.scope.call):
+            return None
+        owner = self.scope.values.get(getattr(getattr(call.func, "value", None), "id", ""))
+        shift = isinstance(owner, type)  # as in Derivation.eq(chain, line)
+        return argument(call, parameter, position if position is None else position + shift)
 
     def _restored(self, value: Any, source: ast.expr | None) -> Any:
-        if source is None or isinstance(value, FunctionType):
-            return value
-        return self.scope.restored(value, source)
+        if source is not None and not isinstance(value, FunctionType):
+            return self.scope.restored(value, source)
+        if isinstance(source, ast.Call):  # it made the function
+            self.scope.require_whole(source)
+        elif source is None and (call := self.scope.call):
+            spread = [arg for arg in call.args if isinstance(arg, ast.Starred)]
+            unnamed = [keyword for keyword in call.keywords if keyword.arg is None]
+            self.scope.require_whole(ast.Call(ast.Constant(None), [*spread], unnamed))
+        return value
 
 
 _COMPOUND = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Attribute)
 
 
-def _line(typed: Callable[[], Any], location: Location) -> Line:
+def _line(value: Any, location: Location, as_typed: Callable[[Any], Any] = lambda v: v) -> Line:
     try:
         with standard_settings():
-            value = typed()
+            value = as_typed(value)
             value = as_written(value) if isinstance(value, FunctionType) else value
             value, axes = value.as_line() if isinstance(value, Composite) else (value, ())
             return Line(admit(value), location, axes=axes)

@@ -59,6 +59,7 @@ class _Sources:
         if isinstance(source, Given):
             if source.statement.value is None:
                 self.notes.append(f'"{source.name}" is not used: {source.statement.obstacle}')
+                self.unsampled.append(source.name)
             else:
                 self.givens[source.statement.value] = source.name
             return

@@ -10,7 +10,7 @@ import ast
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache, partial, reduce
-from types import CellType, CodeType, FunctionType
+from types import CellType, CodeType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
 import executing
@@ -27,6 +27,7 @@ from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
 from symcheck.language.nodes import Composite
 from symcheck.language.recovery import digits
+from symcheck.language.recovery.losses import require_lossless
 from symcheck.language.recovery.source import Definition, compiled, definition_of, global_names
 from symcheck.language.registry import FUNCTIONS, REGISTRY
 from symcheck.language.shapes import collapse, same_size, shape_of, shown
@@ -59,7 +60,7 @@ def reread(source: ast.expr, scope: Scope) -> Any | None:
             if isinstance(node, ast.Call) and not only_builds(_look_up(node.func, scope.values)):
                 return None
         unfolded = digits.unfolded(source, scope.lines)
-        code = compile(ast.fix_missing_locations(ast.Expression(unfolded)), "<line>", "eval")
+        code = compile(ast.Expression(unfolded), "<line>", "eval")
         return unwrap(eval(code, _stand_ins(code, scope.values, scope.traced)))
     except (TypeError, AttributeError, NameError):
         return None  # code that needs real SymPy objects, not stand-ins
@@ -124,7 +125,7 @@ def _stand_ins(
     """For the globals of some code. A variable that lost something on its way gets it back."""
     from symcheck.language.recovery.replay import Opaque
 
-    names: dict[str, Any] = dict(digits.HELPERS)
+    names: dict[str, Any] = {**digits.HELPERS, "sum": digits.exact_sum}
     for name in global_names(code):
         if name in values:
             try:
@@ -140,11 +141,11 @@ def _unfolded(node: Definition, file: str) -> CodeType:
 
 
 def _on_stand_ins(function: FunctionType) -> FunctionType:
-    from symcheck.language.recovery.origins import seen_by
+    from symcheck.language.recovery.origins import defaults_of, seen_by
 
     code = function.__code__
     if "<arithmetic>" in function.__globals__:  # made by code that runs on stand-ins already
-        names, cells = function.__globals__, function.__closure__
+        names, cells, defaults = function.__globals__, function.__closure__, function.__defaults__
     else:
         if node := definition_of(function):
             code = _unfolded(node, code.co_filename)
@@ -154,8 +155,9 @@ def _on_stand_ins(function: FunctionType) -> FunctionType:
         values = function.__globals__ | {name: cell.cell_contents for name, cell in outside}
         names = _stand_ins(code, values, partial(seen_by, function))
         cells = tuple(CellType(seen_by(function, name).written) for name in code.co_freevars)
+        defaults = defaults_of(function)
     closure = tuple(CellType(wrap(cell.cell_contents)) for cell in cells or ())
-    copy = FunctionType(code, names, argdefs=wrap(function.__defaults__), closure=closure)
+    copy = FunctionType(code, names, argdefs=wrap(defaults), closure=closure)
     copy.__kwdefaults__ = {k: wrap(v) for k, v in (function.__kwdefaults__ or {}).items()}
     return copy
 
@@ -230,7 +232,10 @@ class _Written:
             )
         if name.startswith("_"):
             raise AttributeError(name)  # or SymPy would take a stand-in for one of its own
-        return wrap(getattr(evaluated(self.kept), name))
+        member = getattr(evaluated(self.kept), name)
+        if isinstance(member, MethodType):
+            require_lossless(self.kept, member)
+        return wrap(member)
 
     def __getitem__(self, key: Any) -> Any:
         key = unwrap(key, tidied)
@@ -252,6 +257,7 @@ class _Written:
             None if set(options) - {"evaluate", "dir"} else _call(function, unwrap(args), options)
         )
         if kept is None:
+            require_lossless(unwrap(args), function)
             return wrap(function(*unwrap(args, evaluated), **unwrap(options, evaluated)))
         return _Written(operand(kept))
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -116,6 +117,10 @@ def _sparing_other_steps(
     """A line that does not fit the one above gets its error, and the rest is checked without it."""
     while True:
         yield (result := check(derivation))
+        if isinstance(result, Problem) and result.status == Status.FAULT:
+            with suppress(Exception):  # if the fault was in a kernel check, the verdicts stand
+                yield derivation.check()
+            return
         if isinstance(result, Report) or not _drop_line(derivation, result.location):
             return
         if not has_a_step_left(derivation):
@@ -139,9 +144,8 @@ def _with_kernel_checks(report: Report) -> Report:
     try:
         with guard():
             return with_kernel_checks(report)
-    except Exception as error:  # the steps keep their verdicts
-        cause = error if isinstance(error, Unsupported) else f"a fault of symcheck: {error!r}"
-        note = f"kernels not checked: {cause}"
+    except Unsupported as obstacle:
+        note = f"kernels not checked: {obstacle}"
         steps = (replace(step, notes=(*step.notes, note)) for step in report.steps)
         return replace(report, steps=tuple(steps))
 

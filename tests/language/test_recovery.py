@@ -30,6 +30,11 @@ ANYWHERE = [
     (f"lines = [x, x / x]\n{ONE}.eq(lines[1])", "conditional"),
     (f"f = define('f', x / x)\n{ONE}.eq(f)", "conditional"),
     (f"{ONE}.eq(expand(x / x))", "unknown"),
+    (f"def ratio(a):\n    top = a\n    return top / a\n{ONE}.eq(ratio(x))", "conditional"),
+    (f"def ratio(a):\n    return expand(a / a)\n{ONE}.eq(ratio(x))", "unknown"),
+    (f"{ONE}.eq(lambda: expand(x / x))", "unknown"),
+    (f"{ONE}.eq(lambda: (x / x).expand())", "unknown"),
+    (f"{ONE}\nDerivation.eq(d, x / x)", "conditional"),
     ("line = exp(log(x))\nd = Derivation('d').start(x).eq(line)", "conditional"),
     ("first = sqrt(x) ** 2\nd = Derivation('d').start(first).eq(Abs(x))", "proved"),
     ("line = A.I * A * w\nd = Derivation('d').start(w).eq(line)", "conditional"),
@@ -39,7 +44,20 @@ ANYWHERE = [
     ("line = x + 1e-17 + 1\nd = Derivation('d').start(x + 1).eq(line)", "refuted"),
 ]
 WITH_SOURCE = [
-    (f"def ratio(a):\n    top = a\n    return top / a\n{ONE}.eq(ratio(x))", "conditional"),
+    (f"{ONE}.eq(*[x / x])", "unknown"),
+    (f"{ONE}.eq((r := x / x))", "unknown"),
+    (f"{ONE}.eq(lambda r=x / x: r)", "conditional"),
+    (f"class Lines:\n    r = x / x\n{ONE}.eq(Lines.r)", "unknown"),
+    ("(d,) = [Derivation('d').start(1).eq(r) for r in [x / x]]", "conditional"),
+    (
+        "t = given('t', sympify(Ne(w, 0)))\nd = Derivation('d', using=t).start(dot(w, w)).gt(0)",
+        "unknown",
+    ),
+    (f"{ONE}.lt(lambda: sum([1, 1e-17]))", "proved"),
+    (f"def f(a):\n    a += 1e-17\n    return a\n{ONE}.lt(lambda: f(1))", "proved"),
+    pytest.param(
+        f"d = Derivation('d').start(400 * x).eq(lambda: x{' + x' * 399})", "proved", id="long"
+    ),
     (
         "def make(line):\n    return Derivation('d').start(1).eq(line)\nd = make(x / x)",
         "conditional",

@@ -41,6 +41,14 @@ def bindings_in(owner: ast.Module | ast.FunctionDef) -> tuple[Binding, ...]:
     return tuple(sorted(found, key=lambda binding: binding.place))
 
 
+def loop_bindings(node: Any) -> Iterator[Binding]:
+    """Those of the comprehensions around a node, as if made just before it."""
+    line, column = start_of(node)
+    while node := getattr(node, "parent", None):
+        for loop in getattr(node, "generators", ()):
+            yield from _of_target(loop.target, loop.iter, (EACH,), (line, column - 1))
+
+
 def _in_block(block: list[ast.stmt], end: Place, unevaluated: bool) -> Iterator[Binding]:
     for statement in block:
         for binding in _of_statement(statement):
@@ -73,6 +81,9 @@ def _of_statement(statement: ast.stmt) -> Iterator[Binding]:
         case ast.Expr(ast.Call(ast.Attribute(_, method) as callee, args)) if method in _PUTTING:
             for value in args:
                 yield from _of_target(callee, value, (), place)
+        case ast.ClassDef(name, body=body):
+            for member in _in_block(body, END, unevaluated=False):
+                yield replace(member, name=name, place=place, is_part=True)
         case ast.ImportFrom(module, names, level):
             for alias in names:
                 imported, source = ast.Name(alias.name, ast.Load()), "." * level + (module or "")

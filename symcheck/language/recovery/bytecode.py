@@ -5,6 +5,7 @@ Whatever is not plain arithmetic, calls and assignments becomes `UNKNOWN`.
 
 import ast
 import dis
+import inspect
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
@@ -23,6 +24,7 @@ class Listing:
 
     calls: dict[int, ast.Call] = field(default_factory=dict)
     bindings: list[Binding] = field(default_factory=list)
+    result: ast.expr | None = None  # what it returns, if it never branches
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,20 @@ def listing_of(code: CodeType) -> Listing:
             reader.stack.clear()
         reader.take(step)
     return reader.listing
+
+
+def decompiled(code: CodeType) -> ast.FunctionDef | None:
+    """A function that only assigns and returns."""
+    listing = listing_of(code)
+    is_variadic = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    if listing.result is None or is_variadic or any(each.path for each in listing.bindings):
+        return None
+    parameters = ", ".join(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    (function,) = ast.parse(f"def function({parameters}): pass").body
+    assert isinstance(function, ast.FunctionDef)
+    stores = (ast.Assign([ast.Name(b.name, ast.Store())], b.value) for b in listing.bindings)
+    function.body = [*stores, ast.Return(listing.result)]
+    return function
 
 
 class _Reader:
@@ -62,6 +78,8 @@ class _Reader:
             module = self.module if isinstance(item.value, _Imported) else ""
             value = item.value
             self.listing.bindings.append(Binding(argument, place, value, item.path, until, module))
+        elif name == "RETURN_VALUE" and not self.branched:
+            (self.listing.result,) = self._pop(1)
         elif name == "FOR_ITER":
             self.stack, self.branched = [_Item(self._pop(1)[0], (EACH,))], True
         elif name == "UNPACK_SEQUENCE":

@@ -7,9 +7,10 @@ import ast
 import dis
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial, reduce
 from types import CodeType
 from typing import Any, TypeVar
 
@@ -92,27 +93,40 @@ def literal(value: float, digits: str) -> Rounded:
     return _rounded(value, sympy.Rational(Fraction(digits)))
 
 
-HELPERS = {"<arithmetic>": arithmetic, "<literal>": literal}  # names that no author can use
+def in_place(name: str, a: Any, b: Any) -> Any:
+    if isinstance(a, int | float):
+        return arithmetic(name, a, b)
+    return getattr(operator, f"i{_OPERATORS[name][0].__name__}")(a, b)
 
 
-def call_of(helper: str, node: ast.expr, *args: ast.expr) -> ast.Call:
+def exact_sum(terms: Iterable[Any], /, start: Any = 0) -> Any:
+    return reduce(partial(arithmetic, "Add"), terms, start)
+
+
+# Under names that no author can use.
+HELPERS = {"<arithmetic>": arithmetic, "<in place>": in_place, "<literal>": literal}
+
+
+def call_of(helper: str, node: ast.AST, *args: ast.expr) -> ast.Call:
     """A call in the place of a node."""
-    call = ast.Call(ast.Name(helper, ast.Load()), list(args), [])
-    return ast.fix_missing_locations(ast.copy_location(call, node))
+    return ast.copy_location(ast.Call(ast.Name(helper, ast.Load()), list(args), []), node)
 
 
 def rewritten(node: _Node, change: Callable[[ast.AST], ast.AST]) -> _Node:
-    """A copy, with `change` applied from the leaves up."""
+    """A copy, with `change` applied from the leaves up. A long sum is too deep for recursion."""
+    copies: dict[int, Any] = {}
 
     def copied(part: Any) -> Any:
-        if isinstance(part, list):
-            return list(map(copied, part))
-        if not isinstance(part, ast.AST):
-            return part
-        copy = type(part)(**{name: copied(value) for name, value in ast.iter_fields(part)})
-        return change(ast.copy_location(copy, part))
+        return list(map(copied, part)) if isinstance(part, list) else copies.get(id(part), part)
 
-    result: _Node = copied(node)
+    for part in reversed(list(ast.walk(node))):
+        copy = type(part)(**{name: copied(value) for name, value in ast.iter_fields(part)})
+        copies[id(part)] = change(ast.copy_location(copy, part))
+    result: _Node = copies[id(node)]
+    for part in ast.walk(result):
+        for name in part._attributes:
+            if getattr(part, name, None) is None:
+                setattr(part, name, int("line" in name))
     return result
 
 
@@ -123,8 +137,13 @@ def unfolded(node: _Node, lines: list[str]) -> _Node:
         match part:
             case ast.BinOp(left, op, right) if (name := type(op).__name__) in _OPERATORS:
                 return call_of("<arithmetic>", part, ast.Constant(name), left, right)
-            case ast.Constant(float() as value) if looks_typed(value) and lines[part.lineno - 1 :]:
-                typed = lines[part.lineno - 1].encode()[part.col_offset : part.end_col_offset]
+            case ast.AugAssign(ast.Name() as target, op, right) if type(op).__name__ in _OPERATORS:
+                kind, left = ast.Constant(type(op).__name__), ast.Name(target.id, ast.Load())
+                value = call_of("<in place>", part, kind, left, right)
+                return ast.copy_location(ast.Assign([target], value), part)
+            case ast.Constant(float() as value) if looks_typed(value) and lines:
+                line = "".join(lines[part.lineno - 1 : part.lineno])
+                typed = line.encode()[part.col_offset : part.end_col_offset]
                 if _has_more_digits(typed.decode(errors="replace"), value):
                     return call_of("<literal>", part, part, ast.Constant(typed.decode()))
         return part

@@ -13,7 +13,7 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.language import nodes
 from symcheck.language.admit import operand
 from symcheck.language.recovery.digits import looks_typed
-from symcheck.language.shapes import shape_of
+from symcheck.language.shapes import shape_of, shown
 from symcheck.language.tree import evaluated, rename, walk
 
 _DEFINED_EVERYWHERE = (
@@ -59,6 +59,27 @@ def _without_dummies(line: Basic) -> Basic:
     """A constructor makes new stand-ins each time it runs; these are known by their names."""
     dummies = (part for part in walk(line) if isinstance(part, sympy.Dummy))
     return rename(line, {own: sympy.Symbol(f"_{own.name}", **own.assumptions0) for own in dummies})
+
+
+class Withheld(Unsupported):
+    """Something was lost from a line, and cannot be put back."""
+
+
+def require_lossless(written: Any, taker: Any) -> None:
+    """For a value that is about to be evaluated, because other code is to take it."""
+    for part in written if isinstance(written, list | tuple) else (written,):
+        if isinstance(part, list | tuple):
+            require_lossless(part, taker)
+        elif isinstance(part, Basic) and _would_lose(part):
+            name = getattr(taker, "__name__", "other code")
+            raise Withheld(f"{shown(part)} inside {name}(…), where SymPy would change its meaning")
+
+
+def _would_lose(written: Basic) -> bool:
+    try:
+        return is_changed(evaluated(written), written, for_the_worse=True)
+    except (TypeError, ValueError):  # SymPy cannot build it, and says so when it is asked to
+        return False
 
 
 def _digits_differ(plain: Basic, written: Basic) -> bool:

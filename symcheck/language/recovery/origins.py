@@ -28,13 +28,14 @@ from symcheck.language.recovery.bindings import (
     Binding,
     Place,
     bindings_in,
+    loop_bindings,
     start_of,
 )
 from symcheck.language.recovery.bytecode import listing_of
 from symcheck.language.recovery.history import earlier_bindings, is_at_prompt
-from symcheck.language.recovery.losses import is_changed
-from symcheck.language.recovery.replay import Opaque, Withheld, replay
-from symcheck.language.recovery.source import is_library
+from symcheck.language.recovery.losses import Withheld, is_changed
+from symcheck.language.recovery.replay import Opaque, replay
+from symcheck.language.recovery.source import definition_of, is_library
 from symcheck.language.tree import is_variable
 
 _ADVICE = "write it in a lambda, or in as_written(lambda: …)"
@@ -68,6 +69,10 @@ class Scope:
             return type(value)(map(self.restored, value, parts))
         return self._among(value, [Binding("", self.now, node)])
 
+    def require_whole(self, call: ast.Call) -> None:
+        """For a call where we cannot tell which argument became what."""
+        self._refuse_lossy_parts(call, self.now)
+
     def traced(self, name: str) -> Traced:
         return self._value_of(name, self.now)
 
@@ -99,7 +104,8 @@ class Scope:
         value = self.values[name]
         if isinstance(value, ModuleType) and _is_the_authors(value):
             return Traced(value, _Members(value))
-        if (callable(value) and not isinstance(value, Basic)) or _is_a_result(value):
+        is_function = callable(value) and not isinstance(value, Basic | type)
+        if is_function or _is_a_result(value) or (isinstance(value, type) and not own):
             return _same(value)
         if not reaching:
             return Traced(value, self._from_elsewhere(name, value))
@@ -154,14 +160,14 @@ class Scope:
         def look_up(name: str, owner: FunctionType | None) -> Traced:
             return self._value_of(name, place) if owner is None else seen_by(owner, name)
 
-        plain = replay(node, lambda name, owner: look_up(name, owner).plain, None)
         written = replay(node, lambda name, owner: look_up(name, owner).written, self.lines)
+        plain = replay(node, lambda name, owner: look_up(name, owner).plain, None)
         return _item(plain, written)
 
     def _refuse_lossy_parts(self, node: ast.AST, place: Place) -> None:
         for part in ast.iter_child_nodes(node) if not isinstance(node, ast.Lambda) else ():
             try:
-                if not isinstance(part, ast.expr) or isinstance(part, ast.Starred | ast.Slice):
+                if not isinstance(part, ast.expr):
                     raise Opaque
                 if is_changed(*self._evaluate(part, place), for_the_worse=True):
                     raise _withheld(part)
@@ -179,6 +185,8 @@ class Scope:
                     return value if found.written is found.plain else found.written
             if node:
                 caller._refuse_lossy_parts(node, caller.now)
+            elif caller.call and isinstance(value, tuple | dict):  # *args or **options
+                caller.require_whole(caller.call)
             return value
         for binding in self.bindings if isinstance(value, _LINES) else ():
             module = self._module(binding.module) if binding.name == "*" else None
@@ -216,7 +224,8 @@ def scope_of(frame: FrameType) -> Scope:
         owner = owner.parent
     own = bindings_in(owner) if is_module or getattr(owner, "name", "") == code.co_name else ()
     call = node if isinstance(node, ast.Call) else None
-    return Scope(values, [*earlier, *own], start_of(node), running.source.lines, frame, call)
+    bindings = sorted([*earlier, *own, *loop_bindings(node)], key=lambda binding: binding.place)
+    return Scope(values, bindings, start_of(node), running.source.lines, frame, call)
 
 
 def _scope_of_module(namespace: dict[str, Any]) -> Scope:
@@ -245,6 +254,17 @@ def seen_by(function: FunctionType, name: str) -> Traced:
         value = function.__closure__[code.co_freevars.index(name)].cell_contents
         return _around(code, name, value)
     return _scope_of_module(function.__globals__).traced(name)
+
+
+def defaults_of(function: FunctionType) -> tuple[Any, ...] | None:
+    """Its default values, as they were written."""
+    values, code = function.__defaults__, function.__code__
+    node = definition_of(function) if values else None
+    if not values or node is None or len(node.args.defaults) != len(values):
+        return values
+    makers = (f for f in _running() if any(code is each for each in f.f_code.co_consts))
+    scope = next(map(scope_of, makers), None) or _scope_of_module(function.__globals__)
+    return tuple(map(scope.restored, values, node.args.defaults))
 
 
 def argument(call: ast.Call, name: str, position: int | None) -> ast.expr | None:
@@ -285,7 +305,8 @@ def _reaching(bindings: list[Binding], place: Place) -> list[Binding]:
 
 
 def _parameters(code: CodeType) -> tuple[str, ...]:
-    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    names, rest, options = inspect.getargs(code)
+    return tuple(filter(None, (*names, rest, options)))
 
 
 def _position(name: str, frame: FrameType) -> int | None:

@@ -8,9 +8,9 @@ from typing import Any
 
 import sympy
 
-from symcheck.errors import Unsupported
 from symcheck.language.recovery import digits
-from symcheck.language.recovery.bytecode import Refused
+from symcheck.language.recovery.bytecode import Refused, decompiled
+from symcheck.language.recovery.losses import Withheld, require_lossless
 from symcheck.language.recovery.source import compiled, definition_of, global_names, is_library
 from symcheck.language.written import only_builds, unwrap, wrap
 
@@ -22,7 +22,8 @@ _HARMLESS = (
     *(ast.Name, ast.Attribute, ast.Subscript, ast.Slice, ast.Constant, ast.Starred),
     *(ast.Tuple, ast.List, ast.Dict, ast.ListComp, ast.GeneratorExp, ast.comprehension),
     *(ast.operator, ast.unaryop, ast.cmpop, ast.boolop, ast.expr_context),
-    *(ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.If, ast.For, ast.Pass, ast.Expr),
+    *(ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Return, ast.If, ast.For, ast.Pass),
+    *(ast.Expr, ast.Assert, ast.Raise, ast.JoinedStr, ast.FormattedValue),
 )
 _PURE = (abs, dict, enumerate, len, list, range, sum, tuple, zip, sympy.symbols)
 _PURE_METHODS = ("transpose", "inv", "inverse", "det", "trace", "items", "keys", "values")
@@ -34,27 +35,21 @@ class Opaque(Exception):
 
 def replay(node: ast.expr, names: Names, lines: list[str] | None) -> Any:
     """Its value as Python makes it or, given the `lines` of its file, as it was written."""
-    for part in ast.walk(node):
-        if isinstance(part, Refused):
-            raise Withheld(part.id)
     run = _Run(names, lines)
     _require_harmless([node])
-    code = compile(ast.Expression(run.prepared(node)), "<line>", "eval")
-    namespace = run.namespace(global_names(code), None)
     try:
-        return unwrap(eval(code, namespace))
+        code = compile(ast.Expression(run.prepared(node)), "<line>", "eval")
+        return unwrap(eval(code, run.namespace(global_names(code), None)))
     except Withheld:
         raise
     except Exception as error:
         raise Opaque from error
 
 
-class Withheld(Unsupported):
-    """Something was lost from a line, and cannot be put back."""
-
-
 def _require_harmless(code: list[ast.expr] | list[ast.stmt]) -> None:
     for node in (node for part in code for node in ast.walk(part)):
+        if isinstance(node, Refused):
+            raise Withheld(node.id)
         stores = isinstance(node, ast.Attribute | ast.Subscript) and type(node.ctx) is not ast.Load
         if stores or not isinstance(node, _HARMLESS):
             raise Opaque
@@ -69,7 +64,7 @@ class _Run:
 
         def change(part: ast.AST) -> ast.AST:
             match part:
-                case ast.Expr():
+                case ast.Expr() | ast.Assert():
                     return ast.copy_location(ast.Pass(), part)
                 case ast.AugAssign(ast.Name(name) as target, op, value):  # never in place
                     whole = ast.BinOp(ast.Name(name, ast.Load()), op, value)
@@ -86,7 +81,7 @@ class _Run:
                     return ast.copy_location(ast.Name(name, context), part)
             return part
 
-        node = ast.fix_missing_locations(digits.rewritten(node, change))
+        node = digits.rewritten(node, change)
         return node if self.lines is None else digits.unfolded(node, self.lines)
 
     def namespace(self, used: tuple[str, ...], owner: FunctionType | None) -> dict[str, Any]:
@@ -113,12 +108,16 @@ class _Run:
         if _is_the_authors(function):
             return self._copy_of(function)(*args, **options)
         if not (only_builds(function) or any(function is pure for pure in _PURE)):
+            if self.lines is not None:
+                require_lossless(unwrap(args), function)
             raise Opaque
+        if function is sum and self.lines is not None:
+            return digits.exact_sum(*args, **options)
         result = callee(*args, **options)
         return list(result) if isinstance(result, Iterator) else result
 
     def _copy_of(self, function: FunctionType) -> FunctionType:
-        if (node := definition_of(function)) is None:
+        if (node := definition_of(function) or decompiled(function.__code__)) is None:
             raise Opaque
         _require_harmless([node.body] if isinstance(node, ast.Lambda) else node.body)
         code = compiled(self.prepared(node))
