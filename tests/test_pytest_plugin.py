@@ -54,6 +54,7 @@ def test_a_project_can_ask_in_its_configuration(run_pytest, tmp_path):
 def test_files_are_kept_apart_and_a_project_is_collected_once(run_pytest, tmp_path):
     files = {
         "a.py": "import symcheck, sympy\nsympy.Symbol = None\n",
+        "own.py": "import symcheck\nclass Own(symcheck.Derivation): pass\nOwn('a').start(1).le(2)",
         "fit.py": "'A Derivation'\nopen('runs', 'w')\n",
         "z.py": "from sympy import Symbol\nfrom symcheck import Derivation\nx = Symbol('x')\n"
         "Derivation('::stop::').start(x).eq(x + 1)\nprint('::stop::')",
@@ -64,6 +65,6 @@ def test_files_are_kept_apart_and_a_project_is_collected_once(run_pytest, tmp_pa
     for name, text in files.items():
         (tmp_path / "book" / name).write_text(text)
     out = run_pytest("--symcheck", "book")
-    assert "\n1 failed, 1 passed in" in out and "is refuted" in out
+    assert "\n1 failed, 2 passed in" in out and "is refuted" in out
     assert not any(line.lstrip().startswith("::") for line in out.splitlines())
     assert not (tmp_path / "runs").exists()

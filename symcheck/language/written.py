@@ -27,6 +27,7 @@ from symcheck.language.admit import as_sympy, operand
 from symcheck.language.calculus import grad
 from symcheck.language.nodes import Composite
 from symcheck.language.recovery import digits
+from symcheck.language.recovery.bytecode import decompiled_lambda
 from symcheck.language.recovery.losses import require_lossless
 from symcheck.language.recovery.source import Definition, compiled, definition_of, global_names
 from symcheck.language.registry import FUNCTIONS, REGISTRY
@@ -151,6 +152,8 @@ def _on_stand_ins(function: FunctionType) -> FunctionType:
             code = _unfolded(node, code.co_filename)
         else:
             digits.refuse_folded_constants(code)
+            if node := decompiled_lambda(code):
+                code = compiled(digits.unfolded(node, []))
         outside = zip(function.__code__.co_freevars, function.__closure__ or ())
         values = function.__globals__ | {name: cell.cell_contents for name, cell in outside}
         names = _stand_ins(code, values, partial(seen_by, function))

@@ -1,6 +1,7 @@
 """Checks one file, whatever goes wrong in it."""
 
 import os
+import pickle
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -17,6 +18,7 @@ from symcheck.running.memory import Memory
 from symcheck.running.outcome import Outcome, Problem, Status, anything_checked
 from symcheck.running.python_file import has_a_step_left, load
 from symcheck.running.sources import Source
+from symcheck.running.transport import pack
 from symcheck.running.watchdog import Limits, Overdue
 from symcheck.settings import standard_settings
 from symcheck.step_limits import guard
@@ -51,7 +53,7 @@ class FileJob:
             outcome = check_document(self.source, limits)
             return replace(outcome, reports=tuple(filter(self.selects, outcome.reports)))
         derivations, problems = find_derivations(self.source, limits)
-        if not self.checks:
+        if not self.checks and _can_travel(derivations):
             return Outcome(self.path, problems=tuple(problems), unchecked=tuple(derivations))
         check, memory = partial(check_derivation, limits=limits), Memory(self.memory or {})
         if self.memory is not None:
@@ -109,6 +111,14 @@ def check_derivation(derivation: Derivation, limits: Limits) -> Report | Problem
             return _with_kernel_checks(derivation.check())
     except (Exception, Overdue) as error:
         return explain_failed_check(error, derivation.location, limits)
+
+
+def _can_travel(derivations: list[Derivation]) -> bool:
+    """Not if they hold a class of the file's own, which no other process knows."""
+    try:
+        return bool(pack(derivations))
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
 
 
 def _sparing_other_steps(

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -24,7 +24,6 @@ class Binding:
     module: str = ""  # an import, of the name in `value`
     is_part: bool = False  # the value goes inside, as in lines.append(…) or lines[0] = …
     is_unevaluated: bool = False  # under `with evaluate(False)`
-    memo: list[Any] = field(default_factory=list)  # the last value traced here, and as written
 
 
 def start_of(node: ast.expr | ast.stmt) -> Place:

@@ -59,6 +59,13 @@ def decompiled(code: CodeType) -> ast.FunctionDef | None:
     return function
 
 
+def decompiled_lambda(code: CodeType) -> ast.FunctionDef | None:
+    """Only if nothing of it is left out, so that it can run in the lambda's place."""
+    node = decompiled(code) if code.co_name == "<lambda>" and not code.co_kwonlyargcount else None
+    is_whole = node and not any(part is UNKNOWN for part in ast.walk(node))
+    return node if is_whole else None
+
+
 class _Reader:
     def __init__(self, code: CodeType) -> None:
         self.code, self.listing = code, Listing()

@@ -161,7 +161,7 @@ def _has_more_digits(typed: str, value: float) -> bool:
 def refuse_if_folded(step: dis.Instruction) -> None:
     """Without the source, only its width shows that a constant was not typed as it now reads."""
     value, place = step.argval, step.positions
-    if step.opname != "LOAD_CONST" or not isinstance(value, float) or not looks_typed(value):
+    if not step.opname.endswith("_CONST") or not isinstance(value, float) or not looks_typed(value):
         return
     width = (place.end_col_offset or 0) - (place.col_offset or 0) if place else 0
     spans_lines = place is not None and place.lineno != place.end_lineno

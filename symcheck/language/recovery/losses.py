@@ -1,6 +1,7 @@
 """Whether evaluating a line has changed what it says, and not only how it reads."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -46,13 +47,18 @@ def is_changed(plain: Any, written: Any, *, for_the_worse: bool = False) -> bool
     if isinstance(plain, list | tuple) and isinstance(written, list | tuple):
         return any(is_changed(*pair, for_the_worse=for_the_worse) for pair in zip(plain, written))
     try:
-        plain, written = (_without_dummies(operand(line)) for line in (plain, written))
-        if set(_needs(written)) - set(_needs(plain)):
-            return True
-        is_rough = not all(looks_typed(float(number)) for number in plain.atoms(Float))
-        return not (for_the_worse and is_rough) and _digits_differ(plain, written)
+        return _differs(operand(plain), operand(written), for_the_worse)
     except (InputError, Unsupported, TypeError, ValueError):  # it is no line
         return False
+
+
+@lru_cache(maxsize=1 << 12, typed=True)
+def _differs(plain: Basic, written: Basic, for_the_worse: bool) -> bool:
+    plain, written = _without_dummies(plain), _without_dummies(written)
+    if set(_needs(written)) - set(_needs(plain)):
+        return True
+    is_rough = not all(looks_typed(float(number)) for number in plain.atoms(Float))
+    return not (for_the_worse and is_rough) and _digits_differ(plain, written)
 
 
 def _without_dummies(line: Basic) -> Basic:

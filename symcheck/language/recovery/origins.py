@@ -15,8 +15,10 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import is_
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import executing
 import sympy
@@ -47,6 +49,10 @@ _LINES = (Basic, MatrixBase, float, bool, list, tuple, dict)
 class Traced(NamedTuple):
     plain: Any
     written: Any  # the very same object, if nothing was lost
+
+
+_Inputs = dict[tuple[str, FunctionType | None], Traced | None]
+_evaluated: WeakKeyDictionary[ast.expr, tuple[_Inputs, Traced | None]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -113,9 +119,6 @@ class Scope:
 
     def _among(self, value: Any, bindings: list[Binding]) -> Any:
         """What was written for a value, which one of these bindings made."""
-        memo = bindings[0].memo if len(bindings) == 1 and self._runs_once(bindings[0]) else []
-        if memo and memo[0] is value and isinstance(value, Basic):
-            return memo[1]
         matches: list[tuple[Binding, Traced]] = []
         others: list[tuple[Binding, Traced]] = []
         for binding in bindings:
@@ -133,12 +136,7 @@ class Scope:
         changed = [(binding, found) for binding, found in matches if found.written is not found[0]]
         if changed and any(found.written != changed[0][1].written for _, found in matches):
             raise _withheld(changed[0][0].value)
-        memo[:] = value, changed[0][1].written if changed else value
-        return memo[1]
-
-    def _runs_once(self, binding: Binding) -> bool:
-        at_top = self.frame is None or self.frame.f_locals is self.frame.f_globals
-        return at_top and binding.certain_until == END and not binding.path
+        return changed[0][1].written if changed else value
 
     def _candidates(self, binding: Binding) -> list[Traced]:
         if binding.module:
@@ -157,12 +155,26 @@ class Scope:
         return found
 
     def _evaluate(self, node: ast.expr, place: Place) -> Traced:
-        def look_up(name: str, owner: FunctionType | None) -> Traced:
-            return self._value_of(name, place) if owner is None else seen_by(owner, name)
+        """Remembered while its inputs stay the same, as in a loop over a long list of lines."""
 
-        written = replay(node, lambda name, owner: look_up(name, owner).written, self.lines)
-        plain = replay(node, lambda name, owner: look_up(name, owner).plain, None)
-        return _item(plain, written)
+        def look_up(name: str, owner: FunctionType | None) -> Traced:
+            if (name, owner) not in inputs:
+                inputs[name, owner] = None
+                inputs[name, owner] = seen_by(owner, name) if owner else self._value_of(name, place)
+            return inputs[name, owner] or _give_up()
+
+        inputs: _Inputs = {}
+        if node in _evaluated:
+            earlier, result = _evaluated[node]
+            if all(old and all(map(is_, old, look_up(*key))) for key, old in earlier.items()):
+                return result or _give_up()
+        try:
+            written = replay(node, lambda *key: look_up(*key).written, self.lines)
+            result = _item(replay(node, lambda *key: look_up(*key).plain, None), written)
+        except Opaque:
+            result = None
+        _evaluated[node] = inputs, result
+        return result or _give_up()
 
     def _refuse_lossy_parts(self, node: ast.AST, place: Place) -> None:
         for part in ast.iter_child_nodes(node) if not isinstance(node, ast.Lambda) else ():
