@@ -14,9 +14,7 @@ from symcheck.documents.sources.project import LATEX, real
 from symcheck.documents.sources.text import Text
 from symcheck.documents.sources.tokens import Comment, Omission, Unreadable, directive
 
-_MAIN = re.compile(
-    r"^[^%\n]*\\(?:document(?:class|style)\b(?![^\n]*\{subfiles\})|begin\s*\{document\})", re.M
-)
+_MAIN = re.compile(r"^[^%\n]*\\(?:document(?:class|style)\b|begin\s*\{document\})", re.MULTILINE)
 _ROOT = re.compile(
     r"%\s*!\s*TeX\s+root\s*=[ \t]*([^\n]*\S)|\\documentclass\s*\[([^]\n]+)\]\s*\{subfiles\}",
     re.IGNORECASE,
@@ -60,7 +58,8 @@ def _adopted(setting: Setting, files: Files) -> Setting:
 
 
 def _is_main(text: Text) -> bool:
-    return "{subfiles}" not in text.content and bool(_MAIN.search(text.content))
+    is_subfile = any(root[2] for root in _ROOT.finditer(text.content))
+    return not is_subfile and bool(_MAIN.search(text.content))
 
 
 def _main_files(chapter: Text, files: Files) -> Iterator[tuple[Text, bool]]:
@@ -92,7 +91,7 @@ def _read_up_to(main: Text, chapter: Path | None, files: Files) -> Setting:
         if not macros.in_document and (comment := directive(token.text, token.place)):
             comments.append(comment)
         if not chapter and macros.in_document:
-            macros.stream.end = macros.stream.position
+            macros.streams[0].end = macros.streams[0].position
         in_dollars ^= token.text in ("$", "$$")
         macros.stream.words(_PASSED_OVER if macros.in_document and not in_dollars else WORDS)
     if not macros.stopped:

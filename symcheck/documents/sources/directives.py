@@ -7,7 +7,7 @@ from dataclasses import replace
 from symcheck.documents.sources.latex.environments import STATEMENTS
 from symcheck.documents.sources.latex.stream import said
 from symcheck.documents.sources.macros import Macros
-from symcheck.documents.sources.tex import formula_of
+from symcheck.documents.sources.tex import formula_of, tex_passages
 from symcheck.documents.sources.text import Text
 from symcheck.documents.sources.tokens import Formula, Passage, Prose
 
@@ -46,7 +46,12 @@ def labelled(passages: list[Passage], label: str) -> Iterator[Passage]:
 
 def equations(body: Text, macros: Macros) -> Iterator[Passage]:
     """Of a math directive, in which blank lines part the equations."""
+    is_raw = re.search(r"(?m)^\s*:no-?wrap:", body.content)
     body, label = without_options(body)
+    if is_raw:
+        macros.start(body)
+        yield from tex_passages(macros)
+        return
     pattern = re.compile(r"\S(?s:.*\S)?") if r"\begin" in body.content else _EQUATION
     for found in pattern.finditer(body.content):
         place = body.place(*found.span())

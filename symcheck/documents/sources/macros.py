@@ -17,6 +17,7 @@ from symcheck.documents.sources.tokens import Omission, Token, Unreadable
 from symcheck.errors import InputError
 
 DEFINERS = (*definitions.DEFINERS, *environments.DEFINERS, r"\usepackage", r"\require", r"\input")
+_MAX_DEFINITION = 2_000  # characters, of one that stands in running text
 
 
 def _box(tex: Expander, use: Token) -> Token | None:
@@ -78,6 +79,7 @@ class Macros(Expander):
     def obey(self, text: Text, position: int) -> int:
         """Obeys the one definition at the position, in text that is not TeX. Returns its end."""
         stream = self.start(text, position)
+        stream.end = min(stream.end, position + _MAX_DEFINITION)
         definer = stream.token()
         end = stream.position
         with suppress(Unreadable):

@@ -38,10 +38,11 @@ _MARKS = re.compile(
     | \{{%-?\s*include(?P<relative>_relative)?\s+(?P<partial>[\w./-]+)
     | (?:\{{\{{<\s*include|--8<--)\s+"?(?P<include>[^\s">]+)"?(?:\s*>\}}\}})?
     | (?P<colons>:::++)[ ]*(?P<division>[^\n]*)
-    | (?P<opener>\$\$|\\\\?[\[(])
+    | (?P<opener>\$\$|\\\\?[\[(])(?![ \d.-]+[a-z]{{2}}\])
     | \\begin\{{(?P<environment>[a-zA-Z]+\*?)\}}
     | (?P<definition>{DEFINITION})
-    | \$(?P<dollar>(?:\\.|(?![$\\`]){_WITHIN})++)\$(?!\d)
+    | \$(?!\d[^$\n]*\s\$[^\s.,;:)])  # a price, before a formula
+        (?P<dollar>(?:\\.|(?![$\\`]){_WITHIN})++)\$(?!\d)
     | ^(?P<remark>%[^\n]*)
     | \\[\\$`] )
     """,

@@ -20,7 +20,7 @@ from symcheck.documents.sources.tokens import Omission, Passage, Prose, directiv
 from symcheck.errors import InputError, Location
 
 _INLINE = re.compile(
-    r"``.+?``|(?::(?P<before>[\w:-]+):)?`(?P<body>[^`]+)`(?P<after>:[\w-]+:|_+)?", re.DOTALL
+    r"``.+?``|(?::(?P<before>[\w:-]{1,40}):)?`(?P<body>[^`]+)`(?P<after>:[\w-]+:|_+)?", re.DOTALL
 )
 
 

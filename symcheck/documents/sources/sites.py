@@ -142,7 +142,10 @@ class Site:
 
     def _learn_python(self, text: Text) -> None:
         """The literals of Sphinx's conf.py."""
-        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        with (
+            suppress(SyntaxError, ValueError, RecursionError, MemoryError),
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("ignore")
             for node in ast.walk(ast.parse(text.content)):
                 if isinstance(node, ast.Assign) and ast.unparse(node) == "default_role = 'math'":

@@ -38,6 +38,7 @@ def paper(body, preamble=""):
             r"E\left[x\middle|y\right]",
         ),
         (r"\makeatletter\def\n{\@ifstar\n@a\n@b}\def\n@a{A}\def\n@b{B}", r"\n*\n", "AB"),
+        (r"\makeatletter\def\f#1{\f@#1\f@end}\def\f@#1:#2\f@end{#2#1}", r"\f{a:b}", "ba"),
         (r"\makeatletter\def\sum{\unknown@internal}", r"\sum", r"\sum"),
         (r"\def\d#1{\expandafter\def\csname v#1\endcsname{\vec #1}}\d x", r"\vx", r"\vecx"),
         (r"\foreach\x in{A,...,C}{\expandafter\xdef\csname c\x\endcsname{\x'}}", r"\cB", "B'"),
@@ -72,6 +73,9 @@ def paper(body, preamble=""):
             r"\frac{\partialf}{\partialx}\left(y\right)",
         ),
         (r"\usepackage{upgreek}", r"\upmu\upomega", r"\mu\omega"),
+        (r"\newcommand\f[1][]{\ifx\empty#1\empty f\else g\fi}", r"\f\f[i]", "fg"),
+        (r"\def\x{1}\bgroup\def\x{2}\egroup", r"\x", "1"),
+        ("", r"\empty\fi\path{x}", r"\empty\fi\path{x}"),
         ("", r"a \vcentcolon= \sfrac12", r"a:=\frac12"),
     ],
 )
@@ -228,9 +232,12 @@ def test_a_declared_encoding_holds_for_the_inputs(passages):
     ],
 )
 def test_a_chapter_gets_the_macros_of_its_main_file(maths, body, lead, meaning):
-    assert maths({"parts/one.tex": lead + r"$\x$", "main.tex": paper(body, r"\def\x{1}")}) == [
-        meaning
-    ]
+    assert maths(
+        {
+            "parts/one.tex": lead + r"$\x$",
+            "main.tex": paper(body, r"\usepackage{subfiles}\def\x{1}"),
+        }
+    ) == [meaning]
 
 
 def test_a_chapter_gets_the_comments_of_the_preamble(passages):

@@ -34,6 +34,7 @@ MARKDOWN = [
     "See \\[1\\] and \\\\( u=v \\\\)",
     "$`u=v`$",
     "{math}`u=v`",
+    "It costs $5, and $u=v$.",
     "# On $u=v$",
     "````{note} Title\n:class: $no$\n```{math}\nu=v\n```\n```python\n$no$\n```\n````",
     "```{code-cell} python\n$no$\n```\n% $no$\n\n$u=v$",
@@ -54,6 +55,7 @@ MARKDOWN = [
 RST = [
     ".. math::\n\n   u=v",
     ".. math:: u=v",
+    ".. math::\n   :nowrap:\n\n   \\begin{center}So $u=v$\\end{center}",
     "Text :math:`u=v` and ``:math:`no```.",
     "Text\nand `u=v`:math:.",
     "Title :math:`u=v`\n=================",
@@ -151,6 +153,7 @@ USE = r"$\sq x$"
     "files",
     [
         {"a.md": f"$${DEFINITION}$$ {USE}"},
+        {"a.md": r"$\newcommand{sq}[1]{#1^2}$ " + USE},
         {"a.Rmd": f"{DEFINITION}\n\n{USE}"},
         {"a.Rmd": f"\\input{{m}}\n{USE}", "m.tex": DEFINITION},
         {"a.Rmd": f"```{{r child='m.Rmd'}}\n```\n{USE}", "m.Rmd": DEFINITION},

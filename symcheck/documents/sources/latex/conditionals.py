@@ -34,7 +34,7 @@ def _ifx(tex: Expander) -> Outcome:
     names = [tex.stream.token().text, tex.stream.token().text]
     if any("undefined" in name.lower() for name in names):
         return not any(name[0] != "\\" or tex.meanings.is_defined(name) for name in names)
-    return same(*map(tex.meanings.of, names))
+    return same(*(tex.meanings.of(r"\@empty" if name == r"\empty" else name) for name in names))
 
 
 def _if(tex: Expander) -> Outcome:
@@ -120,8 +120,11 @@ def _else(tex: Expander, use: Token) -> Token | None:
     return None
 
 
-def _fi(tex: Expander, _: Token) -> None:
-    del tex.branches[-1:]
+def _fi(tex: Expander, use: Token) -> Token | None:
+    if not tex.branches:
+        return use
+    tex.branches.pop()
+    return None
 
 
 def _newif(tex: Expander, use: Token) -> None:

@@ -16,7 +16,7 @@ def counted_parameters(stream: Stream) -> tuple[Parameter, ...]:
     count, default = spelling(stream.optional() or ()), stream.optional()
     parameters = [Parameter()] * (int(count[0]) if count.isdecimal() else 0)
     if parameters and default is not None:
-        parameters[0] = Parameter("between", ("[", "]"), default)
+        parameters[0] = Parameter("optional", default=default)
     return tuple(parameters)
 
 
@@ -50,8 +50,10 @@ def specified_parameters(specification: Tokens, environment: str = "") -> Iterat
 
 
 def _defined_name(tex: Expander) -> str:
+    """MathJax lets the backslash be left out."""
     tex.stream.takes("*")
-    return tex.stream.name()
+    name = tex.stream.name()
+    return "\\" + name if name.isalpha() and not tex.has_scopes else name
 
 
 def _declare(tex: Expander, definer: Token, name: str, macro: Macro) -> None:
@@ -72,7 +74,7 @@ def _newcommandx(tex: Expander, definer: Token) -> None:
     while defaults.pending:
         key, *value = defaults.until(",") or (definer,)
         if key.text.isdecimal() and 0 < int(key.text) <= len(parameters):
-            parameters[int(key.text) - 1] = Parameter("between", ("[", "]"), tuple(value[1:]))
+            parameters[int(key.text) - 1] = Parameter("optional", default=tuple(value[1:]))
     _declare(tex, definer, name, Macro(tex.stream.argument(), tuple(parameters)))
 
 
@@ -93,6 +95,7 @@ def _def(tex: Expander, definer: Token) -> None:
     parameters = (
         Parameter("until" if marks else "plain", tuple(marks)) for marks in delimiters[1:]
     )
+    tex.delimiters.update(*delimiters)
     body = tex.stream.until("}")
     if definer.text in (r"\edef", r"\xdef"):
         body = tex.expanded(body)
@@ -192,7 +195,7 @@ def _for(tex: Expander, use: Token) -> None:
     else:
         entries = spelling(tex.expanded(listed)).replace(" ", "").split(",")
         for before, entry, after in zip(["", *entries], entries, [*entries[1:], ""]):
-            is_range = entry == "..." and len(before) == len(after) == 1
+            is_range = entries[1:2] == [entry] == ["..."] and len(before) == len(after) == 1
             letters = map(chr, range(ord(before) + 1, ord(after))) if is_range else [entry]
             items += [list(said(letter, use)) for letter in letters]
     for item in reversed(items):
@@ -229,4 +232,6 @@ COMMANDS: dict[str, Command] = {
     **_named("@for @tfor foreach", _for),
     r"\begingroup": lambda tex, _: tex.meanings.open("group"),
     r"\endgroup": lambda tex, _: tex.meanings.close("group"),
+    r"\bgroup": lambda tex, use: tex.step(use._replace(text="{")),
+    r"\egroup": lambda tex, use: tex.step(use._replace(text="}")),
 }

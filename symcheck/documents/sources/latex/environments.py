@@ -6,7 +6,7 @@ from itertools import chain
 from symcheck.documents.sources.latex.definitions import counted_parameters, specified_parameters
 from symcheck.documents.sources.latex.expansion import Command, Expander
 from symcheck.documents.sources.latex.meanings import Macro, Parameter
-from symcheck.documents.sources.latex.stream import Tokens, said, spelling
+from symcheck.documents.sources.latex.stream import Stream, Tokens, said, spelling
 from symcheck.documents.sources.tokens import Token
 
 DISPLAYS = ("equation", "align", "alignat", "flalign", "eqnarray", "gather", "multline")
@@ -55,7 +55,8 @@ def _begin(tex: Expander, use: Token) -> Token | None:
     name = tex.expanded_name()
     if name == "document":
         tex.in_preamble, tex.in_document = False, True
-        tex.push([use._replace(text=_AT_BEGIN)])
+        tex.streams.append(Stream.of([use._replace(text=_AT_BEGIN)]))
+        tex.stream.silent = True
         return _edge(tex, use, name)
     if tex.meanings.of("\\" + name.rstrip("*")) == _HIDDEN:
         tex.stream.skip_past(r"\end", name)

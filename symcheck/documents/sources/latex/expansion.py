@@ -12,7 +12,7 @@ from symcheck.errors import InputError
 
 MAX_EXPANSION = 20_000  # tokens that one use of a macro may give, beyond its arguments
 MAX_TOTAL_EXPANSION = 2_000_000  # past it, only short expansions are made
-MAX_REREADING = 4_000_000  # characters that are read again after arguments that never end
+MAX_UNCLOSED = 10  # arguments that run to the end of their file
 _PER_CHARACTER = 50  # of the use and its arguments, which nested macros pass on again and again
 _MAX_NESTING = 40
 
@@ -33,10 +33,11 @@ class Expander:
         self.has_scopes = True  # MathJax has none
         self.is_global = False  # the next definition
         self.titles: dict[str, str] = {}  # of theorem-like environments
+        self.delimiters: set[str] = set()  # of parameters; they need no meaning
         self.packages: set[str] = set()
         self.stop_at: Path | None = None  # reading stops before this file,
         self.stopped: Stream | None = None  # which is then kept here
-        self._grown = self._total = self._reread = self._nesting = 0
+        self._grown = self._total = self._unclosed = self._nesting = 0
         self._previous = ""
 
     @property
@@ -93,7 +94,8 @@ class Expander:
     def can_expand(self, macro: Macro) -> bool:
         """One that is made of internals that we do not have is better known by its own name."""
         return all(
-            name in self.commands or self.meanings.of(name) != name for name in macro.internals
+            name in self.commands or name in self.delimiters or self.meanings.of(name) != name
+            for name in macro.internals
         )
 
     def push(self, tokens: Sequence[Token]) -> None:
@@ -148,7 +150,8 @@ class Expander:
 
     def _open_brace(self, token: Token, previous: str) -> None:
         """An unknown command's argument is no scope. In a package, it is skipped."""
-        is_argument = previous[:1] == "\\" or previous in ("}", "]") and not token.spaced
+        is_argument = previous[1:].replace("@", "").isalpha() and previous != r"\bgroup"
+        is_argument |= previous in ("}", "]") and not token.spaced
         if is_argument and self.stream.silent and not self._nesting:
             self.stream.until("}")
             self._previous = "}"
@@ -159,11 +162,11 @@ class Expander:
         use, start = stream.use
         use = use if use.text else token
         if isinstance(fault, Runaway | Unclosed):
-            self._reread += stream.position - start
+            self._unclosed += stream.position - start > 10_000 and not stream.silent
             del self.streams[self.streams.index(stream) + 1 :]
             stream.position = start
             stream.pending.clear()
-        if self._reread > MAX_REREADING:
+        if self._unclosed > MAX_UNCLOSED:
             raise InputError(f"too many arguments never end, as that of {use.text}", use.place)
         if isinstance(fault, Runaway):
             limit = f"{MAX_EXPANSION:,} tokens a use and {MAX_TOTAL_EXPANSION:,} in all"

@@ -13,6 +13,9 @@ from symcheck.documents.sources.text import Text
 from symcheck.documents.sources.tokens import PARAGRAPH, Token, Unreadable
 
 _OURS = Path(__file__).with_name("packages")
+# Their notation is built in, so a copy in the project is not read.
+_BUILT_IN = {"amsmath", "amsopn", "amstext", "amssymb", "mathtools", "bm", "nicefrac", "xfrac"}
+_BUILT_IN |= {"xparse", "etoolbox", "ifthen", "comment", "environ", "import", "IEEEtrantools"}
 _ONLY = r"\@partlist"
 
 
@@ -96,6 +99,8 @@ def _usepackage(tex: Expander, use: Token) -> None:
     if names[0] in tex.packages:
         return None
     tex.packages.add(names[0])
+    if names[0] in _BUILT_IN:
+        return None
     if ours := our_package(names[0]):
         return tex.streams.append(ours)
     with suppress(Missing):

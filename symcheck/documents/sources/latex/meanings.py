@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from symcheck.documents.sources.latex.stream import Stream, Tokens, said
@@ -38,7 +39,7 @@ _STANDARD = _STRUCTURE.union(
 
 @dataclass(frozen=True)
 class Parameter:
-    kind: Literal["plain", "until", "between", "flag", "script", "body"] = "plain"
+    kind: Literal["plain", "until", "optional", "between", "flag", "script", "body"] = "plain"
     marks: tuple[str, ...] = ()
     default: Tokens = NO_VALUE
 
@@ -47,6 +48,8 @@ class Parameter:
         match self.kind:
             case "until":
                 return stream.until(*self.marks)
+            case "optional":
+                return stream.optional()
             case "between":
                 return stream.balanced(self.marks[1]) if stream.takes(self.marks[0]) else None
             case "flag":
@@ -77,8 +80,9 @@ class Macro:
 
     @cached_property
     def internals(self) -> frozenset[str]:
-        """The commands in its body that only packages can name."""
+        """The commands in its body that only packages can name, and that it does not define."""
         names = {token.text for token in self.body if token.text[0] == "\\" and token.text[2:]}
+        names -= {b.text for a, b in pairwise(self.body) if a.text.endswith(("def", r"\let"))}
         return frozenset(name for name in names if "@" in name or ":" in name)
 
     def instance(self, use: Token, stream: Stream) -> list[Token]:

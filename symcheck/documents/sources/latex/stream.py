@@ -22,8 +22,8 @@ Tokens = tuple[Token, ...]
 
 _VERBATIM = r"""(?P<verbatim>
     \\(?:verb\*?|Verb|lstinline(?:\[[^]\n]*\])?|mintinline(?:\[[^]\n]*\])?\{\w+\})
-        (?:\{(?:[^{}\n]|\{[^{}\n]*\})*\}|(?P<mark>[^a-zA-Z\s{@])[^\n]*?(?P=mark))
-    | \\(?:url|href|path|nolinkurl)\{[^{}\n]*\})"""
+        (?:\{(?:[^{}\n]|\{[^{}\n]*\})*\}|(?P<mark>[^a-zA-Z\s{}@\\])[^\n]*?(?P=mark))
+    | \\(?:url|href|nolinkurl)\{[^{}\n]*\})"""
 
 
 def _lexer(letters: str) -> re.Pattern[str]:
