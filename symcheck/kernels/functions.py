@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from fractions import Fraction
+from functools import reduce
 
 import sympy
 
@@ -24,6 +25,7 @@ from symcheck.kernels.algebra import (
     sub,
 )
 from symcheck.kernels.tensors import Op, Term, node
+from symcheck.language import registry
 
 HALF = Fraction(1, 2)
 
@@ -290,6 +292,54 @@ FUNCTION_RULES: dict[type, Function] = {
     sympy.erfc: ERFC,
     sympy.erfinv: ERFINV,
 }
+
+
+def _formula(node: sympy.Basic, values: dict[sympy.Basic, Term]) -> Term:
+    """A slope or a condition of the registry."""
+    if node in values or node.is_Rational:
+        return values[node] if node in values else number(Fraction(node.p, node.q))
+    if node.is_Pow and node.exp.is_Integer:
+        return raised(_formula(node.base, values), int(node.exp))
+    joins: dict[type, Callable[..., Term]] = {
+        sympy.Add: add,
+        sympy.Mul: mul,
+        sympy.Pow: POWER,
+        type(sympy.pi): PI,
+        sympy.Lt: LESS,
+        sympy.Le: AT_MOST,
+        sympy.Gt: lambda a, b: LESS(b, a),
+        sympy.Ge: lambda a, b: AT_MOST(b, a),
+        sympy.Ne: lambda a, b: NOT(EQUAL(a, b)),
+    }
+    join = joins.get(type(node)) or FUNCTION_RULES[type(node)]
+    return join(*(_formula(arg, values) for arg in node.args))
+
+
+def _from_registry(entry: registry.Function) -> Function:
+    """A function of one argument that needs no rewrite for accuracy."""
+    x, y = sympy.symbols("x y")
+    conditions = entry.domain(x)
+
+    def slopes(argument: Term) -> list[Term | None]:
+        values = {x: argument, y: made(argument)}
+        return [_formula(entry.slope(x, y), values) if entry.slope else None]
+
+    def domain(argument: Term) -> Term:
+        return reduce(BOTH, (_formula(own, {x: argument}) for own in conditions))
+
+    call = entry.array if "." in entry.array else f"np.{entry.array}"
+    made: Function = Function(
+        call.partition(".")[2],
+        f"np.real({call}({{0}}))",
+        slopes,
+        domain=domain if conditions else None,
+        needs=f"an argument x with {' and '.join(map(str, conditions))}",
+    )
+    return made
+
+
+REGISTERED = [registry.REGISTRY[kind] for kind in registry.FUNCTIONS if kind not in FUNCTION_RULES]
+FUNCTION_RULES |= {entry.kind: _from_registry(entry) for entry in REGISTERED}
 
 # What the rewrites for stability make. The planner gives the first two their code.
 SIGMOID: Function = Function(

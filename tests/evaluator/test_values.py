@@ -67,7 +67,8 @@ def test_each_function_and_its_first_two_derivatives_agree_with_mpmath(function)
 
     place = 1.375 if function is sympy.acosh else 0.375
     line = applied(function, t)
-    reference = sympy.lambdify(t, line, [{"erfinv": mpmath.erfinv}, "mpmath"])
+    inverses = {"erfinv": mpmath.erfinv, "erfcinv": lambda x: mpmath.erfinv(1 - x)}
+    reference = sympy.lambdify(t, line, [inverses, "mpmath"])
     for order in range(3):
         with mpmath.workdps(40):
             expected = float(mpmath.diff(reference, place, order))

@@ -46,6 +46,7 @@ def is_analytic(claim: Claim) -> bool:
 
 _OPERATIONS: dict[type, Callable] = {
     **{function: getattr(mp, function.__name__, None) for function in FUNCTIONS},
+    **{sympy.LambertW: mp.lambertw, sympy.erfcinv: lambda x: mp.erfinv(1 - x)},
     **{sympy.Abs: abs, sympy.Max: max, sympy.Min: min, sympy.ceiling: mp.ceil},
     **{sympy.Lt: operator.lt, sympy.Le: operator.le, sympy.Eq: operator.eq},
     **{sympy.Gt: operator.gt, sympy.Ge: operator.ge, sympy.Ne: operator.ne},

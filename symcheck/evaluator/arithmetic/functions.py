@@ -296,6 +296,21 @@ _loggamma = Analytic(
     sympy.loggamma, arb.lgamma, lambda x, y: polygamma(ZERO, x), _positive, {1: 0, 2: 0}
 )
 
+_erfcinv = Analytic(
+    sympy.erfcinv,
+    arb.erfcinv,
+    lambda x, y: -reciprocal(_bell(y)),
+    lambda x: _inside_unit(1 - x),
+    {1: 0},
+)
+_lambert = Analytic(
+    sympy.LambertW,
+    arb.lambertw,
+    lambda x, y: reciprocal(x + exp(y)),
+    lambda x: sign(x + exp(-ONE)) >= 0,
+    {0: 0},
+)
+
 FUNCTION_RULES: dict[type, FunctionRule] = {
     sympy.exp: FunctionRule(exp),
     sympy.log: FunctionRule(log, _at_zero),
@@ -325,6 +340,8 @@ FUNCTION_RULES: dict[type, FunctionRule] = {
         lambda a, b: gamma(a) * gamma(b) * reciprocal(gamma(a + b)), lambda a, b: (a, b)
     ),
     sympy.erf: _erf,
+    sympy.erfcinv: FunctionRule(_erfcinv, lambda x: (x, 2 - x)),
+    sympy.LambertW: FunctionRule(_lambert, lambda x: (x + exp(-ONE),)),
     sympy.erfc: FunctionRule(
         Analytic(sympy.erfc, arb.erfc, lambda x, y: -_bell(x), rational={0: 1})
     ),

@@ -1,5 +1,6 @@
 """Writes planned terms as the table of steps that `replay` runs."""
 
+import re
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -73,6 +74,11 @@ _IN_MPMATH = {
     f.LOG_ABS_BINOMIAL: "mp.ninf if b < 0 and mp.isint(b) else mp.log(abs(mp.binomial(a, b)))",
     f.LOG_ABS_BETA: "mp.log(abs(mp.beta(a, b)))",
     f.ERFC: "mp.erfc(a) if a < 1e9 else 0",
+    **{
+        f.FUNCTION_RULES[own.kind]: re.sub(r"(\w+\()", r"mp.\1", str(own.value(sympy.Symbol("a"))))
+        for own in f.REGISTERED
+        if own.value
+    },
     f.LOG_ERFC: "mp.log(mp.erfc(a))",
     f.ERFC_HAZARD: "2 * mp.exp(-a * a) / (mp.sqrt(mp.pi) * mp.erfc(a))",
 }
