@@ -21,7 +21,7 @@ from symcheck.evaluator import Effort, Evidence, LastIndex, explore
 from symcheck.language import build, nodes, notation
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import bound_by, free_symbols, is_variable, raw, rebuild, walk
-from symcheck.prover.search.closed_forms import closed
+from symcheck.prover.search.closed_forms import closed_form
 from symcheck.prover.search.consistency import impossible
 
 _FLAGS = {(name, True) for name in ("real", "positive", "nonnegative", "nonzero")}
@@ -178,7 +178,7 @@ def _is_defined_throughout(claim: Claim) -> bool:
         return False
     bare = explore(Claim(S.Zero, Relation.EQ, S.Zero, claim.assumptions), Effort.RECHECK)
     met = bare.witness and not bare.assumed_defined
-    return met and all(closed(line, lines, claim.assumptions) for line in lines)
+    return met and all(closed_form(line, lines, claim.assumptions) for line in lines)
 
 
 class _NotShown(Exception):
@@ -204,7 +204,7 @@ def _with_closed_forms(claim: Claim, extra: tuple[Basic, ...]) -> Claim | None:
             return rebuild(
                 node, (in_closed_form(a, isinstance(node, Relational)) for a in node.args)
             )
-        if not isinstance(node, Expr) or not (result := closed(node, lines, known)):
+        if not isinstance(node, Expr) or not (result := closed_form(node, lines, known)):
             raise _NotShown
         if result.form in (S.Infinity, S.NegativeInfinity) and not may_be_infinite:
             raise _NotShown

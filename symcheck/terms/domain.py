@@ -37,10 +37,10 @@ from symcheck.terms import term as t
 from symcheck.terms.kinks import (
     AGAIN,
     DEPENDENT,
-    Moving,
+    Active,
+    is_active,
     may_not_cross,
-    may_rest,
-    moves,
+    may_stay_at_kink,
     passes_a_limit,
 )
 from symcheck.terms.lower import Scope
@@ -84,18 +84,18 @@ def _inner_outcome(scope: Scope) -> t.Outcome:
     return _NESTED if scope.outcome == t.INSIDE else t.INSIDE
 
 
-def requirements(scope: Scope, line: Basic, moving: Moving = frozenset()) -> list[Requirement]:
+def requirements(scope: Scope, line: Basic, active: Active = frozenset()) -> list[Requirement]:
     """Of a whole line, or a whole side of one: only there may a limit be infinite."""
-    needs = _of_part(scope, line, moving)
+    needs = _of_part(scope, line, active)
     if limit := _as_limit(line):
         return [*needs[:-1], _exact(t.Exists(tuple(scope.limits(limit)), False), Exists(limit))]
     return needs
 
 
-def _of_part(scope: Scope, part: Basic, moving: Moving) -> list[Requirement]:
-    if (part, moving) not in scope.needs:
-        scope.needs[part, moving] = list(dict.fromkeys(_of(scope, part, moving)))
-    return scope.needs[part, moving]
+def _of_part(scope: Scope, part: Basic, active: Active) -> list[Requirement]:
+    if (part, active) not in scope.needs:
+        scope.needs[part, active] = list(dict.fromkeys(_of(scope, part, active)))
+    return scope.needs[part, active]
 
 
 def asserted(scope: Scope, statement: Basic) -> Term:
@@ -118,93 +118,93 @@ def assumable(scope: Scope, needs: Iterable[Requirement]) -> Iterator[tuple[Requ
             owed = f.both(owed, as_guard(scope, need.formula))
 
 
-def _of(scope: Scope, node: Basic, moving: Moving) -> Iterator[Requirement]:
+def _of(scope: Scope, node: Basic, active: Active) -> Iterator[Requirement]:
     if not node.args or is_variable(node):
         return
-    if moving and any(moves(count, moving) for count in _counts(node)):
+    if active and any(is_active(count, active) for count in _counts(node)):
         raise Unsupported("a derivative by a subscript, or by a limit of a sum")
     match node:
         case sympy.FiniteSet() | sympy.Interval():
             for member in node.args[: 2 if isinstance(node, sympy.Interval) else None]:
-                yield from _of_part(scope, admit(member), moving)
+                yield from _of_part(scope, admit(member), active)
         case sympy.Not():
-            yield from _of_test(scope, node.args[0], moving)
+            yield from _of_test(scope, node.args[0], active)
         case nodes.Notation():
-            if isinstance(node, nodes.BindingNotation) and moves(node, moving):
-                node.refuse_derivative(moving.difference(node.args[1]))
-            yield from _of_part(scope, meaning(node), moving)
+            if isinstance(node, nodes.BindingNotation) and is_active(node, active):
+                node.refuse_derivative(active.difference(node.args[1]))
+            yield from _of_part(scope, meaning(node), active)
         case nodes.Diff():
             variable = node.args[1]
-            yield from _of_part(scope, variable, moving)
+            yield from _of_part(scope, variable, active)
             owner = variable if is_variable(variable) else variable.args[0]
-            yield from _of_part(scope, node.args[0], moving | {owner, *[AGAIN] * bool(moving)})
+            yield from _of_part(scope, node.args[0], active | {owner, *[AGAIN] * bool(active)})
         case nodes.Expect():
-            yield from _mean(scope, node, moving)
+            yield from _mean(scope, node, active)
         case nodes.At():
-            yield from _at(scope, node, moving)
+            yield from _at(scope, node, active)
         case nodes.Table():
             yield from _stated(scope, _of_sizes(node, least=0))
             inner, i, j = scope.tabulating(node)
-            yield from _wrapped(_of_part(inner, node.args[0], moving), lambda b: f.for_all(b, i, j))
-        case sympy.Sum() | sympy.Integral() | sympy.Limit() if passes_a_limit(node, moving):
+            yield from _wrapped(_of_part(inner, node.args[0], active), lambda b: f.for_all(b, i, j))
+        case sympy.Sum() | sympy.Integral() | sympy.Limit() if passes_a_limit(node, active):
             raise Unsupported("a derivative under an integral sign, a limit or an endless sum")
         case sympy.Sum() | sympy.Product():
-            yield from _ranged(scope, node, moving)
+            yield from _ranged(scope, node, active)
         case sympy.Integral():
-            yield from _integral(scope, node, moving)
+            yield from _integral(scope, node, active)
         case sympy.Limit():
-            yield from _limit(scope, node, moving)
-        case nodes.Extremum() if moves(node, moving):
+            yield from _limit(scope, node, active)
+        case nodes.Extremum() if is_active(node, active):
             raise Unsupported("a derivative of an extremum")
         case nodes.ArgExtremum():
             return
         case nodes.Extremum():
             yield _exact(optima.attained(scope, node), Exists(node))
         case nodes.Largest():
-            yield from _largest(scope, node, moving)
+            yield from _largest(scope, node, active)
         case sympy.Piecewise():
-            yield from _piecewise(scope, node, moving)
+            yield from _piecewise(scope, node, active)
         case sympy.Or():  # it may hold by one part alone
-            needs = [_of_part(scope, part, moving) for part in node.args]
+            needs = [_of_part(scope, part, active) for part in node.args]
             for need in chain(*needs):
                 yield need if all(need in own for own in needs) else need.merely_enough()
         case _:
             parts = node.arguments if isinstance(node, AppliedPredicate) else node.args
             for part in parts if not isinstance(node, sympy.MatrixBase) else node:
                 yield from (requirements if isinstance(node, Relational) else _of_part)(
-                    scope, part, moving
+                    scope, part, active
                 )
-            at_rest = list(_own(scope, node, frozenset()))
+            domain = list(_own(scope, node, frozenset()))
             smooth = (
-                [own for own in _own(scope, node, moving) if own not in at_rest] if moving else []
+                [own for own in _own(scope, node, active) if own not in domain] if active else []
             )
-            yield from _stated(scope, at_rest)
-            if (rule := REGISTRY.get(type(node))) and moves(node, moving):
+            yield from _stated(scope, domain)
+            if (rule := REGISTRY.get(type(node))) and is_active(node, active):
                 smooth += rule.smooth(*node.args)
-                if smooth and (rule.is_smooth_elsewhere or may_rest(node, moving)):
+                if smooth and (rule.is_smooth_elsewhere or may_stay_at_kink(node, active)):
                     yield from (need.merely_enough() for need in _stated(scope, smooth))
                     return
-            yield from (_off_the_kink(scope, node, moving, own) for own in smooth)
+            yield from (_off_the_kink(scope, node, active, own) for own in smooth)
 
 
-def _off_the_kink(scope: Scope, node: Basic, moving: Moving, statement: Basic) -> Requirement:
+def _off_the_kink(scope: Scope, node: Basic, active: Active, statement: Basic) -> Requirement:
     """What makes a node smooth. It is smooth without that where its argument does not cross."""
     enough = formula(scope, statement)
     # (√u)′ = u′/2√u is 0/0 at u = 0.
     is_root = node.is_Pow or (type(node) in REGISTRY and REGISTRY[type(node)].is_steep)
 
     def rests(u: Term, order: int = 1) -> Term:
-        return may_not_cross(scope, node, moving, u, order)
+        return may_not_cross(scope, node, active, u, order)
 
     def is_stationary(x: Basic) -> Term:
-        return may_not_cross(scope, node, moving, scope.scalar(x), is_zero=False)
+        return may_not_cross(scope, node, active, scope.scalar(x), is_zero=False)
 
     if isinstance(node, sympy.Pow):
         exempt = []
-        if moves(node.exp, moving):  # then the power moves with all that its base does
+        if is_active(node.exp, active):  # then the power moves with all that its base does
             exempt.append(is_stationary(node.exp))
             reals = (s for s in free_symbols(node.base) if not (s.is_integer or nodes.is_random(s)))
-            moving = moving.union(reals)
+            active = active.union(reals)
         exempt.append(rests(scope.scalar(node.base), 2))
     elif isinstance(statement, Relational) and not shape_of(statement.lhs):
         a, b = map(scope.scalar, statement.args)
@@ -215,7 +215,7 @@ def _off_the_kink(scope: Scope, node: Basic, moving: Moving, statement: Basic) -
         exempt = [is_stationary(node.args[0]) if isinstance(statement, sympy.Not) else f.TRUE]
     if (anyway := f.either(*exempt)) == f.FALSE:
         return _exact(enough, statement)
-    return Requirement(enough, statement, f.either(enough, anyway), owed=is_root or AGAIN in moving)
+    return Requirement(enough, statement, f.either(enough, anyway), owed=is_root or AGAIN in active)
 
 
 def _counts(node: Basic) -> Iterable[Basic]:
@@ -227,12 +227,12 @@ def _counts(node: Basic) -> Iterable[Basic]:
     return map(S, node.shape) if isinstance(node, sympy.MatrixExpr) else ()
 
 
-def _largest(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+def _largest(scope: Scope, node: Expr, active: Active) -> Iterator[Requirement]:
     """The column has an entry; and under a derivative, just one of them is the largest."""
     column = node.args[0]
-    yield from _of_part(scope, column, moving)
+    yield from _of_part(scope, column, active)
     yield from _stated(scope, _of_sizes(column, least=1))
-    if moves(node, moving):
+    if is_active(node, active):
         k = _POSITION
         attains = raw(sympy.KroneckerDelta, build.element(column, k, S.Zero), node)
         count = build.summation(attains, k, S.Zero, column.shape[0] - 1)
@@ -245,10 +245,10 @@ def _as_limit(node: Basic) -> sympy.Limit | None:
     return node if isinstance(node, sympy.Limit) else None
 
 
-def _of_test(scope: Scope, test: Basic, moving: Moving) -> Iterator[Requirement]:
+def _of_test(scope: Scope, test: Basic, active: Active) -> Iterator[Requirement]:
     """x > 0 and log x < 1 may fail by its first part, and then the second need not be defined."""
     strict = not any(isinstance(part, sympy.And) for part in walk(test))
-    for need in _of_part(scope, test, moving):
+    for need in _of_part(scope, test, active):
         yield need if strict else need.merely_enough()
 
 
@@ -266,20 +266,22 @@ def _wrapped(found: Iterable[Requirement], wrap: Callable[[Term], Term]) -> Iter
     return (need.mapped(wrap) for need in found)
 
 
-def _own(scope: Scope, node: Basic, moving: Moving) -> Iterable[Basic]:
+def _own(scope: Scope, node: Basic, active: Active) -> Iterable[Basic]:
     """What a node needs of its arguments."""
     if rule := REGISTRY.get(type(node)):
         return rule.domain(*node.args)
     match node:
         case sympy.Pow():
             if not node.exp.is_Integer:
-                may_rest(node, moving)
-            return _power(node.base, node.exp, moving)
+                may_stay_at_kink(node, active)
+            return _power(node.base, node.exp, active)
         case sympy.MatPow() if tidied(node.exp).is_negative:
             return [raw(AppliedPredicate, Q.invertible, node.base)]
         case sympy.Identity() | sympy.ZeroMatrix() | sympy.OneMatrix():
             return _of_sizes(node, least=1)
-        case sympy.KroneckerDelta() if moves(node, moving) and not may_rest(node, moving):
+        case sympy.KroneckerDelta() if is_active(node, active) and not may_stay_at_kink(
+            node, active
+        ):
             return [raw(sympy.Ne, *node.args)]
         case sympy.Indexed():
             return [whole(own) for own in node.indices if not _is_whole(scope.scalar(own))]
@@ -308,56 +310,56 @@ def _runs_over(subscript: Term, size: Term) -> bool:
     return isinstance(subscript, t.Whole) and subscript.args == (size,)
 
 
-def _power(base: Expr, exponent: Expr, moving: Moving) -> Iterable[Basic]:
+def _power(base: Expr, exponent: Expr, active: Active) -> Iterable[Basic]:
     positive, nonnegative, nonzero = (raw(r, base, S.Zero) for r in (sympy.Gt, sympy.Ge, sympy.Ne))
     if exponent.is_Number:
         if exponent % 1 == 0 or (exponent % 1).is_zero:
             return [nonzero] if exponent.is_negative else []
-        return [positive if exponent.is_negative or moves(base, moving) else nonnegative]
-    if moves(exponent, moving):
+        return [positive if exponent.is_negative or is_active(base, active) else nonnegative]
+    if is_active(exponent, active):
         return [positive]
     return [
-        raw(sympy.Or, positive if moves(base, moving) else nonnegative, whole(exponent)),
+        raw(sympy.Or, positive if is_active(base, active) else nonnegative, whole(exponent)),
         raw(sympy.Or, nonzero, raw(sympy.Ge, exponent, S.Zero)),
     ]
 
 
-def _at(scope: Scope, node: nodes.At, moving: Moving) -> Iterator[Requirement]:
+def _at(scope: Scope, node: nodes.At, active: Active) -> Iterator[Requirement]:
     body, symbols, points = node.args
-    yield from _of_part(scope, points, moving)
+    yield from _of_part(scope, points, active)
     inner, values = scope.values_at(node)
-    moved = {symbol for symbol, point in zip(symbols, points) if moves(point, moving)}
+    moved = {symbol for symbol, point in zip(symbols, points) if is_active(point, active)}
     # x ↦ k·t may stand still, and x ↦ y may cancel a y of the body.
-    free = [point for point in points if moves(point, moving)]
+    free = [point for point in points if is_active(point, active)]
     others = free_symbols(body).difference(symbols)
     if len({own for own in free if is_variable(own)} - others) < len(free):
         moved.add(DEPENDENT)
-    for need in _of_part(inner, body, moving.difference(symbols) | moved):
+    for need in _of_part(inner, body, active.difference(symbols) | moved):
         shown = substitute(need.shown, dict(zip(symbols, points)))
         yield replace(need.mapped(lambda own: t.substitute(own, values)), shown=shown)
 
 
-def _mean(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+def _mean(scope: Scope, node: Expr, active: Active) -> Iterator[Requirement]:
     """A need holds in every outcome, whatever an outer mean's outcome is."""
     names = dict.fromkeys((t.INSIDE, _NESTED), _inner_outcome(scope))
-    for need in _of_part(scope.averaging(node), node.args[0], moving):
+    for need in _of_part(scope.averaging(node), node.args[0], active):
         if {t.INSIDE, _NESTED} <= need.formula.free:
             raise Unsupported("a mean that another one needs in only some of its outcomes")
         yield need.mapped(lambda own: t.substitute(own, names))
 
 
-def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+def _ranged(scope: Scope, node: Expr, active: Active) -> Iterator[Requirement]:
     symbol, lower, upper = node.args[1]
     inner, position = scope.ranging(symbol, lower, upper)
     ends = [end for end in (lower, upper) if end is not S.Infinity]
     for end in ends:
-        yield from _of_part(scope, end, moving)
+        yield from _of_part(scope, end, active)
     yield from _stated(scope, [whole(end) for end in ends if not end.is_Integer])
     if upper is not S.Infinity:
         shown = raw(sympy.Ge, upper, tidied(raw(sympy.Add, lower, S.NegativeOne)))
         yield _exact(f.signed(position.size, f.NONNEGATIVE), shown)
     yield from _wrapped(
-        _of_part(inner, node.args[0], moving - {symbol}), lambda b: f.for_all(b, position)
+        _of_part(inner, node.args[0], active - {symbol}), lambda b: f.for_all(b, position)
     )
     if upper is S.Infinity:
         if shape_of(node.args[0]):
@@ -365,18 +367,18 @@ def _ranged(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
         yield _exact(t.Exists((scope.total(node),), False), Exists(node))
 
 
-def _integral(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+def _integral(scope: Scope, node: Expr, active: Active) -> Iterator[Requirement]:
     """An integrand may be undefined at a few points, so needs that mention x are only enough."""
     symbol, *ends = node.args[1]
     inner, point = scope.integrating(node)
     for end in ends:
-        yield from _of_part(scope, end, moving)
-        if moves(end, moving):
+        yield from _of_part(scope, end, active)
+        if is_active(end, active):
             there = nodes.At(node.args[0], sympy.Tuple(symbol), sympy.Tuple(end))
-            for need in _of_part(scope, there, moving):
+            for need in _of_part(scope, there, active):
                 is_needed = _has_no_holes(node.args[0])
                 yield need if is_needed else replace(need.merely_enough(), owed=True)
-    for need in _of_part(inner, node.args[0], moving - {symbol}):
+    for need in _of_part(inner, node.args[0], active - {symbol}):
         own = need.mapped(lambda body: f.for_all(body, point))
         yield own.merely_enough() if point in need.formula.free else own
     yield _exact(t.Exists((scope.total(node),), False), Exists(node))
@@ -389,12 +391,12 @@ def _has_no_holes(integrand: Expr) -> bool:
     return not rest and not integrand.has(S.Zero) and is_singular and is_polynomial(first.args[0])
 
 
-def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
-    yield from _of_part(scope, node.args[2], moving)
+def _limit(scope: Scope, node: Expr, active: Active) -> Iterator[Requirement]:
+    yield from _of_part(scope, node.args[2], active)
     inner, (x,) = scope.standing_in(node, (node.args[1],))
     far, paths = scope.approaches(node)
     is_of_sequence = node.args[1].is_integer and tidied(node.args[2]).is_infinite
-    for need in _of_part(inner, node.args[0], moving - {node.args[1]}):
+    for need in _of_part(inner, node.args[0], active - {node.args[1]}):
         if x not in need.formula.free:
             yield need
             continue
@@ -410,22 +412,24 @@ def _limit(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
     yield _exact(t.Exists(tuple(scope.limits(node)), True), Exists(node))
 
 
-def _piecewise(scope: Scope, node: Expr, moving: Moving) -> Iterator[Requirement]:
+def _piecewise(scope: Scope, node: Expr, active: Active) -> Iterator[Requirement]:
     reached = f.TRUE
     for value, condition in (piece.args for piece in node.args):
         # Nearby points must take the same branch.
         steady = [
-            _off_the_kink(scope, part, moving, raw(sympy.Ne, *part.args))
+            _off_the_kink(scope, part, active, raw(sympy.Ne, *part.args))
             for part in walk(condition)
-            if isinstance(part, Relational) and moves(part, moving) and not may_rest(part, moving)
+            if isinstance(part, Relational)
+            and is_active(part, active)
+            and not may_stay_at_kink(part, active)
         ]
-        if moves(condition, moving) and condition.has(sympy.Contains, AppliedPredicate):
+        if is_active(condition, active) and condition.has(sympy.Contains, AppliedPredicate):
             raise Unsupported("a derivative of a Piecewise whose condition is not a comparison")
         yield from _wrapped(
-            chain(_of_test(scope, condition, moving), steady), partial(f.when, reached)
+            chain(_of_test(scope, condition, active), steady), partial(f.when, reached)
         )
         holds = formula(scope, condition)
-        yield from _wrapped(_of_part(scope, value, moving), partial(f.when, f.both(reached, holds)))
+        yield from _wrapped(_of_part(scope, value, active), partial(f.when, f.both(reached, holds)))
         reached = f.both(reached, f.negation(holds))
     if reached != f.FALSE:
         conditions = (piece.args[1] for piece in node.args)

@@ -21,7 +21,7 @@ from symcheck.terms.differentiate import differentiate
 from symcheck.terms.lower import Scope
 from symcheck.terms.term import ONE, ZERO, Term
 
-Moving = frozenset[Basic]  # the symbols that some derivative around this place is taken by
+Active = frozenset[Basic]  # the symbols that some derivative around this place is taken by
 AGAIN = sympy.Dummy("again")  # among them, inside a second derivative
 DEPENDENT = sympy.Dummy("dependent")  # among them, where one stands for a value that may not move
 _STEP = t.Var("step")
@@ -33,30 +33,30 @@ _KINKED = (
 )
 
 
-def moves(node: Basic, moving: Moving) -> bool:
-    return bool(moving) and not moving.isdisjoint(free_symbols(node))
+def is_active(node: Basic, active: Active) -> bool:
+    return bool(active) and not active.isdisjoint(free_symbols(node))
 
 
-def may_rest(node: Basic, moving: Moving) -> bool:
+def may_stay_at_kink(node: Basic, active: Active) -> bool:
     """Whether an argument may stay at the node's kink, as in max(max(x, 0), 0), which is smooth.
 
     The first derivative of abs, max and min is right there too. Nothing else is known to be.
     """
     inner = (part for arg in node.args for part in walk(arg))
-    kinks = {part for part in inner if isinstance(part, _KINKED) and moves(part, moving)}
+    kinks = {part for part in inner if isinstance(part, _KINKED) and is_active(part, active)}
     if len(kinks) == 1 and isinstance(kink := kinks.copy().pop(), sympy.Abs):
         # |x| is constant nowhere; |x| + x may be.
         others = (substitute(arg, {kink: sympy.Dummy()}) for arg in node.args)
-        kinks = kinks if any(moves(arg, moving) for arg in others) else set()
+        kinks = kinks if any(is_active(arg, active) for arg in others) else set()
     if not kinks:
         return False
-    if AGAIN in moving or not isinstance(node, sympy.Abs | sympy.Max | sympy.Min):
+    if AGAIN in active or not isinstance(node, sympy.Abs | sympy.Max | sympy.Min):
         raise Unsupported("this derivative of a kink or jump inside another")
     return True
 
 
 def may_not_cross(
-    scope: Scope, node: Basic, moving: Moving, u: Term, order: int = 1, is_zero: bool = True
+    scope: Scope, node: Basic, active: Active, u: Term, order: int = 1, is_zero: bool = True
 ) -> Term:
     """A formula that holds wherever u = 0 and |u| is smooth; with order 2, wherever √u is.
 
@@ -64,14 +64,14 @@ def may_not_cross(
     coordinate is 0 throughout. Or else the variable has dropped out of u, as from an empty sum.
     Unless `is_zero`, the kink lies at the value of u, whatever that is.
     """
-    if DEPENDENT in moving:
+    if DEPENDENT in active:
         return f.TRUE
-    owners = _real_symbols(scope, node, moving, u := _written_out(u))
+    owners = _real_symbols(scope, node, active, u := _written_out(u))
     low = [owner for owner in owners if _degree(u, owner) <= order]
     level = ZERO if is_zero else _moved(u, low, lambda _: ZERO)
     values = (t.sub(value, level) for value in _at_some_points(u, low) if low)
     flat = _all_zero(scope, chain(values, _slopes(u, owners, order)))
-    variables = [own for own in map(scope.symbol, moving & free_symbols(node)) if own in owners]
+    variables = [own for own in map(scope.symbol, active & free_symbols(node)) if own in owners]
     anywhere = (
         value
         for slope in _slopes(u, sorted(variables), 1)
@@ -89,7 +89,7 @@ def _all_zero(scope: Scope, terms: Iterable[Term]) -> Term:
     return f.both(*zeros)
 
 
-def _real_symbols(scope: Scope, node: Basic, moving: Moving, u: Term) -> list[Term]:
+def _real_symbols(scope: Scope, node: Basic, active: Active, u: Term) -> list[Term]:
     """Those that move nearby, and in which u has a slope."""
     parts = t.subterms(u)
     fixed: list[Term] = [part for part in parts if isinstance(part, (*_OPAQUE, t.Whole, t.Point))]
@@ -101,8 +101,8 @@ def _real_symbols(scope: Scope, node: Basic, moving: Moving, u: Term) -> list[Te
     for symbol in sorted(free_symbols(node), key=sympy.srepr):
         owner = scope.symbol(symbol)
         variable = owner.symbol if isinstance(owner, t.Random) else owner
-        is_real = symbol in moving or not (symbol.is_integer or nodes.is_random(symbol))
-        holders = fixed if symbol in moving else fixed + rough
+        is_real = symbol in active or not (symbol.is_integer or nodes.is_random(symbol))
+        holders = fixed if symbol in active else fixed + rough
         is_held = any(
             variable in part.free for part in holders if part != variable or isinstance(part, t.Var)
         )
@@ -205,7 +205,9 @@ def _rough_value(scope: Scope, term: Term) -> t.Number | float | None:
     return sum(known) if isinstance(term, t.Add) else prod(known)
 
 
-def passes_a_limit(node: Basic, moving: Moving) -> bool:
+def passes_a_limit(node: Basic, active: Active) -> bool:
     if isinstance(node, sympy.Integral):  # its ends may move
-        return moves(node.args[0], moving - {node.args[1][0]})
-    return moves(node, moving) and (isinstance(node, sympy.Limit) or node.args[1][2] is S.Infinity)
+        return is_active(node.args[0], active - {node.args[1][0]})
+    return is_active(node, active) and (
+        isinstance(node, sympy.Limit) or node.args[1][2] is S.Infinity
+    )

@@ -1,6 +1,6 @@
 """What is known before a step is looked at: flags, the kinds of symbols, and assumptions.
 
-p[i] > 0 becomes all(element(p, i) > 0, i). Where a reading is in doubt the weaker one is taken:
+p[i] > 0 becomes All(Element(p, i) > 0, i). Where a reading is in doubt the weaker one is taken:
 with i ≠ j assumed, an assumption about x[i] and x[j] holds only where i ≠ j.
 """
 

@@ -28,7 +28,7 @@ def regular(term: Term, variable: Term, level: Level) -> Term:
     """A formula that is enough for it."""
     if variable not in term.free or isinstance(term, t.Variable):
         return f.TRUE
-    if isinstance(term, (t.Sum, t.Prod)):
+    if isinstance(term, t.Ranged):
         if level and any(variable in k.free for k in term.indices):
             return f.FALSE
         sizes = (f.signed(k.size, f.NONNEGATIVE) for k in term.indices if variable in k.free)

@@ -7,7 +7,7 @@ from symcheck import Verdict
 from symcheck.checking import evidence, gate, step
 from symcheck.evaluator import Evidence, dissent
 from symcheck.prover import Proof
-from symcheck.prover.search.closed_forms import Closed
+from symcheck.prover.search.closed_forms import ClosedForm
 from tests.soundness.notation import claim
 
 # Each line with its value, and a wrong one.
@@ -90,7 +90,7 @@ def test_a_true_claim_meets_no_objection(text):
     ],
 )
 def test_a_refutation_by_a_wrong_closed_form_is_withdrawn(text, monkeypatch):
-    monkeypatch.setattr(evidence, "closed", lambda *args: Closed(S(7)))
+    monkeypatch.setattr(evidence, "closed_form", lambda *args: ClosedForm(S(7)))
     monkeypatch.setattr(step, "prove", lambda *args: Proof(Verdict.UNKNOWN))
     result = step.judge(claim(text), diagnose=False)
     assert result.verdict == "unknown"

@@ -32,7 +32,7 @@ def normal(context: Context, term: Term) -> Poly:
             return context.product(*map(context.normal, term.args))
         case t.Pow():
             return algebra.rational_power(context, term.arg, term.exponent)
-        case t.Sum() | t.Prod():
+        case t.Ranged():
             return sums.ranged(context, term)
         case t.Omitting():
             return sums.omitting(context, term.product, term.place)

@@ -31,13 +31,15 @@ _MAX_WEIGHT = 2000
 
 
 @dataclass(frozen=True)
-class Closed:
+class ClosedForm:
     """A value is defined wherever the assumptions hold, and equals `form` if there is one."""
 
     form: Basic | None
 
 
-def closed(value: Basic, lines: Sequence[Basic], assumptions: Sequence[Basic]) -> Closed | None:
+def closed_form(
+    value: Basic, lines: Sequence[Basic], assumptions: Sequence[Basic]
+) -> ClosedForm | None:
     """None unless the value is shown to be defined. The lines say what kinds the symbols are."""
     result = None
     with suppress(Unsupported, InputError, OutOfBudget, RecursionError), allowance(_BUDGET):
@@ -49,9 +51,9 @@ def closed(value: Basic, lines: Sequence[Basic], assumptions: Sequence[Basic]) -
             if not strategy.proves(context, need.formula):
                 return None
             context = context.assume(need.formula)
-        result = Closed(None)
+        result = ClosedForm(None)
         if isinstance(value, sympy.Expr) and (form := _form(context, scope, value)) is not None:
-            result = Closed(form)
+            result = ClosedForm(form)
     return result
 
 

@@ -52,18 +52,20 @@ def _on_one_side(goal: SignGoal, h: Term, between: t.Var, x: Term, anchor: Term,
 
 
 def _anchors(context: Context, whole: Term, allowed: f.Signs) -> Iterator[tuple[Term, Term]]:
-    """(x, a): a plain atom inside a transcendental one, and a value of it that meets the goal."""
+    """(x, a): a simple atom inside a transcendental one, and a value of it that meets the goal."""
     parts = list(defined_parts(whole))
-    plain = [
+    simple = [
         p for p in parts if isinstance(p, (t.Var, t.Element, t.Entry, t.Random, t.Point, t.Sum))
     ]
     hard = [part for part in parts if isinstance(part, _TRANSCENDENTAL)]
-    plain = [p for p in plain if not integers.is_integer(context, read(p)) or isinstance(p, t.Var)]
-    plain = [p for p in plain if not isinstance(p, t.Var) or _is_scalar(p, whole)]
-    moving = [x for x in plain if any(x in defined_parts(atom) for atom in hard)]
+    simple = [
+        p for p in simple if not integers.is_integer(context, read(p)) or isinstance(p, t.Var)
+    ]
+    simple = [p for p in simple if not isinstance(p, t.Var) or _is_scalar(p, whole)]
+    inside = [x for x in simple if any(x in defined_parts(atom) for atom in hard)]
     found = []
-    for x in moving:
-        for anchor in (*plain, ZERO, ONE, *_flat_points(context, whole, x)):
+    for x in inside:
+        for anchor in (*simple, ZERO, ONE, *_flat_points(context, whole, x)):
             if x in subterms(anchor):
                 continue
             value = context.normal(t.replace(whole, {x: anchor}))
@@ -96,12 +98,12 @@ def by_induction(context: Context, goal: SignGoal) -> bool:
     whole = goal.poly.term
     places = (
         part.index
-        if isinstance(part, (t.Sum, t.Prod))
+        if isinstance(part, t.Ranged)
         else part.exponent
         if isinstance(part, t.Power)
         else part.arg
         for part in subterms(whole)
-        if isinstance(part, (t.Sum, t.Prod, t.Exp, t.Power, t.Gamma))
+        if isinstance(part, (t.Ranged, t.Exp, t.Power, t.Gamma))
     )
     counted = sorted(
         {n for place in places for n in place.free & whole.free if isinstance(n, t.Var)}

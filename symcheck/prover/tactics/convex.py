@@ -67,15 +67,15 @@ def convexity(context: Context, family: Family, around: Term) -> list[t.Signed] 
 
 def _as_functions(family: Family, body: Term, y: Term) -> Iterator[tuple[Term, Term, Term]]:
     """(w, x, g) such that the body is w·g with the atom x in the place of y."""
-    plain = (t.Element, t.Entry, t.Random)
-    moving = [
+    simple = (t.Element, t.Entry, t.Random)
+    inside = [
         p
         for p in defined_parts(body)
-        if isinstance(p, plain) and not p.free.isdisjoint(family.variables)
+        if isinstance(p, simple) and not p.free.isdisjoint(family.variables)
     ]
-    for weight in (ONE, *(p for p in body.args if isinstance(body, t.Mul) and p in moving)):
+    for weight in (ONE, *(p for p in body.args if isinstance(body, t.Mul) and p in inside)):
         rest = body if weight == ONE else t.mul(*(p for p in body.args if p != weight))
-        for x in moving:
+        for x in inside:
             g = t.replace(rest, {x: y})
             if g.free.isdisjoint(family.variables) and y in g.free and g != y:
                 yield weight, x, g

@@ -65,7 +65,7 @@ def defined_parts(term: Term, context: Context | None = None) -> Iterator[Term]:
         if not isinstance(
             part, (t.Variable, t.If, t.Limit, t.Matrix, t.Word, t.Extremum, t.Omitting)
         ):
-            if not isinstance(part, (t.Sum, t.Prod, t.Mean, t.Integral, t.Series)):
+            if not isinstance(part, (t.Total, t.Prod)):
                 pending.extend(part.args)
             elif term.free.isdisjoint(part.variables) and (
                 context is None
