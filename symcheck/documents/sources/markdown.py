@@ -8,18 +8,16 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain
 
 from symcheck.documents.sources.directives import (
     CODE,
-    equations,
     labelled,
     opening,
-    without_options,
 )
 from symcheck.documents.sources.headers import DEFINITION
 from symcheck.documents.sources.latex.environments import DISPLAYS_AND_PARTS, code_of
 from symcheck.documents.sources.markdown_blocks import Block, blocks_of
+from symcheck.documents.sources.markdown_fences import fence_passages, is_knitted, maths_in_title
 from symcheck.documents.sources.sites import Site
 from symcheck.documents.sources.tex import formula_of, tex_passages
 from symcheck.documents.sources.text import Text
@@ -33,13 +31,14 @@ _MARKS = re.compile(
     | (?:\$|\{{math\}}|:math:)`(?P<quoted>[^`]{{1,2000}})`\$?
     | (?:\{{eq\}}|:eqref:)`(?P<reference>[^`\n]+)`
     | (?P<ticks>`++)(?:{_WITHIN}{{1,2000}}?(?<!`)(?P=ticks)(?!`))?
-    | <(?P<tag>code|pre|script|style|textarea)\b(?P<attributes>[^<>]*)>
-    | \{{%-?\s*(?P<liquid>math|m|katex|latex|comment|highlight)\b(?P<mode>[^%]*)%\}}
+    | <(?P<tag>d-math|code|pre|script|style|textarea)\b(?P<attributes>[^<>]*)>
+    | (?:\{{%-?|\{{\{{<(?=\s*(?:katex|highlight)))\s*
+        (?P<liquid>math|m|katex|latex|comment|highlight)\b(?P<mode>[^%>]*)(?:%|>\}})\}}
     | \{{%-?\s*include(?P<relative>_relative)?\s+(?P<partial>[\w./-]+)
     | (?:\{{\{{<\s*include|--8<--)\s+"?(?P<include>[^\s">]+)"?(?:\s*>\}}\}})?
     | (?P<colons>:::++)[ ]*(?P<division>[^\n]*)
     | (?P<opener>\$\$|\\\\?[\[(])(?![ \d.-]+[a-z]{{2}}\])
-    | \\begin\{{(?P<environment>[a-zA-Z]+\*?)\}}
+    | \\\\?begin\{{(?P<environment>[a-zA-Z]+\*?)\}}
     | (?P<definition>{DEFINITION})
     | \$(?!\d[^$\n]*\s\$[^\s.,;:)])  # a price, before a formula
         (?P<dollar>(?:\\.|(?![$\\`]){_WITHIN})++)\$(?!\d)
@@ -63,16 +62,11 @@ _WORD = re.compile(r"(?<![\\\w])(?:[^\W\d_]{4}|[^\W\d_]{2,} [^\W\d_]{2})|[ä¸€-é¾
 _SINGLE_DOLLARS = re.compile(r"(?<![$\\])\$(?![$\s])[^$\n]+(?<![\s\\])\$(?![$\d])")
 _LONE_SYMBOL = re.compile(r"\w,? \$\$(?:[^$\n=<>]{1,12}|[^$\n=]{1,12}\\in\b[^$\n=]+)\$\$[,.]? \w")
 _FOR_NEXT_DISPLAY = re.compile(r"\b(?:given|skip|name)\b")
-_KNITR_TEXT = re.compile(r"asis|block2?|example|exercise|solution|remark|conjecture|hypothesis")
 _ARRAYS = re.compile(r"array|cases|[pbvBV]?matrix")
 
 
 def markdown_passages(text: Text, site: Site) -> Iterator[Passage]:
-    return _running_text(text.part(site.front_matter(text), len(text.content)), site)
-
-
-def _running_text(text: Text, site: Site) -> Iterator[Passage]:
-    return _Page(text, site).passages()
+    return _Page(text.part(site.front_matter(text), len(text.content)), site).passages()
 
 
 @cache
@@ -91,16 +85,13 @@ class _Page:
         self.blocks = list(blocks_of(text))
         self.position = 0
         self.limit = -1  # the next fence, which no formula reaches past
-        self.is_myst = any(block.info[:1] == "{" for block in self.blocks) and not self._knits()
+        self.is_myst = any(block.info[:1] == "{" for block in self.blocks) and not is_knitted(text)
         self.is_kramdown = text.file.lower().endswith((".md", ".markdown")) and (
             site.is_jekyll
             or bool(_LONE_SYMBOL.search(text.content)) > bool(_SINGLE_DOLLARS.search(text.content))
         )
         self.awaits_display = False
         self._absent: set[str] = set()  # closers that the rest of the text lacks
-
-    def _knits(self) -> bool:
-        return self.text.file.lower().endswith((".rmd", ".qmd"))
 
     def passages(self) -> Iterator[Passage]:
         length = len(self.content)
@@ -234,7 +225,7 @@ class _Page:
         opens_another = _pattern(r"[ ]*[^\s.,{(<]").match(self.content, ending.end())
         if opens_another and not later[0].strip(" \t\n>"):
             return False
-        return not _WORD.search(re.sub(r"\{[^{}]*\}|%.*", "", later[0]))
+        return not _WORD.search(re.sub(r"(?m)\{[^{}]*\}|%.*|^[^$\n]*[=^_&][^$\n]*$", "", later[0]))
 
     def _is_inline(self, opener: re.Match[str], body: str) -> bool:
         """kramdown has $$ for both kinds, and tells them apart by the words on the line."""
@@ -252,7 +243,7 @@ class _Page:
                 ending = self._closer(re.escape(rf"\end{{{name}}}"))
                 self.position = ending.end() if ending else self.position
             return [opening(self.macros.titles.get(name, name))]
-        edges = rf"\\(?:(?P<closer>end)|begin)\{{{re.escape(name)}\}}"
+        edges = rf"\\\\?(?:(?P<closer>end)|begin)\{{{re.escape(name)}\}}"
         if not ((ending := self._closer(edges, self.limit)) and ending["closer"]):
             return [Omission(self.text.place(*found.span()), f"a {found[0]} that is never closed")]
         self.position = ending.end()
@@ -270,15 +261,19 @@ class _Page:
         if in_sentence and _pattern(_BLANK).search(self.content, self.position, ending.start()):
             return []
         self.position = ending.end()
-        if "math/tex" in found["attributes"]:
-            return self._formula(found, found.end(), ending.start(), "display" in found[0])
+        if "math/tex" in found["attributes"] or found["tag"] == "d-math":
+            display = "display" in found[0] or "block" in found[0]
+            return self._formula(found, found.end(), ending.start(), display)
         if found["tag"] == "script":
             self.site.header(self.text.part(found.start(), ending.end()))
         return []
 
     def _liquid(self, found: re.Match[str]) -> Iterable[Passage]:
         name = found["liquid"]
-        if not (ending := self._closer(rf"\{{%-?\s*(?:end{name}|e{name})\s*-?%\}}")):
+        ending = self._closer(rf"\{{%-?\s*e(?:nd)?{name}\s*-?%\}}|\{{\{{<\s*/{name}\s*>\}}\}}")
+        if not ending and found[0].startswith("{{"):
+            return []  # in some themes of Hugo, it only switches maths on
+        if not ending:
             return [Omission(self.text.place(*found.span()), f"a {found[0]} that is never closed")]
         self.position = ending.end()
         if name in ("comment", "highlight"):
@@ -296,56 +291,17 @@ class _Page:
         if not is_text and (ending := self._closer(rf"^[ \t>]*{found['colons']}+[ ]*$")):
             body, self.position = self._unquoted(found.end() + 1, ending.start()), ending.end()
             return self._block(Block("fence", found.start(), ending.end(), body, found["division"]))
-        title = _pattern(r"\s*#+ .*|(?:\n[ \t]*:[\w-]+:.*)*").match(self.content, self.position)
+        heading = _pattern(r"\s*#+ .*|(?:\n[ \t]*:[\w-]+:.*)*").match(self.content, self.position)
         passage = opening(found["division"])
-        if title and passage.text.strip():
-            self.position = title.end()  # the name of a theorem begins no section
-        return [passage]
+        if heading and passage.text.strip():
+            self.position = heading.end()  # the name of a theorem begins no section
+        title = self.text.part(*found.span("division"))
+        return [*maths_in_title(title, self.site, markdown_passages), passage]
 
     def _block(self, block: Block) -> Iterable[Passage]:
         if not block.body:
             return []
-        if block.kind == "heading":
-            title = Prose(_prose(block.body.content).strip(" #\n"), heading=True)
-            has_maths = re.search(r"\$.*\$|\\\(", block.body.content)
-            return [title, *self.site.nested(block.body, _running_text)] if has_maths else [title]
-        place = self.text.place(block.start, block.end)
-        header = re.match(r"\{\s*([=\w:-]+),?(.*?)\}\s*(.*)|(math|katex)\b|ad-(\w+)", block.info)
-        name = header[1] or header[4] or header[5] if header else ""
-        if header and name in ("math", "katex"):
-            if header[3]:
-                return equations(
-                    self._unquoted(*self._with_argument(block, header[3])), self.macros
-                )
-            if header[4]:
-                return formula_of(block.body, place, True, self.macros)
-            return equations(block.body, self.macros)
-        if header and name == "include":
-            return self.site.included(header[3] or "", place, markdown_passages)
-        if child := header and re.search(r"""child\s*[=:]\s*["']([^"']+)""", block.info):
-            return self.site.included(child[1], place, markdown_passages)
-        if name in ("=latex", "=tex") or header and (name, header[3]) == ("raw", "latex"):
-            self.macros.start(block.body)
-            return tex_passages(self.macros)
-        if name == "eval-rst":
-            from symcheck.documents.sources.rst import rst_passages
-
-            return self.site.nested(block.body, rst_passages)
-        if self._holds_text(name):
-            body = self.site.nested(without_options(block.body)[0], _running_text)
-            return chain([opening(name)], body)
-        if not block.is_closed and "$$" in block.body.content:
-            return [Omission(place, "what follows a code fence that is never closed")]
-        return [Prose("\n\n")]
-
-    def _with_argument(self, block: Block, argument: str) -> tuple[int, int]:
-        start = self.content.index(argument, block.start)
-        return start, max(start + len(argument), self.content.rfind("\n", start, block.end))
-
-    def _holds_text(self, name: str) -> bool:
-        """In knitr, a name in braces is a language unless we know better; in MyST, the reverse."""
-        if self._knits():
-            return name == "=html" or bool(
-                opening(name).text.strip() or _KNITR_TEXT.fullmatch(name)
-            )
-        return bool(name) and not CODE.fullmatch(name)
+        if block.kind == "fence":
+            return fence_passages(block, self.text, self.site, markdown_passages)
+        title = Prose(_prose(block.body.content).strip(" #\n"), heading=True)
+        return [title, *maths_in_title(block.body, self.site, markdown_passages)]

@@ -1,6 +1,7 @@
 """The blocks of Markdown that are not running text: code, fenced directives and headings."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -15,13 +16,16 @@ from symcheck.documents.sources.text import Text
 
 # In some dialect, what is indented under such a line is text and not code.
 _CONTAINER = re.compile(
-    r"""(?:!!!|\?\?\?\+?|===[+!]?(?=[ ]+\S)|///)[ ].*  # an admonition or tab
-    | \[\^[^]]+\]:.*                                   # a footnote
+    r"""(?:!!!|\?\?\?\+?|===[+!]?[ ]|///|:::+)[ ]*[^ :].*  # an admonition or tab
+    | \[\^[^]]+\]:.* | :[\w -]+:[ ].*                  # a footnote or field
     | (?:[:~]|\(?(?:[a-z]|[ivx]+|\#|@\w*)[.)])[ ].*     # a definition, or an item of Pandoc's lists
     | <(?!pre|code|script|style|textarea)[a-zA-Z].*>\s*
     | </\w+>\s* | \{[%{].*[%}]\}\s*""",
     re.VERBOSE,
 )
+
+_ELEMENT = re.compile(r"^[ ]*<(/?)(?:div|details|center|section|blockquote|td|li)\b", re.MULTILINE)
+_DISPLAY = re.compile(r"\s*(?:\$\$|\\\[|\\begin)")
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ def _parser(indents_code: bool) -> MarkdownIt:
 def blocks_of(text: Text) -> Iterator[Block]:
     starts = text.line_starts
     tokens = _parser(not text.file.lower().endswith((".txt", ".mdx"))).parse(text.content)
+    tags = [(found.start(), not found[1]) for found in _ELEMENT.finditer(text.content)]
     for number, token in enumerate(tokens):
         first, after = token.map or (0, 0)
         start, end = starts[first], starts[after] - 1
@@ -69,7 +74,9 @@ def blocks_of(text: Text) -> Iterator[Block]:
             body, is_closed = text.excerpt(first + 1, lines), after - first > len(lines) + 1
             yield Block("fence", start, end, body, token.info.strip(), is_closed)
         elif token.type == "code_block":
-            yield Block("indented", start, end)
+            before = bisect_left(tags, (start,))
+            if not (before and tags[before - 1][1] and _DISPLAY.match(token.content)):
+                yield Block("indented", start, end)  # unless it is a display in an open element
         elif token.type == "heading_open":
             title = tokens[number + 1].content
             underline = text.content[starts[after - 1] : end].strip()

@@ -32,7 +32,8 @@ _FILE_KEYS |= {"metadata-files", "extra_javascript", "extends"}
 _TABLE_KEYS = {"macros", "Macros", "math", "katex_macros"}
 _WORTH_PARSING = re.compile("|".join(_LATEX_KEYS | _FILE_KEYS | _TABLE_KEYS))
 _FRONT_MATTER = re.compile(
-    r"""\s*(?: ---[ \t]*\n (?=(?:\s*\#.*\n)*\s*["']?[\w-]+["']?[ ]?:|---) (?P<yaml>(?s:.*?))
+    r"""\s*(?: ---[ \t]*\n (?=(?:\s*\#.*\n)*\s*["']?[\w-]+["']?[ ]?:|---)
+        (?P<yaml>(?:(?!\$\$|\\\[).*\n)*?)
         ^(?:---|\.\.\.) | \+\+\+[ \t]*\n (?=\s*\w+\s*=) (?s:.*?) ^\+\+\+ ) [ \t]*$""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -42,6 +43,8 @@ _PULLED_IN = re.compile(
     | src=[^>]*?(?P<script>[\w./-]*(?i:math|tex|macro)[\w./-]*\.js)""",
     re.VERBOSE,
 )
+
+Reader = Callable[[Text, "Site"], Iterable[Passage]]
 
 
 class Site:
@@ -80,9 +83,7 @@ class Site:
             name = f"_includes/{found['partial']}" if found["partial"] else found["script"]
             self._learn_from(name.lstrip("/"), [self.root, Path(text.file).parent])
 
-    def nested(
-        self, text: Text, reader: Callable[[Text, "Site"], Iterable[Passage]]
-    ) -> list[Passage]:
+    def nested(self, text: Text, reader: Reader) -> list[Passage]:
         if len(self.trail) > MAX_DEPTH:
             return [Omission(text.place(0, 1), f"nesting past the limit of {MAX_DEPTH} levels")]
         self.trail.append(text.file)
@@ -91,9 +92,7 @@ class Site:
         finally:
             self.trail.pop()
 
-    def included(
-        self, name: str, place: Location, reader: Callable[[Text, "Site"], Iterable[Passage]]
-    ) -> list[Passage]:
+    def included(self, name: str, place: Location, reader: Reader) -> list[Passage]:
         """A name that begins with / counts from the root of the site."""
         folders = [Path(place.file).parent, Path(self.trail[0]).parent, self.root]
         try:

@@ -30,7 +30,8 @@ from symcheck.errors import Location
 _CLOSERS = {"$": "$", "$$": "$$", r"\(": r"\)", r"\[": r"\]"}
 _BREAKS = (PARAGRAPH, r"\par", r"\item")
 _REFERENCE = re.compile(r"\\(?:(?P<equation>eq)|[cC]|[aA]uto|v)?ref|\\(?P<source>cite)[a-z]*")
-_UNSAID = (r"\label", r"\vspace", r"\hspace", r"\color", r"\textcolor")
+_UNSAID = (r"\label", r"\vspace", r"\hspace", r"\color", r"\textcolor", r"\phantom")
+_BARE_MATHS = re.compile(r"=.*\^|\^.*=|&\s*=")
 _ACCENTS = ("\\'", "\\`", '\\"', r"\^", r"\~", r"\-", r"\/")
 
 
@@ -62,6 +63,7 @@ class _Cutter:
         self.tex = macros
         self.passages: list[Passage] = []
         self.prose: list[str] = []
+        self.opened: tuple[Token, int] | None = None  # an environment, and where its prose begins
 
     def cut(self) -> list[Passage]:
         while token := self.tex.take():
@@ -77,6 +79,7 @@ class _Cutter:
     def _add(self, *passages: Passage) -> None:
         self.passages += [Prose("".join(self.prose).replace("~", " ") + " "), *passages]
         self.prose.clear()
+        self.opened = None
 
     def _read(self, token: Token) -> None:
         text, (edge, name), stream = token.text, edge_of(token), self.tex.stream
@@ -88,7 +91,10 @@ class _Cutter:
             self.passages = [each for each in self.passages if isinstance(each, Comment | Omission)]
         elif edge == r"\begin":
             self.prose.append(f"\n\n{self.tex.titles.get(name, name)}: ")
-        elif edge or text in _BREAKS:
+            self.opened = token, len(self.prose)
+        elif edge:
+            self._leave()
+        elif text in _BREAKS:
             self.prose.append("\n\n")
         elif text in HEADINGS:
             self._heading(token)
@@ -102,6 +108,15 @@ class _Cutter:
             self.prose.append(rf" \{kind}{{{stream.name()}}}")
         else:
             self.prose.append(_words([token]))
+
+    def _leave(self) -> None:
+        """TeX refuses a ^ in text, so an environment that holds one is a display."""
+        begin, start = self.opened or (None, 0)
+        if begin and _BARE_MATHS.search(" ".join("".join(self.prose[start:])[:2000].split())):
+            del self.prose[start:]
+            self._add(Omission(begin.place, f"{begin.text}, an unknown kind of display"))
+        self.opened = None
+        self.prose.append("\n\n")
 
     def _heading(self, command: Token) -> None:
         stream = self.tex.stream

@@ -113,7 +113,9 @@ def test_a_macro_means_what_it_does_in_latex(maths, preamble, use, meaning):
         "\\iffalse\\endinput\\fi\n$yes$",
         "\\iftrue $yes$ \\endinput\\fi\n$no$",
         r"$yes$ \end{document} $no$",
-        r"\footnote{$yes$}",
+        r"\footnote{$yes$}\phantom{$no$}",
+        r"\RenewEnviron{proof}{}\begin{proof}$no$\end{proof}$yes$",
+        r"\ifnumless{2}{1}{$no$}{$yes$}",
         r"\section[short]{On $yes$}",
         r"\ensuremath{yes}",
         r"\begin{math}yes\end{math}",
@@ -134,6 +136,7 @@ def test_only_what_is_typeset_is_read(maths, body):
         (r"\newenvironment{e}{\equation}{\endequation}", r"\begin{e}", r"\end{e}"),
         (r"\NewDocumentEnvironment{e}{b}{\[#1\]}{}", r"\begin{e}", r"\end{e}"),
         (r"\NewEnviron{e}{\begin{align}\BODY\end{align}}", r"\begin{e}", r"\end{e}"),
+        (r"\let\e\equation\let\ende\endequation", r"\begin{e}", r"\end{e}"),
         (r"\newcommand\eq[1]{\begin{align*}#1\end{align*}}", r"\eq{", "}"),
         (r"\renewcommand\[{\begin{equation}}\renewcommand\]{\end{equation}}", r"\[", r"\]"),
     ],
@@ -174,6 +177,7 @@ def test_headings_and_statements_are_named_in_the_prose(passages):
         r"\begin{verbatim}",
         r"\begin{align} a = b",
         r"\input{gone}",
+        r"\begin{unknown} a^2 = b \end{unknown}",
     ],
 )
 def test_a_fault_costs_only_itself(maths, fault):

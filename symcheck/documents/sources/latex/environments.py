@@ -51,8 +51,15 @@ def _edge(tex: Expander, use: Token, name: str) -> Token:
     return Token(f"{use.text}{{{name}}}", place, use.spaced)
 
 
-def _begin(tex: Expander, use: Token) -> Token | None:
+def _name(tex: Expander) -> str:
+    r"""After \let\eq\equation, `eq` is `equation`."""
     name = tex.expanded_name()
+    meaning = tex.meanings.of("\\" + name)
+    return meaning[1:] if isinstance(meaning, str) and meaning[1:] in DISPLAYS else name
+
+
+def _begin(tex: Expander, use: Token) -> Token | None:
+    name = _name(tex)
     if name == "document":
         tex.in_preamble, tex.in_document = False, True
         tex.streams.append(Stream.of([use._replace(text=_AT_BEGIN)]))
@@ -69,7 +76,7 @@ def _begin(tex: Expander, use: Token) -> Token | None:
 
 
 def _end(tex: Expander, use: Token) -> Token | None:
-    name = tex.expanded_name()
+    name = _name(tex)
     if name == "document" and all(tex.branches):
         for stream in tex.streams[-1 if tex.stream.standalone else 0 :]:
             stream.end = stream.position
@@ -120,7 +127,8 @@ def _environ(tex: Expander, use: Token) -> None:
     parameters = (*counted_parameters(tex.stream), Parameter("body", (name,)))
     body = said(f"#{len(parameters)}", use)
     code = [body if token.text == r"\BODY" else (token,) for token in tex.stream.argument()]
-    _define(tex, name, parameters, tuple(chain(*code)), tex.stream.optional() or ())
+    begin = tuple(chain(*code)) or said(_HIDDEN, use)
+    _define(tex, name, parameters, begin, tex.stream.optional() or ())
 
 
 def _newtheorem(tex: Expander, _: Token) -> None:

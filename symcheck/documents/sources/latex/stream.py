@@ -21,7 +21,7 @@ from symcheck.errors import Location
 Tokens = tuple[Token, ...]
 
 _VERBATIM = r"""(?P<verbatim>
-    \\(?:verb\*?|Verb|lstinline(?:\[[^]\n]*\])?|mintinline(?:\[[^]\n]*\])?\{\w+\})
+    \\(?:verb\*?|Verb|lstinline(?:\[[^]\n]*\])?|mint(?:inline)?(?:\[[^]\n]*\])?\{\w+\})
         (?:\{(?:[^{}\n]|\{[^{}\n]*\})*\}|(?P<mark>[^a-zA-Z\s{}@\\])[^\n]*?(?P=mark))
     | \\(?:url|href|nolinkurl)\{[^{}\n]*\})"""
 
