@@ -26,8 +26,6 @@ from symcheck.language.tree import free_symbols, raw, substitute
 
 MAX_TERMS = 2000
 
-_STEPS = (sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling)  # flat wherever they are smooth
-
 
 @dataclass(frozen=True)
 class Differentiator:
@@ -92,7 +90,7 @@ class Differentiator:
                 yield from self._undefined(value)
             case _ if type(value) in FUNCTIONS:
                 for place, argument in enumerate(value.args):
-                    if self.owner in free_symbols(argument) and not isinstance(value, _STEPS):
+                    if self.owner in free_symbols(argument) and not REGISTRY[type(value)].is_step:
                         yield from self._chain(Term((_slope(value, place),)), argument)
             case _:
                 raise Unsupported(f"the derivative of a {type(value).__name__}")

@@ -18,6 +18,7 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.language import build, notation
 from symcheck.language.admit import admit
 from symcheck.language.nodes import ONE, PLUS_MINUS
+from symcheck.language.registry import REGISTRY
 from symcheck.language.shapes import collapse, same_shape, same_size, shape_of
 from symcheck.language.tree import (
     evaluated,
@@ -32,9 +33,8 @@ from symcheck.language.tree import (
 REVERSED = {sympy.Lt: sympy.Gt, sympy.Gt: sympy.Lt, sympy.Le: sympy.Ge, sympy.Ge: sympy.Le}
 STRICTNESS = {sympy.Lt: sympy.Le, sympy.Le: sympy.Lt, sympy.Gt: sympy.Ge, sympy.Ge: sympy.Gt}
 _PAIRS = (
-    *((sympy.Sum, sympy.Product), (sympy.Max, sympy.Min), (sympy.Trace, sympy.Determinant)),
-    *((sympy.sin, sympy.cos), (sympy.sinh, sympy.cosh), (sympy.floor, sympy.ceiling)),
-    *((sympy.gamma, sympy.factorial), (sympy.erf, sympy.erfc), (sympy.And, sympy.Or)),
+    *((sympy.Sum, sympy.Product), (sympy.Trace, sympy.Determinant), (sympy.And, sympy.Or)),
+    *((kind, entry.mistaken_for) for kind, entry in REGISTRY.items() if entry.mistaken_for),
 )
 _CONFUSED = dict(_PAIRS) | {b: a for a, b in _PAIRS}
 

@@ -37,9 +37,16 @@ class Function:
     smooth: Conditions = _everywhere  # enough for a derivative, on top of the domain
     is_smooth_elsewhere: bool = False  # so `smooth` does not follow where it has a derivative
     is_steep: bool = False  # like a root, its slope is infinite where it is not smooth
+    is_step: bool = False  # it is flat wherever it is smooth
     is_notation: bool = False  # its value says it all, the domain too, and no one else need know
     printed: tuple[str, str] | None = None  # as text and LaTeX, if not as its SymPy name
     arity: int | None = 1  # None: it varies
+    mistaken_for: type[Expr] | None = None  # in a slip, either way round
+
+    @property
+    def has_kinks(self) -> bool:
+        """Or jumps. Beside one it may be constant."""
+        return self.smooth is not _everywhere and not (self.is_steep or self.is_smooth_elsewhere)
 
 
 def whole(x: Expr) -> Basic:
@@ -80,6 +87,10 @@ def _binomial_smooth(n: Expr, k: Expr) -> Sequence[Basic]:
     return [raw(sympy.Gt, x, S.NegativeOne) for x in (n, k, _plus(n, raw(sympy.Mul, -S.One, k)))]
 
 
+def _half(x: Expr) -> Expr:
+    return raw(sympy.Mul, S.Half, x)  # SymPy would multiply it out
+
+
 def _arcsine(x: Expr) -> Expr:
     return 2 * atan(x / (1 + sqrt(1 - x**2)))
 
@@ -97,12 +108,27 @@ _ENTRIES = (
     Function(exp, (), "exp", printed=_command("exp")),
     Function(log, ("ln",), "log", domain=_above(0), printed=_command("log")),
     Function(Abs, ("abs",), "abs", smooth=_nonzero),
-    Function(sympy.sign, ("sgn",), "sign", smooth=_nonzero),
-    Function(sympy.Heaviside, (), "heaviside", smooth=_nonzero, arity=None),
-    Function(sympy.Max, ("max",), "maximum", smooth=_no_ties, printed=_command("max"), arity=None),
+    Function(sympy.sign, ("sgn",), "sign", smooth=_nonzero, is_step=True),
+    Function(sympy.Heaviside, (), "heaviside", smooth=_nonzero, is_step=True, arity=None),
+    Function(
+        sympy.Max,
+        ("max",),
+        "maximum",
+        smooth=_no_ties,
+        printed=_command("max"),
+        mistaken_for=sympy.Min,
+        arity=None,
+    ),
     Function(sympy.Min, ("min",), "minimum", smooth=_no_ties, printed=_command("min"), arity=None),
-    Function(sinh, (), "sinh", lambda x: (exp(x) - exp(-x)) / 2, printed=_command("sinh")),
-    Function(cosh, (), "cosh", lambda x: (exp(x) + exp(-x)) / 2, printed=_command("cosh")),
+    Function(
+        sinh,
+        (),
+        "sinh",
+        lambda x: _half(exp(x) - exp(-x)),
+        printed=_command("sinh"),
+        mistaken_for=cosh,
+    ),
+    Function(cosh, (), "cosh", lambda x: _half(exp(x) + exp(-x)), printed=_command("cosh")),
     Function(sympy.tanh, (), "tanh", lambda x: sinh(x) / cosh(x), printed=_command("tanh")),
     Function(sympy.asinh, ("arsinh", "arcsinh"), "asinh", lambda x: log(x + sqrt(x**2 + 1))),
     Function(
@@ -121,7 +147,7 @@ _ENTRIES = (
         lambda x: log((1 + x) / (1 - x)) / 2,
         domain=_between(-1, 1),
     ),
-    Function(sin, (), "sin", printed=_command("sin")),
+    Function(sin, (), "sin", printed=_command("sin"), mistaken_for=cos),
     Function(cos, (), "cos", printed=_command("cos")),
     Function(
         sympy.tan,
@@ -132,9 +158,18 @@ _ENTRIES = (
         printed=_command("tan"),
     ),
     Function(atan, ("arctan",), "atan", printed=_command("arctan")),
-    Function(floor, (), "floor", smooth=_fractional),
-    Function(sympy.ceiling, ("ceil",), "ceil", lambda x: -floor(-x), smooth=_fractional),
-    Function(gamma, ("Gamma",), "special.gamma", domain=_no_pole, printed=("Γ", r"\Gamma")),
+    Function(floor, (), "floor", smooth=_fractional, is_step=True, mistaken_for=sympy.ceiling),
+    Function(
+        sympy.ceiling, ("ceil",), "ceil", lambda x: -floor(-x), smooth=_fractional, is_step=True
+    ),
+    Function(
+        gamma,
+        ("Gamma",),
+        "special.gamma",
+        domain=_no_pole,
+        mistaken_for=sympy.factorial,
+        printed=("Γ", r"\Gamma"),
+    ),
     Function(
         sympy.loggamma, ("lgamma",), "special.gammaln", lambda x: log(gamma(x)), domain=_above(0)
     ),
@@ -160,7 +195,7 @@ _ENTRIES = (
         printed=("B", r"\operatorname{B}"),
         arity=2,
     ),
-    Function(sympy.erf, (), "special.erf"),
+    Function(sympy.erf, (), "special.erf", mistaken_for=sympy.erfc),
     Function(sympy.erfc, (), "special.erfc", lambda x: 1 - sympy.erf(x)),
     Function(sympy.erfinv, (), "special.erfinv", domain=_between(-1, 1)),
     Function(

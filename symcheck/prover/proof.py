@@ -264,12 +264,15 @@ class _Attempt:
                 )
             case Relation.PROPORTIONAL | Relation.UP_TO_CONSTANT:
                 return shows(*up_to_constant(context, scope, self.claim))
-        alike = optima.same_problem(scope, before, after)
-        if alike and attempt(partial(shows, context, alike, deepest=min(deepest, 5)), 0.3):
-            return self.claim.relation == Relation.EQ
         goal = formula(scope, raw(COMPARISONS[self.claim.relation], before, after))
         if shows(context, goal, deepest=0):
             return True
+        if self.claim.relation == Relation.EQ and (
+            same := optima.same_problem(scope, before, after)
+        ):
+            for own, depth in ((same, 0), (goal, 5), (same, 5)):
+                if attempt(partial(shows, context, own, deepest=min(depth, deepest)), 0.3):
+                    return True
         for product in filter(None, (self._undone(before, after), self._undone(after, before))):
             if attempt(partial(shows, context, product, deepest=min(deepest, 2)), 0.3):
                 return True

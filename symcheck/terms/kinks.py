@@ -14,6 +14,7 @@ from sympy import Basic, S
 
 from symcheck.errors import Unsupported
 from symcheck.language import nodes
+from symcheck.language.registry import REGISTRY
 from symcheck.language.tree import free_symbols, substitute, walk
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
@@ -27,10 +28,7 @@ DEPENDENT = sympy.Dummy("dependent")  # among them, where one stands for a value
 _STEP = t.Var("step")
 _OPAQUE = (t.Largest, t.Slope, t.Extremum, t.Limit, t.Integral, t.Series, t.Adjugate, t.Omitting)
 _ROUGH = (t.Abs, t.Sign, t.Delta, t.Floor, t.If, t.Power, t.Binomial)
-_KINKED = (
-    *(sympy.Abs, sympy.Max, sympy.Min, sympy.sign, sympy.Heaviside, sympy.floor, sympy.ceiling),
-    *(sympy.Piecewise, nodes.Largest),
-)
+_KINKED = (sympy.Piecewise, *(kind for kind, entry in REGISTRY.items() if entry.has_kinks))
 
 
 def is_active(node: Basic, active: Active) -> bool:

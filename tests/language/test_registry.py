@@ -55,3 +55,13 @@ def test_it_has_a_kernel_with_a_gradient_and_a_domain(function, reference):
     assert np.isclose(sc.kernel(function(x), [x])(1e-30), reference(1e-30), atol=0)
     with pytest.raises(ValueError, match="needs an argument"):
         run(-1.0)
+
+
+@pytest.mark.parametrize(
+    "entry", [entry for entry in REGISTRY.values() if entry.array], ids=lambda entry: entry.array
+)
+def test_the_array_function_is_the_same_function(entry):
+    point = (1.25 if entry.kind is sympy.acosh else 0.75,) if entry.arity == 1 else (2, 0.75)
+    library, _, name = entry.array.rpartition(".")
+    found = getattr(special if library else np, name)(*point)
+    assert found == pytest.approx(float(entry.kind(*point).rewrite(erfcinv, sympy.erfinv)))
