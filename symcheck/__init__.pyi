@@ -38,6 +38,14 @@ from .language.probability import random_sequence as random_sequence
 from .language.written import as_written as as_written
 from .numeric import check_function as check_function
 from .numeric import check_gradient as check_gradient
+from .optimisation import eigendecomposition as eigendecomposition
+from .optimisation import for_all as for_all
+from .optimisation import function as function
+from .optimisation import lagrangian as lagrangian
+from .optimisation import loewner as loewner
+from .optimisation import pseudo_inverse as pseudo_inverse
+from .optimisation import sequence as sequence
+from .optimisation import svd as svd
 from .probability.writing import covariance as covariance
 from .probability.writing import expectation as expectation
 from .probability.writing import variance as variance

@@ -70,11 +70,12 @@ class _Sources:
             return
         assert source.first is not None and source.first.value is not None
         needed = (*report.assumptions, *sizes.implied_by(step.after for step in report.steps))
-        self.lemmas.append(Lemma(source.name, report.conclusion, needed, source.first.value))
         self.givens |= {said: name for name, said in report.cited}
         leaning = [name for step in report.steps for name in step.leans_on]
         if Verdict.GIVEN in verdicts or not set(leaning) <= set(self.givens.values()):
             self.unsampled.append(source.name)
+        cited = None if source.name in self.unsampled else tuple(said for _, said in report.cited)
+        self.lemmas.append(Lemma(source.name, report.conclusion, needed, source.first.value, cited))
         own = (*leaning, *[source.name] * (Verdict.GIVEN in verdicts))
         self.trusted[source.name] = (*self.trusted.get(source.name, ()), *own)  # names may repeat
 

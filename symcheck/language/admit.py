@@ -330,6 +330,8 @@ def _statement(node: Basic) -> Basic:
             return node
         case Relational():
             return build.relation(type(node), *map(_admit, node.args))
+        case nodes.ForAll() | nodes.FunctionProperty():
+            return node  # admitted when built
         case Tuple():
             return rebuild(node, map(_admit, node.args))
         case sympy.Not() if node.has(nodes.PLUS_MINUS):

@@ -137,3 +137,11 @@ def belongs(weight: Expr, index: Expr, name: str, subscripts: tuple[Expr, ...] =
 def restricted(term: Expr, weight: Expr, index: Expr) -> Expr:
     term = collapse(term)
     return with_shape(Restricted(term, weight, index), shape_of(term))
+
+
+def is_plain_member(node: Basic) -> bool:
+    """Whether it is x[t], or a member whose entries are base[t, i] or base[t, i, j]."""
+    if isinstance(node, Member):
+        table, base, subscripts = node.args
+        return bool(member(base, tuple(subscripts), *table.shape).args[0] == node)
+    return isinstance(node, sympy.Indexed)

@@ -24,8 +24,10 @@ from symcheck.language.nodes import (
     KeptAdd,
     KeptMatAdd,
     KeptMul,
+    PseudoInverse,
     Table,
     is_random,
+    positive_semidefinite,
 )
 from symcheck.language.registry import REGISTRY
 from symcheck.language.shapes import (
@@ -133,6 +135,11 @@ def transpose(a: Expr) -> Expr:
 def inverse(a: Expr) -> Expr:
     require_square(a, "an inverse")
     return raw(sympy.Inverse, a, S.NegativeOne) if shape_of(a) else divide(ONE, a)
+
+
+def pseudo_inverse(a: Expr) -> Expr:
+    rows, columns = as_matrix(a).shape
+    return with_shape(PseudoInverse(as_matrix(a)), (S(columns), S(rows)))
 
 
 def trace(a: Expr) -> Expr:
@@ -316,3 +323,12 @@ def relation(kind: type, a: Expr, b: Expr) -> Basic:
             require_scalar(side, "each side of an inequality, as in y[i] > 0,") for side in (a, b)
         )
     return raw(kind, *fit(a, b, "compare"))
+
+
+def semidefinite(a: Expr, strictly: bool = False) -> Basic:
+    """a ⪰ 0, or a ≻ 0. That includes symmetry."""
+    require_square(a := collapse(a), "the Loewner order")
+    if not shape_of(a):
+        return raw(sympy.Gt if strictly else sympy.Ge, a, S.Zero)
+    predicate = sympy.Q.positive_definite if strictly else positive_semidefinite
+    return raw(sympy.AppliedPredicate, predicate, a)

@@ -7,9 +7,10 @@ scalars     Rational, Float, pi, E, EulerGamma, ±oo, Symbol, Indexed, MatrixEle
             Product, Integral, Limit, Extremum, Largest, AsScalar
 matrices    MatrixSymbol, Identity, ZeroMatrix, OneMatrix, MatAdd, MatMul (scalar factors anywhere),
             MatPow, Inverse, Transpose, BlockMatrix, ImmutableDenseMatrix, Table, AsMatrix
-either      Sum, Diff, At, Expect and every `Notation`; inside AsMatrix where the value is a matrix
-statements  Eq, Ne, Lt, Le, Gt, Ge, And, Or, Not, true, false, Contains, Independent, and the
-            `MATRIX_PROPERTIES` as applied predicates
+either      Sum, Diff, At, Expect, PseudoInverse and every `Notation`; inside AsMatrix where the
+            value is a matrix
+statements  Eq, Ne, Lt, Le, Gt, Ge, And, Or, Not, true, false, Contains, Independent, ForAll,
+            FunctionProperty, and the `MATRIX_PROPERTIES` as applied predicates
 
 Sum, Product and Integral have one limit each. Subscripts of a matrix count from 0.
 """
@@ -139,6 +140,10 @@ class ArgMin(ArgExtremum):
     """The set of minimisers."""
 
 
+class PseudoInverse(Node):
+    """PseudoInverse(M): the Moore–Penrose inverse, which every matrix has."""
+
+
 class Notation(Node):
     """A node that prints in its own way, and means what `notation.meaning` says."""
 
@@ -169,6 +174,33 @@ class Independent(Boolean):
     """Independent(X, Y, ...): these random symbols are mutually independent.
 
     A random IndexedBase among them stands for all its elements.
+    """
+
+
+class ForAll(Boolean):
+    """ForAll(Or(Not(guard), ..., statement), variables), as `quantifiers.quantified` builds it.
+
+    The statement holds wherever the guards do and it is defined. Each variable runs over all
+    integers, real numbers or matrices of its shape.
+    """
+
+    @property
+    def statement(self) -> Basic:
+        return self.args[0].args[-1]
+
+    @property
+    def guards(self) -> tuple[Basic, ...]:
+        return tuple(part.args[0] for part in self.args[0].args[:-1])
+
+
+class Consequence(ForAll):
+    """One that was derived from the assumptions beside it, so it rules out no counterexample."""
+
+
+class FunctionProperty(Boolean):
+    """FunctionProperty(facts, name, f(0), *constants): f is convex, L-smooth, least at a point, …
+
+    It can be assumed, which gives the facts, but never proved.
     """
 
 

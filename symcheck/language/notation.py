@@ -7,7 +7,7 @@ import sympy
 from sympy import Dummy, Expr, KroneckerDelta, S, Tuple
 
 from symcheck.language import build
-from symcheck.language.nodes import ONE, AsMatrix, BindingNotation, Notation, Table
+from symcheck.language.nodes import ONE, AsMatrix, BindingNotation, Notation, Table, Transparent
 from symcheck.language.shapes import collapse, shape_of, with_shape
 from symcheck.language.tree import raw, substitute, walk
 
@@ -77,6 +77,10 @@ class Var(Notation):
 
 class DiffBy(Notation):
     """DiffBy(meaning, body, quantity): a derivative by σ², Σ⁻¹, Wx or a whole IndexedBase."""
+
+
+class Gradient(Transparent):
+    """Gradient(meaning, f(p), order): ∇f(p), or for the order 2, ∇²f(p)."""
 
 
 @lru_cache(maxsize=1 << 12)

@@ -19,6 +19,7 @@ from symcheck.language.nodes import (
     BindingNotation,
     Diff,
     Extremum,
+    ForAll,
     KeptAdd,
     KeptMatAdd,
     KeptMul,
@@ -113,7 +114,7 @@ def bound_by(node: Basic) -> tuple[Basic, ...]:
         return (node.args[1],)
     if isinstance(node, Table):
         return tuple(node.args[1:3])
-    if isinstance(node, At | Extremum | BindingNotation):
+    if isinstance(node, At | Extremum | ForAll | BindingNotation):
         return tuple(node.args[1])
     return ()
 

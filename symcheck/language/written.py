@@ -91,7 +91,12 @@ def only_builds(function: Any) -> bool:
     return known or isinstance(function, sympy.Predicate | sympy.Lambda) or _is_ours(function)
 
 
-_OUR_PACKAGES = ("symcheck.language", "symcheck.probability", "symcheck.tensors")
+_OUR_PACKAGES = (
+    "symcheck.language",
+    "symcheck.optimisation",
+    "symcheck.probability",
+    "symcheck.tensors",
+)
 
 
 def _is_ours(function: Any) -> bool:

@@ -142,6 +142,8 @@ def _parts(lines: Iterable[Basic]) -> Iterator[Basic]:
                 inside = part.args[0][2:] if isinstance(part, Summary) else part.args[:1]
                 ends = (s for s in part.args[2] if not s.is_unnamed)
                 pending += [*ends, *part.args[1], *inside]
+            elif isinstance(part, notation.Gradient | nodes.FunctionProperty):
+                pending += part.args[:0:-1]
             elif not is_variable(part):
                 pending += part.args[::-1]
 

@@ -64,6 +64,24 @@ def _independent(layout: Layout, node: Basic) -> Phrase:
     return Phrase(row(boxes.joined(boxes.COMMA, parts), words(" are independent")), Binds.OR)
 
 
+def _for_all(layout: Layout, node: nodes.ForAll) -> Phrase:
+    inner = layout.binding(node.args[1])
+    guards = (inner(guard).at_least(Binds.RELATION).box for guard in node.guards)
+    where = [words(" with "), boxes.joined(_CONNECTIVES[sympy.And], guards)] * bool(node.guards)
+    every = [words(" for all "), inner.listed(node.args[1])] * bool(node.args[1])
+    return Phrase(row(inner(node.statement).box, *every, *where), Binds.OR)
+
+
+def _function_property(layout: Layout, node: Basic) -> Phrase:
+    _, name, call, *constants = node.args
+    values = [layout(constant).at_least(Binds.POWER).box for constant in constants]
+    if name.name.endswith(" at"):
+        said = [words(f" is {name.name} "), *values]
+    else:
+        said = [words(" is "), *values, words("-" * len(values) + name.name)]
+    return Phrase(row(layout.names.of(call).box, *said), Binds.RELATION)
+
+
 def _existence(layout: Layout, node: Basic) -> Phrase:
     subject = bare(node.args[0])
     said = " exists"
@@ -98,6 +116,8 @@ RULES: dict[type, Rule] = {
     sympy.Not: _negation,
     AppliedPredicate: _property,
     nodes.Independent: _independent,
+    nodes.ForAll: _for_all,
+    nodes.FunctionProperty: _function_property,
     nodes.Exists: _existence,
     sympy.Interval: _interval,
     sympy.FiniteSet: lambda layout, node: Phrase(Fence("{}", layout.listed(node.args))),

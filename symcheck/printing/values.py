@@ -77,6 +77,11 @@ def _named(layout: Layout, node: Basic) -> Phrase:
     return Phrase(layout.call(name.box, arguments).box) if arguments else name
 
 
+def _gradient(layout: Layout, node: Basic) -> Phrase:
+    sign = Glyph("∇", r"\nabla ") if node.args[2] == 1 else Glyph("∇²", r"\nabla^2 ")
+    return Phrase(row(sign, layout(node.args[1]).box))
+
+
 def _row(layout: Layout, node: Basic) -> Phrase:
     matrix, index = node.args
     if matrix in layout.names.rows:
@@ -229,6 +234,8 @@ RULES: dict[type, Rule] = {
     sympy.OneMatrix: _ones,
     nodes.Expect: lambda layout, node: layout.call(Glyph("E", r"\mathbb{E}"), node.args, "[]"),
     notation.Named: _named,
+    notation.Gradient: _gradient,
+    nodes.PseudoInverse: lambda layout, node: raised(layout(node.args[0]), plain("+")),
     notation.Dot: _dot,
     notation.Row: _row,
     notation.Slice: _slice,

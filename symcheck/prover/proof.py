@@ -18,8 +18,10 @@ from sympy.assumptions import AppliedPredicate
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.errors import Unsupported
 from symcheck.language import build, notation
+from symcheck.language.nodes import ForAll
+from symcheck.language.quantifiers import generalised
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import raw, walk
+from symcheck.language.tree import free_symbols, raw, walk
 from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context, Mode
 from symcheck.prover.facts.background import background, everywhere, with_signs_chosen
@@ -52,6 +54,7 @@ class Lemma:
     statement: Basic
     assumptions: tuple[Basic, ...]
     first: Basic
+    trusted: tuple[Basic, ...] | None = None  # all else that its proof used, if that is known
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,9 @@ def prove(
     claim: Claim, lemmas: Sequence[Lemma] = (), budget: float = BUDGET, depths: Depths = THOROUGH
 ) -> Proof:
     """The budget is for a small step, and grows with the lines."""
+    general = [fact for fact in claim.assumptions if fact.has(ForAll)]
     size = sum(1 for line in (claim.before, claim.after) for _ in walk(line))
+    size += _USUAL_NODES // 4 * len(general)
     with allowance(budget * max(1, size / _USUAL_NODES)) as account:
         try:
             proof = _Attempt(claim, lemmas, depths).run()
@@ -93,6 +98,16 @@ def prove(
         within = " within the work allowed for one step" * account.ran_out
         proof = replace(proof, reason=f"no proof was found{within}")
     return proof
+
+
+def _in_general(lemma: Lemma) -> Iterator[Lemma]:
+    """What was proved at an arbitrary time or point holds at each one."""
+    with suppress(Unsupported):
+        if lemma.trusted is None:
+            return
+        pinned = frozenset().union(*map(free_symbols, lemma.trusted))
+        if found := generalised(lemma.statement, lemma.assumptions, pinned):
+            yield Lemma(lemma.name, *found, sympy.S.Zero)
 
 
 def _is_trivial(context: Context, need: Term) -> bool:
@@ -184,17 +199,20 @@ class _Attempt:
 
     def _with_lemmas(self, context: Context) -> Context:
         for lemma in self.lemmas:
-            with suppress(Unsupported):
-                own = Premises(self.scope, (lemma.statement,), lemma.assumptions)
-                strongest = Premises(self.scope, (), lemma.assumptions)
-                assumed = (strongest.assumed(with_signs_chosen(a)) for a in lemma.assumptions)
-                flags = f.both(*own.of_symbols(), *assumed)
-                needs = (need.formula for need in requirements(self.scope, lemma.first))
-                hypotheses = f.both(everywhere(flags), *needs)
-                if attempt(lambda: strategy.proves(context, hypotheses, 5), 0.2):  # noqa: B023
-                    statement = asserted(self.scope, with_signs_chosen(lemma.statement))
-                    context = context.extended(Fact(statement, lemma))
+            for form in (lemma, *_in_general(lemma)):
+                with suppress(Unsupported):
+                    if attempt(partial(strategy.proves, context, self._asked_by(form), 5), 0.2):
+                        statement = asserted(self.scope, with_signs_chosen(form.statement))
+                        context = context.extended(Fact(statement, lemma))
         return context
+
+    def _asked_by(self, lemma: Lemma) -> Term:
+        own = Premises(self.scope, (lemma.statement,), lemma.assumptions)
+        strongest = Premises(self.scope, (), lemma.assumptions)
+        assumed = (strongest.assumed(with_signs_chosen(a)) for a in lemma.assumptions)
+        flags = f.both(*own.of_symbols(), *assumed)
+        needs = (need.formula for need in requirements(self.scope, lemma.first))
+        return f.both(everywhere(flags), *needs)
 
     def _with_needs(self, context: Context, needs: list[Requirement]) -> tuple[Context, bool]:
         """The context with every need as a fact, and whether one can be neither shown nor asked."""

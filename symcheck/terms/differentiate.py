@@ -207,6 +207,8 @@ class _Derivative:
                 a, b = self._indices(table, term)
                 inner = mul(entry(letter, i, a), self(entry_of(table, a, b)))
                 return neg(total(mul(total(inner, a), entry(letter, b, j)), b))
+            case t.Entry(t.Word((t.Root() | t.PseudoInverse(),))):
+                raise Unsupported("a derivative of the root or pseudo-inverse of a matrix")
         raise Unsupported("a derivative by a symbol that is used in two ways")
 
     def _ranged(self, term: t.Sum | t.Prod) -> Term:
@@ -236,11 +238,23 @@ class _Derivative:
     def _applied(self, term: t.Apply) -> Term:
         slopes = []
         for place, arg in enumerate(term.args):
-            if isinstance(arg, t.Matrix) and self.owner in arg.free:
-                raise Unsupported("a derivative of an undefined function of a matrix")
-            partial = t.Apply(term.args, term.name, tuple(sorted((*term.taken, place))), ANY)
-            slopes.append(mul(partial, self(arg)))
+            taken = tuple(sorted((*term.taken, place)))
+            if not isinstance(arg, t.Matrix):
+                slopes.append(mul(t.Apply(term.args, term.name, taken, ANY), self(arg)))
+            elif self.owner in arg.free:
+                slopes.append(self._by_entries(term, arg, taken))
         return add(*slopes)
+
+    def _by_entries(self, term: t.Apply, table: t.Matrix, taken: tuple[int, ...]) -> Term:
+        """The derivative by an entry takes its row and column, from 1, as more arguments."""
+        if sum(isinstance(term.args[place], t.Matrix) for place in set(taken)) > 1:
+            raise Unsupported("a mixed derivative of an undefined function by two matrices")
+        rows, columns = t.dimensions(table)
+        a = t.fresh_index(rows, term, self.by)
+        indices = [a] if columns == ONE else [a, t.fresh_index(columns, a)]
+        partial = t.Apply((*term.args, *(add(k, ONE) for k in indices)), term.name, taken, ANY)
+        moved = self(entry_of(table, a, indices[1] if indices[1:] else ZERO))
+        return total(mul(partial, moved), *indices)
 
     def _integral(self, term: t.Integral) -> Term:
         """The fundamental theorem; `domain` asks that the integrand be smooth at moving ends."""

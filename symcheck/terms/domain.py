@@ -103,8 +103,13 @@ def asserted(scope: Scope, statement: Basic) -> Term:
     if isinstance(statement, sympy.And | sympy.Or):
         join = f.both if isinstance(statement, sympy.And) else f.either
         return join(*(asserted(scope, part) for part in statement.args))
+    from symcheck.terms import quantified
+
+    if isinstance(statement, nodes.FunctionProperty):
+        return f.both(formula(scope, statement), asserted(scope, statement.args[0]))
     needs = requirements(scope, statement)
-    holds = f.both(formula(scope, statement), optima.consequences(scope, statement))
+    said = quantified.decomposition(scope, statement) or formula(scope, statement)
+    holds = f.both(said, optima.consequences(scope, statement))
     return f.both(*(own for _, own in assumable(scope, [*needs, _exact(holds, statement)])))
 
 
@@ -156,7 +161,9 @@ def _of(scope: Scope, node: Basic, active: Active) -> Iterator[Requirement]:
             yield from _limit(scope, node, active)
         case nodes.Extremum() if is_active(node, active):
             raise Unsupported("a derivative of an extremum")
-        case nodes.ArgExtremum():
+        case nodes.ForAll() | nodes.FunctionProperty() if active:
+            raise Unsupported("a derivative across a statement about all values")
+        case nodes.ArgExtremum() | nodes.ForAll() | nodes.FunctionProperty():
             return
         case nodes.Extremum():
             yield _exact(optima.attained(scope, node), Exists(node))
@@ -275,6 +282,8 @@ def _own(scope: Scope, node: Basic, active: Active) -> Iterable[Basic]:
             if not node.exp.is_Integer:
                 may_stay_at_kink(node, active)
             return _power(node.base, node.exp, active)
+        case sympy.MatPow() if tidied(node.exp).is_Rational and not tidied(node.exp).is_Integer:
+            return [build.semidefinite(node.base, strictly=tidied(node.exp).is_negative)]
         case sympy.MatPow() if tidied(node.exp).is_negative:
             return [raw(AppliedPredicate, Q.invertible, node.base)]
         case sympy.Identity() | sympy.ZeroMatrix() | sympy.OneMatrix():

@@ -72,7 +72,7 @@ def negation(formula: Term) -> Term:
             return both(*map(negation, formula.args))
         case t.Not():
             return formula.arg
-        case t.All() | t.Definite():
+        case t.All() | t.Definite() | t.Every() | t.Property():
             return t.Not(formula)
     raise Unsupported(f"the negation of a statement of the kind '{formula.kind}'")
 

@@ -9,7 +9,7 @@ from sympy import Basic, Dummy, Expr, Rational, S
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import Unsupported
-from symcheck.language import nodes
+from symcheck.language import build, nodes
 from symcheck.language.tree import raw
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
@@ -23,6 +23,8 @@ _FUNCTIONS: dict[type[Term], Callable[..., Basic]] = {
     **{t.And: sympy.And, t.Or: sympy.Or, t.Pi: lambda: S.Pi, t.Euler: lambda: S.EulerGamma},
     **{t.Det: sympy.Determinant, t.Trace: sympy.Trace},
     **{t.Inverse: sympy.Inverse, t.Transposed: sympy.Transpose},
+    t.Root: lambda table: sympy.MatPow(table, S.Half),
+    t.PseudoInverse: build.pseudo_inverse,
     t.Word: lambda *letters: reduce(mul, letters),
     t.Entry: lambda word, i, j: (
         nodes.AsScalar(word) if word.shape == (1, 1) else raw(MatrixElement, word, i, j)

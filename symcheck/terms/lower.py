@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import accumulate
 from typing import Any
 
@@ -202,6 +202,10 @@ class Scope:
                 return self.determinant(args[0])
             case nodes.Largest():
                 return t.Largest(self.table(args[0]))
+            case nodes.PseudoInverse():
+                letter = t.PseudoInverse(self.table(args[0]))
+                pseudo = matrix(partial(t.entry, letter), *t.dimensions(letter))
+                return entry_of(pseudo, ZERO, ZERO) if args[0].shape == (1, 1) else pseudo
             case nodes.AsScalar():
                 return self.scalar(args[0])
             case nodes.Notation():
@@ -344,6 +348,8 @@ class Scope:
             case sympy.MatPow() if (count := tidied(node.exp)).is_Integer and abs(count) <= 64:
                 factor = node.base if count >= 0 else build.inverse(node.base)
                 return self._chain([factor] * abs(count) or [sympy.Identity(node.shape[0])])
+            case sympy.MatPow() if (twice := 2 * tidied(node.exp)).is_Integer and abs(twice) <= 64:
+                return self._half_power(node.base, int(twice))
             case sympy.BlockMatrix():
                 return matrix(lambda i, j: self._block(node, i, j), rows, columns)
             case sympy.MatrixBase():
@@ -356,7 +362,16 @@ class Scope:
                     return add(*(mul(row, column, self.scalar(value)) for row, column, value in at))
 
                 return matrix(pick, rows, columns)
-        raise Unsupported("a matrix power other than a small whole number")
+        raise Unsupported("a matrix power other than a small whole number, or half of one")
+
+    def _half_power(self, base: Expr, twice: int) -> t.Matrix:
+        shape = t.dimensions(table := self.table(base))
+        root = matrix(partial(t.entry, t.Root(table)), *shape)
+        factor = root if twice > 0 else matrix(partial(t.entry, t.Inverse(root)), *shape)
+        if abs(twice) == 1:
+            return factor
+        whole = raw(sympy.MatPow, base, S(int(twice / 2)))
+        return self.product(self.table(whole), factor, (S(base.shape[0]),))
 
     def places(
         self, sizes: tuple[Expr, ...], *around: Term

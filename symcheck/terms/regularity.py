@@ -28,6 +28,10 @@ def regular(term: Term, variable: Term, level: Level) -> Term:
     """A formula that is enough for it."""
     if variable not in term.free or isinstance(term, t.Variable):
         return f.TRUE
+    if isinstance(term, (t.Mean, t.Matrix)) and not level:
+        if any(variable in k.free for k in term.variables):
+            return f.FALSE
+        return f.for_all(regular(term.body, variable, level), *term.variables)
     if isinstance(term, t.Ranged):
         if level and any(variable in k.free for k in term.indices):
             return f.FALSE

@@ -10,7 +10,7 @@ from symcheck.language import build, nodes
 from symcheck.language.admit import admit
 from symcheck.language.notation import Named, SquaredNorm
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import evaluated, raw
+from symcheck.language.tree import evaluated, free_symbols, raw
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.lower import Scope, cuts
@@ -39,6 +39,13 @@ def formula(scope: Scope, statement: Basic) -> Term:
             return _membership(scope, *statement.args)
         case AppliedPredicate():
             return _property(scope, statement.function, statement.arguments[0])
+        case nodes.ForAll():
+            from symcheck.terms.quantified import every
+
+            return every(scope, statement)
+        case nodes.FunctionProperty():
+            inputs = map(scope.symbol, sorted(free_symbols(statement), key=sympy.srepr))
+            return t.Property(tuple(inputs), scope.names.of(statement, "p"))
         case nodes.Independent():
             return t.Independent(tuple(map(scope.names.variable, statement.args)))
     raise Unsupported(f"{type(statement).__name__} as a statement")

@@ -307,7 +307,7 @@ class Settled(Term):
     arg: Term
 
 
-# Matrices. Each of the first four may be a letter of a word.
+# Matrices. Each of the first six may be a letter of a word.
 
 
 class Matrix(Binder):
@@ -326,6 +326,16 @@ class Letter(Term):
 
 
 class Inverse(Term):
+    matrix: Matrix
+
+
+class Root(Term):
+    """The semidefinite root of a semidefinite matrix."""
+
+    matrix: Matrix
+
+
+class PseudoInverse(Term):
     matrix: Matrix
 
 
@@ -439,6 +449,35 @@ class All(Binder):
     bound: Variable
 
 
+class Guarded(Term):
+    """A formula, and all that it needs to be defined and to be meant."""
+
+    guard: Term
+    formula: Term
+
+
+class Every(Binder):
+    """Unlike an `All`, it is used only by the rules that choose values for its variables."""
+
+    body: Guarded
+    bound: tuple[Variable, ...]
+
+
+class Solved(Term):
+    """An equation that gives an element or an entry its value, wherever the guard holds."""
+
+    subject: Term
+    value: Term
+    guard: Term
+
+
+class Property(Term):
+    """That a function is convex or the like. Only the same assumption proves it."""
+
+    args: tuple[Term, ...]
+    name: Hashable
+
+
 class Eventually(Binder):
     point: Point
 
@@ -549,7 +588,7 @@ def dimensions(letter: Term) -> tuple[Term, Term]:
             return letter.rows, letter.columns
         case Matrix():
             return letter.row.size, letter.column.size
-        case Inverse(inner) | Transposed(inner):
+        case Inverse(inner) | Root(inner) | PseudoInverse(inner) | Transposed(inner):
             rows, columns = dimensions(inner)
             return columns, rows
     raise TypeError(f"{letter!r} is no matrix")

@@ -36,7 +36,8 @@ _FROM_SYMPY = """sqrt pi E EulerGamma oo S Q Sum Product Integral Limit Piecewis
     BlockMatrix digamma expand together powdenest diff"""
 _FROM_SYMCHECK = """diag dot entries hadamard logsumexp norm one_hot softmax total at grad hessian
     jacobian maximum minimum argmax argmin member covariance expectation variance independent
-    plus_minus positive_semidefinite kronecker vec largest stop_gradient such_that"""
+    plus_minus positive_semidefinite kronecker vec largest stop_gradient such_that
+    for_all loewner pseudo_inverse"""
 NAMES = {
     **{symbol.name: symbol for symbol in SCALARS},
     **{function.__name__: function for function in FUNCTIONS},
@@ -56,6 +57,8 @@ NAMES = {
     "J": sympy.Identity(d),
     **{name: symcheck.vector(name, n) for name in "egh"},
     "o": symcheck.vector("o", d),
+    **{name: symcheck.function(name, n) for name in ("phi", "psi")},
+    **{name: symcheck.sequence(name, n) for name in ("xs", "gs")},
     **{name: symcheck.random(name) for name in "UVW"},
     "R": symcheck.random("R", n),
     "Z": symcheck.random_sequence("Z"),

@@ -52,6 +52,8 @@ _SHARES |= {
     "means": 4,
     "needles": 2,
     "analysis": 7,
+    "optimisation": 4,
+    "spectra": 3,
     "rules": 6,
     "near traps": 10,
 }

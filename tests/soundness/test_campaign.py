@@ -19,8 +19,9 @@ CONTRADICTORY = Proof(Verdict.UNKNOWN, contradictory=True)
 
 @pytest.mark.parametrize("family", TEMPLATES)
 def test_no_verdict_on_a_generated_step_is_contradicted(family):
+    budget = 20_000 if family == "optimisation" else 1_000  # a property gives many facts
     cases = [generate(seed, family) for seed in range(STEPS_PER_FAMILY)]
-    outcomes = [trial.run(case, 1_000, Effort.RECHECK, patient=False) for case in cases]
+    outcomes = [trial.run(case, budget, Effort.RECHECK, patient=False) for case in cases]
     assert [(str(c.step), o.fault) for c, o in zip(cases, outcomes) if o.fault] == []
     counts = Counter((outcome.verdict, outcome.tested) for outcome in outcomes)
     assert counts["rejected", False] <= STEPS_PER_FAMILY / 4

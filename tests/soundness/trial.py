@@ -139,7 +139,9 @@ def run(case: Case, budget: int, effort: Effort, patient: bool = True) -> Outcom
 
 def budget_of(seed: int, family: str) -> int:
     """Most proofs take less than 1,000 units, and a step with no proof spends all that it has."""
-    least = {"rules": 10_000, "matrices": 4_000}.get(family, 1_000)
+    least = {"rules": 10_000, "matrices": 4_000, "optimisation": 20_000, "spectra": 8_000}.get(
+        family, 1_000
+    )
     return max(least, 30_000 if seed % 201 == 0 else 4_000 if seed % 13 == 0 else 0)
 
 

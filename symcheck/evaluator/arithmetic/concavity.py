@@ -149,6 +149,12 @@ class Curve(Formal):
             if function is sympy.Abs
         ]
 
+    def quadratic_terms(self) -> list[tuple[tuple[int, ...], Number]]:
+        """The coordinates that each term multiplies, and its coefficient."""
+        if self.parts or self.bottom != _UNIT or any(e or len(p) > 2 for p, e in self.top):
+            raise _too_curved()
+        return [(powers, c) for (powers, _), c in self.top.items()]
+
     def is_concave(self, coordinates: int) -> bool:
         if self.bottom != _UNIT:
             return False

@@ -55,6 +55,8 @@ def children(node: Basic) -> tuple[Basic, ...]:
         return (meaning(node),)
     if isinstance(node, sympy.MatrixSymbol):
         return tuple(node.args[1:])
+    if isinstance(node, nodes.FunctionProperty) and isinstance(node.args[2], AppliedUndef):
+        return tuple(node.args[2:])  # it is decided from the function's coefficients
     if isinstance(node, sympy.Limit):
         return tuple(node.args[:3])
     return () if isinstance(node, sympy.IndexedBase) else node.args

@@ -8,7 +8,7 @@ from flint import fmpq, fmpq_mat
 from sympy import Expr
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symcheck.evaluator.arithmetic import matrices
+from symcheck.evaluator.arithmetic import matrices, spectra
 from symcheck.evaluator.arithmetic.functions import FUNCTION_RULES
 from symcheck.evaluator.arithmetic.jets import Jet, plain
 from symcheck.evaluator.arithmetic.matrices import Matrix, as_matrix, each, table
@@ -99,13 +99,23 @@ def _transpose(scope: Scope, node: Expr) -> Matrix:
 def _matrix_power(scope: Scope, node: Expr) -> Matrix:
     base = scope.matrix(node.args[0])
     exponent = -ONE if isinstance(node, sympy.Inverse) else scope.scalar(node.args[1])
+    if type(exponent) is fmpq and exponent.q == 2:
+        scope.spend(10 * len(base) ** 3)
+        base, exponent = spectra.square_root(base), 2 * exponent
     count = None if type(exponent) is Jet else whole(exponent)
     if count is None or count.bit_length() > 20:
-        raise Undecided("a matrix to a power other than a modest integer")
+        raise Undecided("a matrix to a power other than a modest integer, or half of one")
     scope.spend(2 * count.bit_length() * len(base) ** 3)
     if count < 0:
         scope.note_edges(lambda: [determinant(scope, base)])
     return matrices.matrix_power(base, count)
+
+
+@evaluates(nodes.PseudoInverse, costly=True)
+def _pseudo_inverse(scope: Scope, node: Expr) -> Matrix:
+    matrix = scope.matrix(node.args[0])
+    scope.spend(6 * max(len(matrix), len(matrix[0])) ** 3)
+    return spectra.pseudo_inverse(matrix)
 
 
 def determinant(scope: Scope, matrix: Matrix) -> Number:

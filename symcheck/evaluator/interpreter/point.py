@@ -49,6 +49,8 @@ class Variable:
     has_independent_elements: bool = False
     definition: tuple[tuple[Basic, ...], Basic] | None = None  # (subscripts, value)
     recurrence: Recurrence | None = None
+    computed: Callable[[Any, Key], Number | None] | None = None  # in a scope; None if it is free
+    is_quadratic: bool = False  # of a function, so that a fact about all its arguments is decided
     table_axes: Key = ()  # of an undefined function: the arguments that are always integers
 
     @property
@@ -79,6 +81,7 @@ class Point:
     granted: dict[Hashable, frozenset[Slot]] = field(default_factory=dict)
     checked: Any = None  # the scope in which the conditions were seen to hold
     assumed: str = ""  # what was taken on trust here; such a point refutes nothing
+    is_partial: bool = False  # a fact about all values was checked at some: refute nothing
     notes: dict[str, None] = field(default_factory=dict)  # for the reader of a counterexample
 
     read: dict[Slot, None] = field(default_factory=dict)  # in order, since it was last cleared
@@ -108,6 +111,8 @@ class Point:
         """Whether an equation may be solved for this slot."""
         about = self.variables[slot[0]]
         if slot in self.fixed or about.range.choices is not None or about.is_index:
+            return False
+        if about.is_quadratic and len(slot[1]) > 2:
             return False
         if "diagonal" in about.properties and slot[1][0] != slot[1][1]:
             return False

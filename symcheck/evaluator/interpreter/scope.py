@@ -127,6 +127,8 @@ class Scope:
             and key[rule.axis] >= rule.start
         ):
             return self._run(owner, rule, key)
+        if variable.computed and (value := variable.computed(self, key)) is not None:
+            return value
         stored = point.stored_key(variable, key) if key else key
         if variable.is_windowed and stored != key:
             point.beyond.add((owner, key))

@@ -92,6 +92,10 @@ def truth(scope: Scope, statement: Basic, is_branch: bool = False) -> bool:
             if is_branch and Jet in map(type, matrices.entries(matrix)):
                 raise Undecided("a derivative across a matrix property")
             return _settling(lambda: _has_property(scope, statement.function, matrix))
+        case nodes.ForAll() | nodes.FunctionProperty() if not is_branch:
+            from symcheck.evaluator.interpreter.for_all import holds_for_all
+
+            return holds_for_all(scope, statement)
         case nodes.Independent():
             return _independent(scope, statement.args)
     raise Undecided(f"{type(statement).__name__} as a statement")

@@ -74,6 +74,9 @@ def _call(scope: Scope, node: Expr) -> Number:
     values = [scope.value(arg) for arg in node.args]
     row = tuple(_index(values[axis]) for axis in axes)
     reals = [x for k, value in enumerate(values) if k not in axes for x in matrices.entries(value)]
+    if scope.point.about(node.func).is_quadratic:
+        scope.spend(5 * len(reals))
+        return tamed(_quadratic(node.func, reals, scope.point.at))
     scope.spend(4 * len(reals) ** 2 + (40 if reals else 2))
     return tamed(_value(node.func, row, reals, scope.point.at))
 
@@ -104,6 +107,16 @@ def _value(function: Owner, row: Key, reals: Sequence[Any], at: Callable[[Slot],
     return size if allowed.upper is None else -size
 
 
+def _quadratic(function: Owner, reals: Sequence[Any], at: Callable[[Slot], Any]) -> Any:
+    """c + Σ (bᵢxᵢ + aᵢxᵢ²), whose coefficients have the keys (n,), (n, i) and (n, i, i)."""
+    size = len(reals)
+    terms = (
+        (at((function, (size, k))) + at((function, (size, k, k))) * x) * x
+        for k, x in enumerate(reals)
+    )
+    return reduce(add, terms, at((function, (size,))))
+
+
 def _polynomial(reals: Sequence[Any], is_in_table: bool, coefficient: Callable[[], Any]) -> Any:
     degree = _DEGREES.get(len(reals), 2)
     if is_in_table:
@@ -117,13 +130,22 @@ def _polynomial(reals: Sequence[Any], is_in_table: bool, coefficient: Callable[[
     return reduce(add, terms)
 
 
-def shown(function: Owner, axes: Key, values: dict[Slot, Basic]) -> Iterator[tuple[Basic, Basic]]:
+def shown(
+    function: Owner, about: Variable, values: dict[Slot, Basic]
+) -> Iterator[tuple[Basic, Basic]]:
     """Each part of the function that was used, with a matrix's entries listed row by row."""
-    heads = {key[:-1] for owner, key in values if owner in (function, Scale(function))}
+    heads = {
+        key[:1] if about.is_quadratic else key[:-1]
+        for owner, key in values
+        if owner in (function, Scale(function))
+    }
     for reals, *row in sorted(heads):
         names = sympy.symbols("t," if reals == 1 else f"t1:{reals + 1}")
         args = list(names)
-        for axis, index in zip(axes, row):
+        for axis, index in zip(about.table_axes, row):
             args.insert(axis, sympy.Integer(index))
-        value = _value(function, tuple(row), names, lambda slot: values.get(slot, sympy.S.One))
+        if about.is_quadratic:
+            value = sympy.expand(_quadratic(function, names, lambda slot: values.get(slot, 0)))
+        else:
+            value = _value(function, tuple(row), names, lambda slot: values.get(slot, sympy.S.One))
         yield function(*args), value

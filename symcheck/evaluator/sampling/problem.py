@@ -14,15 +14,23 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symcheck.evaluator.arithmetic.ranges import Range, range_of_flags
 from symcheck.evaluator.arithmetic.reals import ONE, ZERO
 from symcheck.evaluator.interpreter import undefined_functions
+from symcheck.evaluator.interpreter.for_all import defining_facts, has_coefficients
 from symcheck.evaluator.interpreter.inventory import has_mean, inventory
 from symcheck.evaluator.interpreter.point import WEIGHT, Owner, Variable
+from symcheck.evaluator.interpreter.sequences import Definition, definitions_among
 from symcheck.evaluator.interpreter.statements import SIGNS, infinite_sign, spelled_out
-from symcheck.evaluator.sampling.quantifiers import Condition, conditions, free_indices
+from symcheck.evaluator.sampling.quantifiers import (
+    Condition,
+    as_free_indices,
+    conditions,
+    free_indices,
+)
 from symcheck.evaluator.sampling.recurrences import take_recurrences
 from symcheck.evaluator.sampling.structured_matrices import stated_properties
 from symcheck.language import nodes
 from symcheck.language.tree import free_symbols, raw
 
+_UNIVERSAL = (nodes.ForAll, nodes.FunctionProperty)
 _GUARDS = (("is_nonnegative", sympy.Ge), ("is_nonpositive", sympy.Le), ("is_nonzero", sympy.Ne))
 
 
@@ -41,6 +49,8 @@ class Problem:
     is_lenient: bool  # an assumption was read more weakly than it may be meant: refute nothing
     has_kinks: bool
     has_extremum: bool
+    is_partial: bool  # a computed sequence may break another assumption where it is not read
+    function_facts: tuple[Basic, ...]  # about all arguments of some function
 
 
 class LastIndex(Enum):
@@ -55,6 +65,8 @@ def pose(
     lines: Sequence[Basic], assumptions: Iterable[Basic], reading: LastIndex = LastIndex.IN_DOUBT
 ) -> Problem:
     facts = [part for assumption in assumptions for part in conjuncts(assumption)]
+    computed = definitions_among(facts)
+    facts = [as_free_indices(fact, computed.keys()) for fact in facts]
     found = [inventory(line) for line in (*lines, *facts)]
     variables = {
         owner: Variable(range_of_flags(owner) if isinstance(owner, Basic) else Range())
@@ -81,7 +93,7 @@ def pose(
     general_facts = (f for f in facts if not (f.is_Equality and limits & inventory(f).indices))
     absorbed = {fact: None for fact in general_facts if _absorb(fact, variables)}
     rest = [fact for fact in facts if fact not in absorbed]
-    rest = take_recurrences(rest, variables, limits)
+    rest = _take_universals(take_recurrences(rest, variables, limits), variables, computed)
     for matrix, properties in filter(None, map(stated_properties, rest)):
         if matrix in variables:
             variables[matrix].properties |= properties  # this guides the draw; it is still checked
@@ -96,7 +108,10 @@ def pose(
     for condition in general:
         for base in condition.bases if condition.is_certain else ():
             if not condition.continuation or base != condition.continuation.base:
-                variables[base].is_windowed = True
+                variables[base].is_windowed = base not in computed
+    constrained = {base for condition in general for base in condition.bases}
+    constrained |= {b for b in computed if variables[b].range != Range()}
+    is_run = any(about.recurrence for about in variables.values())
 
     def is_on_integers(condition: Condition) -> bool:
         owners = inventory(condition.statement).owners
@@ -123,11 +138,33 @@ def pose(
         has_moments=bool(moments),
         stated_moments=tuple(number for fact in moments for number in _stated_numbers(fact)),
         is_lenient=is_lenient,
+        is_partial=any(is_run or base in constrained for base in computed),
+        function_facts=tuple(filter(_is_about_a_function, rest)),
         has_kinks=any(listed.kinks for listed in found),
         has_extremum=any(
             isinstance(node, nodes.Extremum) for listed in found for node in listed.unsampled
         ),
     )
+
+
+def _take_universals(
+    facts: list[Basic], variables: dict[Owner, Variable], computed: dict[Basic, Definition]
+) -> list[Basic]:
+    """The facts that are left to check, with those about all values after their constants'."""
+    for base, definition in computed.items():
+        variables[base].computed = definition.element
+    rest = [fact for fact in facts if all(fact != own.fact for own in computed.values())]
+    for call in (
+        call for fact in filter(_is_about_a_function, rest) for call in inventory(fact).calls
+    ):
+        about = variables[call.func]
+        if range_of_flags(call.func) == Range():
+            about.is_quadratic, about.table_axes = True, ()
+    return sorted(rest, key=lambda fact: isinstance(fact, _UNIVERSAL))
+
+
+def _is_about_a_function(fact: Basic) -> bool:
+    return bool(inventory(fact).calls) and bool(fact.has(*_UNIVERSAL))
 
 
 def _stated_numbers(fact: Basic) -> Iterator[fmpq]:
@@ -144,6 +181,8 @@ def conjuncts(statement: Basic) -> Iterator[Basic]:
     if isinstance(statement, sympy.And) and nodes.PLUS_MINUS not in free_symbols(statement):
         for part in statement.args:
             yield from conjuncts(part)
+    elif isinstance(statement, nodes.FunctionProperty) and not has_coefficients(statement):
+        yield from (part for fact in defining_facts(statement) for part in conjuncts(fact))
     elif statement is not S.true:
         yield statement
 

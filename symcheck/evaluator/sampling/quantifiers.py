@@ -127,6 +127,19 @@ def free_indices(statement: Basic) -> tuple[Basic, ...]:
     return tuple(owner for owner in found.owners if owner in subscripts and owner in free)
 
 
+def as_free_indices(fact: Basic, computed: Set[Basic]) -> Basic:
+    """A fact about all elements of sequences that are drawn, in the form that a window settles."""
+    if not isinstance(fact, nodes.ForAll) or not computed.isdisjoint(free_symbols(fact)):
+        return fact
+    body = fact.args[0] if fact.guards else fact.statement
+    indices = free_indices(body)
+    if not indices or not set(indices) >= set(fact.args[1]):
+        return fact
+    condition = _condition(body, indices)
+    shifts = condition.has_shifts and not _allows_constants(fact.statement)
+    return fact if shifts or condition.uses.elsewhere else body
+
+
 def _free_in_subscripts(node: Basic, bound: frozenset[Basic]) -> set[Basic]:
     found = set()
     if isinstance(node, sympy.Indexed | MatrixElement):

@@ -10,6 +10,8 @@ from symcheck.evaluator.arithmetic.matrices import Matrix
 from symcheck.evaluator.arithmetic.reals import ONE, ZERO
 from symcheck.evaluator.errors import Undecided
 from symcheck.evaluator.interpreter.point import WEIGHT, Key, Owner, Point, Slot, Variable
+from symcheck.evaluator.interpreter.scope import Scope
+from symcheck.evaluator.sampling.functions import coefficient
 from symcheck.evaluator.sampling.problem import Problem
 from symcheck.evaluator.sampling.structured_matrices import Builder
 
@@ -62,6 +64,7 @@ class Drawer:
         self.style = style
         self.chance = chance
         self.sizes = problem.sizes
+        self.function_facts = problem.function_facts
         self.odds = problem.stated_moments or pool(1, 1, 4)
 
     def __call__(self, point: Point, slot: Slot) -> fmpq:
@@ -69,6 +72,9 @@ class Drawer:
         about = point.about(owner)
         if "diagonal" in about.properties and key[0] != key[1] and about.range.contains(ZERO):
             return ZERO
+        if about.is_quadratic:
+            pool = self.style.values
+            return coefficient(Scope(point), slot, self.function_facts, pool, self.chance)
         if key[:2] == (0, 0) and owner in point.shapes:
             self._fill(point, owner, outcome=key[2:])
             if slot in point.values:

@@ -15,6 +15,7 @@ from symcheck.evaluator.arithmetic.jets import Jet
 from symcheck.evaluator.arithmetic.reals import HALF, ONE, Number, midpoint
 from symcheck.evaluator.errors import Meter, NoValue, Undecided
 from symcheck.evaluator.interpreter.extrema import optimiser
+from symcheck.evaluator.interpreter.for_all import Unrefuted, integer_instances, is_over_integers
 from symcheck.evaluator.interpreter.inventory import inventory
 from symcheck.evaluator.interpreter.point import Outcome, Point, Slot
 from symcheck.evaluator.interpreter.root_finding import Equation, Solver
@@ -27,6 +28,7 @@ from symcheck.evaluator.interpreter.statements import (
     spelled_out,
     truth,
 )
+from symcheck.evaluator.sampling.functions import tangency
 from symcheck.evaluator.sampling.problem import Problem
 from symcheck.evaluator.sampling.quantifiers import Condition
 from symcheck.evaluator.sampling.random_values import Drawer, Style
@@ -75,6 +77,7 @@ class Sampler:
         self.drawer = Drawer(style, self.chance, problem)
         self.point = Point(problem.variables, self.drawer, Meter(style.work))
         self.point.outcomes = style.outcomes
+        self.point.is_partial = problem.is_partial
         self.point.is_iid = style.is_iid and problem.has_moments
         self.point.shares_values = (style.is_iid or style.are_alike) and problem.has_moments
         self.point.optimising_work = style.optimising_work
@@ -145,6 +148,10 @@ class Sampler:
     def _holds(self, scope: Scope, statement: Basic) -> bool:
         try:
             return holds(scope, statement)
+        except Unrefuted:
+            is_universal = isinstance(statement, nodes.ForAll)
+            self.point.is_partial |= not isinstance(statement, nodes.Consequence)
+            return is_universal
         except Undecided as error:
             self.doubt = str(error)
             return bool(self.point.assumed and inventory(statement).unsampled)
@@ -166,6 +173,11 @@ class Sampler:
             needs_all = isinstance(statement, sympy.And) == wanted
             for part in statement.args if needs_all else [self._pick(statement.args)]:
                 yield from self._demands(scope, part, wanted)
+        elif wanted and isinstance(statement, nodes.ForAll) and is_over_integers(statement):
+            for inner in integer_instances(scope, statement)[0]:
+                yield from self._demands(inner, statement.statement, wanted)
+        elif wanted and (level := tangency(scope, statement)) is not None:
+            yield from self._demands(scope, level, wanted)
         elif (plainer := _plainer(statement, wanted)) is not None:
             yield from self._demands(scope, plainer, wanted)
         else:
@@ -190,6 +202,8 @@ class Sampler:
         """Try to meet the demands. False means that another try is pointless."""
         if any(map(self._move_to_optimum, demands)):
             return True
+        if any(d.wanted and d.statement in self.problem.function_facts for d in demands):
+            return self._another_function(demands[0])
         if shaped := list(filter(None, map(self._with_properties, demands))):
             return self.solver.solve(shaped)
         exact = [demand for demand in demands if demand.signs == (0,)]
@@ -213,6 +227,16 @@ class Sampler:
                         break
                 else:
                     return bool(self._inputs(demand))
+        return True
+
+    def _another_function(self, demand: Demand) -> bool:
+        """Its coefficients are drawn anew, and now and then a constant of the fact too."""
+        point = self.point
+        inputs = self._inputs(demand)
+        point.forget_roots()
+        for slot in inputs:
+            if point.variables[slot[0]].is_quadratic or not slot[1] and self.chance.random() < 0.2:
+                self.drawer.redraw(point, slot)
         return True
 
     def _with_properties(self, demand: Demand) -> Equation | None:

@@ -56,7 +56,8 @@ class Finding:
     @property
     def can_refute(self) -> bool:
         """An estimate never does."""
-        return self.is_admissible and not self.sampler.point.fineness
+        point = self.sampler.point
+        return self.is_admissible and not point.fineness and not point.is_partial
 
     @property
     def refutes(self) -> bool:

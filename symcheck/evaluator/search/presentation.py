@@ -134,7 +134,7 @@ def _of_owner(
     about = point.variables[owner]
     if not isinstance(owner, Basic):
         every = {slot: _exact(value) for slot, value in point.values.items()}
-        yield from undefined_functions.shown(owner, about.table_axes, every)
+        yield from undefined_functions.shown(owner, about, every)
         return
     suffixes = [(k,) for k in range(point.outcomes)] if about.is_random else [()]
 

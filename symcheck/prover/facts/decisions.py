@@ -36,6 +36,9 @@ def decide(context: Context, formula: Term) -> bool | None:
             if formula in context.known.formulas:
                 return True
             return decide(context, body) or None if isinstance(variable, t.Whole) else None
+        case t.Every() | t.Property() if formula in context.known.formulas:
+            context.trace.used(context.known.formulas[formula])
+            return True
         case t.Not():
             return False if decide(context, formula.arg) else None
     return None

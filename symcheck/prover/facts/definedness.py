@@ -78,6 +78,10 @@ def _atom_is_defined(context: Context, atom: Term) -> bool:
             return inside and _atom_is_defined(context, atom.word)
         case t.Word() | t.Trace() | t.Det() | t.Transposed():
             return all(_atom_is_defined(context, part) for part in atom.args)
+        case t.Root() | t.PseudoInverse():
+            from symcheck.prover.matrices import spectra
+
+            return spectra.is_defined(context, atom)
         case t.Letter():
             return True
         case t.Largest():
@@ -102,6 +106,8 @@ def is_defined_at(context: Context, poly: Poly, k: Term, place: Term) -> bool:
 
 def _is_defined(context: Context, term: Term) -> bool:
     """Every subterm is tested on its own, before a product can hide it."""
+    from symcheck.prover.normal.scalars import argument
+
     match term:
         case t.Log() | t.Pow() if isinstance(term, t.Log) or term.exponent < 0:
             if not context.has_signs(context.normal(term.arg), f.NONZERO):
@@ -115,8 +121,9 @@ def _is_defined(context: Context, term: Term) -> bool:
     if isinstance(term, (t.Entry, t.Element, t.Gamma, t.Polygamma, t.Parity, t.Power, t.Apply)):
         own = (term.array,) if isinstance(term, (t.Entry, t.Element)) else ()
         parts = term.args[len(own) :]
-        if any(isinstance(part, t.Matrix) or not _is_defined(context, part) for part in parts):
+        inside = (part.body if isinstance(part, t.Matrix) else part for part in parts)
+        if not all(_is_defined(context, part) for part in inside):
             return False
-        atom = t.rebuilt(term, (*own, *(context.normal(part).term for part in parts)))
+        atom = t.rebuilt(term, (*own, *(argument(context, part) for part in parts)))
         return is_defined(context, read(atom))
     return not term.args or isinstance(term, (t.Variable, t.Random))

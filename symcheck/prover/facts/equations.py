@@ -170,6 +170,16 @@ def _recurs(atom: Term, others: Poly, as_pattern: bool) -> bool:
     )
 
 
+def learn_solved(context: Context, universal: Universal, equation: t.Solved) -> None:
+    """An equation that says which element it is solved for."""
+    element, value, guard = equation.subject, equation.value, equation.guard
+    subscripts = (context.normal(subscript).term for subscript in element.args[1:])
+    atom = t.rebuilt(element, (element.args[0], *subscripts))
+    pattern = Universal(universal.variables, atom, universal.source)
+    context.known.pattern_rewrites[atom, f.negation(guard)] = pattern, value
+    context.cache.clear()
+
+
 def learn_universal(context: Context, universal: Universal, difference: Term) -> None:
     poly = context.normal(difference)
     if poly and not entries.learn_equation(context, universal, poly):

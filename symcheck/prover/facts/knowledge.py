@@ -153,10 +153,26 @@ class Knowledge:
             case t.Or():
                 self.clauses[formula] = fact
                 self.has_finite_sets |= _finite_set(context, formula) is not None
-            case t.All():
+            case t.All() | t.Solved():
                 self._learn_universal(fact)
+            case t.Every(t.Guarded(guard, t.Signed() as sign)) if sign.allowed != f.NULL:
+                self.others[formula] = fact
+                if _is_pointwise(formula):
+                    whole = f.over(f.when(guard, sign), *formula.bound)
+                    self._learn_universal(Fact(whole, fact.source))
+            case t.Definite():
+                self.others[formula] = fact
+                self._learn_eigenvalues(formula, fact.source)
             case _:
                 self.others[formula] = fact
+
+    def _learn_eigenvalues(self, fact: t.Definite, source: Hashable) -> None:
+        from symcheck.prover.matrices import entries, spectra
+
+        table = entries.normal_matrix(self.context, fact.matrix)
+        if found := spectra.spectrum(self.context, table):
+            sign = f.signed(found.value, f.POSITIVE if fact.is_strict else f.NONNEGATIVE)
+            self.load([Fact(f.for_all(sign, found.index), source)])
 
     def _learn_sign(self, poly: Poly, allowed: f.Signs, source: Hashable) -> None:
         context, fact = self.context, self._sign_fact(poly, allowed, source)
@@ -185,6 +201,10 @@ class Knowledge:
 
     def _learn_universal(self, fact: Fact) -> None:
         universal = Universal.of(fact.formula, fact.source)
+        if isinstance(universal.body, t.Solved):
+            self.has_equations = True
+            equations.learn_solved(self.context, universal, universal.body)
+            return
         self.universals[fact.formula] = universal
         for leaf in leaves_of(Fact(universal.body)):
             if isinstance(leaf.formula, t.Or):
@@ -312,6 +332,16 @@ def _owners(term: Term) -> set[Term]:
     if isinstance(term, t.Variable):
         return {term}
     return set().union(*map(_owners, (term.symbol,) if isinstance(term, t.Letter) else term.args))
+
+
+def _is_pointwise(fact: t.Every) -> bool:
+    """Whether its variables are plain subscripts, so that one instance does not lead to another."""
+    arrays = (
+        part for part in t.subterms(fact.body.formula) if isinstance(part, (t.Element, t.Entry))
+    )
+    places = {place for part in arrays for place in part.subscripts}
+    moving = {place for place in places if not place.free.isdisjoint(fact.bound)}
+    return moving == {*fact.bound} and all(isinstance(v, t.Whole) for v in fact.bound)
 
 
 def _urgency(formula: Term) -> tuple[int, int]:

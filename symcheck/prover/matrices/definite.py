@@ -10,7 +10,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from symcheck.prover.facts import signs as scalar
-from symcheck.prover.matrices import entries
+from symcheck.prover.matrices import entries, spectra
 from symcheck.prover.matrices.entries import normal_matrix, table_of, words_of
 from symcheck.prover.matrices.words import Combination, Word
 from symcheck.prover.normal.polynomial import NIL, UNIT, Poly, read
@@ -82,6 +82,8 @@ def _of_palindrome(context: Context, word: Word, whole: bool) -> Signs:
     result = _assumed(context, {word: UNIT}) if size != UNIT else ANY
     if len(word) == 1 and isinstance(word[0], t.Inverse):
         result &= POSITIVE if f.within(of_matrix(context, word[0].matrix), NONNEGATIVE) else ANY
+    elif len(word) == 1 and isinstance(word[0], t.Root):
+        result &= NONNEGATIVE & of_matrix(context, word[0].matrix)
     elif len(word) == 1 and isinstance(word[0], t.Matrix):
         result &= of_matrix(context, word[0])
     elif len(word) > 1 and f.within(inner := _of_word(context, word[1:-1]), NONNEGATIVE):
@@ -146,6 +148,10 @@ def _of_matrix(context: Context, table: t.Matrix) -> Signs:
             return POSITIVE
     if (words := words_of(context, table)) is not None:
         return of_words(context, words)
+    if found := spectra.spectrum(context, table):
+        own = context.signs(context.normal(found.value))
+        if f.within(own, NONNEGATIVE):
+            return POSITIVE if own == POSITIVE else NONNEGATIVE
     return _by_quadratic_form(context, table) or ANY
 
 

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 
 def normal(context: Context, term: t.Entry | t.Trace | t.Det | t.Adjugate) -> Poly:
-    from symcheck.prover.matrices import inverses
+    from symcheck.prover.matrices import inverses, spectra
 
     if isinstance(term, t.Det):
         return inverses.determinant(context, normal_matrix(context, term.matrix))
@@ -49,6 +49,8 @@ def normal(context: Context, term: t.Entry | t.Trace | t.Det | t.Adjugate) -> Po
         return context.normal(t.entry(letter.letter, j, i))
     if isinstance(letter, t.Inverse):
         return inverses.entry(context, normal_matrix(context, letter.matrix), i, j)
+    if isinstance(letter, (t.Root, t.PseudoInverse)):
+        return spectra.entry(context, letter, i, j)
     if isinstance(letter, t.Matrix):
         if not context.mode.opaque_tables or t.ONE in dimensions(letter):
             return context.normal(entry_of(letter, i, j))
@@ -85,8 +87,23 @@ def entry(context: Context, word: Word, i: Poly, j: Poly) -> Poly:
         context.trace.used(relations.diagonal[word[0]])
         least = min(i, j, key=lambda subscript: subscript.term)
         return context.product(entry(context, (), i, j), entry(context, word, least, least))
+    if len(word) > 1 and relations.rules and _is_symmetric_product(context, word):
+        word, (i, j) = min(word, relations.transposed(word)), sorted((i, j), key=lambda k: k.term)
+        return context.atom(word_entry(word, i.term, j.term))
     word, row, column = min((word, i.term, j.term), (relations.transposed(word), j.term, i.term))
     return context.atom(word_entry(word, row, column))
+
+
+def _is_symmetric_product(context: Context, word: Word) -> bool:
+    """Whether a relation says that it is its own transpose, as one does of A·A⁺."""
+    mirror, sources = context.relations.transposed(word), set[Hashable]()
+    if all(
+        context.relations.step(a, sources) != {b: UNIT} for a, b in ((word, mirror), (mirror, word))
+    ):
+        return False
+    for source in sources:
+        context.trace.used(source)
+    return True
 
 
 def _is_ones(letter: Term) -> bool:

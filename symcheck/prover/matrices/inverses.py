@@ -7,12 +7,13 @@ scaled so that a leading number is 1. (2AB)⁻¹ is ½·B⁻¹·A⁻¹, and det(
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING
 
 from symcheck.prover.budget import spend
 from symcheck.prover.facts import definedness
-from symcheck.prover.matrices import entries
+from symcheck.prover.matrices import entries, spectra
 from symcheck.prover.matrices.entries import normal_matrix, table_of, words_of
 from symcheck.prover.matrices.words import Combination, Word
 from symcheck.prover.normal import algebra
@@ -42,6 +43,8 @@ def _inverse(context: Context, table: t.Matrix) -> Term:
     size = dimensions(table)[0]
     if simpler := _by_cofactors(context, table) or _of_diagonal(context, table):
         return simpler
+    if found := spectra.diagonalised(context, table):
+        return found.mapped(lambda value: t.power(value, -1))
     scale, table = _scaled(context, table)
     if scale != UNIT:
         letter = t.Inverse(table)
@@ -136,7 +139,7 @@ def _of_update(context: Context, words: Combination, size: Term) -> Term | None:
     return t.matrix(at, size, size)
 
 
-def _diagonal(context: Context, table: t.Matrix) -> tuple[Term, t.Index] | None:
+def diagonal_of(context: Context, table: t.Matrix) -> tuple[Term, t.Index] | None:
     """(dᵢ, i), if every term of the entry holds δ(i − j)."""
     body, i, j = table.body, table.row, table.column
     delta = context.normal(word_entry((), i, j)).term
@@ -148,7 +151,7 @@ def _diagonal(context: Context, table: t.Matrix) -> tuple[Term, t.Index] | None:
 @rule("the inverse of a diagonal matrix")
 def _of_diagonal(context: Context, table: t.Matrix) -> Term | None:
     """diag(d)⁻¹ = diag(1/d)."""
-    if not (found := _diagonal(context, table)):
+    if not (found := diagonal_of(context, table)):
         return None
     return t.Matrix(t.div(word_entry((), *table.indices), found[0]), *table.indices)
 
@@ -225,8 +228,10 @@ def _determinant(context: Context, table: t.Matrix) -> Poly:
     size = dimensions(table)[0]
     if grid := _grid(context, table):
         return _laplace(context, grid)
-    if diagonal := _diagonal(context, table):
+    if diagonal := diagonal_of(context, table):
         return context.normal(t.Prod(diagonal[0], diagonal[1:]))
+    if found := spectra.diagonalised(context, table):
+        return context.normal(t.Prod(found.value, (found.index,)))
     scale, table = _scaled(context, table)
     if scale != UNIT:
         return context.normal(t.mul(t.Power(scale.term, size), t.Det(table)))
@@ -237,6 +242,8 @@ def _determinant(context: Context, table: t.Matrix) -> Poly:
             tables = (table_of(context, {piece: UNIT}, size) for piece in pieces)
             return context.normal(t.mul(*(t.Det(piece) for piece in tables)))
         letter = word[0].letter if isinstance(word[0], t.Transposed) else word[0]
+        if len(word) == 1 and isinstance(letter, t.Root):
+            return context.normal(t.power(t.Det(letter.matrix), Fraction(1, 2)))
         if len(word) == 1 and isinstance(letter, t.Inverse):
             return context.reciprocal(determinant(context, letter.matrix))
     if len(words) == 2 and (value := _of_two_terms(context, words, size)) is not None:

@@ -43,6 +43,8 @@ def _first_subscript(monomial: Monomial, k: Term) -> tuple[int, Poly] | None:
             line = read(place).linear_in(k) if k in place.free and place.free <= body.free else None
             if line and line[0].constant in (1, -1):
                 offset = line[1] - (not isinstance(part, t.Entry))
+                if isinstance(part, t.Element) and place == k != part.subscripts[0]:
+                    offset = NIL  # the entries of a sequence's members count from 0
                 owner = array.array if array else t.ZERO
                 rank = (
                     not array,

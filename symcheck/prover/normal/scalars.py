@@ -165,7 +165,10 @@ def at_deltas(context: Context, poly: Poly) -> Poly:
 
 @rule("a power as an exponential")
 def _power(context: Context, term: t.Power) -> Poly:
-    """xʸ = exp(y·log|x|) for x > 0, (−1)ʸ times that for x < 0, and δ(y) for x = 0."""
+    """xʸ = exp(y·log|x|) for x > 0, (−1)ʸ times that for x < 0, and δ(y) for x = 0.
+
+    Where the sign of x is open, xʸ⁺¹ = x·xʸ for y ≥ 0.
+    """
     exponent = context.normal(term.exponent)
     if exponent.constant is not None:
         return context.normal(t.power(term.arg, exponent.constant))
@@ -174,6 +177,8 @@ def _power(context: Context, term: t.Power) -> Poly:
     if possible == f.NULL:
         return context.normal(t.Delta(exponent.term))
     if possible not in (f.POSITIVE, f.NEGATIVE):
+        if 1 <= exponent.offset <= 8 and context.has_signs(exponent - 1, f.NONNEGATIVE):
+            return context.normal(t.mul(term.arg, t.Power(term.arg, (exponent - 1).term)))
         return context.atom(t.Power(argument(context, term.arg), exponent.term))
     size = exponential(context, context.product(exponent, logarithm(context, base)))
     return size if possible == f.POSITIVE else context.product(size, _parity(context, exponent))

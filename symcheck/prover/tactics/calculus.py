@@ -105,8 +105,10 @@ def by_induction(context: Context, goal: SignGoal) -> bool:
         for part in subterms(whole)
         if isinstance(part, (t.Ranged, t.Exp, t.Power, t.Gamma))
     )
+    elements = (part for part in subterms(whole) if isinstance(part, t.Element))
+    times = (part.subscripts[0] for part in elements if context.known.stated(t.Every))
     counted = sorted(
-        {n for place in places for n in place.free & whole.free if isinstance(n, t.Var)}
+        {n for place in (*places, *times) for n in place.free & whole.free if isinstance(n, t.Var)}
     )
     for n in (n for n in counted if integers.is_integer(context, read(n))):
         first = next((k for k in range(6, -1, -1) if context.decide(f.at_most(t.num(k), n))), None)

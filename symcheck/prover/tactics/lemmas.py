@@ -12,6 +12,7 @@ from symcheck.prover.facts.universals import Universal
 from symcheck.prover.rules import name_of, rule
 from symcheck.prover.tactics.convex import convexity, jensen
 from symcheck.prover.tactics.families import Family, families
+from symcheck.prover.tactics.goal import SignGoal
 from symcheck.prover.tactics.squares import columns_in
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f
@@ -102,6 +103,19 @@ def semidefinite_forms(context: Context, around: Term) -> list[t.Signed] | None:
         for u, v in combinations(fitting, 2):
             found.append(f.at_most(t.power(form(u, v), 2), t.mul(form(u, u), form(v, v))))
     return found or None
+
+
+@rule("a power is at most an exponential", notable=True)
+def by_bounding_powers(context: Context, goal: SignGoal) -> bool:
+    """0 ≤ bⁿ ≤ exp(n·(b − 1)), where b ≥ 0 and n ≥ 0."""
+    for atom in goal.poly.atoms if goal.is_inequality else ():
+        if isinstance(atom, t.Power) and t.mentions(goal.poly.term, t.Exp):
+            base, count = atom.arg, atom.exponent
+            bound = f.at_most(atom, t.Exp(t.mul(count, t.sub(base, ONE))))
+            if bound not in context.known.formulas and context.decide(f.at_most(ZERO, count)):
+                inner = context.assume(f.at_most(ZERO, atom), bound)
+                return goal.shows(goal.formula, context=inner) and goal.shows(f.at_most(ZERO, base))
+    return False
 
 
 def about(context: Context, term: Term, known: list[Term]) -> Iterator[tuple[str, list[t.Signed]]]:
