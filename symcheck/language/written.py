@@ -28,7 +28,7 @@ from symcheck.language.calculus import grad
 from symcheck.language.nodes import Composite
 from symcheck.language.recovery import digits
 from symcheck.language.recovery.bytecode import decompiled_lambda
-from symcheck.language.recovery.losses import require_lossless
+from symcheck.language.recovery.losses import if_it_can, require_lossless
 from symcheck.language.recovery.source import Definition, compiled, definition_of, global_names
 from symcheck.language.registry import FUNCTIONS, REGISTRY
 from symcheck.language.shapes import collapse, same_size, shape_of, shown
@@ -60,9 +60,10 @@ def reread(source: ast.expr, scope: Scope) -> Any | None:
                 return None
             if isinstance(node, ast.Call) and not only_builds(_look_up(node.func, scope.values)):
                 return None
-        unfolded = digits.unfolded(source, scope.lines)
-        code = compile(ast.Expression(unfolded), "<line>", "eval")
-        return unwrap(eval(code, _stand_ins(code, scope.values, scope.traced)))
+        code = None
+        with if_it_can():
+            code = compile(ast.Expression(digits.unfolded(source, scope.lines)), "<line>", "eval")
+        return code and unwrap(eval(code, _stand_ins(code, scope.values, scope.traced)))
     except (TypeError, AttributeError, NameError):
         return None  # code that needs real SymPy objects, not stand-ins
 
@@ -129,16 +130,17 @@ def _stand_ins(
     code: CodeType, values: Mapping[str, Any], traced: Callable[[str], Traced]
 ) -> dict[str, Any]:
     """For the globals of some code. A variable that lost something on its way gets it back."""
-    from symcheck.language.recovery.replay import Opaque
-
     names: dict[str, Any] = {**digits.HELPERS, "sum": digits.exact_sum}
     for name in global_names(code):
         if name in values:
-            try:
-                names[name] = wrap(traced(name).written)
-            except Opaque:
-                names[name] = wrap(values[name])
+            names[name] = wrap(_written_for(name, values[name], traced))
     return names
+
+
+def _written_for(name: str, value: Any, traced: Callable[[str], Traced]) -> Any:
+    with if_it_can():
+        return traced(name).written
+    return value
 
 
 @lru_cache(maxsize=1 << 10)
@@ -153,17 +155,20 @@ def _on_stand_ins(function: FunctionType) -> FunctionType:
     if "<arithmetic>" in function.__globals__:  # made by code that runs on stand-ins already
         names, cells, defaults = function.__globals__, function.__closure__, function.__defaults__
     else:
-        if node := definition_of(function):
-            code = _unfolded(node, code.co_filename)
-        else:
-            digits.refuse_folded_constants(code)
-            if node := decompiled_lambda(code):
-                code = compiled(digits.unfolded(node, []))
+        with if_it_can():
+            if node := definition_of(function):
+                code = _unfolded(node, code.co_filename)
+            else:
+                digits.refuse_folded_constants(code)
+                if node := decompiled_lambda(code):
+                    code = compiled(digits.unfolded(node, []))
         outside = zip(function.__code__.co_freevars, function.__closure__ or ())
         values = function.__globals__ | {name: cell.cell_contents for name, cell in outside}
-        names = _stand_ins(code, values, partial(seen_by, function))
-        cells = tuple(CellType(seen_by(function, name).written) for name in code.co_freevars)
-        defaults = defaults_of(function)
+        traced, defaults = partial(seen_by, function), function.__defaults__
+        names = _stand_ins(code, values, traced)
+        cells = tuple(CellType(_written_for(n, values[n], traced)) for n in code.co_freevars)
+        with if_it_can():
+            defaults = defaults_of(function)
     closure = tuple(CellType(wrap(cell.cell_contents)) for cell in cells or ())
     copy = FunctionType(code, names, argdefs=wrap(defaults), closure=closure)
     copy.__kwdefaults__ = {k: wrap(v) for k, v in (function.__kwdefaults__ or {}).items()}

@@ -46,6 +46,7 @@ ANYWHERE = [
 ]
 WITH_SOURCE = [
     (f"{ONE}.eq(*[x / x])", "unknown"),
+    ("more = [x < 2]\nd = Derivation('d', assume=[x > 1, *more]).start(x).gt(1)", "proved"),
     (f"{ONE}.eq((r := x / x))", "unknown"),
     (f"{ONE}.eq(lambda r=x / x: r)", "conditional"),
     (f"class Lines:\n    r = x / x\n{ONE}.eq(Lines.r)", "unknown"),
@@ -159,3 +160,26 @@ def test_following_a_value_does_nothing_twice(capsys):
 
 def test_python_and_numpy_still_get_floats():
     assert as_written(lambda: Rational(round(np.sqrt(1 / 9) * 6))) == 2
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        *("recovery.origins.replay", "recovery.origins.bindings_in", "recovery.origins.is_changed"),
+        *("recovery.origins.definition_of", "recovery.digits.unfolded", "written.definition_of"),
+    ],
+)
+def test_a_fault_in_following_the_code_costs_no_verdict(part, tmp_path, monkeypatch):
+    def broken(*args, **options):
+        raise SyntaxError
+
+    code = """
+        def make(*facts):
+            square = (x + 1) ** 2
+            d = Derivation("d", assume=[x > 0, *facts]).start(square).eq(x**2 + 2 * x + 1)
+            return d.eq(lambda k=1: square * k).gt(1)
+        d = make(x < 2)
+    """
+    (path := tmp_path / "main.py").write_text(PREAMBLE + dedent(code))
+    monkeypatch.setattr(f"symcheck.language.{part}", broken)
+    assert verdict_of(dedent(code), str(path)) == "proved"

@@ -1,6 +1,7 @@
 """Whether evaluating a line has changed what it says, and not only how it reads."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
@@ -69,6 +70,17 @@ def _without_dummies(line: Basic) -> Basic:
 
 class Withheld(Unsupported):
     """Something was lost from a line, and cannot be put back."""
+
+
+@contextmanager
+def if_it_can() -> Iterator[None]:
+    """Code that we fail to follow is taken as Python ran it. A loss that was seen still counts."""
+    try:
+        yield
+    except (Unsupported, MemoryError):
+        raise
+    except Exception:
+        return
 
 
 def require_lossless(written: Any, taker: Any) -> None:

@@ -35,7 +35,7 @@ from symcheck.language.recovery.bindings import (
 )
 from symcheck.language.recovery.bytecode import listing_of
 from symcheck.language.recovery.history import earlier_bindings, is_at_prompt
-from symcheck.language.recovery.losses import Withheld, is_changed
+from symcheck.language.recovery.losses import Withheld, if_it_can, is_changed
 from symcheck.language.recovery.replay import Opaque, replay
 from symcheck.language.recovery.source import definition_of, is_library
 from symcheck.language.tree import is_variable
@@ -73,11 +73,14 @@ class Scope:
         parts = node.elts if isinstance(node, ast.List | ast.Tuple) else None
         if parts and type(value) in (list, tuple) and len(parts) == len(value):
             return type(value)(map(self.restored, value, parts))
-        return self._among(value, [Binding("", self.now, node)])
+        with if_it_can():
+            return self._among(value, [Binding("", self.now, node)])
+        return value
 
     def require_whole(self, call: ast.Call) -> None:
         """For a call where we cannot tell which argument became what."""
-        self._refuse_lossy_parts(call, self.now)
+        with if_it_can():
+            self._refuse_lossy_parts(call, self.now)
 
     def traced(self, name: str) -> Traced:
         return self._value_of(name, self.now)
@@ -218,6 +221,12 @@ class Scope:
 
 def scope_of(frame: FrameType) -> Scope:
     """Where a frame now is."""
+    with if_it_can():
+        return _followed(frame)
+    return Scope({**frame.f_globals, **frame.f_locals})
+
+
+def _followed(frame: FrameType) -> Scope:
     code, values = frame.f_code, {**frame.f_globals, **frame.f_locals}
     if is_library(frame.f_globals.get("__name__")) and not code.co_filename.startswith("<"):
         found = executing.Source.executing(frame).node
