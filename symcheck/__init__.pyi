@@ -1,9 +1,9 @@
+from .compiling import kernel as kernel
 from .derivation import Derivation as Derivation
 from .derivation import given as given
-from .derive import derive_gradient as derive_gradient
-from .derive import derive_hessian as derive_hessian
 from .errors import InputError as InputError
-from .kernels import kernel as kernel
+from .gradients import derive_gradient as derive_gradient
+from .gradients import derive_hessian as derive_hessian
 from .language.algebra import diag as diag
 from .language.algebra import dot as dot
 from .language.algebra import elementwise as elementwise

@@ -1,24 +1,12 @@
-"""`kernel`: from a line to NumPy functions."""
+"""Generated source, as an object that runs it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from types import CodeType, FunctionType
+from types import CodeType
 from typing import Any
 
-from sympy import Basic
-
-from symcheck.derivation import Derivation
 from symcheck.errors import InputError
-from symcheck.kernels import source
-from symcheck.kernels.chains import Ending, ending_of_chain, ending_of_line
-from symcheck.kernels.signature import default_symbols, with_axes_bound
-from symcheck.language.admit import admit
-from symcheck.language.nodes import Composite
-from symcheck.language.tree import free_symbols
-from symcheck.language.written import as_written
-
-_SUMMARY = ["A NumPy kernel made by symcheck. It runs without symcheck or SymPy."]
+from symcheck.kernels.numpy_backend import source
 
 
 @lru_cache(maxsize=1)
@@ -62,62 +50,3 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<kernel of {', '.join(self.args) or 'no argument'}>"
-
-
-def kernel(expr: Any, args: Any = None, wrt: Any = None, assume: Any = ()) -> Kernel:
-    """Fast and stable NumPy code for a line, or for the last line of a derivation.
-
-    `args` lists the symbols in the order that the arrays will come; sizes are read off the arrays.
-    `wrt` is one of them, or a list. Each call checks its data against `assume`.
-
-    >>> from sympy import Sum, exp, log, symbols
-    >>> from symcheck import dot, matrix, vector
-    >>> n, d, i = symbols("n d i", integer=True)
-    >>> X, y, w = matrix("X", n, d), vector("y", n), vector("w", d)
-    >>> z = dot(w, X[i])
-    >>> k = kernel(Sum(log(1 + exp(z)) - y[i] * z, (i, 0, n - 1)), args=[w, X, y], wrt=w)
-    >>> k.value_and_grad([800], [[1], [-1]], [0, 0])
-    (800.0, array([1.]))
-    """
-    expr = as_written(expr) if isinstance(expr, FunctionType) else expr
-    expr, axes = expr.as_line() if isinstance(expr, Composite) else (expr, ())
-    axes = expr.first.axes if isinstance(expr, Derivation) and expr.first else axes
-    ending = _ending(expr)
-    facts = (fact for fact in ending.assumptions if free_symbols(fact).isdisjoint(dict(axes)))
-    line, assumptions = ending.line, (*facts, *map(_admitted, _listed(assume)))
-    variables, whole = _symbols(wrt), with_axes_bound(line, axes)
-    symbols = tuple(default_symbols([whole], variables)) if args is None else _symbols(args)
-    for variable in variables:
-        if not isinstance(variable, Basic) or variable not in symbols:
-            raise InputError(f"wrt={variable} must be one of args")
-    several = isinstance(wrt, list | tuple)
-    formula = source.Formula(line, symbols, variables, assumptions, several, ending.remarks, axes)
-    code = source.module(_SUMMARY, source.functions(formula, source.FunctionNames()))
-    return Kernel(code, [symbol.name for symbol in symbols])
-
-
-def _ending(expr: Any) -> Ending:
-    if not isinstance(expr, Derivation):
-        return ending_of_line(_admitted(expr))
-    if expr.steps or expr.first is None or expr.first.value is None:
-        return ending_of_chain(expr.check())
-    assumptions = tuple(fact.value for fact in expr.assumptions if fact.value is not None)
-    return replace(ending_of_line(expr.first.value), assumptions=assumptions)
-
-
-def _admitted(value: Any) -> Basic:
-    return admit(as_written(value) if isinstance(value, FunctionType) else value)
-
-
-def _symbols(items: Any) -> tuple[Any, ...]:
-    return tuple(item.symbol if isinstance(item, Composite) else item for item in _listed(items))
-
-
-def _listed(items: Any) -> list:
-    if items is None:
-        return []
-    return (
-        [items]
-        if isinstance(items, Basic | Composite | str) or not isinstance(items, Iterable)
-        else [*items]
-    )

@@ -8,10 +8,10 @@ from sympy import Basic, Dummy, Expr
 
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Unsupported
-from symcheck.kernels import source
 from symcheck.kernels.chains import ending_of_chain
-from symcheck.kernels.names import Names
-from symcheck.kernels.signature import default_symbols
+from symcheck.kernels.lowering.signature import default_symbols
+from symcheck.kernels.numpy_backend import source
+from symcheck.kernels.writing.names import Names
 from symcheck.language.nodes import Diff, Extremum
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, is_variable, walk

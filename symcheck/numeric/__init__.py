@@ -1,4 +1,4 @@
-"""Checks of a user's own floating-point code. `check_gradient` loads no SymPy."""
+"""Checks in floats, of users' code and of proved steps. `check_gradient` loads no SymPy."""
 
 import lazy_loader
 

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from sympy import Basic, IndexedBase
 
 from symcheck.errors import InputError, Unsupported
-from symcheck.kernels.signature import signature
+from symcheck.kernels.lowering.signature import signature
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols
 from symcheck.numeric.outcome import Agreement, Outcome

@@ -149,7 +149,7 @@ def _drop_line(derivation: Derivation, place: Location) -> bool:
 
 
 def _with_kernel_checks(report: Report) -> Report:
-    from symcheck.kernels.checks import with_kernel_checks
+    from symcheck.numeric.steps import with_kernel_checks
 
     try:
         with guard():

@@ -157,6 +157,6 @@ def test_check_settles_one_step(symcheck, words, status):
 
 
 def test_a_fault_in_a_kernel_check_leaves_the_verdicts(symcheck, monkeypatch):
-    monkeypatch.setattr("symcheck.kernels.checks.with_kernel_checks", lambda report: {}[0])
+    monkeypatch.setattr("symcheck.numeric.steps.with_kernel_checks", lambda report: {}[0])
     done = symcheck("run", "--json", "right.py")
     assert (done.status, names(done)) == (4, ["Square"])

@@ -21,9 +21,10 @@ from symcheck import (
     variance,
     vector,
 )
-from symcheck.kernels import checks, functions
-from symcheck.kernels.checks import with_kernel_checks
 from symcheck.kernels.export import module_source
+from symcheck.kernels.graph import functions
+from symcheck.numeric import steps
+from symcheck.numeric.steps import with_kernel_checks
 
 n, d = symbols("n d", integer=True, positive=True)
 i, a, b = symbols("i", integer=True), *symbols("a b", real=True)
@@ -110,12 +111,12 @@ def test_only_verified_steps_with_kernels_are_checked():
 
 
 def test_an_exception_costs_only_its_own_check(monkeypatch):
-    gap = checks._Checker._gap
+    gap = steps._Checker._gap
 
     def failing(self, task, point):
         return {}["oops"] if task.step.after.has(sin) else gap(self, task, point)
 
-    monkeypatch.setattr(checks._Checker, "_gap", failing)
+    monkeypatch.setattr(steps._Checker, "_gap", failing)
     chain = Derivation("Two").start(lambda: a + a).eq(2 * a).eq(lambda: 2 * a + sin(a) - sin(a))
     assert [bool(s.kernel_check) for s in with_kernel_checks(chain.check()).steps] == [1, 0]
 

@@ -24,7 +24,7 @@ from sympy import (
 )
 
 from symcheck import diag, dot, hessian, kernel, logsumexp, matrix, softmax, vector
-from symcheck.kernels.overwriting import Scratch
+from symcheck.kernels.numpy_backend.in_place import Scratch
 
 n, d, K = symbols("n d K", integer=True, positive=True)
 i, j, k = symbols("i j k", integer=True)

@@ -45,7 +45,8 @@ from symcheck import (
     vector,
 )
 from symcheck.errors import Unsupported
-from symcheck.kernels import FUNCTION_RULES, runtime
+from symcheck.kernels import FUNCTION_RULES
+from symcheck.kernels.numpy_backend import runtime
 from symcheck.language.registry import FUNCTIONS
 
 n, d, K = symbols("n d K", integer=True, positive=True)

@@ -28,10 +28,10 @@ from sympy import (
 
 from symcheck import as_written, grad, kernel, logsumexp, matrix, softmax, vector
 from symcheck.evaluator import evaluate
-from symcheck.kernels.identities import IDENTITIES
 from symcheck.language.admit import admit
 from symcheck.language.tree import evaluated, free_symbols
 
+IDENTITIES = runpy.run_path(str(Path(__file__).with_name("identities.py")))["IDENTITIES"]
 LIBRARY = Path(__file__).parents[2] / "derivations"
 n = symbols("n", integer=True, positive=True)
 i, k = symbols("i k", integer=True)

@@ -1,0 +1,1 @@
+"""The computation graph: tensors in index notation, their algebra, rewrites and derivatives."""

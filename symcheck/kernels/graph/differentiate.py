@@ -1,0 +1,206 @@
+"""Reverse-mode differentiation of terms.
+
+Each tensor receives the derivative of the output by its own entries, and passes it on to its
+operands. The output's indices enter as Kronecker deltas, which the sums on the way absorb. So the
+same pass gives gradients, Jacobians and, applied twice, Hessians.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from symcheck.kernels.graph import functions as f
+from symcheck.kernels.graph.algebra import (
+    ONE,
+    ZERO,
+    add,
+    delta,
+    div,
+    factors,
+    monomial,
+    mul,
+    neg,
+    position,
+    reduced,
+    relabel,
+    renamed,
+    running_total,
+    scale,
+    scatter,
+    split,
+    spread,
+    sub,
+    summands,
+    take,
+    total,
+)
+from symcheck.kernels.graph.nodes import FROZEN, Index, Op, Tensor, Term, node, upward
+
+
+def derivatives(output: Term, variables: Sequence[Term]) -> list[Term]:
+    """∂output/∂variable for each variable, over the indices of both, which must be distinct."""
+    targets = {variable.tensor for variable in variables}
+    active: dict[Tensor, Term] = {}
+    for tensor in upward([output.tensor]):
+        if tensor in targets or _passes(tensor) and any(t in active for t, _ in tensor.operands):
+            active[tensor] = tensor.term()
+    if output.tensor not in active:
+        return [ZERO] * len(variables)
+    seed = mul(*map(delta, active[output.tensor].indices, output.indices))
+    received: dict[Tensor, list[Term]] = {output.tensor: [seed]}
+    found: dict[Tensor, Term] = {}
+    for tensor, term in reversed(active.items()):
+        adjoint = _collected(received.pop(tensor, []))
+        if tensor in targets:
+            found[tensor] = adjoint
+        elif adjoint != ZERO:
+            for operand, share in _shares(term, adjoint, active):
+                names = dict(zip(operand.indices, active[operand.tensor].indices))
+                received.setdefault(operand.tensor, []).append(renamed(share, names))
+    return [
+        renamed(found[tensor], dict(zip(active[tensor].indices, indices)))
+        if tensor in found
+        else ZERO
+        for tensor, indices in variables
+    ]
+
+
+def _passes(tensor: Tensor) -> bool:
+    if tensor.op is Op.CALL:
+        return tensor.detail.slopes is not None or tensor.detail is f.WHERE
+    return tensor.detail is not FROZEN and tensor.detail is not f.DETERMINANT_SIGN
+
+
+def _collected(shares: list[Term]) -> Term:
+    """Their sum, with common factors outside: c·y − c·σ = c·(y − σ)."""
+    if len(shares) < 2:
+        return add(*shares)
+    parts = [factors(share) for share in shares]
+    common = {
+        base: power
+        for base, power in parts[0][1].items()
+        if all(powers.get(base) == power for _, powers in parts)
+    }
+    rests = (monomial({**powers, **dict.fromkeys(common, 0)}, c) for c, powers in parts)
+    return mul(monomial(common), add(*rests))
+
+
+def _is_masked(tensor: Tensor) -> bool:
+    """Whether a factor of one of its terms is a mask."""
+    if "masked" not in tensor.known:
+        below = [operand for operand, _ in tensor.operands]
+        if tensor.op is Op.MUL:
+            masked = any(e == 1 and _is_masked(base) for base, e in zip(below, tensor.detail))
+        elif tensor.op is Op.ADD:
+            masked = any(map(_is_masked, below))
+        else:
+            masked = tensor.detail is f.TIMES_OR_ZERO
+            masked |= tensor.detail is f.WHERE and below[2] is ZERO.tensor
+        tensor.known["masked"] = masked
+    return tensor.known["masked"]
+
+
+def _chained(adjoint: Term, slope: Term) -> Term:
+    """adjoint · slope. A branch not taken, or a weight of 0, gives 0 whatever the slope."""
+    is_finite = split(slope)[1] == ONE or split(slope)[1].op is Op.INPUT
+    if is_finite or not _is_masked(adjoint.tensor):
+        return mul(adjoint, slope)
+    masked = next(b for b, e in factors(adjoint)[1].items() if e == 1 and _is_masked(b.tensor))
+    if masked.op is Op.ADD:
+        inside = add(*(_chained(part, slope) for part in summands(masked)))
+    else:
+        mask, value, *otherwise = masked.operands
+        inside = masked.detail(mask, _chained(value, slope), *otherwise)
+    return mul(div(adjoint, masked), inside)
+
+
+def _shares(term: Term, adjoint: Term, active: dict[Tensor, Term]) -> Iterator[tuple[Term, Term]]:
+    """For each operand that matters, the derivative of the output by its entries."""
+    operands, own, bound = term.parts()
+    for place, operand in enumerate(operands):
+        if operand.tensor not in active or place and term.op in (Op.TAKE, Op.SCATTER):
+            continue
+        lost = [index for index in term.indices if index not in operand.indices]
+        match term.op:
+            case Op.TAKE:
+                read = [index for index in operands[1].indices if index in lost]
+                share = scatter(adjoint, operands[1], read, bound[0])
+            case Op.SCATTER:
+                lost = [i for i in (*lost, *bound) if i not in (*own, *operand.indices)]
+                share = total(take(adjoint, own[0], operands[1]), lost)
+            case Op.RUNNING:
+                after = add(position(bound[0]), ONE)
+                share = running_total(adjoint, own[0], after, before=not term.detail[0])
+                if bound[0] not in operand.indices:
+                    share = total(share, bound)
+            case Op.DIAGONAL:
+                distinct = operand.tensor.term()
+                places = dict(zip(operand.indices, distinct.indices))
+                ties = (delta(places[i], j) for i, j in zip(operand.indices, distinct.indices))
+                operand, share = distinct, mul(renamed(adjoint, places), *ties)
+            case Op.MATRIX if term.detail is f.INVERSE:
+                left = renamed(term, {own[1]: bound[0]})
+                right = renamed(term, {own[0]: bound[1]})
+                share = neg(total(mul(left, adjoint, right), own))
+            case _:
+                share = total(_local(term, operands, own, bound, place, adjoint), lost)
+        yield operand, share
+
+
+def _local(
+    term: Term,
+    operands: list[Term],
+    own: tuple[Index, ...],
+    bound: tuple[Index, ...],
+    place: int,
+    adjoint: Term,
+) -> Term:
+    operand = operands[place]
+    match term.op:
+        case Op.HOLD | Op.SPREAD | Op.SUM:
+            return adjoint
+        case Op.ADD:
+            return scale(term.detail[place], adjoint)
+        case Op.MUL:
+            powers = dict(zip(operands, term.detail))
+            slope = monomial({**powers, operand: powers[operand] - 1}, powers[operand])
+        case Op.CALL if term.detail is f.WHERE:
+            taken = operands[0] if place == 1 else f.NOT(operands[0])
+            return f.WHERE(taken, adjoint, ZERO)
+        case Op.CALL if term.detail is f.TIMES_OR_ZERO and place == 1:
+            return f.TIMES_OR_ZERO(operands[0], adjoint)
+        case Op.CALL if (known := f.slopes_of(term)[place]) is not None:
+            slope = known
+        case Op.PRODUCT:
+            inner = Index(bound[0].size)
+            slope = node(Op.OTHERS, [relabel(operand, {bound[0]: inner})], own=bound, bound=[inner])
+        case Op.LARGEST:  # entries that tie share the slope equally
+            attains = f.WHERE(f.EQUAL(operand, term), ONE, ZERO)
+            slope = div(attains, total(attains, bound))
+        case Op.OTHERS:
+            slope = _product_without_two(operand, own[0], bound[0])
+        case Op.MATRIX if term.detail is f.LOG_ABS_DETERMINANT:
+            slope = inverse(operand, bound[0], bound[1], bound[1], bound[0])
+        case Op.MATRIX if term.detail is f.DETERMINANT:
+            inside = Index(bound[0].size), Index(bound[0].size)
+            matrix = renamed(operand, dict(zip(bound, inside)))
+            slope = node(Op.MATRIX, [matrix], f.COFACTORS, bound, inside)
+        case Op.MATRIX if term.detail is f.COFACTORS:
+            (_, j), (row, column) = own, bound
+            crossed = mul(inverse(operand, row, column, j, row), renamed(term, {j: column}))
+            slope = sub(mul(term, inverse(operand, row, column, column, row)), crossed)
+        case _:
+            raise f.no_derivative(getattr(term.detail, "name", term.op.name))
+    return _chained(adjoint, slope)
+
+
+def _product_without_two(factor: Term, i: Index, j: Index) -> Term:
+    k = Index(i.size)
+    skipped = f.EITHER(f.EQUAL(position(k), position(i)), f.EQUAL(position(k), position(j)))
+    rest = reduced(Op.PRODUCT, f.WHERE(skipped, ONE, renamed(factor, {j: k})), [k])
+    return f.WHERE(f.EQUAL(position(i), position(j)), ZERO, rest)
+
+
+def inverse(matrix: Term, row: Index, column: Index, i: Index, j: Index) -> Term:
+    """Entry (i, j) of the inverse of the matrix whose entries are at (row, column)."""
+    inner = Index(row.size), Index(row.size)
+    operand = spread(renamed(matrix, dict(zip((row, column), inner))), inner)
+    return node(Op.MATRIX, [operand], f.INVERSE, own=(i, j), bound=inner)
