@@ -80,6 +80,11 @@ def _fault(error: Exception) -> str:
     return f"a fault of symcheck, not of your input; please report it: {cause} ({origin})"
 
 
+def is_provable(claim: Claim, budget: float) -> bool:
+    """Whether a claim is worth judging. It spares the samples, and so it is no verdict."""
+    return prove(claim, (), budget, _SHALLOW).verdict in SETTLED
+
+
 def proves(claim: Claim) -> bool:
     """Whether a quick attempt proves a claim, with no condition."""
     try:

@@ -76,7 +76,7 @@ class Roles:
         if cue in (cues.ASSUMING, cues.CITING):
             return _PREMISES[cue]  # type: ignore[index]
         if subject.kind == "moment" or _is_probability(subject):
-            told = cue is not cues.CONSEQUENCE and not continues and self._is_fresh(subject, value)
+            told = cue is not cues.CONSEQUENCE and self._is_fresh(subject, value)
             return Premise.ASSUMPTION if told else None
         if not self._was_related(subject.parts[0] if subject.kind == "power" else subject):
             return Premise.DEFINITION

@@ -39,6 +39,7 @@ class Walk:
         self._last: Row | None = None  # of the latest display
         self._stated: dict[Block, list[Fact]] = {}
         self._waiting: list[tuple[Block, Marks]] = []
+        self._independent: dict[int, list[Tree]] = {}  # the symbols supposed so, by sentence
         self._proofs: set[int] = set()  # those that have begun
         self._scope, self._local = (0, 0), list[Fact]()
         self._sentence = (0, 0)  # its number, and the time at which it began
@@ -137,6 +138,10 @@ class Walk:
             trees = [having(said.subject, f) for f in sorted(said.flags & (SIGNS | PROPERTIES))]
             if said.subject.kind == "list":
                 trees = [Tree("property", "independent", said.subject.parts)]
+            elif "independent" in said.flags and model.sentence is not None:
+                group = self._independent.setdefault(model.sentence, [])
+                group.append(said.subject)
+                trees += [Tree("property", "independent", tuple(group))]
             for tree in trees:
                 self.known.add(replace(model, statement=tree, condition=True))
 

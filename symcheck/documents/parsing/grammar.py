@@ -15,7 +15,7 @@ from functools import lru_cache
 
 from symcheck.documents.parsing import operators
 from symcheck.documents.parsing.cursor import PAIRS, RELATIONS, SIGNS, TIMES, Cursor, closes
-from symcheck.documents.parsing.spelling import is_name
+from symcheck.documents.parsing.spelling import GREEK, is_name
 from symcheck.documents.parsing.syntax import (
     DOTS,
     INFINITY,
@@ -138,6 +138,9 @@ class Grammar(Cursor):
                 self.deepen()
                 factors, signs = [node("fraction", product(factors, signs), self._divisor())], " "
                 continue
+            if self.peek() == r"\cdot" and self.peek(1) == "}":  # the row xᵢ.
+                factors, signs = [*factors, self.factor()], signs + " "
+                break
             if self.peek() in TIMES and self.peek(1) == "+":  # a stray dot
                 self.take()
                 break
@@ -227,9 +230,22 @@ class Grammar(Cursor):
                 return Tree("sub", "^", (base, name(mark.lstrip("\\"))))
         self.position = start
         exponent = self.script()
-        if _is_superscript_label(base, exponent):
+        if exponent.kind == "transpose" and _is_superscript_label(base, exponent.parts[0]):
+            return exponent._replace(parts=(Tree("sub", "^", (base, exponent.parts[0])),))
+        turned = exponent.kind == "product" and exponent.parts[1:] == (name("T"),)  # W^{[l]T}
+        if turned and _is_superscript_label(base, exponent.parts[0]):
+            return Tree("transpose", "T", (Tree("sub", "^", (base, exponent.parts[0])),))
+        if _is_superscript_label(base, exponent) or self._labels_a_function(base, exponent):
             return Tree("sub", "^", (base, exponent))
         return node("power", base, exponent)
+
+    def _labels_a_function(self, base: Tree, exponent: Tree) -> bool:
+        """As in Q^π(s, a) and V^π(s): nobody brackets a list or one letter to multiply it."""
+        if self.peek() != "(" or not operators.may_be_applied(base) or base == name("e"):
+            return False
+        inside = [word for word, depth in self.ahead(1) if not depth]
+        letter = exponent.parts[0] if exponent.kind == "sub" else exponent
+        return letter.kind == "name" and ("," in inside or letter.text == "pi")
 
     def limits(self) -> tuple[Tree, Tree]:
         found = {"_": NOTHING, "^": NOTHING}
@@ -290,12 +306,16 @@ class Grammar(Cursor):
             return node(kind, self.argument(), self.argument())
         if word == r"\sqrt":
             order = self.enclosed(" ", "]") if self.takes("[") else TWO
-            return node("power", self.argument(), node("fraction", ONE, order))
+            radicand = self.argument()
+            # Nothing may split p(1 − p) later, and leave the root to its bracket alone.
+            whole = Tree("group", "(", (radicand,)) if radicand.kind != "name" else radicand
+            return node("power", whole, node("fraction", ONE, order))
         if constant := {
             r"\infty": INFINITY,
             r"\dots": DOTS,
             r"\top": name("T"),
             r"\emptyset": name("empty"),
+            r"\cdot": name("cdot"),  # an open place, as in p(· | x)
         }.get(word):
             return constant
         self.position -= 1
@@ -330,8 +350,14 @@ def _is_superscript_label(base: Tree, exponent: Tree) -> bool:
     """x^{(i)} and w^{\\text{new}}, but not e^{(x)} or x^{(a+b)}."""
     if not operators.may_be_applied(base) or base == name("e"):
         return False
+    step = (
+        exponent.parts[0] if exponent.kind == "sum" and exponent.parts[1:] == (ONE,) else exponent
+    )
+    is_vector = base.kind == "name" and base.text.endswith(" bm") and base.text[0].islower()
+    if is_vector and step.kind == "name" and len(step.text) == 1 and step.text.islower():
+        return True  # a vector has no powers, so 𝐱ᵗ is an iterate
     if exponent.kind == "name":
-        return exponent.text in ("new", "old", "opt", "ML", "MAP", "MLE", "OLS", "ridge", "true")
+        return len(exponent.text) > 1 and exponent.text.isalpha() and exponent.text not in GREEK
     if exponent.kind != "group" or exponent.text not in ("(", "[", "(,"):
         return False
     first, *rest = exponent.parts[0].parts if exponent.parts[0].kind == "sum" else exponent.parts

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from symcheck.documents.parsing.cursor import SIGNS, TIMES
-from symcheck.documents.parsing.spelling import FUNCTIONS, is_name
+from symcheck.documents.parsing.spelling import APPLIED, FUNCTIONS, is_name
 from symcheck.documents.parsing.syntax import (
+    DOTS,
     MINUS_ONE,
     NOTHING,
     ONE,
@@ -24,6 +25,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.sources.tokens import Unreadable
+from symcheck.language import registry
 
 if TYPE_CHECKING:
     from symcheck.documents.parsing.grammar import Grammar
@@ -33,7 +35,8 @@ Rule = Callable[["Grammar", str], Tree]
 _OPENERS = ("(", "[", r"\{")
 _DIFFERENTIALS = ("d", r"\d", r"\partial")
 _EXTREMA = {rf"\{word}" for word in ("max", "min", "argmax", "argmin", "sup", "inf", "lim")}
-_INVERSES = {"erf": "erfinv", "tan": "arctan", "tanh": "artanh", "sinh": "arsinh"}
+_INVERSES = {"erf": "erfinv", "erfc": "erfcinv"}
+_INVERSES |= {word: f"a{word}" for word in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 _BLACKBOARD = {"E": r"\E", "V": r"\Var"}
 
 
@@ -98,7 +101,8 @@ def _operand(grammar: Grammar, what: str) -> Tree:
 
 
 def _function(grammar: Grammar, word: str) -> Tree:
-    function = word[1:]
+    entry = registry.function_named(word)
+    function = entry.kind.__name__ if entry else word[1:]
     base, power = grammar.limits()
     if power == MINUS_ONE:
         if function not in _INVERSES:
@@ -121,6 +125,11 @@ def _function(grammar: Grammar, word: str) -> Tree:
     if base != NOTHING:
         tree = node("fraction", tree, Tree("function", function, (base,)))
     return tree if power == NOTHING else node("power", tree, power)
+
+
+def _applied(grammar: Grammar, word: str) -> Tree:
+    head = name(grammar.take())
+    return node("apply", head, Tree("group", "(", (_operand(grammar, head.text),)))
 
 
 def _blackboard(grammar: Grammar, word: str) -> Tree:
@@ -192,13 +201,34 @@ def _integral(grammar: Grammar, word: str) -> Tree:
     else:
         body = grammar.sum()
         if not grammar.at_differential():
-            raise Unreadable("an integral without its dx")
+            grammar.in_integral = outer
+            return _over_subscript(body, below, above)
         variable = _differential(grammar)
     tree = node("integral", body, variable, below, above)
-    if word == r"\iint":
-        tree = node("integral", tree, _differential(grammar), NOTHING, NOTHING)
+    # ∫ f dx dy has one sign for both, unless an outer integral waits for its own.
+    while (word == r"\iint" or not outer) and grammar.at_differential():
+        inner = tree._replace(parts=(*tree.parts[:2], NOTHING, NOTHING))
+        if below != NOTHING and not _is_whole_space(below):
+            raise Unreadable("an integral over a region of several variables")
+        tree, word = node("integral", inner, _differential(grammar), NOTHING, NOTHING), ""
     grammar.in_integral = outer
     return tree
+
+
+def _is_whole_space(region: Tree) -> bool:
+    return (region.parts[0] if region.kind == "power" else region) == name("R bb")
+
+
+def _over_subscript(body: Tree, below: Tree, above: Tree) -> Tree:
+    """∫ₓ f(x), with no dx."""
+    variables = items(below)
+    if above != NOTHING or not variables or not all(map(may_be_applied, variables)):
+        raise Unreadable("an integral without its dx")
+    if not all(variable in walk(body) for variable in variables):
+        raise Unreadable("an integral without its dx")
+    for variable in reversed(variables):
+        body = node("integral", body, variable, NOTHING, NOTHING)
+    return body
 
 
 def _differential(grammar: Grammar) -> Tree:
@@ -295,9 +325,9 @@ def _grid(grammar: Grammar, word: str, cases: bool = False) -> Tree:
     grammar.open_bar, grammar.in_integral = "", False
     rows = []
     while not grammar.takes(rf"\end:{environment}"):
-        cells = _case(grammar) if cases else [grammar.item()]
+        cells = _case(grammar) if cases else [_cell(grammar)]
         while grammar.takes("&"):
-            cells.append(grammar.item())
+            cells.append(_cell(grammar))
         rows.append(node("row", *cells))
         while grammar.takes("\\\\", ",", "."):
             pass
@@ -306,6 +336,13 @@ def _grid(grammar: Grammar, word: str, cases: bool = False) -> Tree:
         raise Unreadable("a matrix whose rows differ in length")
     tree = node("cases" if cases else "matrix", *rows)
     return Tree("bars", "|", (tree,)) if environment == "vmatrix" else tree
+
+
+def _cell(grammar: Grammar) -> Tree:
+    """An empty one is left to the dots around it."""
+    is_last = grammar.peek().startswith(r"\end:") and grammar.peek(-1) == "&"
+    empty = is_last or grammar.peek() in ("&", "\\\\")
+    return DOTS if empty else grammar.item()
 
 
 def _case(grammar: Grammar) -> list[Tree]:
@@ -334,4 +371,5 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys((r"\underbrace", r"\overbrace", r"\cancel", r"\bcancel"), _annotated),
     **dict.fromkeys((r"\overset", r"\underset", r"\underline"), _annotated),
     r"\nabla": _gradient,
+    APPLIED: _applied,
 }

@@ -7,88 +7,34 @@ is a list of words: a name (`x`, `beta`, `RSS`), a digit, a sign, a command, or 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 
-from symcheck.documents.sources.tokens import PARAGRAPH, Token, argument, tokenize, written
+from symcheck.documents.sources.tokens import (
+    PARAGRAPH,
+    Token,
+    Unreadable,
+    argument,
+    group_end,
+    tokenize,
+    written,
+)
+from symcheck.language import registry
 
 GREEK = frozenset(
-    [
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "epsilon",
-        "varepsilon",
-        "zeta",
-        "eta",
-        "theta",
-        "vartheta",
-        "iota",
-        "kappa",
-        "lambda",
-        "mu",
-        "nu",
-        "xi",
-        "pi",
-        "varpi",
-        "rho",
-        "varrho",
-        "sigma",
-        "varsigma",
-        "tau",
-        "upsilon",
-        "phi",
-        "varphi",
-        "chi",
-        "psi",
-        "omega",
-        "Gamma",
-        "Delta",
-        "Theta",
-        "Lambda",
-        "Xi",
-        "Pi",
-        "Sigma",
-        "Upsilon",
-        "Phi",
-        "Psi",
-        "Omega",
-        "ell",
-    ]
+    """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi
+    pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda
+    Xi Pi Sigma Upsilon Phi Psi Omega ell""".split()  # noqa: SIM905
 )
-FUNCTIONS = frozenset(
-    [
-        "exp",
-        "log",
-        "ln",
-        "lg",
-        "sin",
-        "cos",
-        "tan",
-        "cot",
-        "sec",
-        "csc",
-        "arctan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "arsinh",
-        "arcosh",
-        "artanh",
-        "erf",
-        "erfc",
-        "sign",
-        "tr",
-        "det",
-        "diag",
-    ]
-)
+# Those of one argument. Any other is applied to a bracket, like a function that the page defines.
+FUNCTIONS = frozenset(name for name, entry in registry.NAMES.items() if entry.arity == 1)
+FUNCTIONS |= {"lg", "tr", "det", "diag"}
+APPLIED = r"\applied"  # before the name of an operator that has no bracket after it
 OPERATORS = frozenset(["max", "min", "argmax", "argmin", "sup", "inf", "lim", "arg", "Var", "Cov"])
 _SYNONYMS = {
     **dict.fromkeys(["Tr", "trace", "Trace"], "tr"),
-    **{"var": "Var", "cov": "Cov", "sgn": "sign", "Diag": "diag", "atan": "arctan"},
-    **{"asinh": "arsinh", "acosh": "arcosh", "atanh": "artanh", "arctanh": "artanh"},
+    **{"var": "Var", "cov": "Cov", "Diag": "diag", "Det": "det"},
     **{"constant": "const", "cst": "const", "Const": "const"},
 }
 # Typed without a backslash, these are still one name and not a product of letters.
@@ -134,6 +80,7 @@ _CONNECTIVES = frozenset(
 _TEXT = {r"\text", r"\textrm", r"\textit", r"\textsf", r"\texttt", r"\mbox", r"\textnormal"}
 _TEXT |= {r"\textbf", r"\textup", r"\textsc", r"\intertext", r"\shortintertext", r"\hbox"}
 _UPRIGHT = {r"\mathrm", r"\operatorname", r"\mathit", r"\mathsf", r"\mathtt", r"\mathop"}
+_UPRIGHT |= {r"\operatornamewithlimits"}
 _SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
 _SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
 _IGNORED = {
@@ -201,13 +148,13 @@ _SAME = {
         \ne \neq ≠
         < \lt
         > \gt
-        := \coloneqq \triangleq \doteq \defeq ≔ ≜ ≝
+        := \eqqcolon \coloneq \coloneqq \triangleq \doteq \defeq ≔ ≜ ≝
         \implies \Rightarrow \Longrightarrow \therefore ⇒ ⟹ ∴
         \iff \Leftrightarrow \Longleftrightarrow ⇔ ⟺
         \to \rightarrow \longrightarrow →
         \gets \leftarrow ←
         \approx \simeq \cong ≈ ≃
-        \dots \ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots \hdots … ⋯ ⋮ ⋱
+        \dots \dotso \ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots \hdots … ⋯ ⋮ ⋱
         \cdot \cdotp \bullet · ⋅ ∙
         \times ×
         / \div ÷ ∕ ⁄
@@ -234,7 +181,7 @@ _SAME = {
         \rangle ⟩ 〉
         | \vert ∣
         \| \Vert \parallel ‖ ∥
-        : \colon
+        : \colon \vcentcolon \ratio
         \land \wedge ∧
         \lor \vee ∨
         \sum ∑
@@ -275,8 +222,12 @@ _PAIRS |= {(r"\not", "="): r"\ne", (r"\not", r"\in"): r"\notin", ("=", "="): "="
 _PAIRS |= {(r"\arg", r"\max"): r"\argmax", (r"\arg", r"\min"): r"\argmin", (".", "."): r"\dots"}
 _PAIRS |= {(r"\dots", "."): r"\dots", ("=", ">"): r"\implies"}
 _PAIRS |= {(r"\lvert", r"\lvert"): r"\lVert", (r"\rvert", r"\rvert"): r"\rVert"}
+_PAIRS |= {(r"\mid", r"\mid"): r"\|", (r"\mid", "|"): r"\|", ("|", r"\mid"): r"\|"}
 _COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303": r"\tilde"}
 _COMBINING |= {"\u20d7": r"\vec"}
+
+
+_BEFORE_OPERANDS = {"=", "+", "-", "/", "{", "(", "[", r"\cdot", r"\le", r"\ge", r"\sqrt"}
 
 
 @dataclass
@@ -312,6 +263,53 @@ def spell(tokens: Sequence[Token]) -> Spelled:
                 spelled.words.append(token._replace(text=text))
                 spelled.origins.append(origins[position])
         position = end
+    return _with_paired_signs(_without_idle_braces(spelled))
+
+
+def _without_idle_braces(spelled: Spelled) -> Spelled:
+    r"""Macros wrap operators in braces, as in {\mathbb{E}}_q and {\min_x}."""
+    texts, idle = [word.text for word in spelled.words], set[int]()
+    for start in (place for place, text in enumerate(texts[:-2]) if text == "{"):
+        inner = texts[start + 1]
+        moment = (
+            inner == r"\mathbb" and "".join(texts[start + 2 : start + 5]).lstrip("{")[:1] in "EV"
+        )
+        operator = inner[1:] in (*FUNCTIONS, *OPERATORS, "E", "sum", "prod", "int", "nabla")
+        if (moment or operator and inner[0] == "\\") and texts[start - 1 : start] not in (
+            ["^"],
+            ["_"],
+        ):
+            with suppress(Unreadable):
+                end = group_end(spelled.words, start + 2) if moment else start + 2
+                while texts[end : end + 1] in (["_"], ["^"]):
+                    end = group_end(spelled.words, end + 1)
+                idle |= {start, end} if texts[end : end + 1] == ["}"] else set()
+    kept = [place for place in range(len(texts)) if place not in idle]
+    words, origins = ([each[place] for place in kept] for each in (spelled.words, spelled.origins))
+    return Spelled(words, origins, spelled.labels)  # type: ignore[arg-type]
+
+
+def _with_paired_signs(spelled: Spelled) -> Spelled:
+    r"""<a, b> is an inner product, and a \lvert that nothing closes is the bar of p(a | b)."""
+    words = spelled.words
+    texts = [word.text for word in words]
+    for start, text in enumerate(texts):
+        if (
+            text == "<"
+            and (not start or texts[start - 1] in _BEFORE_OPERANDS)
+            and ">" in texts[start:]
+        ):
+            end = texts.index(">", start)
+            if "," in texts[start:end] and not {"=", "<", "&", r"\quad"} & {
+                *texts[start + 1 : end]
+            }:
+                words[start] = words[start]._replace(text=r"\langle")
+                words[end] = words[end]._replace(text=r"\rangle")
+    for left, right, plain in (r"\lvert", r"\rvert", "|"), (r"\lVert", r"\rVert", r"\|"):
+        for place, text in enumerate(texts):
+            evaluates = text == r"\rvert" and texts[place + 1 : place + 2] in (["_"], ["^"])
+            if text in (left, right) and not {left, right} <= {*texts} and not evaluates:
+                words[place] = words[place]._replace(text=plain)
     return spelled
 
 
@@ -420,7 +418,11 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
     if text in _TEXT or text in _UPRIGHT:
         inner, end = argument(tokens, after + (following == "*"))
         words = _named(written([t for t in inner if t.text not in _IGNORED - {"$"}]), text in _TEXT)
-        return (words, end) if words is not None else ([], after + (following == "*"))
+        if words is None:
+            return [], after + (following == "*")
+        is_word = len(words) == 1 and is_name(words[0]) and len(words[0]) > 1
+        applied = is_word and text.startswith(r"\operatorname") and _is_operand(tokens, end)
+        return [APPLIED] * applied + words, end
     if text == "{" and following in _SWITCHES:
         inner, end = argument(tokens, start)
         inner = [*tokenize(_SWITCHES[following] + "{"), *inner[1:], *tokenize("}")]
@@ -430,6 +432,11 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
     if text.isalpha():
         return _letters(tokens, start)
     return ["\\" + _SYNONYMS[text[1:]] if text[1:] in _SYNONYMS else text], after
+
+
+def _is_operand(tokens: Sequence[Token], start: int) -> bool:
+    word = next((token.text for token in tokens[start:] if token.text not in _IGNORED), "")
+    return word.isalnum() or word[1:] in GREEK or word in (r"\mathbf", r"\frac", r"\hat", r"\bar")
 
 
 def _environment(edge: str, name: str, tokens: Sequence[Token], end: int) -> tuple[list[str], int]:
@@ -450,6 +457,8 @@ def _named(text: str, prose: bool) -> list[str] | None:
         return [r"\top"]
     if text.lower() not in _CONNECTIVES and re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*", text):
         return [text.replace("-", "")]
+    if prose and re.fullmatch(r"[\s,.;:'`\"]*|[\s-]{2,}", text):  # punctuation, or a rule
+        return list(re.sub(r"[^,.;]", "", text)[:1])
     if not any(character.isalpha() for character in text):
         return None
     if prose or re.fullmatch(r"[\w .]+", text) and "_" not in text:

@@ -164,6 +164,7 @@ def _over_unknown_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     text = variables[0].text
     title = label(below.parts[1]) if below.text == r"\in" else f"range({label(below)})"
     meaning.opaque.add(title)
+    meaning.guesses[f"the sum over {label(below)} is finite and not empty"] = None
     members = sympy.IndexedBase(title, **vocabulary.scalar(text).assumptions0)
     size = sympy.Symbol(f"size({title})", integer=True, positive=True)
     place = sympy.Dummy("k", integer=True)

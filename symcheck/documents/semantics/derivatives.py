@@ -58,6 +58,8 @@ def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         if s != outer[t]
     }
     inner = replace(scope.binding(fresh), varied=scope.varied | varied)
+    symbols = {v.text for v in variables if v.kind == "name"}
+    inner = replace(inner, differentiated=scope.differentiated | symbols)
     by = [meaning.value(variable, inner) for variable in variables]
     if body.kind == "name" and body.text in varied - {*names}:  # dX/dT, on a page that has dT/dX
         inner = replace(inner, varied=inner.varied - {body.text})

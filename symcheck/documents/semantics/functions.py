@@ -10,13 +10,14 @@ import sympy
 from sympy import Basic, S
 from sympy.functions.elementary.piecewise import ExprCondPair
 
+from symcheck.documents.parsing.ellipses import filled_in
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import NOTHING, ONE, ZERO, Tree, label, name, node, stem_of
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import ENTRYWISE
 from symcheck.documents.symbols.naming import DENSITIES
-from symcheck.language import algebra, build, notation, probability
+from symcheck.language import algebra, build, notation, probability, registry
 from symcheck.language.admit import admit
 from symcheck.language.shapes import collapse, same_size, shape_of
 from symcheck.language.tree import fresh_like, raw
@@ -24,21 +25,9 @@ from symcheck.language.tree import fresh_like, raw
 if TYPE_CHECKING:
     from symcheck.documents.semantics.meaning import Meaning, Scope
 
-_FUNCTIONS = {
-    **{
-        word: getattr(sympy, word)
-        for word in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
-    },
-    **{word: getattr(sympy, word) for word in ["erf", "erfc", "erfinv", "sign"]},
-    **{"arctan": sympy.atan, "arsinh": sympy.asinh, "arcosh": sympy.acosh, "artanh": sympy.atanh},
-    **{"max": sympy.Max, "min": sympy.Min, "⌊": sympy.floor, "⌈": sympy.ceiling},
-}
-_RECIPROCALS = {"cot": sympy.tan, "sec": sympy.cos, "csc": sympy.sin}
+_ROUNDING = {"⌊": "floor", "⌈": "ceiling"}
 _CALLS: dict[str, Callable[..., Basic]] = {
     "Gamma()": lambda x: build.apply(sympy.gamma, x),
-    "loggamma()": lambda x: build.apply(sympy.loggamma, x),
-    "Heaviside()": lambda x: build.apply(sympy.Heaviside, x),
-    "erfinv()": lambda x: build.apply(sympy.erfinv, x),
     **dict.fromkeys(("softmax()", "Softmax()"), algebra.softmax),
     "logsumexp()": algebra.logsumexp,
 }
@@ -49,7 +38,7 @@ _EXACT_CALLS: dict[str, Callable[..., Basic]] = {
 
 
 def is_known_call(head: str) -> bool:
-    return head in _CALLS
+    return head in _CALLS or bool(registry.function_named(stem_of(head)))
 
 
 def _function(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
@@ -62,15 +51,13 @@ def _function(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     shape = shape_of(collapse(first))
     if shape and same_size(*shape):  # exp(A) may be the matrix exponential
         return meaning.unknown(tree, scope, shape)
-    if tree.text in _RECIPROCALS:
-        return build.divide(S.One, build.apply(_RECIPROCALS[tree.text], first))
-    if tree.text not in _FUNCTIONS:
-        return meaning.unknown(tree, scope)
-    return build.apply(_FUNCTIONS[tree.text], *arguments)
+    if entry := registry.function_named(_ROUNDING.get(tree.text, tree.text)):
+        return build.apply(entry.kind, *arguments)
+    return meaning.unknown(tree, scope, shape)
 
 
 def _bars(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
-    if tree.text in _FUNCTIONS:
+    if tree.text in _ROUNDING:
         return _function(meaning, tree, scope)
     if tree.parts[0].kind == "name" and " cal" in tree.parts[0].text:
         return meaning.unknown(tree, scope)  # the size of a set
@@ -94,6 +81,9 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     known = _CALLS | (_EXACT_CALLS if vocabulary.exact else {})
     if tree.text in known and not declared:
         return known[tree.text](*(meaning.value(part, scope) for part in tree.parts))
+    entry = registry.function_named(stem) if len(stem) > 1 and not declared else None
+    if entry and entry.arity in (None, len(tree.parts)) and {*tree.text[len(stem) :]} <= {*"(,)"}:
+        return build.apply(entry.kind, *(meaning.value(part, scope) for part in tree.parts))
     if stem in ("I", "I bb", "1 bb", "1 bm") and [p.kind for p in tree.parts] == ["relation"]:
         return _indicator(meaning, tree.parts[0], scope)
     meaning.keys.add(tree.text)
@@ -166,6 +156,8 @@ def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return _indicator(meaning, tree.parts[0], scope)
     if tree.text[0] == "{":
         return meaning.unknown(tree, scope)
+    if tree.text[0] in "([" and tree.parts[1:] and {*tree.text[1:]} - {"]"} in ({","}, {";"}):
+        return _listed(meaning, tree, scope)
     if tree.text != "⟨,":
         raise Unreadable(f"the list or set {label(tree)}")
     left, right = (meaning.value(part, scope) for part in tree.parts)
@@ -176,6 +168,12 @@ def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if shape[1] == 1:
         return notation.Dot(left, right)
     return build.trace(build.times(build.transpose(left), right))
+
+
+def _listed(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    """(a, b, c) is a column, and so is its transpose: authors write either, to save lines."""
+    column = filled_in(node("matrix", *(node("row", part) for part in tree.parts)))
+    return meaning.value(column, scope)
 
 
 def _indicator(meaning: Meaning, condition: Tree, scope: Scope) -> Basic:

@@ -16,18 +16,22 @@ from symcheck.documents.parsing.syntax import (
     free_names,
     key_of,
     label,
+    letter_of,
     name,
+    stem_of,
     walk,
 )
 from symcheck.documents.semantics import binders, conditions, derivatives, functions
 from symcheck.documents.semantics.facts import Fact, Rule, has_domain, head_of, is_model
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.kinds import Fit, keys_in
+from symcheck.documents.symbols.naming import is_word
 from symcheck.documents.symbols.vocabulary import Vocabulary
 from symcheck.errors import ShapeError
 from symcheck.language import build, notation
 from symcheck.language.admit import admit
-from symcheck.language.nodes import PLUS_MINUS, Array, RandomArray
+from symcheck.language.nodes import PLUS_MINUS, Array, RandomArray, Table
 from symcheck.language.shapes import collapse, same_size, shape_of
 from symcheck.language.tree import evaluated, free_symbols, raw
 
@@ -58,6 +62,7 @@ class Scope:
     unfolding: tuple[Rule, ...] = ()
     dummies: frozenset[Basic] = frozenset()  # the variables of the sums and integrals around
     averaging: bool = False
+    differentiated: frozenset[str] = frozenset()  # what is not understood depends on all of these
 
     def binding(self, values: Mapping[str, Basic]) -> Scope:
         return replace(self, values={**self.values, **values}, varied=self.varied.union(values))
@@ -103,6 +108,8 @@ class Meaning:
     def value(self, tree: Tree, scope: Scope) -> Basic:
         if rule := self._rule_for(tree, scope):
             return self._unfolded(rule, tree, scope)
+        if self._needs_a_shape(tree, scope):
+            return self.unknown(tree, scope)
         match tree.kind:
             case "number":
                 return (
@@ -135,6 +142,8 @@ class Meaning:
                 return build.divide(top, bottom)
             case "power":
                 return self._power(tree, scope)
+            case "transpose" if tree.parts[0].kind == "group":
+                return self.value(tree.parts[0], scope)  # a list is a column either way
             case "transpose":
                 base = self.value(tree.parts[0], scope)
                 if tree.text == "T" and not shape_of(base) and "T" in self.vocabulary.keys:
@@ -146,6 +155,34 @@ class Meaning:
             if read := module.READERS.get(tree.kind):
                 return read(self, tree, scope)
         raise Unreadable(_UNREAD.get(tree.kind, f"the notation {label(tree)}"))
+
+    def _needs_a_shape(self, tree: Tree, scope: Scope) -> bool:
+        """Whether its value depends on the shape of something that is not understood."""
+        if tree.kind == "product":
+            unknown = sum(self._has_no_shape(part, scope) for part in tree.parts)
+            return unknown > 1 or bool(unknown) and any(map(self._holds_an_array, tree.parts))
+        unary = tree.kind in ("transpose", "bars") or tree.kind == "function" and tree.text != "log"
+        return unary and self._has_no_shape(tree.parts[0], scope)
+
+    def _has_no_shape(self, tree: Tree, scope: Scope) -> bool:
+        """As A ⊞ B or foo(A), of matrices: it may be a matrix, and commutes with nothing."""
+        if tree.kind in ("sum", "product", "power", "fraction", "transpose"):
+            parts = tree.parts if tree.kind in ("sum", "product") else tree.parts[:1]
+            return any(self._has_no_shape(part, scope) for part in parts)
+        if tree.kind != "call" or not is_word(letter_of(tree.text)):
+            return False
+        vocabulary = self.vocabulary
+        if vocabulary.kind(tree.text) != Kind.SCALAR or vocabulary.said(stem_of(tree.text)).stated:
+            return False
+        keys = (key for part in tree.parts for key in keys_in(part))
+        if all(vocabulary.kind(key) != Kind.MATRIX for key in keys) or self._rule_for(tree, scope):
+            return False
+        probe = Meaning(self.reading)
+        probe.value(tree, scope)
+        return label(tree) in probe.opaque
+
+    def _holds_an_array(self, tree: Tree) -> bool:
+        return Fit(self.vocabulary.kinds).kind(tree) != Kind.SCALAR
 
     def _rule_for(self, tree: Tree, scope: Scope) -> Rule | None:
         if tree.kind == "number" or tree.kind == "name" and tree.text in scope.varied:
@@ -288,7 +325,10 @@ class Meaning:
             values = [
                 _resized(value, shape[0]) if free else value for value, free in zip(values, loose)
             ]
-            return [sympy.ZeroMatrix(*shape) if value is S.Zero else value for value in values]
+            values = [sympy.ZeroMatrix(*shape) if value is S.Zero else value for value in values]
+            rows = [s for s in map(shape_of, values) if s and s[0] == 1]
+            listed = (tree.kind == "group" and tree.text[0] != "⟨" and rows for tree in trees)
+            return [build.transpose(v) if turns else v for v, turns in zip(values, listed)]
         return values
 
     def _sum(self, tree: Tree, scope: Scope) -> Basic:
@@ -353,7 +393,7 @@ class Meaning:
         """A quantity that we cannot look into, as a function of whatever varies in it."""
         text = label(tree)
         self.opaque.add(text)
-        names = sorted(free_names(tree))
+        names = sorted(free_names(tree) | scope.differentiated)
         inputs = [self.value(name(each), scope) for each in names if each in scope.varied]
         if scope.averaging:
             drawn = [each for each in names if each in self.vocabulary.random - scope.varied]
@@ -361,8 +401,10 @@ class Meaning:
         if not shape or shape == (1, 1):
             function = sympy.Function(text, real=True)
             return build.apply(function, *inputs) if inputs else sympy.Symbol(text, real=True)
-        if scope.varied.intersection(names):
-            raise Unreadable(f"{text}, an unknown matrix that varies")
+        if scope.varied.intersection(names) or scope.differentiated:
+            i, j = sympy.Dummy("i", integer=True), sympy.Dummy("j", integer=True)
+            entry = build.apply(sympy.Function(text, real=True), i, j, *inputs)
+            return Table(entry, i, j, *shape)
         return (RandomArray if inputs else Array)(text, *shape)
 
 

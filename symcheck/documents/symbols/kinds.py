@@ -69,6 +69,8 @@ class Fit:
                 return self.kind(tree.parts[0])
             case "power":
                 return self._power(*tree.parts)
+            case "transpose" if tree.parts[0].kind == "group":
+                return self.kind(tree.parts[0])
             case "transpose":
                 inner_kind = self.kind(tree.parts[0])
                 self.cost += 4 * (inner_kind == SCALAR)
@@ -94,6 +96,10 @@ class Fit:
                 return self._grid(tree)
             case "group" if tree.text == "⟨,":
                 self.cost += self.alike(tree.parts) == SCALAR
+            case "group" if tree.text[0] in "([" and tree.parts[1:]:
+                for part in tree.parts:
+                    self.kind(part)
+                return VECTOR
             case "entry":
                 whole = self.kind(tree.parts[0])
                 self.cost += _MISFIT * (whole == SCALAR) * (tree.parts[1].text not in "+-")

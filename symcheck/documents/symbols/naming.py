@@ -169,8 +169,6 @@ class Naming:
                 return self._applied(*tree.parts)
             case "moment":
                 return self._moment(tree.text, *tree.parts)
-            case "function" if tree.text == "ln":
-                tree = tree._replace(text="log")
             case "product":
                 return filled_in(self._product(tree))
             case "power" | "transpose" | "factorial" if self._splits(tree.parts[0]):
@@ -292,12 +290,12 @@ class Naming:
         if group.text == "[" and self.values[text] or text in inside:
             return False
         if _plainly_call(group, alone=True):
-            usual = letter in _USUAL_FUNCTIONS or text in self.defined or _is_word(letter)
+            usual = letter in _USUAL_FUNCTIONS or text in self.defined or is_word(letter)
             return usual or text not in self._nearby and group.parts[0].kind != "number"
         if head.kind == "prime" or text in self.defined | self.functions:
             return text not in self._nearby
         scripted = head.kind == "sub" and letter not in ("f", "F", "M", "Gamma", "psi", "p")
-        usual = letter in _USUAL_FUNCTIONS and not scripted or _is_word(letter)
+        usual = letter in _USUAL_FUNCTIONS and not scripted or is_word(letter)
         return (usual or "cal" in marks_of(text)) and not self.values[text]
 
     def _applied(self, head: Tree, group: Tree) -> Tree:
@@ -360,7 +358,7 @@ def _is_square(tree: Tree) -> bool:
     return tree.kind == "power" and tree.parts[0].kind == "name" and tree.parts[1].text == "2"
 
 
-def _is_word(letter: str) -> bool:
+def is_word(letter: str) -> bool:
     return len(letter) > 1 and letter not in GREEK
 
 

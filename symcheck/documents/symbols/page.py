@@ -119,7 +119,7 @@ class Page:
             if place not in self.clauses and is_denied(self.blocks[place]):
                 continue
             passing = declaration.flags & _RESTRICTING if supposed else frozenset()
-            passing = passing if not declaration.source else frozenset()
+            passing &= {"independent"} if declaration.source else passing
             if not subjects_in(declaration.subject):
                 self.stated[place].append(declaration)
                 continue
@@ -181,7 +181,8 @@ class Page:
         yield self._vocabulary_at(block, local=False)
         if not self.exact:
             yield from [self._vocabulary_at(block, local=True)] if block.section else []
-            yield self._vocabulary_of(block)
+            yield self._vocabulary_of(block, sized=True)
+            yield self._vocabulary_of(block, sized=False)
 
     def _vocabulary_at(self, block: Block, local: bool) -> Vocabulary:
         place, traits = self.places[id(block)], self.traits_at(block, local)
@@ -200,11 +201,16 @@ class Page:
             self._vocabularies[key] = self._vocabulary(chains, traits)
         return self._vocabularies[key]
 
-    def _vocabulary_of(self, block: Block) -> Vocabulary:
+    def _vocabulary_of(self, block: Block, sized: bool) -> Vocabulary:
         """For a formula that uses the page's letters in another sense."""
         quoted = any(s.arrow or r"\sim" in s.relations for s in block.statements)
         stated = self.traits_at(block, local=True).items()
-        traits = {key: said for key, said in stated if said.sizes and not quoted}
+        # Letters that stand for sizes are reused most freely, so those go first.
+        traits = {
+            key: said if sized else replace(said, sizes=())
+            for key, said in stated
+            if said.sizes and not quoted
+        }
         return self._vocabulary(self._chains[self.places[id(block)]], traits)
 
     def _vocabulary(

@@ -5,12 +5,15 @@ from functools import reduce
 
 from sympy import Dummy, Expr, S, expand
 
+from symcheck.documents.parsing.ellipses import filled_in
 from symcheck.documents.parsing.syntax import (
+    DOTS,
     NOTHING,
     ONE,
     Tree,
     binding,
     key_of,
+    node,
     stem_of,
     unmarked,
 )
@@ -138,6 +141,12 @@ class Sizes:
                 return first[0], first[0]
             case "power" | "function":
                 return _outcome(tree, first)
+            case "group" if tree.text[0] in "([" and inner[1:]:
+                listed = filled_in(node("matrix", *(node("row", part) for part in tree.parts)))
+                has_gap = any(DOTS in row.parts for row in listed.parts)
+                return _UNIT if has_gap else self._shape(listed, ranges)
+            case "transpose" if tree.parts[0].kind == "group":
+                return first
             case "transpose":
                 return first[1], first[0]
             case "moment" if tree.text != "E":

@@ -19,7 +19,7 @@ from symcheck.documents.verdicts.outcomes import Outcome, comment, guesses_of, o
 from symcheck.documents.verdicts.proving import Found, Search
 from symcheck.documents.verdicts.refuting import Finding, Refutation
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
-from symcheck.errors import ShapeError
+from symcheck.errors import ShapeError, Unsupported
 from symcheck.evaluator import Undecided, Undefined, evaluate
 from symcheck.report import Premise, StepResult, Verdict
 
@@ -79,7 +79,7 @@ class Checker:
                     self.fault = self.fault or fault
             self.is_rescoped = first is not None
             first = first or self.setting
-            if self.written or not isinstance(self.fault, ShapeError):
+            if self.written or isinstance(self.fault, Unsupported):
                 break
         self._widest = first or self.setting
         if claim := self.written and self.written.claim:
@@ -139,6 +139,8 @@ class Checker:
         misfits = isinstance(self.fault, ShapeError) and (not self.written or self.is_rescoped)
         if misfits and (misshapen := self._misshapen(question)):
             return misshapen
+        if isinstance(self.fault, Unsupported) and not self.written:
+            return self._unknown(None, Doubt(f"symcheck cannot yet reason about {self.fault}"))
         if not self.written:
             return self._unread(self._why_unread())
         if self.is_rescoped:

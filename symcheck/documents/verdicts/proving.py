@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice
 
-from symcheck.checking.step import judge
+from sympy import Expr
+
+from symcheck.checking.step import is_provable, judge
 from symcheck.claim import Claim
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing.syntax import walk
@@ -17,6 +19,7 @@ from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import differs
 from symcheck.language import tree
+from symcheck.language.nodes import Extremum
 from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.step_limits import guard
 
@@ -48,7 +51,7 @@ class Search:
         self.failing: list[Posed] = []  # those that they reject
         self._tried: set[Claim] = set()
         self._results: dict[Choice, Found | None] = {}
-        self._proofs = self._weight = 0
+        self._proofs, self._weight = 0.0, 0
 
     def run(self) -> Found | None:
         """A proof if there is one, or else a conditional one."""
@@ -107,7 +110,11 @@ class Search:
     def _judged(self, posed: Posed, budget: int) -> Found | None:
         try:
             with guard():
-                if fails(posed.claim):
+                if _is_costly_to_sample(posed):
+                    self._proofs += 0.5
+                    if not is_provable(posed.claim, budget // 2):
+                        return None
+                elif fails(posed.claim):
                     self.failing.append(posed)
                     return None
                 self._proofs += 1
@@ -126,6 +133,13 @@ class Search:
         elif result.verdict == Verdict.REFUTED:
             self.failing.append(posed)
         return None
+
+
+def _is_costly_to_sample(posed: Posed) -> bool:
+    """Points that meet an equation, or attain an extremum, take a numerical search."""
+    claim = posed.claim
+    has_extremum = claim.before.has(Extremum) or claim.after.has(Extremum)
+    return bool(posed.choice.assumed) or not isinstance(claim.before, Expr) or has_extremum
 
 
 @lru_cache(maxsize=1 << 10)

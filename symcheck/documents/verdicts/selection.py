@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from symcheck.claim import Relation
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing.syntax import Tree, binding, label, name, rewritten, walk
-from symcheck.documents.semantics.facts import Fact, Rule, has_domain, head_of, is_atom
+from symcheck.documents.semantics.facts import ATOMS, Fact, Rule, has_domain, head_of, is_atom
 from symcheck.documents.semantics.functions import is_known_call
 from symcheck.documents.symbols.randomness import has_moments
 from symcheck.documents.verdicts.setting import Setting
@@ -201,6 +201,7 @@ class Selector:
             unused = all(rule.fact is not fact for rule in rules) and not fact.assumed
             is_bound = fact.statement.text in _ORDERS and not (fact.claimed or fact.guards)
             is_own = fact.claimed and fact.chain is self.setting.chain
-            if fact.statement.text in signs and unused and not is_bound and not is_own:
+            is_rewrite = fact.defines and fact.defines.pattern.kind in ATOMS
+            if fact.statement.text in signs and unused and not (is_bound or is_own or is_rewrite):
                 own = self.unfolded(fact.statement, rules).symbols
                 yield from [fact] * bool(own and own <= symbols)

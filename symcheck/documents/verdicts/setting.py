@@ -35,7 +35,7 @@ from symcheck.documents.symbols.randomness import has_moments
 from symcheck.documents.symbols.vocabulary import Vocabulary, shown
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
-from symcheck.language.shapes import require_scalar
+from symcheck.language.shapes import require_scalar, shape_of
 from symcheck.language.tree import free_symbols, rename
 
 FAULTS = (Unreadable, InputError, Unsupported)
@@ -236,6 +236,8 @@ class Setting:
                 raise Unreadable("a statement where a value should be")
             before, after = build.fit(before, after, "compare")
             if question.relation in COMPARISONS and question.relation != Relation.EQ:
+                if shape_of(before) and not self.page.exact:
+                    raise Unsupported("an order between vectors or matrices")
                 require_scalar(before, "each side of an inequality")
         else:
             before, after = map(meaning.line, question.sides)
