@@ -221,7 +221,6 @@ _PAIRS = {(":", "="): ":=", ("=", ":"): ":=", ("<", "="): r"\le", (">", "="): r"
 _PAIRS |= {(r"\not", "="): r"\ne", (r"\not", r"\in"): r"\notin", ("=", "="): "="}
 _PAIRS |= {(r"\arg", r"\max"): r"\argmax", (r"\arg", r"\min"): r"\argmin", (".", "."): r"\dots"}
 _PAIRS |= {(r"\dots", "."): r"\dots", ("=", ">"): r"\implies"}
-_PAIRS |= {(r"\lvert", r"\lvert"): r"\lVert", (r"\rvert", r"\rvert"): r"\rVert"}
 _PAIRS |= {(r"\mid", r"\mid"): r"\|", (r"\mid", "|"): r"\|", ("|", r"\mid"): r"\|"}
 _COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303": r"\tilde"}
 _COMBINING |= {"\u20d7": r"\vec"}
@@ -235,6 +234,10 @@ class Spelled:
     words: list[Token] = field(default_factory=list)
     origins: list[int] = field(default_factory=list)  # where each word begins among the tokens
     labels: list[str] = field(default_factory=list)
+
+    def without(self, places: set[int]) -> "Spelled":
+        kept = [place for place in range(len(self.words)) if place not in places]
+        return Spelled([self.words[k] for k in kept], [self.origins[k] for k in kept], self.labels)
 
 
 def is_name(word: str) -> bool:
@@ -263,7 +266,7 @@ def spell(tokens: Sequence[Token]) -> Spelled:
                 spelled.words.append(token._replace(text=text))
                 spelled.origins.append(origins[position])
         position = end
-    return _with_paired_signs(_without_idle_braces(spelled))
+    return _with_paired_signs(_with_double_bars(_without_idle_braces(spelled)))
 
 
 def _without_idle_braces(spelled: Spelled) -> Spelled:
@@ -284,9 +287,22 @@ def _without_idle_braces(spelled: Spelled) -> Spelled:
                 while texts[end : end + 1] in (["_"], ["^"]):
                     end = group_end(spelled.words, end + 1)
                 idle |= {start, end} if texts[end : end + 1] == ["}"] else set()
-    kept = [place for place in range(len(texts)) if place not in idle]
-    words, origins = ([each[place] for place in kept] for each in (spelled.words, spelled.origins))
-    return Spelled(words, origins, spelled.labels)  # type: ignore[arg-type]
+    return spelled.without(idle)
+
+
+def _with_double_bars(spelled: Spelled) -> Spelled:
+    r"""\left|\left| x \right|\right| is a norm, but \left|\left| x \right| - 1\right| is none."""
+    words, opened, pairs, inner = spelled.words, list[int](), dict[int, int](), set[int]()
+    for place, word in enumerate(words):
+        if word.text == r"\lvert":
+            opened.append(place)
+        elif word.text == r"\rvert" and opened:
+            pairs[start := opened.pop()] = place
+            if pairs.get(start + 1) == place - 1 and words[start + 1].text == r"\lvert":
+                words[start] = words[start]._replace(text=r"\lVert")
+                words[place] = word._replace(text=r"\rVert")
+                inner |= {start + 1, place - 1}
+    return spelled.without(inner)
 
 
 def _with_paired_signs(spelled: Spelled) -> Spelled:

@@ -192,11 +192,13 @@ class Checker:
         if not question.is_about_values or shapes.may_be_entrywise(setting, question):
             return None
         blank = replace(self.blank, before=None, after=None)
-        if not self.written and shapes.are_declared(setting, question):
+        slip = shapes.missing_transpose(setting, question)
+        blank = replace(blank, notes=(f"likely slip: {slip}",) * bool(slip))
+        if (slip or not self.written) and shapes.are_declared(setting, question):
             return Outcome(gate.misshapen(blank, fault))
-        if slip := shapes.missing_transpose(setting, question):
+        if slip:
             doubt = Doubt(f"its shapes do not fit: {fault.cause}", Weight.REAL)
-            return Outcome(self._suspect(replace(blank, notes=(f"likely slip: {slip}",)), doubt))
+            return Outcome(self._suspect(blank, doubt))
         return None
 
     def _opposite_extrema(self, negated: Question, search: Search) -> Outcome:
