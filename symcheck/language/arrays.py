@@ -44,6 +44,16 @@ class Vec(Notation):
         return Table(build.element(self.args[0], i, j), _ROW, _COLUMN, rows * columns, ONE)
 
 
+class RowSoftmax(Notation):
+    """RowSoftmax(M): the softmax of each row."""
+
+    def unfolded(self) -> Expr:
+        matrix, k = self.args[0], Dummy("k", integer=True)
+        top, each = (build.apply(sympy.exp, build.element(matrix, _ROW, j)) for j in (_COLUMN, k))
+        total = build.summation(each, k, S.Zero, matrix.shape[1] - 1)
+        return Table(build.divide(top, total), _ROW, _COLUMN, *matrix.shape)
+
+
 class Indicator(Notation):
     """Indicator(statement): 1 where it holds, and else 0."""
 
@@ -107,8 +117,8 @@ def member(base: IndexedBase, subscripts: tuple[Expr, ...], rows: Expr, columns:
     )
 
 
-def member_of(base: IndexedBase, subscripts: tuple[Expr, ...], table: Table) -> Expr:
-    return with_shape(Member(table, base, Tuple(*subscripts)), table.shape)
+def member_of(base: IndexedBase, subscripts: tuple[Expr, ...], value: Expr) -> Expr:
+    return with_shape(Member(value, base, Tuple(*subscripts)), shape_of(value))
 
 
 def kronecker(a: Expr, b: Expr) -> Expr:
@@ -121,6 +131,10 @@ def kronecker(a: Expr, b: Expr) -> Expr:
 def vec(matrix: Expr) -> Expr:
     shape = shape_of(matrix := collapse(matrix))
     return with_shape(Vec(matrix), (shape[0] * shape[1], ONE)) if shape else matrix
+
+
+def softmax_of_rows(matrix: Expr) -> Expr:
+    return with_shape(RowSoftmax(matrix), matrix.shape)
 
 
 def largest(column: Expr) -> Expr:

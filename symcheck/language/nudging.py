@@ -32,6 +32,10 @@ class Frozen(Transparent):
     """Frozen(value): that value, which a derivative takes for a constant."""
 
 
+class Differential(Transparent):
+    """Differential(meaning, body): it prints as d(body)."""
+
+
 def new_step(shape: Shape = ()) -> Expr:
     """An ε of this shape."""
     return fresh_like(MatrixSymbol("E", *shape)) if shape else Dummy("epsilon", real=True)
@@ -115,3 +119,7 @@ def past_frozen(body: Expr, variable: Expr) -> Expr:
 def frozen(value: Expr) -> Expr:
     value = collapse(value)
     return with_shape(Frozen(value), shape_of(value))
+
+
+def differential(slope: Expr, body: Expr) -> Expr:
+    return with_shape(Differential(collapse(slope), collapse(body)), shape_of(slope))

@@ -63,7 +63,9 @@ RULES: dict[type, Rule] = {
     arrays.Member: _member,
     arrays.Kronecker: _kronecker,
     arrays.Vec: lambda layout, node: layout.call(operator("vec"), node.args),
+    arrays.RowSoftmax: lambda layout, node: layout.call(operator("softmax"), node.args),
     nudging.Frozen: lambda layout, node: layout.call(operator("sg"), node.args),
+    nudging.Differential: lambda layout, node: layout.call(operator("d"), node.args[1:]),
     nodes.Largest: _largest,
     **dict.fromkeys(
         (arrays.Indicator, arrays.Belongs),

@@ -120,7 +120,8 @@ class Names:
 
     def _name_rows(self, matrix: Basic) -> None:
         name = as_text(self.of(matrix).box)
-        if len(name) == 1 and name.isupper() and not self.is_taken(name.lower()):
+        small = as_text(spell(name.lower()).box)  # also the μ of a matrix called Mu
+        if len(small) == 1 and name[0].isupper() and not self.is_taken(small):
             self.rows[matrix] = self._claim(("rows", matrix), name.lower(), True)
 
 

@@ -13,7 +13,7 @@ from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.prose import is_supposed
 from symcheck.report import Premise
 
-_SLOPES = ("derivative", "primed")
+_SLOPES = ("derivative", "primed", "differential")
 _COMPUTED = (*_SLOPES, "integral", "big", "at")
 _CUES = (cues.CONSEQUENCE, cues.DEFINING, cues.ASSUMING, cues.CITING, cues.EQUATING)
 _PREMISES = {cues.DEFINING: Premise.DEFINITION, cues.ASSUMING: Premise.ASSUMPTION}
@@ -80,6 +80,8 @@ class Roles:
             return Premise.ASSUMPTION if told else None
         if not self._was_related(subject.parts[0] if subject.kind == "power" else subject):
             return Premise.DEFINITION
+        if self._closes_a_recurrence(subject) and not continues:
+            return Premise.DEFINITION
         return (
             None if cue is cues.CONSEQUENCE or not self._brings_news(value) else Premise.DEFINITION
         )
@@ -114,6 +116,28 @@ class Roles:
             not fact.condition and fact.section == self._block.section
             for text in {symbol.text, unmarked(symbol.text)}
             for fact in self._known.mentioning(text, self._known.tick())[:8]
+        )
+
+    def _closes_a_recurrence(self, subject: Tree) -> bool:
+        """As hₜ = …, where so far only definitions have used hₜ₋₁."""
+        facts = self._known.mentioning(subject.text, self._known.tick())[:8]
+        related = [fact for fact in facts if not fact.condition]
+        return (
+            subject.kind == "element"
+            and all(
+                fact.defines
+                and fact.defines.pattern.text != subject.text
+                and not fact.claimed
+                and subject not in walk(fact.statement)
+                for fact in related
+            )
+            and any(
+                own.parts and own.kind == "sum"
+                for fact in related
+                for part in walk(fact.statement)
+                if part.text == subject.text
+                for own in (*part.parts, *subject.parts)
+            )
         )
 
     def _brings_news(self, value: Tree) -> bool:

@@ -230,11 +230,8 @@ class Grammar(Cursor):
                 return Tree("sub", "^", (base, name(mark.lstrip("\\"))))
         self.position = start
         exponent = self.script()
-        if exponent.kind == "transpose" and _is_superscript_label(base, exponent.parts[0]):
-            return exponent._replace(parts=(Tree("sub", "^", (base, exponent.parts[0])),))
-        turned = exponent.kind == "product" and exponent.parts[1:] == (name("T"),)  # W^{[l]T}
-        if turned and _is_superscript_label(base, exponent.parts[0]):
-            return Tree("transpose", "T", (Tree("sub", "^", (base, exponent.parts[0])),))
+        if (turned := _without_transpose(exponent)) and _is_superscript_label(base, turned):
+            return Tree("transpose", r"\top", (Tree("sub", "^", (base, turned)),))
         if _is_superscript_label(base, exponent) or self._labels_a_function(base, exponent):
             return Tree("sub", "^", (base, exponent))
         return node("power", base, exponent)
@@ -346,6 +343,13 @@ def _subscripted(base: Tree, subscript: Tree) -> Tree:
     return node("sub", base, subscript)
 
 
+def _without_transpose(exponent: Tree) -> Tree | None:
+    """The (l) of W^{(l)T} or W^{(l)^T}."""
+    if exponent.kind == "transpose" or exponent.parts[1:] == (name("T"),) and exponent.text == "  ":
+        return exponent.parts[0]
+    return None
+
+
 def _is_superscript_label(base: Tree, exponent: Tree) -> bool:
     """x^{(i)} and w^{\\text{new}}, but not e^{(x)} or x^{(a+b)}."""
     if not operators.may_be_applied(base) or base == name("e"):
@@ -358,10 +362,10 @@ def _is_superscript_label(base: Tree, exponent: Tree) -> bool:
         return True  # a vector has no powers, so 𝐱ᵗ is an iterate
     if exponent.kind == "name":
         return len(exponent.text) > 1 and exponent.text.isalpha() and exponent.text not in GREEK
-    if exponent.kind != "group" or exponent.text not in ("(", "[", "(,"):
+    if exponent.kind != "group" or exponent.text not in ("(", "[", "(,", "⟨"):
         return False
     first, *rest = exponent.parts[0].parts if exponent.parts[0].kind == "sum" else exponent.parts
-    stepped = first.text in tuple("ijkltm") + ("ell", "tau") and rest == [ONE]
+    stepped = first.text in (*"ijkltmL", "ell", "tau") and rest in ([ONE], [TWO])
     return first.kind in ("name", "number") and (not rest or stepped or "," in exponent.text)
 
 

@@ -6,11 +6,13 @@ Each rule is given the grammar and the word that it has just taken.
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from symcheck.documents.parsing.cursor import SIGNS, TIMES
 from symcheck.documents.parsing.spelling import APPLIED, FUNCTIONS, is_name
 from symcheck.documents.parsing.syntax import (
+    DIFFERENTIAL,
     DOTS,
     MINUS_ONE,
     NOTHING,
@@ -58,13 +60,15 @@ def rule_at(grammar: Grammar) -> Rule | None:
         return _leibniz if peek(3) in _DIFFERENTIALS and peek(4) != "}" else None
     if word == "d" and is_name(peek(1)) and (peek(2), peek(3)) == ("/", "d"):
         return _slashed_derivative
+    if word == r"\d" and ("/", word) not in pairwise(grammar.next_term()):
+        return _prefix
     if word.startswith(r"\begin:"):
         return _grid
     return _RULES.get(word)
 
 
 def begins_operator(grammar: Grammar) -> bool:
-    return rule_at(grammar) not in (None, _grid, _annotated)
+    return rule_at(grammar) not in (None, _grid, _annotated, _prefix)
 
 
 def bracketed(grammar: Grammar, bracket: str, closers: tuple[str, ...]) -> Tree:
@@ -263,6 +267,10 @@ def _slashed_derivative(grammar: Grammar, word: str) -> Tree:
     body = None if grammar.peek() == "/" else product([grammar.factor(), *grammar.run()])
     grammar.expect("/")
     return _derivative(grammar, body, [_differential(grammar)], order)
+
+
+def _prefix(grammar: Grammar, word: str) -> Tree:
+    return DIFFERENTIAL
 
 
 def _gradient(grammar: Grammar, word: str) -> Tree:

@@ -19,6 +19,7 @@ bars        `|`, `‖`, `⌊`, `⌈`  the content, and any subscript
 big         `sum`, `max`, …     body, what is below, what is above
 integral                        body, variable, below, above
 derivative                      body, then the variables
+differential                    what it is of
 at                              body, below, above
 operation   `otimes`, `cap`, …  two; until `naming` makes it a call
 relation    `=`, `\\le`, …       two
@@ -32,9 +33,11 @@ cases                           rows of a value and its condition
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 
 class Tree(NamedTuple):
@@ -45,6 +48,7 @@ class Tree(NamedTuple):
 
 NOTHING = Tree("nothing")
 DOTS = Tree("dots")
+DIFFERENTIAL = Tree("name", "d mathrm")  # an upright d, until the page shows what it prefixes
 INFINITY = Tree("infinity")
 ZERO, ONE, TWO = (Tree("number", digit) for digit in "012")
 MINUS_ONE = Tree("sum", "-", (ONE,))
@@ -63,6 +67,16 @@ def product(factors: list[Tree], signs: str = "") -> Tree:
     if len(factors) == 1:
         return factors[0]
     return Tree("product", " " + (signs or " " * len(factors))[1:], tuple(factors))
+
+
+def hadamard_factors(tree: Tree, values: Sequence[T]) -> list[list[tuple[str, T, Tree]]]:
+    """The runs of a product between its ⊙ signs: each factor with its sign and its value."""
+    runs: list[list[tuple[str, T, Tree]]] = []
+    for sign, value, part in zip(tree.text, values, tree.parts):
+        if sign == "⊙" or not runs:
+            runs.append([])
+        runs[-1].append((sign.replace("⊙", " "), value, part))
+    return runs
 
 
 def walk(tree: Tree) -> Iterator[Tree]:
@@ -120,6 +134,22 @@ def unmarked(text: str) -> str:
     return re.sub(r" (?:hat|tilde|check)|\^(?:\*|new|old|opt|ML|MAP|MLE|OLS|ridge|true)", "", text)
 
 
+def shift_of(subscript: Tree) -> tuple[str, int] | None:
+    """t − 1 as ("t", −1), and 2 as ("", 2). None if it is no letter plus a whole number."""
+    if subscript.kind == "number":
+        return ("", int(subscript.text)) if subscript.text.isdecimal() else None
+    if subscript.kind != "sum":
+        return (subscript.text, 0) if subscript.kind == "name" else None
+    letters, offset = [], 0
+    for sign, term in zip(subscript.text, subscript.parts):
+        shift = shift_of(term)
+        if not shift or sign not in "+-" or sign == "-" and shift[0]:
+            return None
+        letters += [shift[0]] * bool(shift[0])
+        offset += shift[1] if sign == "+" else -shift[1]
+    return None if letters[1:] else ("".join(letters), offset)
+
+
 def binding(tree: Tree) -> list[Tree]:
     """The variables that a sum, extremum, limit or integral binds."""
     if tree.kind == "integral":
@@ -127,7 +157,8 @@ def binding(tree: Tree) -> list[Tree]:
     if tree.kind == "table":
         return [tree.parts[1]] if tree.text else list(tree.parts[1::2])
     found = []
-    for item in items(tree.parts[1]) if tree.kind == "big" else ():
+    below = tree.parts[1] if tree.kind == "big" else NOTHING
+    for item in items(below)[: 1 if below.text[:2] == " :" else None]:  # the rest are conditions
         while item.kind == "relation":
             left, right = item.parts
             item = right if left.kind == "number" else left
@@ -204,6 +235,8 @@ def label(tree: Tree) -> str:
             )
         case "row":
             return ", ".join(inner)
+        case "differential":
+            return f"d({inner[0]})"
         case "derivative":
             return f"d{tight[0]}/" + " ".join(f"d{variable}" for variable in tight[1:])
     return f"{tree.text or tree.kind}({','.join(inner)})" if inner else tree.text or tree.kind

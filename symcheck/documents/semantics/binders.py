@@ -23,9 +23,10 @@ from symcheck.documents.parsing.syntax import (
     name,
     walk,
 )
+from symcheck.documents.semantics import sequences, sets
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
-from symcheck.language import build, nodes
+from symcheck.language import arrays, build, nodes
 from symcheck.language.shapes import collapse, require_scalar, shape_of, with_shape
 from symcheck.language.tree import evaluated, free_symbols, fresh_like
 
@@ -87,6 +88,7 @@ def _unknown_like(meaning: Meaning, tree: Tree, model: Tree, scope: Scope) -> Ba
 
 def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     body, below, above = tree.parts
+    below, conditions = sets.conditions_under(meaning, below) or (below, [])
     vocabulary, listed = meaning.vocabulary, items(below)
     if not listed:
         free = sorted((free_names(body) & vocabulary.indices) - scope.varied)
@@ -97,7 +99,20 @@ def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         listed = listed[0].parts
     if len(listed) > 1:
         first, start = listed[0], listed[-1]
-        if first.kind != "name" or start.kind == "relation" and start.text != "=":
+        is_member = start.text == r"\in" and sets.is_set(meaning, start.parts[1])
+        if first.kind == "relation" and not conditions and tree.parts[1].text[:2] != " :":
+            inner = tree._replace(
+                parts=(
+                    body,
+                    Tree("group", below.text[:-1], listed[1:]) if listed[2:] else listed[1],
+                    above,
+                )
+            )
+            if first.parts[0] != (start.parts or (start,))[0] and sets.conditions_under(
+                meaning, first
+            ):
+                return _ranged(meaning, tree._replace(parts=(inner, first, above)), scope)
+        if first.kind != "name" or start.kind == "relation" and start.text != "=" and not is_member:
             return _over_unknown_set(meaning, tree, scope)
         first = start._replace(parts=(first, start.parts[1])) if start.kind == "relation" else first
         rest = Tree("group", " " + "," * (len(listed) - 2), listed[1:]) if listed[2:] else listed[1]
@@ -109,15 +124,24 @@ def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return _over_set(meaning, tree, scope)
     if below.text == "=" and above != NOTHING:
         lower, upper = (meaning.number(end, scope) for end in (below.parts[1], above))
+    elif any(own.text in (r"\in", r"\notin") and own.parts[0] == index for own in conditions[:1]):
+        lower, upper = sets.universe(meaning)
+    elif (
+        len(conditions) == 1
+        and (last := _last_below(meaning, conditions[0], index, scope)) is not None
+    ):
+        lower, upper, conditions = S(vocabulary.first), last, []
+        meaning.guesses[f"{index.text} starts at {lower}"] = None
     elif below.text == "=" and below.parts[1].text != "1" or index.text not in vocabulary.indices:
         return _over_unknown_set(meaning, tree, scope)
     elif above != NOTHING:
         lower, upper = S.One, meaning.number(above, scope)
-    elif not any(index.text in free_names(p) for p in walk(body) if p.kind == "element"):
+    elif not any(index.text in free_names(p) for p in walk(tree) if p.kind == "element"):
         return _over_unknown_set(meaning, tree, scope)
     else:
         lower = S(vocabulary.first)
         upper = vocabulary.named(vocabulary.sizes.reach(index.text)) - 1 + lower
+        lower, upper = sequences.range_in(meaning, index.text, body, scope) or (lower, upper)
         meaning.guesses[f"{index.text} runs from {lower} to {upper}"] = None
     symbol = bound_symbol(
         meaning, index.text, scope, sympy.Symbol(latex_of(index.text), integer=True)
@@ -129,8 +153,25 @@ def _ranged(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         left_out = meaning.number(below.parts[1], scope) - shift
         kept = build.minus(S.One, sympy.KroneckerDelta(symbol, evaluated(left_out)))
         term = build.times(kept, term) if tree.text == "sum" else build.power(term, kept)
+    if conditions:
+        weight = reduce(
+            build.times, (sets.weight_of(meaning, own, inner_scope) for own in conditions)
+        )
+        is_in = build.relation(sympy.Ne, weight, S.Zero)
+        term = (
+            arrays.restricted(term, weight, symbol)
+            if tree.text == "sum"
+            else arrays.either(is_in, require_scalar(term, "a factor"), S.One)
+        )
     make = build.summation if tree.text == "sum" else build.product
     return make(term, symbol, lower - shift, upper - shift)
+
+
+def _last_below(meaning: Meaning, condition: Tree, index: Tree, scope: Scope) -> Expr | None:
+    """Where Σ_{j<i} ends. Beside Σ_{j: i<j}, it is a sum over all j with a condition."""
+    if condition.text not in ("<", r"\le") or condition.parts[0] != index:
+        return None
+    return meaning.number(condition.parts[1], scope) - int(condition.text == "<")
 
 
 def _over_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:

@@ -20,6 +20,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.semantics.binders import bound_symbol
+from symcheck.documents.semantics.networks.gradients import derivative
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.errors import InputError, ShapeError, Unsupported
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 
 
 def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    if meaning.network and (value := derivative(meaning.network, tree, scope)) is not None:
+        return value
     body, *variables = tree.parts
     if NOTHING in variables:
         variables = [_implicit_variable(meaning, body)] * len(variables)

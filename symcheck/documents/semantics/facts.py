@@ -217,6 +217,8 @@ class Knowledge:
             usable = forward or is_atom(pattern) or is_number(value)
             if usable and not is_number(pattern) and pattern not in walk(value):
                 parameters = _parameters(pattern, value, self._indices) - guarded
+                if not forward and value.kind == "name":  # z = xⱼ is about one j
+                    parameters = frozenset()
                 yield Rule(pattern, value, parameters, fact, forward)
 
     def expire(self, facts: Iterable[Fact]) -> None:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import sympy
-from sympy import Basic, S
+from sympy import Basic, Expr, S
 from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symcheck.documents.parsing.ellipses import filled_in
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import NOTHING, ONE, ZERO, Tree, label, name, node, stem_of
+from symcheck.documents.semantics import broadcasting, sets
+from symcheck.documents.semantics.conditions import COMPARISONS
+from symcheck.documents.semantics.networks.graph import STOPS
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
-from symcheck.documents.symbols.kinds import ENTRYWISE
 from symcheck.documents.symbols.naming import DENSITIES
-from symcheck.language import algebra, build, notation, probability, registry
+from symcheck.language import algebra, arrays, build, notation, nudging, probability, registry
 from symcheck.language.admit import admit
 from symcheck.language.shapes import collapse, same_size, shape_of
 from symcheck.language.tree import fresh_like, raw
@@ -30,6 +33,8 @@ _CALLS: dict[str, Callable[..., Basic]] = {
     "Gamma()": lambda x: build.apply(sympy.gamma, x),
     **dict.fromkeys(("softmax()", "Softmax()"), algebra.softmax),
     "logsumexp()": algebra.logsumexp,
+    "otimes(,)": arrays.kronecker,
+    "vec()": arrays.vec,
 }
 _EXACT_CALLS: dict[str, Callable[..., Basic]] = {
     "B(,)": lambda a, b: build.apply(sympy.beta, a, b),
@@ -49,9 +54,14 @@ def _function(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if tree.text == "diag":
         return algebra.diag(first)
     shape = shape_of(collapse(first))
-    if shape and same_size(*shape):  # exp(A) may be the matrix exponential
+    entry = registry.function_named(_ROUNDING.get(tree.text, tree.text))
+    if shape and same_size(*shape) and entry:  # exp(A) may be a matrix function
+        each = broadcasting.at_each_entry(meaning, partial(build.apply, entry.kind), first, tree)
+        if each is not None and not arguments[1:]:
+            return each
+    if shape and same_size(*shape) and not (arguments[1:] and broadcasting.is_expected(meaning)):
         return meaning.unknown(tree, scope, shape)
-    if entry := registry.function_named(_ROUNDING.get(tree.text, tree.text)):
+    if entry:
         return build.apply(entry.kind, *arguments)
     return meaning.unknown(tree, scope, shape)
 
@@ -59,6 +69,8 @@ def _function(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 def _bars(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if tree.text in _ROUNDING:
         return _function(meaning, tree, scope)
+    if tree.text == "|" and sets.is_set(meaning, tree.parts[0]):
+        return sets.size_of(meaning, tree.parts[0], scope)
     if tree.parts[0].kind == "name" and " cal" in tree.parts[0].text:
         return meaning.unknown(tree, scope)  # the size of a set
     inside = collapse(meaning.value(tree.parts[0], scope))
@@ -79,6 +91,10 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     vocabulary, stem = meaning.vocabulary, stem_of(tree.text)
     declared = "function" in vocabulary.said(stem).flags
     known = _CALLS | (_EXACT_CALLS if vocabulary.exact else {})
+    if stem in STOPS and len(tree.parts) == 1:
+        return nudging.frozen(meaning.value(tree.parts[0], replace(scope, nudges=())))
+    if stem.lower() == "softmax" and len(tree.parts) == 1 and not declared:
+        return _softmax(meaning, meaning.value(tree.parts[0], scope))
     if tree.text in known and not declared:
         return known[tree.text](*(meaning.value(part, scope) for part in tree.parts))
     entry = registry.function_named(stem) if len(stem) > 1 and not declared else None
@@ -87,7 +103,7 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if stem in ("I", "I bb", "1 bb", "1 bm") and [p.kind for p in tree.parts] == ["relation"]:
         return _indicator(meaning, tree.parts[0], scope)
     meaning.keys.add(tree.text)
-    if vocabulary.kind(tree.text) != Kind.SCALAR and stem not in ENTRYWISE:
+    if vocabulary.kind(tree.text) != Kind.SCALAR and stem not in vocabulary.usage.entrywise:
         return meaning.unknown(tree, scope, vocabulary.shape(tree.text))
     try:
         arguments = [collapse(meaning.value(part, scope)) for part in tree.parts]
@@ -106,9 +122,20 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         function = sympy.Function(title + f"_{{{signature}}}" * ("|" in signature), real=True)
     if not (declared and vocabulary.exact):
         meaning.opaque.add(label(tree))
-    if stem in ENTRYWISE and len(arguments) == 1:
+    if stem in vocabulary.usage.entrywise and len(arguments) == 1:
         return build.elementwise(lambda entry: build.apply(function, entry), arguments[0])
     return build.apply(function, *arguments)
+
+
+def _softmax(meaning: Meaning, value: Expr) -> Basic:
+    """Of a matrix, it acts on each row."""
+    shape = shape_of(collapse(value))
+    if not shape or shape[1] == 1:
+        return algebra.softmax(value)
+    if shape[0] != 1 and meaning.alternative("softmax acts on each column"):
+        return build.transpose(arrays.softmax_of_rows(build.transpose(value)))
+    meaning.guesses["softmax acts on each row"] = None
+    return arrays.softmax_of_rows(value)
 
 
 def _primed(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
@@ -118,8 +145,14 @@ def _primed(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if len(call.parts) - place != 1 and ";" not in call.text:
         return meaning.unknown(tree, scope)
     point = collapse(meaning.value(call.parts[place], scope))
-    if stem_of(call.text) in ENTRYWISE and shape_of(point):
-        return meaning.unknown(tree, scope, shape_of(point))
+    if stem_of(call.text) in meaning.vocabulary.usage.entrywise and shape_of(point):
+        if "softmax" in call.text.lower():
+            return meaning.unknown(tree, scope, shape_of(point))
+        arguments = (*call.parts[:place], name("t_0_2"), *call.parts[place + 1 :])
+        each = tree._replace(parts=(call._replace(parts=arguments),))
+        return build.elementwise(
+            lambda t: _primed(meaning, each, scope.binding({"t_0_2": t})), point
+        )
     plain = isinstance(point, sympy.Symbol | sympy.MatrixSymbol)
     if plain and call.parts[place].text not in scope.values and call.parts[place].kind == "name":
         variable, text = point, call.parts[place].text
@@ -177,6 +210,13 @@ def _listed(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 
 
 def _indicator(meaning: Meaning, condition: Tree, scope: Scope) -> Basic:
+    if condition.text in (r"\in", r"\notin") and sets.is_set(meaning, condition.parts[1]):
+        return sets.weight_of(meaning, condition, scope)
+    if condition.text in COMPARISONS and condition.parts[0].kind != "relation":
+        a, b = (collapse(meaning.value(side, scope)) for side in condition.parts)
+        if shape_of(a) and not shape_of(b):
+            test = COMPARISONS[condition.text]
+            return build.elementwise(lambda t: arrays.Indicator(build.relation(test, t, b)), a)
     rows = node("row", ONE, node("row", condition)), node("row", ZERO, node("row"))
     return _cases(meaning, node("cases", *rows), scope)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, partial, reduce
+from itertools import pairwise
 
 import sympy
 from sympy import Basic, Expr, S
@@ -14,15 +15,27 @@ from symcheck.documents.parsing.syntax import (
     NOTHING,
     Tree,
     free_names,
-    key_of,
+    hadamard_factors,
     label,
     letter_of,
     name,
     stem_of,
     walk,
 )
-from symcheck.documents.semantics import binders, conditions, derivatives, functions
+from symcheck.documents.semantics import (
+    binders,
+    broadcasting,
+    conditions,
+    derivatives,
+    functions,
+    sequences,
+    sets,
+)
 from symcheck.documents.semantics.facts import Fact, Rule, has_domain, head_of, is_model
+from symcheck.documents.semantics.networks.differentials import differential
+from symcheck.documents.semantics.networks.graph import SLOPES
+from symcheck.documents.semantics.networks.reading import Network, Nudge
+from symcheck.documents.semantics.networks.step import backward_step
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import Fit, keys_in
@@ -33,7 +46,7 @@ from symcheck.language import build, notation
 from symcheck.language.admit import admit
 from symcheck.language.nodes import PLUS_MINUS, Array, RandomArray, Table
 from symcheck.language.shapes import collapse, same_size, shape_of
-from symcheck.language.tree import evaluated, free_symbols, raw
+from symcheck.language.tree import evaluated, raw
 
 MAX_UNFOLDINGS = 400
 _IDENTITIES = ("I", "I bm", "I bb")
@@ -63,9 +76,19 @@ class Scope:
     dummies: frozenset[Basic] = frozenset()  # the variables of the sums and integrals around
     averaging: bool = False
     differentiated: frozenset[str] = frozenset()  # what is not understood depends on all of these
+    nudges: tuple[Nudge, ...] = ()  # of the derivatives around, that pass through definitions
 
     def binding(self, values: Mapping[str, Basic]) -> Scope:
         return replace(self, values={**self.values, **values}, varied=self.varied.union(values))
+
+    def counting(self, values: Mapping[str, Basic], dummies: Iterable[Basic]) -> Scope:
+        return replace(self.binding(values), dummies=self.dummies.union(dummies))
+
+    def with_nudged(self) -> Scope:
+        """Where what a nudge moves counts as varied."""
+        if not self.nudges:
+            return self
+        return replace(self, varied=self.varied.union(*(nudge.names for nudge in self.nudges)))
 
 
 class Meaning:
@@ -78,6 +101,7 @@ class Meaning:
         self.keys: set[str] = set()
         self.opaque: set[str] = set()
         self.densities: set[str] = set()  # taken to be positive
+        self.sets: set[str] = set()  # of which nothing is known
         self.guesses: dict[str, None] = {}
         self.independent = reading.independent
         self.averages = False  # whether a mean was taken
@@ -106,7 +130,25 @@ class Meaning:
         return [admit(value) for value in self.alike(trees, Scope(varied=self.reading.bound))]
 
     def value(self, tree: Tree, scope: Scope) -> Basic:
-        if rule := self._rule_for(tree, scope):
+        value = self._value(tree, scope)
+        return sequences.padded(self, tree, scope, value) if tree.kind == "element" else value
+
+    @cached_property
+    def network(self) -> Network | None:
+        """The page's definitions, where the step differentiates through them."""
+        reading = self.reading
+        step = backward_step(self.vocabulary, reading.facts, reading.sides)
+        return Network(self, step) if step and not reading.independent else None
+
+    def _value(self, tree: Tree, scope: Scope) -> Basic:
+        if self.network and (value := self.network.value(tree, scope)) is not None:
+            return value
+        if tree.kind in ("name", "element"):
+            for read in (sets.counted_by, sequences.from_entries):
+                if (value := read(self, tree, scope)) is not None:
+                    return value
+        is_slope = self.network and tree.kind in SLOPES
+        if not is_slope and (rule := self._rule_for(tree, scope.with_nudged())):
             return self._unfolded(rule, tree, scope)
         if self._needs_a_shape(tree, scope):
             return self.unknown(tree, scope)
@@ -118,9 +160,11 @@ class Meaning:
             case "infinity":
                 return S.Infinity
             case "name":
-                return self._name(tree.text, scope)
+                return self.symbol(tree.text, scope)
             case "element":
-                return self._element(tree, scope)
+                return sequences.element(self, tree, scope)
+            case "differential":
+                return differential(self, tree, scope)
             case "entry":
                 whole = self.value(tree.parts[0], scope)
                 if not shape_of(whole):
@@ -139,7 +183,7 @@ class Meaning:
                 return self._product(tree, scope)
             case "fraction":
                 top, bottom = (self.value(part, scope) for part in tree.parts)
-                return build.divide(top, bottom)
+                return broadcasting.quotient(self, top, bottom, tree)
             case "power":
                 return self._power(tree, scope)
             case "transpose" if tree.parts[0].kind == "group":
@@ -147,7 +191,7 @@ class Meaning:
             case "transpose":
                 base = self.value(tree.parts[0], scope)
                 if tree.text == "T" and not shape_of(base) and "T" in self.vocabulary.keys:
-                    return build.power(base, self._name("T", scope))
+                    return build.power(base, self.symbol("T", scope))
                 return build.transpose(base)
             case "matrix":
                 return self._grid(tree, scope)
@@ -182,7 +226,7 @@ class Meaning:
         return label(tree) in probe.opaque
 
     def _holds_an_array(self, tree: Tree) -> bool:
-        return Fit(self.vocabulary.kinds).kind(tree) != Kind.SCALAR
+        return Fit(self.vocabulary.kinds, self.vocabulary.usage).kind(tree) != Kind.SCALAR
 
     def _rule_for(self, tree: Tree, scope: Scope) -> Rule | None:
         if tree.kind == "number" or tree.kind == "name" and tree.text in scope.varied:
@@ -247,14 +291,20 @@ class Meaning:
 
         if tree.kind == "call" and len(given) == len(tree.parts) == 1:
             ((text, argument),) = given.items()
-            if shape_of(collapse(argument)) and self.vocabulary.kind(text) == Kind.SCALAR:
+            entrywise = stem_of(tree.text) in self.vocabulary.usage.entrywise
+            is_scalar = (
+                entrywise
+                and "softmax" not in tree.text
+                or self.vocabulary.kind(text) == Kind.SCALAR
+            )
+            if shape_of(collapse(argument)) and is_scalar:
                 return build.elementwise(lambda entry: body({text: entry}), argument)
         value = body(given)
         if not inner.varied and not given and not rule.fact.custom and has_domain(rule.value):
             self.defined.append(admit(value))
         return value
 
-    def _name(self, text: str, scope: Scope) -> Basic:
+    def symbol(self, text: str, scope: Scope) -> Basic:
         vocabulary = self.vocabulary
         if text in scope.values:
             return scope.values[text]
@@ -266,6 +316,8 @@ class Meaning:
             return sympy.OneMatrix(*vocabulary.shape(text))
         if self._is_identity(name(text)):
             return sympy.Identity(vocabulary.shape(text)[0])
+        if (entry := sequences.numbered_entry(self, text, scope)) is not None:
+            return entry
         self.keys.add(text)
         if vocabulary.kind(text) != Kind.SCALAR:
             return vocabulary.array(text, self.reading.random)
@@ -290,32 +342,19 @@ class Meaning:
         origin = self.vocabulary.first if array else self.vocabulary.origin
         return self.number(subscript, scope) - origin
 
-    def _element(self, tree: Tree, scope: Scope) -> Basic:
-        vocabulary, key, random = self.vocabulary, key_of(tree), self.reading.random
-        if key == "delta[2]" and not vocabulary.said("delta").stated:
-            return raw(sympy.KroneckerDelta, *(self.place(part, scope) for part in tree.parts))
-        if any(part.text in (":", "cdot") for part in tree.parts):
-            raise Unreadable(f"the slice {label(tree)}")
-        places = tuple(self.place(part, scope) for part in tree.parts)
-        owner, kind = vocabulary.owner_of(key), vocabulary.kind(key)
-        self.keys.add(key)
-        if owner and kind == Kind.VECTOR:
-            return build.subscript(vocabulary.rows(key, random), places[0])
-        if owner and owner not in vocabulary.kinds and len(places) == 2:
-            return build.subscript(vocabulary.rows(f"{tree.text}[1]", random), places)
-        if owner:
-            whole = self.value(name(owner), scope)
-            if not shape_of(whole):
-                raise Unreadable(f"{label(tree)} as an element of a scalar")
-            return build.subscript(whole, places if places[1:] else places[0])
-        if tree.text in scope.values and scope.unfolding:
-            raise Unreadable(f"{label(tree)} as an element of an argument")
-        if kind == Kind.SCALAR:
-            return vocabulary.family(key, random)[places]
-        if any(free_symbols(place) & scope.dummies for place in places):
-            raise Unreadable(f"a sum over the sequence of matrices {label(tree)}")
-        script = ",".join(str(place).replace(" ", "") for place in places)
-        return vocabulary.array(key, random, latex_of(f"{tree.text}_{script}"))
+    def range_by_alias(self, tree: Tree, axis: int) -> tuple[Expr, Expr] | None:
+        """What a subscript of Δᵢⱼ = ∂L/∂Yᵢⱼ runs through."""
+        network = self.network
+        use = network and network.graph.use(tree)
+        for value in network.graph.unfolded(use) if network and use else ():
+            by = (
+                network.graph.use(value.parts[-1])
+                if network and value.kind == "derivative"
+                else None
+            )
+            if network and by and by.member == tree.parts:
+                return network.range_of(by.key, axis, ())
+        return None
 
     def alike(self, trees: Sequence[Tree], scope: Scope) -> list[Basic]:
         values = [self.value(tree, scope) for tree in trees]
@@ -333,21 +372,34 @@ class Meaning:
 
     def _sum(self, tree: Tree, scope: Scope) -> Basic:
         terms = []
-        for sign, term in zip(tree.text, self.alike(tree.parts, scope)):
+        values = broadcasting.alike(self, self.alike(tree.parts, scope), tree.parts)
+        for sign, term in zip(tree.text, values):
             term = build.times(PLUS_MINUS, term) if sign in "±∓" else term
             terms.append(build.negate(term) if sign in "-∓" else term)
         return reduce(build.plus, terms)
 
     def _product(self, tree: Tree, scope: Scope) -> Basic:
         factors = [self.value(part, scope) for part in tree.parts]
-        result = factors[0]
-        for place in range(1, len(factors)):
-            factor, sign, left = factors[place], tree.text[place], shape_of(collapse(result))
-            right = shape_of(collapse(factor))
-            if left and right and self._is_identity(tree.parts[place]):
+        runs = hadamard_factors(tree, factors)
+        matters = any(sum(bool(shape_of(v)) for _, v, _ in run) > 1 for run in runs[1:])
+        in_order = "⊙ and the matrix product go left to right"
+        if matters and (self.vocabulary.exact or self.alternative(in_order)):
+            return self._chained(list(zip(tree.text, factors, tree.parts)))
+        values = [self._chained(run) for run in runs]
+        if not values[1:]:
+            return values[0]
+        return reduce(build.hadamard, broadcasting.alike(self, values, [run[0][2] for run in runs]))
+
+    def _chained(self, factors: Sequence[tuple[str, Basic, Tree]]) -> Basic:
+        result = factors[0][1]
+        for (_, _, before), (sign, factor, part) in pairwise(factors):
+            left, right = shape_of(collapse(result)), shape_of(collapse(factor))
+            if left and right and self._is_identity(part):
                 factor = sympy.Identity(left[1])
-            elif left and right and self._is_identity(tree.parts[place - 1]):
+            elif left and right and self._is_identity(before):
                 result = _resized(result, right[0])
+            elif left and right and part.text[:2] == "1 " and part.kind == "name":
+                factor = sympy.OneMatrix(left[1], right[1]) if left[1] != 1 else factor
             if sign == "⊙":
                 result = build.hadamard(result, factor)
             elif left and right and sign == "·" and left[1] == right[1] == 1:
@@ -364,6 +416,14 @@ class Meaning:
         if below == name("e") and "e" not in scope.values and not residual:
             return build.apply(sympy.exp, self.value(above, scope))
         base, exponent = self.value(below, scope), self.value(above, scope)
+        if shape_of(collapse(base)) and (exponent != -1 or not same_size(*base.shape)):
+            each = partial(build.power, exponent=exponent)
+            is_plain = exponent != -1 or broadcasting.is_expected(self)
+            if (
+                is_plain
+                and (value := broadcasting.at_each_entry(self, each, base, tree)) is not None
+            ):
+                return value
         if shape_of(collapse(base)) and not evaluated(exponent).is_integer:
             if not (same_size(*base.shape)):
                 raise ShapeError(f"cannot raise {base} to a power: it is not square")
@@ -392,12 +452,14 @@ class Meaning:
     def unknown(self, tree: Tree, scope: Scope, shape: tuple | None = None) -> Basic:
         """A quantity that we cannot look into, as a function of whatever varies in it."""
         text = label(tree)
+        if any(nudge.names & free_names(tree) for nudge in scope.nudges):
+            raise Unreadable(f"a derivative through {text}")
         self.opaque.add(text)
         names = sorted(free_names(tree) | scope.differentiated)
         inputs = [self.value(name(each), scope) for each in names if each in scope.varied]
         if scope.averaging:
             drawn = [each for each in names if each in self.vocabulary.random - scope.varied]
-            inputs += [self._name(each, scope) for each in drawn]
+            inputs += [self.symbol(each, scope) for each in drawn]
         if not shape or shape == (1, 1):
             function = sympy.Function(text, real=True)
             return build.apply(function, *inputs) if inputs else sympy.Symbol(text, real=True)

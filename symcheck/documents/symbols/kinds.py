@@ -6,7 +6,7 @@ the total falls.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
 from operator import itemgetter
@@ -16,6 +16,7 @@ from symcheck.documents.parsing.syntax import (
     MINUS_ONE,
     ZERO,
     Tree,
+    hadamard_factors,
     key_of,
     letter_of,
     marks_of,
@@ -24,14 +25,16 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.usage import Usage
 
 SCALAR, VECTOR, ROW, MATRIX = Kind
-ENTRYWISE = frozenset({"sigma", "sigmoid", "Sigmoid", "softmax", "Softmax", "ReLU", "relu"})
 _MISFIT = 3.0
 _PRODUCTS = {(ROW, VECTOR): SCALAR, (VECTOR, ROW): MATRIX, (MATRIX, VECTOR): VECTOR}
 _PRODUCTS |= {(ROW, MATRIX): ROW, (MATRIX, MATRIX): MATRIX}
 _TURNED = {VECTOR: ROW, ROW: VECTOR}
+_LOSSES = ("L", "J", "ell", "E", "C", "Loss", "loss")
 _ORDER = list(Kind)
+_OF_ARRAYS = ("‖", "⟨,", "diag", "softmax()", "vec()", "otimes(,)")
 _PASSING = ("sum", "chain", "transpose", "fraction", "moment")
 
 
@@ -43,21 +46,19 @@ def is_capital(key: str) -> bool:
 class Fit:
     """The kind of an expression, and the cost of what does not fit in it."""
 
-    def __init__(self, kinds: Mapping[str, Kind]) -> None:
-        self.kinds, self.cost = kinds, 0.0
+    def __init__(self, kinds: Mapping[str, Kind], usage: Usage) -> None:
+        self.kinds, self.usage, self.cost = kinds, usage, 0.0
 
     def kind(self, tree: Tree) -> Kind:
         match tree.kind:
             case "name" | "element":
                 return self.kinds.get(key_of(tree), SCALAR)
             case "call":
-                inner = [self.kind(part) for part in tree.parts]
-                entrywise = stem_of(tree.text) in ENTRYWISE
-                return inner[-1] if entrywise else self.kinds.get(tree.text, SCALAR)
+                return self._call(tree)
             case "special":
                 return MATRIX if tree.text == "I" or len(tree.parts) > 1 else VECTOR
             case "sum":
-                return self.alike(tree.parts)
+                return self._sum(tree)
             case "relation":
                 self.alike(tree.parts)
             case "chain":
@@ -65,8 +66,9 @@ class Fit:
             case "product":
                 return self._product(tree)
             case "fraction":
-                self._scalars(tree.parts[1])
-                return self.kind(tree.parts[0])
+                top, bottom = map(self.kind, tree.parts)
+                self.cost += self._entrywise * (bottom != SCALAR)
+                return top if top != SCALAR or not self.usage.has_hadamard else bottom
             case "power":
                 return self._power(*tree.parts)
             case "transpose" if tree.parts[0].kind == "group":
@@ -85,7 +87,7 @@ class Fit:
                 return self.kind(tree.parts[1])
             case "big" if tree.text != "sum":
                 self._scalars(tree.parts[0])
-            case "big" | "at" | "integral" | "primed":
+            case "big" | "at" | "integral" | "primed" | "differential":
                 return self.kind(tree.parts[0])
             case "derivative":
                 return self._derivative(tree)
@@ -119,6 +121,39 @@ class Fit:
         self.cost += 0.1 * sum(kind != largest for kind in kinds)
         return largest
 
+    @property
+    def _entrywise(self) -> float:
+        """The cost of arithmetic that fits only entry by entry."""
+        return 0.3 if self.usage.has_hadamard else _MISFIT
+
+    def _sum(self, tree: Tree) -> Kind:
+        """A number may be broadcast to an array, and a vector to a matrix."""
+        terms = [term for term in tree.parts if term != ZERO and term.kind != "dots"]
+        kinds = [self.kind(term) for term in terms]
+        largest = max(kinds, key=_ORDER.index, default=SCALAR)
+        smaller = {
+            (kind, term.kind == "number") for kind, term in zip(kinds, terms) if kind != largest
+        }
+        for kind, is_number in smaller:
+            is_bias = largest == MATRIX and kind != SCALAR and self.usage.slopes
+            self.cost += self._entrywise if is_number else 1.0 if is_bias else _MISFIT
+        self.cost += 0.1 * sum(kind != largest for kind in kinds)
+        return largest
+
+    def _call(self, tree: Tree) -> Kind:
+        inner, stem = [self.kind(part) for part in tree.parts], stem_of(tree.text)
+        if stem in self.usage.entrywise:
+            self.cost += _MISFIT * (stem.lower() == "softmax" and inner[-1] == SCALAR)
+            return inner[-1]
+        if stem == "vec" and len(inner) == 1:
+            self.cost += 2 * (inner[0] != MATRIX)
+            return VECTOR
+        if stem == "otimes":
+            self.cost += 2 * inner.count(SCALAR)
+            arrays = set(inner) - {SCALAR}
+            return MATRIX if len(arrays) > 1 else next(iter(arrays), SCALAR)
+        return self.kinds.get(tree.text, SCALAR)
+
     def _scalars(self, *trees: Tree) -> None:
         for tree in trees:
             misfits = self.kind(tree) != SCALAR
@@ -126,6 +161,8 @@ class Fit:
 
     def _product(self, tree: Tree) -> Kind:
         kinds = [self.kind(part) for part in tree.parts]
+        beside = zip(kinds, tree.text, tree.text[1:] + " ")
+        self.cost += 0.8 * sum(kind == SCALAR and "⊙" in signs for kind, *signs in beside)
         if all(kind == SCALAR for kind in kinds):
             return SCALAR
         for part, kind in zip(tree.parts, kinds):
@@ -133,15 +170,22 @@ class Fit:
             # A capital between matrices is hardly ever a number.
             if kind == SCALAR and part.kind in ("name", "element") and is_capital(part.text):
                 self.cost += 1.5 * (part.text != "N")
+        if "⊙" in tree.text:  # it binds less tightly than a matrix product
+            runs = [self._chained(run) for run in hadamard_factors(tree, kinds)]
+            self.cost += 1.5 * (len(set(runs) - {SCALAR}) > 1)
+            return max(runs, key=_ORDER.index)
+        return self._chained(list(zip(tree.text, kinds, tree.parts)))
+
+    def _chained(self, factors: Sequence[tuple[str, Kind, Tree]]) -> Kind:
         result = SCALAR
-        for sign, kind, part in zip(tree.text, kinds, tree.parts):
+        for sign, kind, part in factors:
             trails = kind == SCALAR != result and sign == " " and part.kind == "name"
             self.cost += 1.2 * trails  # a number is written before what it scales
             if SCALAR in (result, kind):
                 result = kind if result == SCALAR else result
             elif sign == "·" and result == kind == VECTOR:
                 result = SCALAR
-            elif sign != "⊙" or result != kind:
+            else:
                 self.cost += _MISFIT * ((result, kind) not in _PRODUCTS)
                 result = _PRODUCTS.get((result, kind), kind)
         return result
@@ -149,7 +193,7 @@ class Fit:
     def _power(self, base: Tree, exponent: Tree) -> Kind:
         self._scalars(exponent)
         kind = self.kind(base)
-        self.cost += _MISFIT * (kind in _TURNED)
+        self.cost += self._entrywise * (kind in _TURNED)
         gram = base.kind == "product" and any(part.kind == "transpose" for part in base.parts)
         self.cost += 0.8 * (kind == SCALAR and gram and exponent == MINUS_ONE)
         self.cost += 0.6 * (kind == MATRIX and exponent != MINUS_ONE)
@@ -171,7 +215,7 @@ class Fit:
             greek = letter_of(tree.parts[0].text) in ("Sigma", "Lambda", "Omega")
             self.cost += 1 * (kind == SCALAR and greek)
         else:
-            self.cost += 2 * (kind != SCALAR)
+            self.cost += min(2, self._entrywise) * (kind != SCALAR)
             return kind
         return SCALAR
 
@@ -181,6 +225,10 @@ class Fit:
             if variable.kind == "nothing" and tree.parts[0].kind == "call":
                 variable = tree.parts[0].parts[0]
             by = self.kind(variable)
+            is_loss = letter_of(tree.parts[0].text) in _LOSSES and "(" not in tree.parts[0].text
+            self.cost += _MISFIT * (
+                kind != SCALAR and (is_loss or by != SCALAR and MATRIX in (kind, by))
+            )
             kind = by if kind == SCALAR else kind if by == SCALAR else MATRIX
         return kind
 
@@ -216,7 +264,10 @@ def _prior(key: str, matrices: bool) -> dict[Kind, float]:
 
 
 def infer_kinds(
-    chains: Sequence[tuple[Tree, float]], fixed: Mapping[str, Kind], hints: Mapping[str, Kind]
+    chains: Sequence[tuple[Tree, float]],
+    fixed: Mapping[str, Kind],
+    hints: Mapping[str, Kind],
+    usage: Usage,
 ) -> dict[str, Kind]:
     """`chains` pairs each tree with its weight; `hints` may be overruled, and `fixed` not."""
     uses = defaultdict(list)
@@ -234,15 +285,36 @@ def infer_kinds(
         if liked := next(filter(None, relative), None):
             priors[key] = {kind: cost + 2.5 for kind, cost in priors[key].items()} | {liked: 0}
     kinds = {key: min(prior, key=prior.__getitem__) for key, prior in priors.items()} | dict(fixed)
-    measured = any(part.text in ("‖", "⟨,", "diag") for part in parts)
+    measured = usage.has_hadamard or any(part.text in _OF_ARRAYS for part in parts)
     if not matrices and not measured and set(kinds.values()) <= {SCALAR}:
         return kinds
     moves = _moves(list(priors), parts)
     arrays = {key: kind for key, kind in _arrays_near_transposes(chains).items() if key in priors}
     starts = [kinds] + [kinds | arrays] * (kinds != kinds | arrays)
+    if usage.slopes or usage.has_hadamard or measured:
+        followed = (_followed(start, chains, priors, usage) for start in starts.copy())
+        starts += [start for start in followed if start not in starts]
     return min(
-        (_descend(start, chains, priors, uses, moves) for start in starts), key=itemgetter(0)
+        (_descend(start, chains, priors, uses, moves, usage) for start in starts), key=itemgetter(0)
     )[1]
+
+
+def _followed(
+    kinds: dict[str, Kind], chains: Sequence[tuple[Tree, float]], free: Container[str], usage: Usage
+) -> dict[str, Kind]:
+    """A further start: the symbol on one side of an equation has the kind of the other side."""
+    kinds = dict(kinds)
+    for tree in [tree for tree, _ in chains if tree.kind == "chain" and tree.parts[1:]] * 2:
+        for a, b in (tree.parts[:2], tree.parts[1::-1]):
+            a = (
+                a.parts[-1]
+                if a.kind == "derivative" or stem_of(a.text) in usage.entrywise and a.parts
+                else a
+            )
+            if a.kind in ("name", "element") and key_of(a) in free and kinds[key_of(a)] == SCALAR:
+                kind = Fit(kinds, usage).kind(b)
+                kinds[key_of(a)] = SCALAR if kind == ROW else kind
+    return kinds
 
 
 def _descend(
@@ -251,10 +323,11 @@ def _descend(
     priors: Mapping[str, Mapping[Kind, float]],
     uses: Mapping[str, list[int]],
     moves: Sequence[tuple[str, ...]],
+    usage: Usage,
 ) -> tuple[float, dict[str, Kind]]:
     def cost_of(number: int, trial: Mapping[str, Kind]) -> float:
         tree, weight = chains[number]
-        return weight * _cost(tree, tuple((key, trial[key]) for key in keys_in(tree)))
+        return weight * _cost(tree, tuple((key, trial[key]) for key in keys_in(tree)), usage)
 
     costs = [cost_of(number, kinds) for number in range(len(chains))]
     for _ in range(8):
@@ -278,8 +351,8 @@ def _descend(
 
 
 @lru_cache(maxsize=1 << 14)
-def _cost(tree: Tree, kinds: tuple[tuple[str, Kind], ...]) -> float:
-    fit = Fit(dict(kinds))
+def _cost(tree: Tree, kinds: tuple[tuple[str, Kind], ...], usage: Usage) -> float:
+    fit = Fit(dict(kinds), usage)
     fit.kind(tree)
     return fit.cost
 

@@ -5,12 +5,13 @@
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from symcheck.documents.parsing.ellipses import COLUMN, ROW, filled_in
 from symcheck.documents.parsing.spelling import GREEK
 from symcheck.documents.parsing.statements import Statement
 from symcheck.documents.parsing.syntax import (
+    DIFFERENTIAL,
     DOTS,
     MINUS_ONE,
     NOTHING,
@@ -30,6 +31,9 @@ from symcheck.documents.parsing.syntax import (
     unmarked,
     walk,
 )
+from symcheck.documents.symbols.layers import counting_letters, with_labels
+from symcheck.documents.symbols.shorthand import Shorthand
+from symcheck.documents.symbols.summations import with_conditions
 
 DENSITIES = frozenset({"p", "q", "P", "Q", "Pr", "P bb"})
 _USUAL_FUNCTIONS = (
@@ -65,7 +69,10 @@ class Naming:
     ) -> None:
         """`declared` maps a name to "function", "indexed", "value", or "rows" for the x of X."""
         self.declared = declared
-        trees = [side.tree for statement in statements for side in statement.sides]
+        self.shorthand = Shorthand()
+        written = [[side.tree for side in statement.sides] for statement in statements]
+        self._counters = counting_letters(p for own in written for tree in own for p in walk(tree))
+        trees = [self._prepared(tree, own) for own in written for tree in own]
         parts = [part for tree in trees for part in walk(tree)]
         self.indices = _indices(statements, parts)
         self.families = {text for text, role in declared.items() if role in ("indexed", "rows")}
@@ -105,7 +112,13 @@ class Naming:
         self._nearby: set[str] = set()
         self._flipped = False
         lowered = (part for part in parts if part.kind == "sub" and part.text != "^")
-        self._with_entries = {_base(part).text for part in lowered if self._is_index(part.parts[1])}
+        self._with_entries = {
+            _base(part).text
+            for part in lowered
+            if any(map(self._is_index, _subscripts(part.parts[1])))
+        }
+        raised = (part for part in parts if part.kind == "sub" and part.text == "^")
+        self._counted = {_base(part).text for part in raised if free_names(part.parts[1])}
         self._signatures: dict[str, Tree] = {}
         starts = (part.parts[1] for part in parts if part.kind == "big")
         self._counts_from_zero = not origin or any(
@@ -122,12 +135,19 @@ class Naming:
         """If `flipped`, each doubtful call is a product, and each doubtful product a call."""
         self._flipped = flipped
         self._nearby = {text for other in (tree, *statement) for text in _values(other)}
-        resolved = self._resolved(tree)
+        resolved = self.spelled_out(self._resolved(self._prepared(tree, statement)))
         if resolved.kind == "call" and tree == next(iter(statement), None):
             plain = all(part.kind == "name" or _is_square(part) for part in resolved.parts)
             if plain and all(unmarked(text) == text for text in free_names(resolved)):
                 self._signatures[stem_of(resolved.text)] = resolved
         return resolved
+
+    def _prepared(self, tree: Tree, statement: Sequence[Tree]) -> Tree:
+        return with_conditions(with_labels(tree, self._counters), statement)
+
+    def spelled_out(self, tree: Tree) -> Tree:
+        """With what the page's prefixes stand for."""
+        return self.shorthand.spelled_out(tree)
 
     def _with_arguments(self, body: Tree) -> Tree:
         """The J of ∇J is the J(β) that the page last defined."""
@@ -197,6 +217,9 @@ class Naming:
         for sign, part in zip(tree.text, tree.parts):
             factor = self._resolved(part)
             own = factor.kind == "product" and part.kind != "group"
+            if factors[-1:] == [name("vec")]:
+                factors[-1] = Tree("call", "vec()", (factor,))
+                continue
             if factors[-1:] == [name("Delta")] and self._delta_prefixes:
                 factors[-1] = _changed(factor)
                 continue
@@ -226,6 +249,7 @@ class Naming:
         if inner.text in _SIZED and tree.text != "^" and self._is_size(inner, script):
             sizes = script.parts if "×" in script.text else _subscripts(script)
             return Tree("special", inner.text[0], tuple(map(self._resolved, sizes)))
+        script = script._replace(text="(") if script.text == "⟨" else script
         base, subscripts = self._resolved(inner), _subscripts(script)
         if inner.kind == "group" and script.kind == "group" and script.parts[0].text == "<":
             ends = (self._resolved(end) for bound in script.parts for end in bound.parts)
@@ -234,14 +258,15 @@ class Naming:
             return Tree("entry", "", (base, *map(self._resolved, subscripts)))
         indexed = any(map(self._is_index, subscripts)) or (
             base.text in self.families
-            and (tree.text != "^" or script.kind == "group")
-            and all(self._is_place(base.text, subscript) for subscript in subscripts)
+            and (tree.text != "^" or script.kind == "group" and _base(inner).text in self._counted)
+            and all(self._is_place(base.text, own) or _is_last(tree, own) for own in subscripts)
         )
         if not indexed or self.declared.get(f"{base.text}_{label(script)}") == "value":
             return base._replace(text=f"{base.text}{tree.text or '_'}{label(script)}")
         if script.kind == "number" and len(script.text) == 2 and base.text[0].isupper():
             subscripts = tuple(Tree("number", digit) for digit in script.text)
         labels = [s for s in subscripts if s.kind == "name" and not self._is_place(base.text, s)]
+        labels = [s for s in labels if not _is_last(tree, s)]
         places = tuple(self._resolved(s) for s in subscripts if s not in labels)
         text = base.text + "".join(f"_{part.text}" for part in labels)
         if tree.text == "^" and text in self._with_entries and " " not in text:
@@ -278,6 +303,11 @@ class Naming:
         letter, role = letter_of(text), self.declared.get(text)
         if len(group.parts) > 1 or _is_condition(group.parts[0]) or role == "function":
             return True
+        if text == DIFFERENTIAL.text:
+            return True
+        is_layered = head.kind == "sub" and (head.text == "^" or letter == "delta")
+        if is_layered and self.values[text] and text not in self.defined | self.functions:
+            return False  # δ⁽ˡ⁾(a⁽ˡ⁻¹⁾)ᵀ
         if role in ("value", "indexed") or head.kind == "prime" and self.primes_transpose:
             return False
         inside = set(_values(group))
@@ -319,6 +349,11 @@ class Naming:
         text += "^-1" * inverse + f"({'_' * len(subscripts)}{signature})"
         call = Tree("call", text, (*subscripts, *arguments))
         return Tree("primed", primes, (call,)) if primes else call
+
+
+def _is_last(tree: Tree, subscript: Tree) -> bool:
+    """The L of z⁽ᴸ⁾."""
+    return tree.text == "^" and subscript == name("L")
 
 
 def _changed(tree: Tree) -> Tree:
@@ -419,6 +454,28 @@ def _has_gram(factors: Sequence[Tree]) -> bool:
     return any(factors[place].parts[0] in factors[place + 1 :] for place in first)
 
 
+def _beside_indices(parts: Sequence[Tree], indices: set[str]) -> Iterator[str]:
+    """The y of δₖᵧ and of [k = y], and the q of X_{c,p,q} beside X_{c,i,j}."""
+    scripted = [(_base(p).text, p.parts[1]) for p in parts if p.kind == "sub" and p.text != "^"]
+    counted = {
+        (base, len(own))
+        for base, script in scripted
+        for own in [_subscripts(script)]
+        if all(free_names(each) & indices for each in own)
+    }
+    for base, script in scripted:
+        own = _subscripts(script)
+        is_listed = script.kind == "group" and (base, len(own)) in counted
+        if (is_listed or base == "delta" and len(own) == 2) and free_names(script) & indices:
+            yield from (each.text for each in own if each.kind == "name" and each.text.islower())
+    for part in parts:
+        group = part.parts[-1] if part.kind in ("apply", "sub") and part.text != "^" else NOTHING
+        test = bare(group)
+        if test.text == "=" and _base(part.parts[0]).text in ("1 bb", "1 bm", "I bb", "I", "1"):
+            sides = {side.text for side in test.parts if side.kind == "name"}
+            yield from sides if len(sides) == 2 and sides & indices else ()
+
+
 def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]:
     found = {"i", "j", ROW.text, COLUMN.text}
     scripts = defaultdict(set)
@@ -438,8 +495,9 @@ def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]
                 scripts[spelling_of(part.parts[0])].add(script.text)
     for statement in statements:
         first, last = statement.sides[0].tree, statement.sides[-1].tree
-        if first.kind == "name" and DOTS in last.parts and last.parts[0].kind == "number":
-            found.add(first.text)
+        if DOTS in last.parts and last.parts[0].kind == "number":
+            found |= {index.text for index in items(first) if index.kind == "name"}
+    found |= set(_beside_indices(parts, found))
     # Where xᵢ occurs, xₖ is an element too.
     found |= {k for used in scripts.values() if used & {"i", "j"} for k in used & {"k", "l"}}
     return found - {"", MINUS_ONE.text}

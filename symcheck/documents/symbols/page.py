@@ -11,6 +11,7 @@ from symcheck.documents.parsing.statements import Statement
 from symcheck.documents.parsing.syntax import (
     DOTS,
     NOTHING,
+    ONE,
     Tree,
     free_names,
     items,
@@ -32,6 +33,7 @@ from symcheck.documents.symbols.declarations import (
 )
 from symcheck.documents.symbols.naming import Naming, spelling_of
 from symcheck.documents.symbols.prose import declared_in_prose, is_denied, is_supposed
+from symcheck.documents.symbols.shorthand import shorthand_of
 from symcheck.documents.symbols.vocabulary import DEFINITION, Traits, Vocabulary
 from symcheck.errors import Location
 
@@ -104,6 +106,10 @@ class Page:
             trees = [side.tree for side in statement.sides]
             for side in statement.sides:
                 side.tree = naming.resolve(side.tree, trees)
+        sides = [[side.tree for side in statement.sides] for statement in statements]
+        naming.shorthand = shorthand_of(sides, " ".join(self.part.sentences).lower())
+        for side in (side for statement in statements for side in statement.sides):
+            side.tree = naming.spelled_out(side.tree)
         return naming
 
     def _declared(self) -> Iterator[tuple[int, Declaration]]:
@@ -290,12 +296,22 @@ def is_range(statement: Statement) -> bool:
     return len(statement.links) == 1 and last.kind == "group" and DOTS in last.parts
 
 
+def _as_sums(statement: Statement) -> Iterator[Tree]:
+    """i, j = 1, …, n says how far i and j run, as a sum over each would."""
+    listed, ends = items(statement.sides[0].tree), statement.sides[-1].tree.parts
+    for index in listed if ends[0].kind == "number" and ends[-1].kind in ("name", "sum") else ():
+        if index.kind == "name":
+            start = Tree("relation", "=", (index, ends[0]))
+            yield Tree("chain", "", (Tree("big", "sum", (ONE, start, ends[-1])),))
+
+
 def _chains_of(block: Block) -> Iterator[tuple[Tree, float]]:
     """The runs of sides that must have one shape. A quoted theorem has letters of its own."""
     quoted = any(s.arrow for s in block.statements) and r"\sim" in block.statements[0].relations
     weight = 0.2 if quoted else 1.0 if block.display else 0.7
     for statement in block.statements:
         if is_range(statement):
+            yield from ((total, 0.1) for total in _as_sums(statement))
             continue
         run = [statement.sides[0].tree]
         for link, side in zip(statement.links, statement.sides[1:]):

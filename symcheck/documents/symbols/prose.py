@@ -14,6 +14,7 @@ from symcheck.documents.symbols.declarations import (
     sizes_in,
     subjects_in,
 )
+from symcheck.documents.symbols.kinds import is_capital
 
 _STOP = """of for in on at to from by with between and or that which where if when is are be as
     then so than let we it its their has have had under over into given since because follows?
@@ -37,6 +38,13 @@ _SIZE_FOLLOWS = re.compile(
     r"-by-|-?\s?dimensional|-vector| (?:entries|components|elements)| ?[维阶]"
 )
 _SIZE_PRECEDES = re.compile(r"(?:-by-|(?:length|size|dimension|order) )$")
+_PARTITION = re.compile(
+    r"(?i)partition|disjoint|\b(?:split|divide|group|cluster|sort)\w* .*\binto\b|划分"
+)
+_COUNTS = re.compile(
+    r" (?:[\w-]+,? ){0,2}?"
+    r"(?:clusters|groups|classes|parts|sets|folds|strata|points|samples|(?:mini-?)?batches)"
+)
 _POSITIVE = re.compile(
     r"\b(?:variances?|standard deviations?|precisions?|temperature|number of \w+|sample size)$"
 )
@@ -47,6 +55,7 @@ _COVARIANCE = re.compile(
 
 def declared_in_prose(part: Part) -> Iterator[tuple[Block, Declaration]]:
     for sentence in part.sentences:
+        yield from _parts_of_sets(part, sentence)
         text = MARK.sub(lambda mark: _marked(part, mark), sentence)
         for mark in MARK.finditer(text):
             block = part.entries[int(mark[1])]
@@ -61,6 +70,25 @@ def declared_in_prose(part: Part) -> Iterator[tuple[Block, Declaration]]:
                 for subject in subjects or whole:
                     if found.kind or found.flags:
                         yield block, found.about(subject)
+
+
+def _parts_of_sets(part: Part, sentence: str) -> Iterator[tuple[Block, Declaration]]:
+    """ "S is split into A and B", or "disjoint clusters C₁, …, Cₖ"."""
+    if not _PARTITION.search(sentence) or re.search(
+        r"overlap|need not|not disjoint", sentence.replace("non-overlap", "")
+    ):
+        return
+    into = sentence.find(" into ")
+    for mark in MARK.finditer(sentence):
+        block = part.entries[int(mark[1])]
+        if isinstance(block, Block) and not block.display and block.statements:
+            flag = "union" if mark.start() < into else "part"
+            first = block.statements[0]
+            for subject in subjects_in(first.sides[0].tree):
+                is_set = is_capital(subject.text) and r"\in" not in first.relations
+                if is_set and not _COUNTS.match(sentence, mark.end()):
+                    said = Declaration(subject, flags=frozenset({flag}), source="a partition")
+                    yield block, said
 
 
 def _tree(part: Part, number: str) -> Tree:

@@ -12,14 +12,18 @@ from symcheck.documents.parsing.syntax import (
     ONE,
     Tree,
     binding,
+    free_names,
+    hadamard_factors,
+    items,
     key_of,
     node,
     stem_of,
     unmarked,
+    walk,
 )
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
-from symcheck.documents.symbols.kinds import ENTRYWISE
+from symcheck.documents.symbols.usage import Usage
 
 Size = tuple[Expr, Expr]
 _UNIT = (S.One, S.One)
@@ -28,8 +32,15 @@ _UNIT = (S.One, S.One)
 class Sizes:
     """An unknown size is a Dummy. A statement that cannot fit teaches nothing."""
 
-    def __init__(self, kinds: Mapping[str, Kind], size_of: Callable[[Tree], Expr]) -> None:
-        self._kinds, self._size_of = kinds, size_of
+    def __init__(
+        self,
+        kinds: Mapping[str, Kind],
+        size_of: Callable[[Tree], Expr],
+        whole_of: Callable[[str], tuple[str, int] | None],
+        usage: Usage,
+    ) -> None:
+        self._kinds, self._size_of, self._whole_of, self._usage = kinds, size_of, whole_of, usage
+        self._broadcast: list[tuple[Expr, Size, bool]] = []
         self._unknowns: dict[object, Expr] = {}
         self._solved: dict[Expr, Expr] = {}
         self._fits = True
@@ -42,10 +53,11 @@ class Sizes:
 
     def extent(self, family: str, place: int) -> Expr:
         """How far a subscript of a family runs."""
-        owner = stem_of(family)
-        array = self._kinds.get(owner, Kind.SCALAR) != Kind.SCALAR
-        if array and self._kinds.get(family) == Kind.SCALAR and place < 2:
-            return self.shape(owner)[place or self._kinds[owner] == Kind.ROW]
+        if self._kinds.get(family) == Kind.SCALAR and (whole := self._whole_of(family)):
+            owner, count = whole
+            if place < count:
+                return self.extent(owner, place)
+            return self.shape(owner)[place - count or self._kinds[owner] == Kind.ROW]
         return self.value(self._unknown(family, "extent", place))
 
     def reach(self, index: str) -> Expr:
@@ -68,9 +80,16 @@ class Sizes:
 
     def learn(self, tree: Tree) -> None:
         before, self._fits = dict(self._solved), True
-        self._shape(tree, {})
+        free = {text: Dummy(integer=True, positive=True) for text in free_names(tree)}
+        self._shape(tree, free if self._usage.slopes else {})
         if not self._fits:
             self._solved = before
+
+    def settle_broadcasts(self) -> None:
+        """In XW + b the vector runs along each row, and in WX + b down each column."""
+        for length, (rows, columns), across in self._broadcast:
+            if self.value(length) not in (self.value(rows), self.value(columns)):
+                self.unify(length, columns if across else rows)
 
     def relate_marked(self) -> None:
         """β̂ has the shape of β, and x̂ᵢ of xᵢ."""
@@ -84,6 +103,10 @@ class Sizes:
             a, b = b, a
         if isinstance(a, Dummy) and not b.has(a) and b != 1:
             self._solved[a] = b
+        elif a.is_Mul and b.is_Mul and len(a.args) == len(b.args) == 2 and expand(a - b) != 0:
+            own, other = ([x for x in p.args if x not in q.args] for p, q in ((a, b), (b, a)))
+            if len(own) == len(other) == 1:  # of two products, such as those of ⊗ and vec
+                self.unify(own[0], other[0])
         elif a != b and expand(a - b) != 0:
             self._fits = False
 
@@ -100,6 +123,7 @@ class Sizes:
 
     def _alike(self, shapes: Sequence[Size]) -> Size:
         arrays = [shape for shape in shapes if shape != _UNIT]
+        arrays.sort(key=lambda shape: shape.count(S.One))
         for shape in arrays[1:]:
             if [size == 1 for size in shape] == [size == 1 for size in arrays[0]]:
                 self.unify(shape[0], arrays[0][0])
@@ -118,7 +142,11 @@ class Sizes:
                 return self.shape(tree.text)
             case "element":
                 for place, subscript in enumerate(tree.parts):
-                    if subscript.kind == "name" and subscript.text in ranges:
+                    if (
+                        subscript.text in ranges
+                        and not subscript.parts
+                        and key_of(tree) != "delta[2]"
+                    ):
                         fits = self._fits
                         self.unify(self.extent(key_of(tree), place), ranges[subscript.text])
                         self._fits = fits
@@ -128,13 +156,19 @@ class Sizes:
             case "special":
                 return self._special(tree)
             case "sum" | "chain" | "law":
+                self._note_broadcast(tree, inner)
                 return self._alike(inner)
             case "relation" | "group" if tree.text in ("=", "⟨,"):
                 self._alike(inner)
             case "product":
-                return reduce(self._times, zip(inner, tree.text), _UNIT)
+                runs = hadamard_factors(tree, inner)
+                return self._alike([reduce(self._times, run, _UNIT) for run in runs])
             case "power" | "function" | "bars" if first[1] != 1 and tree.text != "‖":
-                if tree.kind == "power" or tree.text in ("tr", "det", "|", "diag"):
+                if (
+                    tree.kind == "power"
+                    and not self._usage.has_hadamard
+                    or tree.text in ("tr", "det", "|", "diag")
+                ):
                     self.unify(*first)
                 return (first[0], S.One) if tree.text == "diag" else _outcome(tree, first)
             case "function" if tree.text == "diag":
@@ -153,7 +187,9 @@ class Sizes:
                 return first[0], inner[-2][0]
             case "big" if tree.text.startswith("arg"):
                 return inner[1]
-            case "fraction" | "moment" | "big" | "integral" | "at" | "primed":
+            case "fraction":
+                return self._alike(inner)
+            case "moment" | "big" | "integral" | "at" | "primed" | "differential":
                 return first
             case "derivative":
                 if tree.parts[1] == NOTHING and tree.parts[0].kind == "call":
@@ -169,11 +205,24 @@ class Sizes:
                 return self._stacked(inner)
         return _UNIT
 
+    def _note_broadcast(self, tree: Tree, shapes: Sequence[Size]) -> None:
+        for term, matrix in zip(tree.parts, shapes) if tree.kind == "sum" else ():
+            for vector in shapes if 1 not in matrix else ():
+                if vector.count(S.One) == 1:
+                    weights_first = term.kind == "product" and term.parts[0].text[:1] in "WU"
+                    across = vector[0] == 1 or not weights_first
+                    self._broadcast.append((vector[vector[0] == 1], matrix, across))
+
     def _ranges(self, tree: Tree) -> dict[str, Expr]:
         below, above = tree.parts[1:]
         found = {index.text: self.reach(index.text) for index in binding(tree)}
+        below = items(below)[0] if below.text[:2] == " :" else below
         if above == NOTHING:
-            return found if below.text != r"\in" else {}
+            spaces = (item.parts[1] for item in items(below) if item.text in (r"\in", r"\notin"))
+            if (space := next(spaces, None)) is None:
+                return found
+            is_set = any(stem_of(part.text) in self._usage.sets for part in walk(space))
+            return dict.fromkeys(found, self.reach("∈")) if is_set else {}
         if below.text != "=" or below.parts[1].text not in ("0", "1"):
             return {}
         try:
@@ -186,8 +235,12 @@ class Sizes:
         return dict.fromkeys(found, length)
 
     def _call(self, tree: Tree, inner: list[Size]) -> Size:
-        if stem_of(tree.text) in ENTRYWISE:
+        if stem_of(tree.text) in self._usage.entrywise:
             return inner[-1]
+        if tree.text == "vec()":
+            return inner[0][0] * inner[0][1], S.One
+        if tree.text == "otimes(,)":
+            return inner[0][0] * inner[1][0], inner[0][1] * inner[1][1]
         if stem_of(tree.text) in ("N", "N cal") and len(inner) in (2, 3) and inner[-1][1] != 1:
             self.unify(*inner[-1])
             return_shape = self._alike([*inner[:-1], (inner[-1][0], S.One)])
@@ -206,13 +259,13 @@ class Sizes:
             self._known(unknown, size)
         return sizes[0], sizes[-1] if tree.text == "I" or sizes[1:] else S.One
 
-    def _times(self, a: Size, factor: tuple[Size, str]) -> Size:
-        b, sign = factor
+    def _times(self, a: Size, factor: tuple[str, Size, Tree]) -> Size:
+        sign, b, _ = factor
         if _UNIT in (a, b):
             return b if a == _UNIT else a
-        if sign == "⊙" or sign == "·" and a[1] == b[1] == 1:
+        if sign == "·" and a[1] == b[1] == 1:
             self._alike([a, b])
-            return a if sign == "⊙" else _UNIT
+            return _UNIT
         self.unify(a[1], b[0])
         return a[0], b[1]
 

@@ -1,5 +1,6 @@
 """The SymPy symbol for each name of a page, and which of its traits are only guessed."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -8,12 +9,14 @@ from sympy import Basic, Dummy, Expr, IndexedBase, Integer, Symbol
 
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (
+    DIFFERENTIAL,
     ONE,
     Tree,
     binding,
     free_names,
     key_of,
     letter_of,
+    shift_of,
     stem_of,
     unmarked,
     walk,
@@ -21,8 +24,10 @@ from symcheck.documents.parsing.syntax import (
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS, Declaration, Kind
 from symcheck.documents.symbols.kinds import Fit, infer_kinds, is_capital, keys_in
+from symcheck.documents.symbols.layers import Widths, at_layer
 from symcheck.documents.symbols.randomness import random_names
 from symcheck.documents.symbols.sizes import Size, Sizes
+from symcheck.documents.symbols.usage import Usage
 from symcheck.language.nodes import Array, RandomArray, RandomScalar
 from symcheck.printing.spelling import spell
 from symcheck.printing.unicode import as_text
@@ -41,6 +46,7 @@ class Traits:
     hint: Kind | None = None  # a kind that something only implies
     flags: dict[str, str] = field(default_factory=dict)  # each with its source, if only implied
     stated: bool = False
+    offset: int = 0  # of the member whose sizes are given, as the 1 of W⁽ˡ⁺¹⁾
 
     @property
     def is_ranged(self) -> bool:
@@ -61,7 +67,9 @@ class Traits:
             if self.kind not in (None, declaration.kind):
                 self.flags.clear()
             self.kind = declaration.kind
-        self.sizes = declaration.sizes or self.sizes
+        if declaration.sizes:
+            shifts = filter(None, map(shift_of, declaration.subject.parts))
+            self.sizes, self.offset = declaration.sizes, next(shifts, ("", 0))[1]
         if declaration.flags & SIGNS and not declaration.source:
             self.flags = {flag: why for flag, why in self.flags.items() if flag not in SIGNS}
         for flag in sorted(declaration.flags):
@@ -90,6 +98,7 @@ class Vocabulary:
         trees = [tree for tree, _ in chains]
         parts = [part for tree in trees for part in walk(tree)]
         self.keys = frozenset().union(*map(keys_in, trees))
+        self.usage = Usage(trees, {key: said.flags for key, said in traits.items()})
         self.size_names = _size_names(parts, traits) - (indices - {*SIZE_LETTERS})
         self.indices = indices - self.size_names
         counted = (each for p in parts if p.kind in ("factorial", "binomial") for each in p.parts)
@@ -102,7 +111,7 @@ class Vocabulary:
             key_of(p.parts[2]) for p in parts if p.kind == "big" and p.parts[2].kind == "element"
         }
         self._counts = {key_of(part) for part in counted if part.kind in ("name", "element")}
-        self.kinds = infer_kinds(chains, self._fixed_kinds(), self._hints())
+        self.kinds = infer_kinds(chains, self._fixed_kinds(), self._hints(), self.usage)
         self._follow_definitions([tree for tree, weight in chains if weight == DEFINITION])
         self.varied = frozenset(chain.from_iterable(map(_varied_by, parts)))
         self.integrated = {part.parts[1].text for part in parts if part.kind == "integral"}
@@ -115,10 +124,15 @@ class Vocabulary:
         self.random = declared if exact and declared else random_names(trees, declared, self)
         self._scalars: dict[tuple[str, bool], Symbol] = {}
         self._named: dict[Expr, Expr] = {}
-        self.sizes = Sizes(self.kinds, self._size)
+        declared_sizes = (size for said in traits.values() for size in said.sizes)
+        self.widths = Widths(declared_sizes, self.kinds, trees)
+        self.kinds |= {own: self.kinds[key] for key, own in self.widths.names(self.widths.layered)}
+        self.size_names |= {own for _, own in self.widths.names(self.widths.families)}
+        self.sizes = Sizes(self.kinds, self._size, self.whole_of, self.usage)
         self._learn_sizes(chains)
         linked = [key for key in {*self.summed, *self.keys} if self.owner_of(key)]
         from_zero = any(self.summed.get(key) == "0" for key in linked)
+        linked += filter(self.whole_of, self.keys)
         self.first = 0 if from_zero else origin  # the subscript of a vector's first entry
         barred = any(
             self.kind(key.replace(" bar", "")) == Kind.VECTOR for key in self.keys if " bar" in key
@@ -144,7 +158,7 @@ class Vocabulary:
         """Where everything is declared, a defined name has the kind of its value."""
         for tree in [tree for tree in trees if tree.parts[0].text in self._defined] * 4:
             if key_of(tree.parts[0]) not in self.traits and len(tree.parts) == 2:
-                self.kinds[key_of(tree.parts[0])] = Fit(self.kinds).kind(tree.parts[1])
+                self.kinds[key_of(tree.parts[0])] = Fit(self.kinds, self.usage).kind(tree.parts[1])
 
     def _hints(self) -> dict[str, Kind]:
         signed = (key for key, said in self.traits.items() if SIGNS & said.flags.keys())
@@ -156,8 +170,13 @@ class Vocabulary:
         for key, said in self.traits.items():
             square = bool(said.flags.keys() & (PROPERTIES - {"full rank"} | {"square"}))
             self.sizes.declare(key, said.sizes, square and self.kind(key) == Kind.MATRIX)
+            for layer in self.widths.layers if key in self.widths.layered else ():
+                sizes = [self.widths.at(size, layer) for size in said.sizes]
+                self.sizes.declare(at_layer(key, layer[0], layer[1] + said.offset), sizes, square)
         for tree, _ in sorted(chains, key=lambda pair: (-pair[1], -len(pair[0].parts))):
-            self.sizes.learn(tree)
+            for instance in self.widths.instances(tree):
+                self.sizes.learn(instance)
+        self.sizes.settle_broadcasts()
         self.sizes.relate_marked()
         for key in sorted(self.keys):
             if self.kind(key) == Kind.VECTOR and (owner := self.owner_of(key)) in self.kinds:
@@ -193,18 +212,42 @@ class Vocabulary:
         """The array that a family's elements belong to: y for yᵢ, and X for its rows xᵢ."""
         stem, kind = stem_of(key), self.kind(key)
         if key.endswith("[1]") and kind == Kind.SCALAR:
-            return stem * (self.kind(stem) in (Kind.VECTOR, Kind.ROW))
+            owners = (stem,) if self.exact else (stem, _bold(stem))
+            return next((own for own in owners if self.kind(own) in (Kind.VECTOR, Kind.ROW)), "")
         if key.endswith("[2]") and kind == Kind.SCALAR:
             rows = self.kind(f"{stem}[1]") == Kind.VECTOR and self.owner_of(f"{stem}[1]")
             capital = stem.capitalize() * (self.kind(stem) == Kind.SCALAR and len(stem) == 1)
-            return rows or next((m for m in (stem, capital) if self.kind(m) == Kind.MATRIX), "")
+            matrices = (stem, capital, *_capitals(stem) * (not self.exact))
+            return rows or next((m for m in matrices if self.kind(m) == Kind.MATRIX), "")
         if not key.endswith("[1]") or kind != Kind.VECTOR:
             return ""
+        if key in self.usage.shifted and self.usage.slopes or key in self.widths.layered:
+            return ""  # hₜ₋₁ has a value before the first row
         capital = stem[0].upper() + stem[1:]
         for owner in (stem, capital, letter_of(capital)):
             if self.kind(owner) == Kind.MATRIX and (key in self.summed or self.exact):
                 return owner
         return f"{letter_of(capital)} rows {stem}" * (key in self.summed)
+
+    def whole_of(self, key: str) -> tuple[str, int] | None:
+        """The array that an element is an entry or a row of, and how many subscripts that has."""
+        stem, count = stem_of(key), int(key[-2]) if key.endswith("]") else 0
+        if (owner := self.owner_of(key)) in self.kinds:
+            return owner, 0
+        if self.kind(key) != Kind.SCALAR:
+            return None
+        vectors = [(own, count - 1, Kind.VECTOR) for own in (stem, _bold(stem))]
+        matrices = [(own, count - 2, Kind.MATRIX) for own in (stem, *_capitals(stem))]
+        for own, rank, kind in (*vectors, *matrices):
+            if rank > 0 and self.kind(f"{own}[{rank}]") == kind:
+                return f"{own}[{rank}]", rank
+        return None
+
+    def whole(self, tree: Tree) -> Tree | None:
+        """z⁽ˡ⁾ for z⁽ˡ⁾ⱼ, y for yᵢ and X for its row xᵢ."""
+        if tree.kind != "element" or not (found := self.whole_of(key_of(tree))):
+            return None
+        return Tree("element" if found[1] else "name", stem_of(found[0]), tree.parts[: found[1]])
 
     def flags(self, key: str) -> dict[str, str]:
         """Each flag, with the reason for guessing it where it is not stated."""
@@ -215,7 +258,7 @@ class Vocabulary:
             inherited = self.flags(unmarked(key)).keys() & _INHERITED
             found = dict.fromkeys(inherited, f"like {shown(unmarked(key))}")
         is_size = key in self.size_names or key in self._lengths
-        if is_size or key in self.indices:
+        if is_size or key in self.indices or key in self.usage.strides:
             sign = {"positive": ""} if is_size and not SIGNS & found.keys() else {}
             return found | {"integer": ""} | sign
         if self.exact or SIGNS & found.keys() or "real" in found or self.kind(key) != Kind.SCALAR:
@@ -252,6 +295,7 @@ class Vocabulary:
         return kind(name, self.named(self.sizes.extent(key, 0)), self.shape(key)[0])
 
     def shape(self, key: str) -> Size:
+        key = at_layer(key, self.widths.letter, 0) if key in self.widths.layered else key
         rows, columns = map(self.named, self.sizes.shape(key))
         return rows, columns
 
@@ -302,6 +346,16 @@ class Vocabulary:
         return usual and self.kind(key) == Kind.SCALAR and key not in self.indices
 
 
+def _bold(stem: str) -> str:
+    return re.sub(r"^[^_^']*", lambda letter: letter[0].removesuffix(" bm") + " bm", stem)
+
+
+def _capitals(stem: str) -> tuple[str, ...]:
+    """The matrices that wᵢⱼ may be an entry of."""
+    plain = (stem[0].upper() + stem[1:]).replace(" bm", "")
+    return (plain, _bold(plain)) if len(letter_of(stem)) == 1 else (_bold(stem),)
+
+
 def _size_names(parts: Sequence[Tree], traits: Mapping[str, Traits]) -> set[str]:
     sizes = [size for said in traits.values() for size in said.sizes]
     sizes += [size for part in parts if part.kind == "special" for size in part.parts]
@@ -329,6 +383,7 @@ def _foreign(parts: Sequence[Tree], sizes: set[str]) -> dict[str, str]:
     indices |= {index.text for part in parts for index in binding(part)}
     if "i" not in indices:
         found["i"] = "i, which may be the imaginary unit: values are real"
+    found[DIFFERENTIAL.text] = "d, which may be a differential"
     pairs = [pair for p in parts if p.kind == "product" for pair in zip(p.parts, p.parts[1:])]
     d = Tree("name", "d")
     leading = [after for before, after in pairs if before == d and after.kind != "function"]

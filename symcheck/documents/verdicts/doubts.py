@@ -44,7 +44,7 @@ _LAWS = re.compile(
 )
 _SATISFYING = re.compile(r"\b(?:satisf\w+|obeys?|solves)\b|满足")
 _BOUNDS = (Relation.LE, Relation.LT, Relation.GE, Relation.GT)
-_COMPUTED = ("derivative", "primed", "integral", "big", "at")
+_COMPUTED = ("derivative", "differential", "primed", "integral", "big", "at")
 
 
 class Weight(IntEnum):
@@ -93,6 +93,8 @@ class Doubts:
         step, (before, after) = self.step, self.question.sides
         if step.link.relation == r"\equiv":
             yield "it may be a congruence"
+        if self._is_backward_pass:
+            return
         if self._shifts_subscripts():
             yield "it may rest on a recurrence"
         if means := [key for key in self._undefined if "bar" in marks_of(key)]:
@@ -114,7 +116,20 @@ class Doubts:
         elif is_number(after) != is_number(before) and before.kind not in _COMPUTED:
             yield "it may be an equation to solve"
 
+    @cached_property
+    def _is_backward_pass(self) -> bool:
+        """Whether it computes a gradient, and the page's definitions tie all its symbols."""
+        network = self.posed.meaning.network
+        return bool(
+            network
+            and network.step.is_closed()
+            and not self._unknown_values
+            and self.question.is_about_values
+        )
+
     def _formal(self) -> Iterator[str]:
+        if self._is_backward_pass:
+            return
         step, before = self.step, self.question.before
         computes = before.kind in _COMPUTED or step.below or cues.IDENTITY.search(step.block.lead)
         drawn = step.derived and not self.question.is_about_values
@@ -125,7 +140,7 @@ class Doubts:
 
     def _slight(self) -> Iterator[str]:
         step, block = self.step, self.step.block
-        if undefined := self._undefined:
+        if not self._is_backward_pass and (undefined := self._undefined):
             yield f"the page does not define {', '.join(map(shown, undefined))}"
         means = [
             {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}

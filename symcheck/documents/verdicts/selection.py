@@ -12,7 +12,7 @@ from symcheck.documents.parsing.syntax import Tree, binding, label, name, rewrit
 from symcheck.documents.semantics.facts import ATOMS, Fact, Rule, has_domain, head_of, is_atom
 from symcheck.documents.semantics.functions import is_known_call
 from symcheck.documents.symbols.randomness import has_moments
-from symcheck.documents.verdicts.setting import Setting
+from symcheck.documents.verdicts.setting import Choice, Setting
 
 _DEPTH, _BEAM, _VALUES_OF_ONE_NAME = 4, 3, 4
 _SLACK = 2.2  # how much worse than the best a set of rules may look
@@ -66,6 +66,8 @@ class Selector:
                 for argument in given.values():
                     self.unfolded(argument, rules, found)
                 return found
+        if not self.options(tree) and (other := self._defined_as(tree)):
+            return self.unfolded(other, rules, found)
         if tree.kind != "number" and self.options(tree):
             found.open.append(tree)
         if tree.kind in ("name", "element", "call") and tree.text not in self._ignored:
@@ -77,6 +79,14 @@ class Selector:
             self.unfolded(part, rules, found)
         found.symbols -= bound
         return found
+
+    def _defined_as(self, tree: Tree) -> Tree | None:
+        """The vector s for its entry sₖ, or the entries for the vector, if that is defined."""
+        vocabulary = self.setting.vocabulary
+        others = [vocabulary.whole(tree)]
+        if tree.kind == "name" and vocabulary.owner_of(f"{tree.text}[1]") == tree.text:
+            others = [Tree("element", tree.text, (name("i"),))]
+        return next((own for own in others if own and self.setting.definitions(own)), None)
 
     def parts(self, tree: Tree, rules: Rules) -> Iterator[Tree]:
         """Those of a tree, with each that a rule rewrites replaced by the parts of its value."""
@@ -170,6 +180,8 @@ class Selector:
         """Whether a whole term of one side is a symbol that occurs nowhere else."""
         if self.question.relation != Relation.EQ or self.setting.page.exact:
             return False
+        if self.setting.meaning(self.question, Choice()).network:
+            return False  # it unfolds every definition by itself
         others = [f.statement for f in (*assumed, *(f for f in self.setting.facts() if f.assumed))]
         terms = [t for s in self.question.sides for t in (s.parts if s.kind == "sum" else (s,))]
         symbols = [self.unfolded(tree, rules).symbols for tree in (*terms, *others)]

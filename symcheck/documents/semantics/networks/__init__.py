@@ -1,0 +1,1 @@
+"""Backward passes and differentials, as derivatives through the definitions of a page."""

@@ -1,0 +1,92 @@
+"""Layers: superscripts that count them, as in aˡ, and sizes that change with them, as nₗ does."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from symcheck.documents.parsing.syntax import Tree, key_of, name, rewritten, shift_of, walk
+from symcheck.documents.symbols.declarations import Kind
+
+_NEAR = range(-2, 3)  # the layers around one that the page names, whose sizes are worked out
+_LAYER_LETTERS = ("l", "ell")
+
+
+def _symbol(tree: Tree) -> Tree:
+    while tree.kind == "sub":
+        tree = tree.parts[0]
+    return tree
+
+
+def counting_letters(parts: Iterable[Tree]) -> frozenset[str]:
+    """The exponents that are labels: they stand on several symbols, and are stepped by one."""
+    bases: dict[str, set[str]] = defaultdict(set)
+    stepped = set()
+    for part in parts:
+        shift = shift_of(part.parts[1]) if part.kind == "power" else None
+        if shift and shift[0] and _symbol(part.parts[0]).kind == "name":
+            bases[shift[0]].add(_symbol(part.parts[0]).text)
+            stepped |= {shift[0]} if shift[1] else set()
+    found = {
+        letter
+        for letter in stepped
+        if len(bases[letter]) >= 3 and (letter in _LAYER_LETTERS or bases[letter] & {"W", "W bm"})
+    }
+    return frozenset(found | {"L"} if found else found)
+
+
+def with_labels(tree: Tree, letters: frozenset[str]) -> Tree:
+    """aˡ as a⁽ˡ⁾, before naming."""
+
+    def change(part: Tree) -> Tree | None:
+        shift = shift_of(part.parts[1]) if part.kind == "power" else None
+        if not shift or shift[0] not in letters or _symbol(part.parts[0]).kind != "name":
+            return None
+        return Tree("sub", "^", (part.parts[0], Tree("group", "(", part.parts[1:])))
+
+    return rewritten(tree, change) if letters else tree
+
+
+def at_layer(key: str, letter: str, offset: int) -> str:
+    """The name of one layer's matrix or size."""
+    return f"{key.removesuffix('[1]')}_{letter}{offset:+}".replace("_+", "_").removesuffix("+0")
+
+
+class Widths:
+    """With W⁽ˡ⁾ ∈ ℝ^(nₗ × nₗ₋₁), sizes are found for each layer's symbols on their own."""
+
+    def __init__(self, sizes: Iterable[Tree], kinds: Mapping[str, Kind], trees: Sequence[Tree]):
+        declared = [size for size in sizes if size.kind == "element" and len(size.parts) == 1]
+        self.families = frozenset(map(key_of, declared))
+        self.letter = next((shift[0] for s in declared if (shift := shift_of(s.parts[0]))), "")
+        elements = [p for tree in trees for p in walk(tree) if p.kind == "element" and declared]
+        arrays = [
+            (key_of(part), shift[0])
+            for part in elements
+            if len(part.parts) == 1 and (shift := shift_of(part.parts[0]))
+            if kinds.get(key_of(part), Kind.SCALAR) != Kind.SCALAR
+        ]
+        self.layered = frozenset(key for key, letter in arrays if letter == self.letter)
+        bases = dict.fromkeys(letter for key, letter in arrays if key in self.layered)
+        self.layers = [(base, offset) for base in bases for offset in _NEAR]
+
+    def instances(self, tree: Tree) -> Iterator[Tree]:
+        """A statement about layer l, at each layer that matters."""
+        general = self.layers and name(self.letter) in walk(tree)
+        for layer in self.layers if general else [(self.letter, 0)]:
+            yield self.at(tree, layer) if self.layers else tree
+
+    def at(self, tree: Tree, layer: tuple[str, int]) -> Tree:
+        def change(part: Tree) -> Tree | None:
+            if part.kind != "element" or key_of(part) not in self.families | self.layered:
+                return None
+            letter, offset = shift_of(part.parts[0]) or ("", 0)
+            if letter == self.letter:
+                letter, offset = layer[0], offset + layer[1]
+            return name(at_layer(key_of(part), letter, offset))
+
+        return rewritten(tree, change)
+
+    def names(self, keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Each key, with its name at each layer."""
+        bases = dict.fromkeys(letter for letter, _ in self.layers)
+        for key in keys:
+            yield from ((key, at_layer(key, base, k)) for base in bases for k in range(-5, 6))

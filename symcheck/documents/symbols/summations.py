@@ -1,0 +1,104 @@
+"""What stands under a sum, as one index and a condition on it: Σ_{i<j} is Σᵢ Σ_{j: i<j}."""
+
+from collections.abc import Sequence
+
+from symcheck.documents.parsing.syntax import NOTHING, ONE, Tree, binding, items, rewritten
+
+_ORDERS = ("<", ">", r"\le", r"\ge")
+_COMPARING = (*_ORDERS, r"\ne", "=")
+
+
+def _is_sum(tree: Tree) -> bool:
+    return tree.kind == "big" and tree.text in ("sum", "prod")
+
+
+def _links(chain: Tree) -> tuple[list[Tree], list[str]]:
+    """a < b ≤ c as its terms and its signs."""
+    if chain.kind != "relation":
+        return [chain], []
+    terms, signs = _links(chain.parts[0])
+    return [*terms, chain.parts[1]], [*signs, chain.text]
+
+
+def _paired(tree: Tree) -> list[Tree]:
+    """The two letters of Σ_{i<j}, Σ_{i≠j} or Σ_{1≤i<j≤n}."""
+    terms, signs = _links(tree.parts[1]) if _is_sum(tree) else ([], [])
+    terms = terms[1:-1] if len(terms) == 4 else terms
+    plain = len(terms) == 2 and all(term.kind == "name" for term in terms)
+    return terms if plain and set(signs) <= {*_ORDERS, r"\ne"} else []
+
+
+def _subscripts(tree: Tree, inside: bool = False) -> set[str]:
+    """The letters in subscripts, but for those that a sum may bind."""
+    if tree.kind == "name":
+        return {tree.text} if inside else set()
+    if tree.kind == "sub":
+        return _subscripts(tree.parts[0]) | _subscripts(tree.parts[1], True)
+    found = set().union(*(_subscripts(part, inside) for part in tree.parts))
+    return found - {own.text for own in (*_paired(tree), *binding(tree))}
+
+
+def with_conditions(tree: Tree, statement: Sequence[Tree] = ()) -> Tree:
+    """Before naming. A letter that the statement uses outside the sum is not summed over."""
+    return _restated(tree, frozenset().union(*map(_subscripts, (tree, *statement))))
+
+
+def _restated(tree: Tree, outside: frozenset[str]) -> Tree:
+    def change(part: Tree) -> Tree | None:
+        if not _is_sum(part):
+            return None
+        part = _as_pairs(part, outside) or _with_condition(part)
+        inner = outside | {own.text for own in binding(part)}
+        return part._replace(parts=(_restated(part.parts[0], inner), *part.parts[1:]))
+
+    return rewritten(tree, change)
+
+
+def _as_pairs(tree: Tree, outside: frozenset[str]) -> Tree | None:
+    if not (letters := _paired(tree)):
+        return None
+    (body, below, above), (terms, signs) = tree.parts, _links(tree.parts[1])
+    summed = [letter for letter in letters if letter.text not in outside]
+    used = _subscripts(body)
+    if len(terms) == 2 and (summed != letters or letters[1].text not in used):
+        is_turned = summed == letters[1:] and letters[1].text in used  # Σ_{i<j} beside a free i
+        return tree._replace(parts=(body, _such(letters[1], below), above)) if is_turned else None
+    if len(terms) == 4 and not signs[0] == signs[2] == r"\le":
+        return None
+    first, above = (terms[0], terms[3]) if len(terms) == 4 else (ONE, above)
+    starts = [x if above == NOTHING else Tree("relation", "=", (x, first)) for x in letters]
+    condition = Tree("relation", signs[len(terms) == 4], tuple(letters))
+    inner = tree._replace(parts=(body, _such(starts[1], condition), above))
+    return tree._replace(parts=(inner, starts[0], above))
+
+
+def _such(start: Tree, *conditions: Tree) -> Tree:
+    return Tree("group", " :" + "," * (len(conditions) - 1), (start, *conditions))
+
+
+def _with_condition(tree: Tree) -> Tree:
+    """Σ_{j=1, j≠i}, Σ_{1≤j≤n} and Σ_{i,j: i<j}."""
+    body, below, above = tree.parts
+    terms, signs = _links(below)
+    if signs == [r"\le", r"\le"] and terms[1].kind == "name" and above == NOTHING:
+        return tree._replace(parts=(body, Tree("relation", "=", (terms[1], terms[0])), terms[2]))
+    listed, separators = items(below), below.text[1:].replace("|", ":")
+    if len(listed) < 2:
+        return tree
+    count = separators.find(":") + 1
+    if not count:
+        repeats = (
+            place
+            for place, item in enumerate(listed)
+            if item.kind == "relation" and item.text in _COMPARING
+            if item.parts[0] in (own.parts[0] if own.parts else own for own in listed[:place])
+        )
+        if not (count := next(repeats, 0)):
+            return tree
+    *outer, last = listed[:count]
+    if outer and last.kind == "relation":  # i, j = 1
+        outer = [last._replace(parts=(x, last.parts[1])) if not x.parts else x for x in outer]
+    tree = tree._replace(parts=(body, _such(last, *listed[count:]), above))
+    for start in reversed(outer):
+        tree = tree._replace(parts=(tree, start, above))
+    return tree
