@@ -12,5 +12,6 @@ from symcheck.views import VIEWS
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 VIEWS.line = lambda value: resolve_name("symcheck.printing:text")(value)
+VIEWS.first = lambda: resolve_name("symcheck.printing.authors:first_subscript")()
 VIEWS.html = lambda report: resolve_name("symcheck.printing.notebook:html")(report)
 VIEWS.plain = lambda report: resolve_name("symcheck.printing.notebook:plain")(report)

@@ -1,6 +1,7 @@
 from .compiling import kernel as kernel
 from .derivation import Derivation as Derivation
 from .derivation import given as given
+from .documents import check_text as check_text
 from .errors import InputError as InputError
 from .gradients import derive_gradient as derive_gradient
 from .gradients import derive_hessian as derive_hessian

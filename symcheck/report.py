@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
@@ -40,6 +41,37 @@ class Premise(StrEnum):
     CITED = "cited result"
     APPROXIMATION = "approximation"
     EQUATION = "equation to solve"
+
+
+class Obstacle(StrEnum):
+    """Why a claim of a document was not checked."""
+
+    NOTATION = "notation"
+    SHAPES = "shapes"
+    UNSUPPORTED = "unsupported"
+    UNSAID = "unsaid"
+    NO_PROOF = "no proof"
+    EARLIER_STEP = "earlier step"
+    LIMIT = "limit"
+    FAULT = "fault"
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Steps with equal causes are reported together."""
+
+    obstacle: Obstacle
+    subject: str = ""  # such as the command that could not be read
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a document writes what the lines of a step hold. See `printing.authors`."""
+
+    shift: int = 0  # by which the lines' subscripts, and the values of their indices, are lower
+    first: int = 0  # the subscript of a vector's first entry
+    indices: frozenset[str] = frozenset()
+    quotations: Mapping[str, Any] = field(default_factory=dict, hash=False)  # by our names
 
 
 @dataclass(frozen=True)
@@ -113,6 +145,8 @@ class StepResult:
     source: str = ""  # documents: the LaTeX of the new line
     guesses: tuple[str, ...] = ()  # documents: readings that the verdict depends on
     declaration: str = ""  # documents: a comment that would settle the step
+    cause: Cause | None = None  # documents: why it is unknown or unread
+    notation: Notation | None = None  # documents
 
     seal: Seal | None = field(default=None, repr=False, compare=False)
 

@@ -10,6 +10,7 @@ from symcheck.running.watchdog import Limits
 _EXAMPLES = r"""examples:
   symcheck run                         check ./derivations, or the bundled library
   symcheck run ridge.py notes.md       check your own files
+  symcheck batch answers.jsonl -o verdicts.jsonl
   symcheck export ridge.py -o ridge.tex
   symcheck check '\log(ab) = \log a + \log b' --assume 'a > 0' --assume 'b > 0'
 
@@ -79,7 +80,25 @@ def parser() -> ArgumentParser:
     check.set_defaults(strict=True, jobs=1)
     _add_output(check)
 
-    for each in (run, export, check):
+    batch = command("batch", "check each record of a JSON Lines file, and resume where it stopped")
+    batch.epilog = (
+        "Each line of OUT has its own status. The batch ends with 0 if every record has a line."
+    )
+    batch.add_argument("records", type=Path, metavar="IN", help='a {"id", "text"} on each line')
+    batch.add_argument("-o", "--output", type=Path, required=True, metavar="OUT")
+    batch.add_argument(
+        "--record-limit",
+        type=_positive(float),
+        default=60,
+        metavar="SECONDS",
+        help="processor time for all of one record (default: %(default)s)",
+    )
+    batch.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not on this machine"
+    )
+    _add_effort(batch)
+
+    for each in (run, export, check, batch):
         _add_limits(each)
     return top
 
@@ -90,7 +109,7 @@ def _add_inputs(command: ArgumentParser) -> None:
         nargs="*",
         type=Path,
         metavar="PATH",
-        help="files and folders (default: ./derivations, else the bundled library)",
+        help="files, folders, or - for standard input (default: ./derivations, or the library)",
     )
     command.add_argument(
         "-k",
@@ -108,6 +127,10 @@ def _add_inputs(command: ArgumentParser) -> None:
         metavar="FOLDER",
         help="a folder outside the project that may be read; may be repeated",
     )
+    _add_effort(command)
+
+
+def _add_effort(command: ArgumentParser) -> None:
     command.add_argument(
         "--strict",
         action="store_true",
@@ -128,7 +151,9 @@ def _add_output(command: ArgumentParser) -> None:
     command.add_argument(
         "--json", action="store_const", const="json", dest="format", help="as --format json"
     )
-    command.add_argument("-v", "--verbose", action="store_true", help="show how each line was read")
+    command.add_argument(
+        "-v", "--verbose", action="store_true", help="show every step of a document, as it was read"
+    )
     command.add_argument(
         "-q", "--quiet", action="store_true", help="only what needs attention, and the summary"
     )

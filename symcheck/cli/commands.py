@@ -1,4 +1,4 @@
-"""What `run`, `export` and `check` do."""
+"""What each command does."""
 
 from argparse import Namespace
 
@@ -55,4 +55,10 @@ def _export(options: Namespace) -> int:
     return export(options)
 
 
-_COMMANDS = {"run": _run, "export": _export, "check": _check}
+def _batch(options: Namespace) -> int:
+    from symcheck.cli.batch import batch
+
+    return batch(options)
+
+
+_COMMANDS = {"batch": _batch, "run": _run, "export": _export, "check": _check}

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from symcheck.cli.session import Findings
 from symcheck.errors import Location
 from symcheck.printing.terminal import explain
 from symcheck.running.log_text import inert
-from symcheck.running.outcome import Status, shortfalls, step_status
+from symcheck.running.outcome import Findings, Status, shortfalls, step_status
 
 _IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _IN_PROPERTY = {**_IN_MESSAGE, ":": "%3A", ",": "%2C"}

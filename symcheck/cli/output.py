@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from rich.console import Console
 
 from symcheck.cli.github import annotations
-from symcheck.cli.session import Findings
 from symcheck.printing import terminal
-from symcheck.printing.json_report import as_json
 from symcheck.printing.prose import visible
 from symcheck.report import Report
 from symcheck.running.log_text import inert_json, print_verbatim
-from symcheck.running.outcome import Problem, Status, shortfalls
+from symcheck.running.outcome import Findings, Problem, Status, shortfalls
 
 
 class _Console(Console):
@@ -28,7 +26,7 @@ def table_for(options: Namespace) -> terminal.Table:
 
 def show(findings: Findings, options: Namespace, table: terminal.Table | None = None) -> None:
     if options.format == "json":
-        _show_json(findings)
+        print_verbatim(inert_json(json.dumps(findings.as_json())))
     elif findings.reports:
         errors = sum(problem.is_error for problem in findings.problems)
         (table or table_for(options)).show(findings.reports, errors)
@@ -49,12 +47,3 @@ def show_shortfalls(reports: Sequence[Report], strict: bool) -> None:
     for report in reports:
         for step in shortfalls(report, strict):
             print(terminal.explain(report, step), file=sys.stderr)
-
-
-def _show_json(findings: Findings) -> None:
-    problems = [
-        {"file": p.location.file, "line": p.location.line, "message": p.message, "status": p.status}
-        for p in findings.problems
-    ]
-    whole = {**as_json(findings.reports), "problems": problems, "status": findings.status}
-    print_verbatim(inert_json(json.dumps(whole)))

@@ -2,25 +2,23 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from pathlib import Path
 
-from symcheck.errors import Location
-from symcheck.report import Report
+from symcheck.cli.progress import metered
+from symcheck.errors import InputError, Location
+from symcheck.printing.account import alerts
 from symcheck.running.job import FileJob, Job, if_unchecked
-from symcheck.running.outcome import Outcome, Problem, Status, run_status
-from symcheck.running.pool import core_count, run_jobs
+from symcheck.running.outcome import Findings, Outcome, Problem, Progress, run_status
+from symcheck.running.pool import run_jobs
+from symcheck.running.processes import core_count
 from symcheck.running.projects import by_main_file
 from symcheck.running.sources import Source, default_paths, find_sources
 from symcheck.running.watchdog import Limits
 
-
-@dataclass(frozen=True)
-class Findings:
-    reports: list[Report]
-    problems: list[Problem]
-    status: Status
+_STDIN = Path("-")
+_LONG = 50  # steps, from which a document's findings are also printed as they come
 
 
 def limits_of(options: Namespace) -> Limits:
@@ -28,7 +26,19 @@ def limits_of(options: Namespace) -> Limits:
 
 
 def sources_of(options: Namespace) -> tuple[list[Source], list[Problem]]:
-    return find_sources(options.paths or default_paths(), options.allow)
+    paths = options.paths or default_paths()
+    sources, problems = find_sources([path for path in paths if path != _STDIN], options.allow)
+    return [_piped(options), *sources] if _STDIN in paths else sources, problems
+
+
+def _piped(options: Namespace) -> Source:
+    if getattr(options, "watch", False):
+        raise InputError("--watch needs files: standard input cannot be read twice")
+    try:
+        text = sys.stdin.buffer.read().decode("utf-8")
+    except UnicodeDecodeError:
+        raise InputError("standard input is not UTF-8 text") from None
+    return Source.of_text(text, "stdin", tuple(options.allow))
 
 
 def file_jobs(sources: Sequence[Source], options: Namespace) -> list[FileJob]:
@@ -44,13 +54,32 @@ def outcomes_of(
     on_arrival: Callable[[Outcome], None] = lambda outcome: None,
 ) -> list[Outcome]:
     """In the order of the jobs."""
-    by_path, processes = {}, options.jobs or core_count()
-    with closing(run_jobs(jobs, limits_of(options), processes, traced=traced)) as arriving:
-        shown = _with_progress(arriving, len(jobs)) if sys.stderr.isatty() else arriving
-        with closing(shown):
-            for outcome in shown:
-                by_path[outcome.path] = outcome
-                on_arrival(outcome)
+    by_path: dict[Path, Outcome] = {}
+    begun: dict[Path, Progress] = {}
+
+    def show_progress() -> None:
+        done, total = sum(p.done for p in begun.values()), sum(p.total for p in begun.values())
+        words = [f"{len(by_path)} of {len(jobs)} files"] * (len(jobs) > 1)
+        words += [f"{done} of {total} steps"] * bool(total)
+        files = len(by_path) + sum(news.done / news.total for news in begun.values())
+        if words:
+            meter.show(files, len(jobs), ", ".join(words))
+
+    def on_progress(news: Progress) -> None:
+        begun[news.path] = news
+        if news.total >= _LONG and getattr(options, "format", "json") != "json":
+            for line in alerts(news.findings):
+                meter.say(line)
+        show_progress()
+
+    limits, processes = limits_of(options), options.jobs or core_count()
+    arriving = run_jobs(jobs, limits, processes, traced=traced, on_progress=on_progress)
+    with metered() as meter, closing(arriving):
+        for outcome in arriving:
+            by_path[outcome.path] = outcome
+            begun.pop(outcome.path, None)
+            show_progress()
+            on_arrival(outcome)
     return [by_path[job.path] for job in jobs]
 
 
@@ -67,24 +96,3 @@ def gather(
     elif not any(problem.status for problem in found):  # a folder of files with nothing to check
         found += if_unchecked(reports, Location())
     return Findings(reports, found, run_status(reports, found, options.strict))
-
-
-def _with_progress(outcomes: Iterator[Outcome], total: int) -> Generator[Outcome]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
-
-    # No refreshing thread and no redirection: workers are forked while the bar shows.
-    bar = Progress(
-        *("checking", BarColumn(), MofNCompleteColumn(), "files"),
-        console=Console(stderr=True),
-        transient=True,
-        auto_refresh=False,
-        redirect_stdout=False,
-        redirect_stderr=False,
-        disable=total < 2,
-    )
-    with bar:
-        task = bar.add_task("", total=total)
-        for outcome in outcomes:
-            bar.update(task, advance=1, refresh=True)
-            yield outcome

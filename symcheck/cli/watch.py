@@ -18,7 +18,7 @@ from symcheck.cli.output import show
 from symcheck.cli.session import file_jobs, gather, outcomes_of, sources_of
 from symcheck.running.job import FileJob
 from symcheck.running.outcome import Outcome, Problem, run_status
-from symcheck.running.pool import preload
+from symcheck.running.processes import preload
 
 _POLL = 0.05
 # A single run loads these only if a step needs them. Here each round's new workers would.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sympy import Basic, Sum
+from sympy import Basic, Product, Sum
 
 from symcheck.diagnosis.sites import Site
 from symcheck.language.notation import unwrapped
@@ -26,17 +26,23 @@ class Edit:
     @property
     def description(self) -> str:
         site, parts = self.site, map(text, self.parts)
-        old, new = text(site.node), text(self.new)
+        old, new = (text(part, _is_subscript(site)) for part in (site.node, self.new))
         within = f" in {old}" if site.parent and site.role != "side" else ""
         place = _place(site)
         part = place if site.parent else old  # "n should be d", not "the whole line should be d"
         return self.wording.format(*parts, old=old, new=new, place=place, part=part, within=within)
 
 
+def _is_subscript(site: Site) -> bool:
+    """Or an end of a sum, which a document's author counts in the same way."""
+    ranged = site.parent and isinstance(unwrapped(site.parent.node), Sum | Product)
+    return site.role == "subscript" or site.role == "limit" and bool(ranged)
+
+
 def _place(site: Site) -> str:
     if not site.parent:
         return "the whole line"
-    old, around = text(site.node), site.parent
+    old, around = text(site.node, _is_subscript(site)), site.parent
     if site.role == "side":
         return f"the {'left' if site.node is around.node.args[0] else 'right'} side"
     if site.role == "argument" and (len(around.node.args) == 1 or around.node.is_Matrix):

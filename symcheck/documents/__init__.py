@@ -7,6 +7,6 @@ verdicts:   selection → proving → roles, ties, idioms, alternatives → doub
     the page:   questions → links → chains → walk → checks
 """
 
-from symcheck.documents.checks import check_document, check_formula
+from symcheck.documents.checks import check_document, check_formula, check_text
 
-__all__ = ["check_document", "check_formula"]
+__all__ = ["check_document", "check_formula", "check_text"]

@@ -23,7 +23,10 @@ def comment(clause: str) -> str:
 
 def declarations(whole: Account) -> Iterator[str]:
     layout, names = whole.layout, whole.layout.names
-    yield "reset; exact; from 0"
+    first = max((step.notation.first for step in whole.report.steps if step.notation), default=0)
+    yield f"reset; exact; from {first}"
+    if names.quotations:
+        return
     # Sizes come before the matrices that have them.
     for variable in sorted(names.variables, key=lambda variable: bool(variable.is_Matrix)):
         yield f"{_latex(layout, variable)} {_kind(layout, variable)}"
@@ -33,6 +36,11 @@ def declarations(whole: Account) -> Iterator[str]:
         yield f"define {for_pdflatex(as_latex(legend.definition(layout, named)))}"
     for fact in (*whole.report.assumptions, *(statement for _, statement in whole.report.cited)):
         yield _assumption(layout, fact)
+
+
+def heading(whole: Account) -> str:
+    """What was opaque in a document cannot be declared, so such a chain is not read back."""
+    return "skip" if whole.layout.names.quotations else f"name {whole.title}"
 
 
 def variables(layout: Layout, symbols: tuple[Basic, ...]) -> str:

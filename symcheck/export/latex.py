@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from symcheck.export.declarations import comment, declarations, variables
+from symcheck.export.declarations import comment, declarations, heading, variables
 from symcheck.printing import reflow
-from symcheck.printing.account import Account, Entry, account, alike
+from symcheck.printing.account import Account, Entry, account, alerts, alike
 from symcheck.printing.boxes import Box
 from symcheck.printing.prose import for_pdflatex, tex_prose, visible
 from symcheck.printing.remarks import Remark, Sentence
-from symcheck.printing.tally import KEY, badge, tally
+from symcheck.printing.tally import badge, tally
 from symcheck.printing.tex import as_latex
+from symcheck.printing.unchecked import short_account
 from symcheck.report import Report, Verdict
 
 _PREAMBLE = r"""\documentclass[fleqn]{article}
@@ -65,9 +66,14 @@ def _summary(reports: Sequence[Report], page: Page) -> Iterator[str]:
     outcome = " ".join(page.verdict(_prose(said), verdict) for said, verdict in total.outcome)
     details = "".join(f" {_prose(detail)}." for detail in total.details)
     yield r"\section*{Derivations checked by symcheck}"
-    yield rf"{{\raggedright {outcome}\par\smallskip"
+    coverage = "".join(rf"\textbf{{{said}}} " for said in total.coverage)
+    yield rf"{{\raggedright {coverage}{outcome}\par\smallskip"
+    yield from (_paragraph(_prose(line)) + r"\smallskip" for line in alerts(reports))
+    for number, (count, said) in enumerate(short_account(reports)):
+        yield from [r"Not checked:\par"] * (not number)
+        yield _paragraph(rf"\makebox[2.78em][l]{{\quad {count}}}{_prose(said)}") + r"\smallskip"
     yield rf"{total.heading}{': ' * bool(counts)}{counts}.{details}\par\smallskip"
-    yield rf"\small {KEY}\par}}"
+    yield rf"\small {total.key}\par}}"
 
 
 def _derivation(whole: Account, page: Page) -> Iterator[str]:
@@ -76,7 +82,7 @@ def _derivation(whole: Account, page: Page) -> Iterator[str]:
     title = _prose(whole.title)
     yield rf"\subsection*{{\raggedright {title} \quad {{\normalfont\small {verdict}}}}}"
     yield from map(comment, declarations(whole))
-    yield from _body(whole, page, f"name {whole.title}")
+    yield from _body(whole, page, heading(whole))
 
 
 def _body(whole: Account, page: Page, instruction: str) -> Iterator[str]:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from symcheck.export.declarations import declarations, variables
+from symcheck.export.declarations import declarations, heading, variables
 from symcheck.printing import reflow
-from symcheck.printing.account import MARKS, Account, Entry, account, alike
+from symcheck.printing.account import MARKS, Account, Entry, account, alerts, alike
 from symcheck.printing.boxes import Box
 from symcheck.printing.prose import visible
 from symcheck.printing.remarks import Sentence
-from symcheck.printing.tally import KEY, badge, tally
+from symcheck.printing.tally import badge, tally
 from symcheck.printing.tex import as_latex
+from symcheck.printing.unchecked import short_account
 from symcheck.report import Report, Verdict
 
 _ROOM = 36  # em
@@ -19,21 +20,27 @@ _OPERATOR = re.compile(r"\\operatorname\*?\{(\w+)\}")
 
 
 def render(reports: Sequence[Report], fragment: bool) -> str:
-    blocks = [] if fragment else ["# Derivations checked by symcheck", _summary(reports), KEY]
+    blocks = [] if fragment else ["# Derivations checked by symcheck", *_summary(reports)]
     for report in reports:
         whole = account(report, stacked=True)
         blocks += [f"## {_prose(whole.title)}", _verdict(*badge(report))]
         blocks += [
             "\n".join(map(_comment, declarations(whole))),
-            *_body(whole, f"name {whole.title}"),
+            *_body(whole, heading(whole)),
         ]
     return "\n\n".join(blocks) + "\n"
 
 
-def _summary(reports: Sequence[Report]) -> str:
+def _summary(reports: Sequence[Report]) -> Iterator[str]:
     total = tally(reports)
     outcome = (f"**{_prose(said)}**" for said, _ in total.outcome)
-    return " ".join([total.sentence, *(f"{detail}." for detail in total.details), *outcome])
+    details = (f"{detail}." for detail in total.details)
+    yield " ".join([*total.coverage, total.sentence, *details, *outcome])
+    if findings := [f"- at {_prose(line)}" for line in alerts(reports)]:
+        yield "\n".join(findings)
+    if gaps := [f"- {count}: {_prose(said)}" for count, said in short_account(reports)]:
+        yield from ("Not checked:", "\n".join(gaps))
+    yield total.key
 
 
 def _comment(clause: str) -> str:

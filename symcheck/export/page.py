@@ -6,8 +6,9 @@ from importlib.resources import files
 
 from symcheck.export.figures import figures
 from symcheck.printing import web
-from symcheck.printing.account import Account, account
-from symcheck.printing.tally import KEY, badge, tally
+from symcheck.printing.account import Account, account, alerts
+from symcheck.printing.tally import badge, tally
+from symcheck.printing.unchecked import short_account
 from symcheck.report import Report
 
 _TITLE = "Derivations checked by symcheck"
@@ -47,8 +48,22 @@ def _summary(reports: Sequence[Report]) -> str:
     total = tally(reports)
     outcome = "".join(f"<p>{web.verdict_label(*said)}</p>" for said in total.outcome)
     details = " ".join(f"{escape(detail)}." for detail in total.details)
-    counts = f'<p>{total.sentence} {details}</p><p class="quiet">{KEY}</p>'
-    return f'<div class="summary">{outcome}{counts}</div>'
+    counts = f'<p>{total.sentence} {details}</p><p class="quiet">{total.key}</p>'
+    coverage = "".join(f"<p><strong>{said}</strong></p>" for said in total.coverage)
+    return f'<div class="summary">{coverage}{outcome}{_attention(reports)}{counts}</div>'
+
+
+def _attention(reports: Sequence[Report]) -> str:
+    """Of documents: a link to each finding, then what was not checked."""
+    findings = "".join(
+        f'<li><a href="#derivation-{number}">{escape(line)}</a></li>'
+        for number, report in enumerate(reports, 1)
+        for line in alerts([report])
+    )
+    gaps = "".join(f"<li>{count}: {escape(said)}</li>" for count, said in short_account(reports))
+    return f"<ul>{findings}</ul>" * bool(findings) + f"<p>Not checked:</p><ul>{gaps}</ul>" * bool(
+        gaps
+    )
 
 
 def _contents(accounts: list[Account]) -> str:

@@ -44,6 +44,7 @@ from symcheck.language.shapes import (
     with_shape,
 )
 from symcheck.language.tree import as_count, raw, substitute
+from symcheck.views import VIEWS
 
 
 def fit(a: Expr, b: Expr, action: str) -> tuple[Expr, Expr]:
@@ -92,10 +93,11 @@ def times(a: Expr, b: Expr) -> Expr:
     shape_a, shape_b = shape_of(require_value(a)), shape_of(require_value(b))
     if shape_a and shape_b and not same_size(shape_a[1], shape_b[0]):
         if (1, 1) not in (shape_a, shape_b):
+            advises = VIEWS.first() is None and same_shape(shape_a, shape_b)  # only in Python
             raise ShapeError(
                 f"cannot multiply {shown(a)}, which is {describe(shape_a)}, "
                 f"by {shown(b)}, which is {describe(shape_b)}"
-                f"{'; entry by entry, write hadamard(a, b)' * same_shape(shape_a, shape_b)}"
+                f"{'; entry by entry, write hadamard(a, b)' * advises}"
             )
         a, b = collapse(a), collapse(b)
     kind = MatMul if shape_of(a) or shape_of(b) else KeptMul

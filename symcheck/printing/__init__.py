@@ -3,12 +3,13 @@
 from typing import Any
 
 from symcheck.language.admit import as_sympy
+from symcheck.printing.authors import current_notation, restated
 from symcheck.printing.printer import Printer
 
 __all__ = ["Printer", "latex", "text"]
 
 
-def text(line: Any) -> str:
+def text(line: Any, is_subscript: bool = False) -> str:
     """A line as one line of Unicode text.
 
     >>> from sympy import MatrixSymbol
@@ -16,8 +17,8 @@ def text(line: Any) -> str:
     >>> text(X.T * (Y - X * beta))
     'Xᵀ(Y − Xβ)'
     """
-    line = as_sympy(line)
-    return Printer([line]).text(line)
+    printer, line = _prepared(line, is_subscript)
+    return printer.text(line)
 
 
 def latex(line: Any) -> str:
@@ -27,5 +28,12 @@ def latex(line: Any) -> str:
     >>> print(latex(1 / (1 - Symbol("beta_hat"))))
     \frac{1}{1 - \hat{\beta}}
     """
-    line = as_sympy(line)
-    return Printer([line]).latex(line)
+    printer, line = _prepared(line, is_subscript=False)
+    return printer.latex(line)
+
+
+def _prepared(line: Any, is_subscript: bool) -> tuple[Printer, Any]:
+    """While a step of a document is checked, a line is printed in its author's notation."""
+    notation = current_notation(line := as_sympy(line))
+    line = restated(line, notation, is_subscript)
+    return Printer([line], notation.quotations if notation else None), line

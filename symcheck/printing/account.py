@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -13,13 +13,15 @@ from symcheck.claim import Relation
 from symcheck.errors import Location
 from symcheck.language.tree import free_symbols
 from symcheck.printing import boxes, legend
+from symcheck.printing.authors import as_authored, quotations_of
 from symcheck.printing.boxes import Binds, Box, Glyph, row
 from symcheck.printing.layout import Layout
+from symcheck.printing.names import rows_of
 from symcheck.printing.printer import Printer
 from symcheck.printing.prose import visible
 from symcheck.printing.remarks import Remark, listing, measured, mentioned, remarks
 from symcheck.printing.spelling import words
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import FINDINGS, Report, StepResult, Verdict
 
 SIGNS = {
     None: Glyph("?", "?"),
@@ -120,7 +122,8 @@ def without_repeats(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def account(report: Report, *, stacked: bool) -> Account:
-    printer = Printer(dict.fromkeys(lines_of(report)))
+    report = as_authored(report)
+    printer = Printer(dict.fromkeys(lines_of(report)), quotations_of(report))
     layout = printer.stacked if stacked else printer.flat
     whole = _steps(report, layout, ())
     symbols = legend.ranges(layout, _worth_declaring(report, layout))
@@ -189,6 +192,8 @@ def _legend(layout: Layout) -> list[Remark]:
         (legend.definition(layout, named),) for named in legend.definitions(names)
     ]
     for matrix, name in names.rows.items():
+        if rows_of(matrix.name) in names.quotations:
+            continue
         one = boxes.Script(name.box, index)
         sentences.append((one, " is row ", index, " of ", layout(matrix).box, ", as a column"))
     for name, primed in names.namesakes:
@@ -220,3 +225,12 @@ def headline(report: Report | None, label: str, step: StepResult) -> str:
         state = "fails its kernel check"
     chain = f' of "{visible(report.name)}"' if report else ""
     return f"{place(step.location)}  {subject}{chain} {state}".lstrip()
+
+
+def alerts(reports: Sequence[Report]) -> Iterator[str]:
+    """One line for each finding in documents."""
+    for report in (report for report in reports if report.from_document):
+        for label, step in enumerate(report.steps, 1):
+            if step.verdict in FINDINGS:
+                slip = f"; likely slip: {visible(step.slip.description)}" if step.slip else ""
+                yield headline(report, str(label), step) + slip

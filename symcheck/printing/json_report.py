@@ -8,25 +8,40 @@ from sympy import Basic
 
 from symcheck.printing import legend
 from symcheck.printing.account import lines_of
+from symcheck.printing.authors import as_authored, quotations_of
 from symcheck.printing.printer import Printer
 from symcheck.printing.tally import tally
+from symcheck.printing.unchecked import cause_of, gaps
 from symcheck.printing.unicode import as_text
-from symcheck.report import KernelCheck, Report, StepResult, Verdict
+from symcheck.report import Cause, KernelCheck, Report, StepResult, Verdict
 
 
 def as_json(reports: Sequence[Report]) -> dict[str, Any]:
     """Plain data for `json.dumps`. Every step has every field, empty or null where unused."""
     total = tally(reports)
     return {
-        "derivations": [_derivation(report, Printer(lines_of(report))) for report in reports],
+        "derivations": [
+            _derivation(report, _printer(report)) for report in map(as_authored, reports)
+        ],
         "summary": {
             **{verdict.value: total.verdicts[verdict] for verdict in Verdict},
             "errata": total.errata,
             "cited": total.cited,
             "failures": total.failures,
+            "checked": total.checked,
+            "unchecked": total.unchecked,
+            "causes": [{**_cause(gap.cause), "count": len(gap.places)} for gap in gaps(reports)],
             "unchecked_files": list(total.unchecked_files),
         },
     }
+
+
+def _printer(report: Report) -> Printer:
+    return Printer(lines_of(report), quotations_of(report))
+
+
+def _cause(cause: Cause) -> dict[str, str]:
+    return {"obstacle": cause.obstacle.value, "subject": cause.subject}
 
 
 def _derivation(report: Report, printer: Printer) -> dict[str, Any]:
@@ -51,10 +66,13 @@ def _step(step: StepResult, printer: Printer) -> dict[str, Any]:
     def text(item: Basic | str | None) -> str | None:
         return item if item is None or isinstance(item, str) else printer.text(item)
 
-    example, slip = step.counterexample, step.slip
+    example, slip, cause = step.counterexample, step.slip, cause_of(step)
     return {
         "verdict": step.verdict.value,
         "line": step.line,
+        "column": step.location.column or None,
+        "end_line": step.location.end_line or None,
+        "end_column": step.location.end_column or None,
         "file": step.location.file,
         "relation": step.relation and step.relation.value,
         "before": text(step.before),
@@ -82,6 +100,8 @@ def _step(step: StepResult, printer: Printer) -> dict[str, Any]:
         "kernel_check": step.kernel_check and _kernel_check(step.kernel_check),
         "erratum": step.expected and {"expected": step.expected.value, "holds": step.erratum_holds},
         "correction": step.correction and _derivation(step.correction, printer),
+        "premise": step.premise and step.premise.value,
+        "cause": cause and _cause(cause),
         "source": step.source,
         "guesses": list(step.guesses),
         "declaration": step.declaration,

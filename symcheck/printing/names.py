@@ -1,7 +1,8 @@
 """One printed name for each thing in a set of lines, and no name for two things."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, count
 
 import sympy
@@ -11,12 +12,16 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.language import nodes, notation
 from symcheck.language.tree import bound_by, is_variable
-from symcheck.printing.boxes import Binds, Glyph, Phrase, Row, Script
+from symcheck.printing.boxes import COMMA, Binds, Box, Fence, Glyph, Phrase, Row, Script
 from symcheck.printing.spelling import base_name, is_fresh, spell
 from symcheck.printing.unicode import as_text
 from symcheck.probability.nodes import Integrated, Labelled, Summary
 
 _PRIME = Glyph("′", r"\prime")
+_SEPARATORS = {
+    **{"|": Glyph(" | ", r" \mid "), "‖": Glyph(" ‖ ", r" \| ")},
+    **{";": Glyph("; ", "; "), ":": Glyph(" : ", " : ")},
+}
 _RESERVED = {type(S.Pi): "π", type(S.EulerGamma): "γ", sympy.gamma: "Γ"}
 
 
@@ -26,10 +31,42 @@ def is_stand_in(variable: Basic) -> bool:
     return isinstance(label, Dummy) or is_variable(label) and is_fresh(label.name)
 
 
-class Names:
-    """The first thing to use a name keeps it; later ones get primes."""
+@dataclass(frozen=True)
+class Quotation:
+    """What a document's author wrote, where we have a name of our own."""
 
-    def __init__(self, lines: Iterable[Basic]) -> None:
+    phrase: Phrase
+    separators: str | None = None  # between the arguments, if the phrase is a function's name
+
+    def applied(self, arguments: Sequence[Box]) -> Phrase:
+        """Any further arguments are ours, as the θ that p_θ(x) depends on."""
+        if self.separators is None:
+            return self.phrase
+        own = listed(arguments[: len(self.separators) + 1], self.separators)
+        return Phrase(Row((self.phrase.box, Fence("()", own))), Binds.POWER)
+
+
+def listed(items: Sequence[Box], separators: str) -> Box:
+    signs = (_SEPARATORS.get(sign, COMMA) for sign in separators.ljust(len(items), ","))
+    return Row(tuple(piece for pair in zip(items, signs) for piece in pair)[:-1])
+
+
+def rows_of(matrix: str) -> str:
+    """The key of the quotation for a matrix's rows."""
+    return f"rows of {matrix}"
+
+
+class Names:
+    """The first thing to use a name keeps it; later ones get primes.
+
+    A document's lines come with `quotations`. There a prime would be a name that the author never
+    wrote, so namesakes stay as they are.
+    """
+
+    def __init__(
+        self, lines: Iterable[Basic], quotations: Mapping[str, Quotation] | None = None
+    ) -> None:
+        self.quotations, self._is_authors = quotations or {}, quotations is not None
         self.variables: dict[Basic, None] = {}
         self.definitions: dict[Basic, None] = {}
         self.functions: dict[Phrase, None] = {}  # the undefined ones
@@ -88,14 +125,18 @@ class Names:
         names = chain([base_name(variable.name)], letters, (f"{letters[0]}{k}" for k in count(1)))
         return next(phrase for phrase in map(spell, names) if as_text(phrase.box) not in busy)
 
+    def is_quoted(self, thing: Basic) -> bool:
+        return getattr(thing, "name", "") in self.quotations
+
     def is_taken(self, text: str) -> bool:
         return text in self._taken or text in self._families
 
     def _claim(self, owner: Hashable, name: str, subscripted: bool) -> Phrase:
-        phrase = wanted = spell(name)
+        phrase = wanted = self.quotations[name].phrase if name in self.quotations else spell(name)
+        may_prime = not self._is_authors or isinstance(owner, Basic) and is_stand_in(owner)
         # A family is only ever seen with subscripts, so it may share its letter with a scalar.
         bare = not subscripted or isinstance(owner, MatrixSymbol)
-        while self._clashes(phrase, owner, bare, subscripted):
+        while may_prime and self._clashes(phrase, owner, bare, subscripted):
             phrase = _primed(phrase)
         if phrase is not wanted:
             self.namesakes.append((wanted, phrase))
@@ -121,7 +162,9 @@ class Names:
     def _name_rows(self, matrix: Basic) -> None:
         name = as_text(self.of(matrix).box)
         small = as_text(spell(name.lower()).box)  # also the μ of a matrix called Mu
-        if len(small) == 1 and name[0].isupper() and not self.is_taken(small):
+        if quotation := self.quotations.get(rows_of(matrix.name)):
+            self.rows[matrix] = quotation.phrase
+        elif len(small) == 1 and name[0].isupper() and not self.is_taken(small):
             self.rows[matrix] = self._claim(("rows", matrix), name.lower(), True)
 
 

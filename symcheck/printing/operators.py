@@ -10,8 +10,9 @@ from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, is_variable
 from symcheck.printing import boxes
 from symcheck.printing.arithmetic import bare, raised
-from symcheck.printing.boxes import Binds, Box, Fence, Glyph, Phrase, Script, plain, row
+from symcheck.printing.boxes import Binds, Box, Fence, Glyph, Phrase, Row, Script, plain, row
 from symcheck.printing.layout import Layout, Rule
+from symcheck.printing.unicode import as_text
 
 _EXTREMA = {
     nodes.Maximum: Glyph("max", r"\max"),
@@ -33,8 +34,11 @@ def _sum_or_product(layout: Layout, node: Basic) -> Phrase:
     inner = layout.binding(limits[0] for limits in node.args[1:])
     phrase = inner(node.args[0])
     for index, lower, upper in node.args[1:]:
-        start = row(inner.small(index), _IS, inner.small(lower))
-        phrase = prefixed(Script(sign, start, inner.small(upper)), phrase, Binds.PRODUCT)
+        end = inner.small(upper)
+        limited = Script(sign, row(inner.small(index), _IS, inner.small(lower)), end)
+        if isinstance(end, Fence) and layout.names.is_quoted(upper):
+            limited = Script(sign, end.body)  # it runs over a set, whose size is |x ∈ S|
+        phrase = prefixed(limited, phrase, Binds.PRODUCT)
     return phrase
 
 
@@ -42,11 +46,22 @@ def _integral(layout: Layout, node: Basic) -> Phrase:
     inner = layout.binding(limits[0] for limits in node.args[1:])
     phrase = inner(node.args[0])
     for variable, *ends in node.args[1:]:
-        sign = Script(boxes.INTEGRAL, *map(inner.small, ends))
+        sign: Box = Script(boxes.INTEGRAL, *map(inner.small, ends))
+        if ends and all(map(layout.names.is_quoted, ends)) and (domain := _domain(sign)):
+            is_plain = as_text(domain) == as_text(inner(variable).box)
+            sign = boxes.INTEGRAL if is_plain else Script(boxes.INTEGRAL, domain)
         body = phrase.at_least(Binds.QUOTIENT).box
         whole = row(sign, boxes.GAP, body, Glyph(" d", r" \, d"), inner(variable).box)
         phrase = Phrase(whole, Binds.PRODUCT, Binds.PRODUCT)
     return phrase
+
+
+def _domain(sign: Box) -> Box | None:
+    """The S of an integral that a document takes over S, and we from min(S) to max(S)."""
+    match sign:
+        case Script(_, Row((_, Fence(_, low))), Row((_, Fence(_, high)))) if low == high:
+            return low
+    return None
 
 
 def _limit(layout: Layout, node: Basic) -> Phrase:
@@ -110,6 +125,8 @@ def _at(layout: Layout, node: Basic) -> Phrase:
 
 def _table(layout: Layout, node: Basic) -> Phrase:
     entry, i, j, rows, columns = node.args
+    if layout.names.is_quoted(entry) and entry.args[:2] == (i, j):  # a matrix that is opaque
+        return layout(entry)
     inner = layout.binding([i, j])
     body = Fence("[]", inner(entry).box)
     if columns == 1 and not entry.has(j):

@@ -1,12 +1,12 @@
 """Prints lines that belong together, so that a name means one thing throughout."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from sympy import Basic
 
 from symcheck.printing import arrays, operators, probability, statements, values
 from symcheck.printing.layout import Layout
-from symcheck.printing.names import Names
+from symcheck.printing.names import Names, Quotation
 from symcheck.printing.prose import for_pdflatex
 from symcheck.printing.tex import as_latex
 from symcheck.printing.unicode import as_text
@@ -23,8 +23,10 @@ class Printer:
     'x′'
     """
 
-    def __init__(self, lines: Iterable[Basic]) -> None:
-        self.names = Names(lines)
+    def __init__(
+        self, lines: Iterable[Basic], quotations: Mapping[str, Quotation] | None = None
+    ) -> None:
+        self.names = Names(lines, quotations)
         self.flat = Layout(self.names, RULES, stacked=False)
         self.stacked = Layout(self.names, RULES, stacked=True)
 

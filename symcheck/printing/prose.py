@@ -9,6 +9,7 @@ GREEK = dict(zip(f"{_SMALL} {_REST}".split(), "αβγδεζηθικλμνξπρ�
 MATHS = {
     **{letter: "\\" + name for name, letter in GREEK.items()},
     **{"ϵ": r"\varepsilon", "ϕ": r"\varphi", "ϑ": r"\vartheta"},
+    **{"ς": r"\varsigma", "ϱ": r"\varrho"},
     **{"−": "-", "±": r"\pm", "∓": r"\mp", "×": r"\times", "·": r"\cdot", "⋅": r"\cdot"},
     **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "∝": r"\propto", "≡": r"\equiv"},
     **{"⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "→": r"\to", "↦": r"\mapsto"},

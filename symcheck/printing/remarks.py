@@ -50,6 +50,7 @@ def remarks(step: StepResult, layout: Layout) -> list[Remark]:
 
     slip = step.slip and (visible(step.slip.description),)
     constant = "a factor" if step.relation == Relation.PROPORTIONAL else "a term"
+    where = " above the formula" * bool(step.location.file)
     found = [
         Remark("", _counterexample(step.counterexample, layout), urgent=True),
         Remark("", shown(step.reason), urgent=True),
@@ -59,7 +60,7 @@ def remarks(step: StepResult, layout: Layout) -> list[Remark]:
         Remark("holds if", shown(*step.conditions), urgent=True),
         Remark("left after cancelling", shown(step.leftover), urgent=True),
         Remark("", shown(_SAMPLES[step.samples_agree] * (step.verdict == Verdict.UNKNOWN))),
-        Remark("", shown("taken on trust, not checked" * (step.verdict == Verdict.GIVEN))),
+        Remark("", shown(_trust(step))),
         Remark("erratum", shown(_erratum(step)), urgent=not step.erratum_holds),
         Remark("kernel check fails", shown(_kernel_failure(step.kernel_check)), urgent=True),
         Remark(f"up to {constant} free of", shown(*step.variables, separator=", ")),
@@ -67,7 +68,7 @@ def remarks(step: StepResult, layout: Layout) -> list[Remark]:
         Remark("leans on the given", shown(*step.leans_on), urgent=True),
         Remark("guessed", shown(*step.guesses)),
         *(Remark("note", shown(note)) for note in step.notes),
-        Remark("to settle it, add", shown(step.declaration), urgent=True, verbatim=True),
+        Remark(f"to settle it, add{where}", shown(step.declaration), urgent=True, verbatim=True),
     ]
     return [remark for remark in found if remark.sentence]
 
@@ -97,6 +98,11 @@ def _counterexample(example: Counterexample | None, layout: Layout) -> Sentence:
     before, after = (_MINUS.sub("−", visible(value)) for value in (example.before, example.after))
     values = f"the line above is {before}, this line is {after}"
     return (*point, *where, ": " * bool(point or where) + values)
+
+
+def _trust(step: StepResult) -> str:
+    kind = f"{step.premise}: " if step.premise else ""
+    return f"{kind}taken on trust, not checked" * (step.verdict == Verdict.GIVEN)
 
 
 def _erratum(step: StepResult) -> str:

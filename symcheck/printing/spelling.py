@@ -10,7 +10,7 @@ from symcheck.printing.prose import ACCENTS, GREEK, MATHS, visible
 _LETTERS = {
     **GREEK,
     **{"lam": "λ", "lamda": "λ", "Lamda": "Λ", "eps": "ε"},
-    **{"varepsilon": "ϵ", "varphi": "ϕ", "vartheta": "ϑ"},
+    **{"varepsilon": "ϵ", "varphi": "ϕ", "vartheta": "ϑ", "varsigma": "ς", "varrho": "ϱ"},
 }
 _MARKS = {command: mark for mark, (command, _) in ACCENTS.items()}
 _MARKS |= {"widehat": _MARKS["hat"], "overline": _MARKS["bar"], "widetilde": _MARKS["tilde"]}
@@ -18,10 +18,15 @@ _FONTS = {  # command: its Unicode style
     **{"mathbf": "BOLD", "boldsymbol": "BOLD ITALIC", "bm": "BOLD ITALIC"},
     **{"mathcal": "BOLD SCRIPT", "mathbb": "DOUBLE-STRUCK"},
 }
+_SHORT_FONTS = {"bm": "bm", "cal": "mathcal", "bb": "mathbb"}
 _RAISED_WORDS = {"star": "*", "prime": "'"}
 _SIGNS = {
     **{sign: plain(sign) for sign in "()[]=+<>/,;:!.*"},
-    **{"|": Glyph("|", r" \mid "), "-": Glyph("−", "-"), "'": Glyph("′", r"\prime")},
+    **{
+        "|": Glyph("|", r" \mid "),
+        "-": Glyph("−", "-"),
+        **dict.fromkeys("'′", Glyph("′", r"\prime")),
+    },
 }
 _SPECIAL = {
     **{special: "\\" + special for special in "%&#_{}$"},
@@ -113,11 +118,18 @@ def _tokens(text: str) -> Box | None:
         return whole
     for token in _TOKEN.findall(text):
         number = token.isascii() and token.isdigit()
-        part = plain(token) if number else _SIGNS.get(token) or _name(token)
+        part = plain(token) if number else _SIGNS.get(token) or _in_font(token) or _name(token)
         if part is None:
             return None
         parts.append(part)
     return Row(tuple(parts)) if len(parts) > 1 else next(iter(parts), None)
+
+
+def _in_font(token: str) -> Glyph | None:
+    """A letter in a subscript, as the reader of documents spells it: "xbm" is 𝐱."""
+    found = re.fullmatch("(.+)(bm|cal|bb)", token)
+    inner = found and _letter(found[1])
+    return _styled(inner, _SHORT_FONTS[found[2]]) if found and inner else None
 
 
 def _letter(name: str) -> Glyph | None:

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 
 from symcheck.errors import Location
 from symcheck.printing.account import place
-from symcheck.report import Report, StepResult, Verdict
+from symcheck.report import Premise, Report, StepResult, Verdict
 
+_PLURALS = {Premise.EQUATION: "equations to solve"}
 _CHECKED = (Verdict.PROVED, Verdict.CONDITIONAL, Verdict.SUSPECT, Verdict.REFUTED)
-KEY = (
-    "Each verdict is about one step, from the line above, under the assumptions shown. "
-    "Values are real, and entries of vectors and matrices count from 0."
-)
 
 
 def standing(step: StepResult) -> Verdict:
@@ -55,6 +52,32 @@ class Tally:
     largest_gradient_error: float | None
     failures: int
     unchecked_files: tuple[str, ...]
+    premises: Counter[Premise]
+    has_documents: bool
+
+    @property
+    def checked(self) -> int:
+        return self.errata + sum(self.verdicts[verdict] for verdict in _CHECKED)
+
+    @property
+    def unchecked(self) -> int:
+        """The claims; a given step is none."""
+        return self.verdicts[Verdict.UNKNOWN] + self.verdicts[Verdict.UNREAD]
+
+    @property
+    def coverage(self) -> list[str]:
+        """The first words about documents."""
+        checked = counted(self.checked, "claim was", "claims were")
+        left = counted(self.unchecked, "was", "were")
+        return [f"{checked} checked, and {left} not."] * self.has_documents
+
+    @property
+    def key(self) -> str:
+        counting = ", and entries of vectors and matrices count from 0" * (not self.has_documents)
+        return (
+            "Each verdict is about one step, from the line above, under the assumptions shown. "
+            f"Values are real{counting}."
+        )
 
     @property
     def heading(self) -> str:
@@ -74,7 +97,12 @@ class Tally:
 
     @property
     def details(self) -> list[str]:
-        found = []
+        kinds = (
+            counted(self.premises[kind], kind, _PLURALS.get(kind, ""))
+            for kind in Premise
+            if self.premises[kind]
+        )
+        found = [f"Given: {', '.join(kinds)}"] * bool(self.premises)
         if self.cited or self.leaning:
             cited = f"{counted(self.cited, 'theorem')} cited as given; " * bool(self.cited)
             found.append(f"{cited}{counted(self.leaning, 'proof leans', 'proofs lean')} on a given")
@@ -121,4 +149,6 @@ def tally(reports: Sequence[Report]) -> Tally:
         largest_gradient_error=max(errors, default=None),
         failures=sum(standing(step) == Verdict.REFUTED for step in steps),
         unchecked_files=tuple(place(Location(file)) for file in files if file not in checked),
+        premises=Counter(step.premise for step in steps if step.premise),
+        has_documents=any(report.from_document for report in reports),
     )

@@ -1,11 +1,11 @@
-"""The proof table.
+"""The proof table, and the short report on documents.
 
 Rows are laid out here and handed to rich as segments: its tables measure every cell several times,
 and would break a formula anywhere. Segments are never read as markup.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -25,6 +25,7 @@ from symcheck.printing.breaking import wrap
 from symcheck.printing.prose import visible
 from symcheck.printing.remarks import Remark, Sentence
 from symcheck.printing.tally import badge, counted, standing, tally
+from symcheck.printing.unchecked import listed_places, short_account
 from symcheck.printing.unicode import as_text
 from symcheck.report import FINDINGS, Report, StepResult, Verdict
 
@@ -49,7 +50,7 @@ _LABEL = 9
 @dataclass
 class Table:
     console: Console
-    verbose: bool = False  # each line of a document comes with its source
+    verbose: bool = False  # documents get their whole table too, each line with its source
     quiet: bool = False  # only the derivations that need attention
     _ready: dict[int, tuple[Report, list[Line]]] = field(default_factory=dict)  # by identity
 
@@ -57,7 +58,7 @@ class Table:
         """Lay out reports that will be shown later."""
         for report in reports:
             wanted = not self.quiet or any(_needs_attention(report, s) for s in report.results)
-            if wanted and id(report) not in self._ready:
+            if wanted and not self._is_brief(report) and id(report) not in self._ready:
                 lines = [*_report(report, _width(self.console), self.verbose), []]
                 self._ready[id(report)] = report, lines
 
@@ -67,21 +68,71 @@ class Table:
         for report in reports:
             if id(report) in self._ready:
                 _write(self._ready[id(report)][1], self.console)
-        _show_summary(reports, self.console, errors)
+        width = _width(self.console)
+        brief = [report for report in reports if self._is_brief(report)]
+        lines: list[Line] = [[("─" * width, "dim")]] * (len(brief) < len(reports))
+        for sentence in tally(reports).coverage:
+            lines += _paragraph(sentence, "bold", 0, width)
+        lines += [line for report in brief for line in _findings(report, width)]
+        lines += [[]] * bool(brief)
+        for report in reports if len(reports) > 1 else ():
+            for label, step in _labelled(report):
+                if _needs_attention(report, step) and not self._is_brief(report):
+                    lines += _headline(headline(report, label, step), step, 0, width)
+        if not self.quiet:
+            lines += _open_steps(reports, bool(brief), width)
+        _write([*lines, *_summary(reports, errors, width)], self.console)
+
+    def _is_brief(self, report: Report) -> bool:
+        return report.from_document and not self.verbose
 
 
 def show_report(report: Report, console: Console) -> None:
     _write(list(_report(report, _width(console), verbose=False)), console)
 
 
-def _show_summary(reports: Sequence[Report], console: Console, errors: int) -> None:
+def _findings(report: Report, width: int) -> Iterator[Line]:
+    """Each stands alone, with the definitions that it needs."""
+    for label, step in _labelled(report):
+        if step.verdict not in FINDINGS:
+            continue
+        whole = account(replace(report, steps=(step,)), stacked=False)
+        (entry,) = whole.entries
+        yield []
+        yield from _headline(headline(report, label, step), step, 0, width)
+        yield from _rows(entry, "", width)
+        if entry.line and step.source:
+            yield from _paragraph(f"written as: {visible(step.source)}", "dim", _MARGIN, width)
+        yield from _remarks(entry, width)
+        where = [remark for remark in whole.preamble if remark.label in ("where", "and")]
+        yield from _preamble(replace(whole, preamble=where), _MARGIN, width)
+
+
+def _open_steps(reports: Sequence[Report], is_brief: bool, width: int) -> Iterator[Line]:
+    """Of documents: the claims that were not checked, and those that need a condition."""
+    steps = (step for report in reports if report.from_document for step in report.steps)
+    places = [step.location for step in steps if step.verdict == Verdict.CONDITIONAL]
+    needs = f"needs a condition that the page does not state ({listed_places(places, reports)})"
+    sections = {
+        "Not checked": short_account(reports),
+        "Conditional": [(len(places), needs)] * bool(places and is_brief),
+    }
+    for title, rows in sections.items():
+        yield from [[(title, "bold")]] * bool(rows)
+        for count, words in rows:
+            first, *rest = wrap(words, width - _MARGIN, 2)
+            yield [(f"{count}  ".rjust(_MARGIN), "yellow"), (first, "")]
+            yield from ([(" " * _MARGIN + line, "")] for line in rest)
+    if any(sections.values()):
+        advice = "--verbose shows each step, as it was read, and why it is open."
+        yield from _paragraph(advice, "dim", 0, width) * is_brief
+        yield []
+
+
+def _summary(reports: Sequence[Report], errors: int, width: int) -> list[Line]:
     """`errors` counts what got no report. A run that has any never ends in words of success."""
-    total, width = tally(reports), _width(console)
-    lines: list[Line] = [[("─" * width, "dim")]]
-    for report in reports if len(reports) > 1 else ():
-        for label, step in _labelled(report):
-            if _needs_attention(report, step):
-                lines += _headline(headline(report, label, step), step, 0, width)
+    total = tally(reports)
+    lines: list[Line] = []
     counts: Line = [(total.heading + ":" * bool(total.counts), "bold")]
     for number, (count, verdict) in enumerate(total.counts, 1):
         said = f" {count}" + "," * (number < len(total.counts))
@@ -99,16 +150,17 @@ def _show_summary(reports: Sequence[Report], console: Console, errors: int) -> N
         )
     for sentence, verdict in outcome:
         lines += _paragraph(sentence, f"bold {COLOURS[verdict]}", 0, width)
-    _write(lines, console)
+    return lines
 
 
 def explain(report: Report, step: StepResult) -> str:
     """Where a step is, what became of it and what to try, as plain text."""
     whole = account(report, stacked=False)
-    entry = next(e for e in (*whole.entries, whole.goal) if e and e.step is step)
+    entries = filter(None, (*whole.entries, whole.goal))
+    entry = next(entry for entry, own in zip(entries, report.results) if own is step)
     lines = [headline(report, entry.label, step)]
-    if step.before is not None:
-        lines.append(f"    {as_text(whole.layout(step.before).box)}")
+    if entry.step.before is not None:
+        lines.append(f"    {as_text(whole.layout(entry.step.before).box)}")
     lines.append(f"  {entry.sign.text} {as_text(entry.line) if entry.line else entry.stand_in}")
     where = [remark for remark in whole.preamble if remark.label in ("where", "and")]
     return "\n".join([*lines, *(f"  {_said(remark)}" for remark in (*entry.remarks, *where))])

@@ -63,6 +63,9 @@ def subscripted(layout: Layout, name: Phrase, indices: tuple[Basic, ...]) -> Phr
 
 def _element(layout: Layout, node: Basic) -> Phrase:
     matrix, *indices = node.args
+    is_member = isinstance(node, sympy.Indexed) and layout.names.is_quoted(matrix)
+    if is_member and not indices[0].is_Number:
+        return layout(matrix)  # the x of a sum over the members x of a set
     if isinstance(node, MatrixElement) and matrix.shape[1] == 1 and indices[1] == 0:
         indices.pop()
     if isinstance(bare(matrix), MatrixSymbol | sympy.IndexedBase | notation.Named):
@@ -107,6 +110,12 @@ def _function(layout: Layout, node: Basic) -> Phrase:
     name = FUNCTION_NAMES.get(type(node)) or operator(type(node).__name__)
     usual_step = isinstance(node, sympy.Heaviside) and node.args[1:] == (S.Half,)
     return layout.call(name, node.args[:1] if usual_step else node.args)
+
+
+def _undefined(layout: Layout, node: Basic) -> Phrase:
+    if quotation := layout.names.quotations.get(node.name):
+        return quotation.applied([layout(argument).box for argument in node.args])
+    return Phrase(layout.call(layout.names.of(node).box, node.args).box)
 
 
 def _exponential(layout: Layout, node: Basic) -> Phrase:
@@ -227,9 +236,7 @@ RULES: dict[type, Rule] = {
     sympy.factorial: _factorial,
     sympy.KroneckerDelta: _delta,
     sympy.Identity: lambda layout, node: lowered(Phrase(plain("I")), [layout.small(node.rows)]),
-    AppliedUndef: lambda layout, node: Phrase(
-        layout.call(layout.names.of(node).box, node.args).box
-    ),
+    AppliedUndef: _undefined,
     sympy.Transpose: _transpose,
     sympy.OneMatrix: _ones,
     nodes.Expect: lambda layout, node: layout.call(Glyph("E", r"\mathbb{E}"), node.args, "[]"),

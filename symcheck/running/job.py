@@ -3,7 +3,7 @@
 import os
 import pickle
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,20 +11,32 @@ from pathlib import Path
 
 from symcheck.derivation import Derivation, Line
 from symcheck.errors import Location, Unsupported
-from symcheck.report import Report
+from symcheck.report import FINDINGS, Report
 from symcheck.running.advice import explain_failed_check
 from symcheck.running.imports import uses_symcheck
 from symcheck.running.memory import Memory
-from symcheck.running.outcome import Outcome, Problem, Status, anything_checked
+from symcheck.running.outcome import Outcome, Problem, Progress, Status, anything_checked
 from symcheck.running.python_file import has_a_step_left, load
 from symcheck.running.sources import Source
 from symcheck.running.transport import pack
 from symcheck.running.watchdog import Limits, Overdue
 from symcheck.settings import standard_settings
-from symcheck.step_limits import guard
+from symcheck.step_limits import Runner, guard
 
 _SYMPYS_LATE_IMPORTS = ("sympy.tensor.tensor", "sympy.sets.setexpr")  # its first sum loads them
+DOCUMENT_MODULES = ("symcheck.documents", *_SYMPYS_LATE_IMPORTS)
 _SIGNS_OF_MATHS = re.compile(rb"\$\$|\\\[|\\begin\{|```\{?math|symcheck:")
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a worker offers to its job."""
+
+    runner: Runner = Runner()
+    tell: Callable[[Progress], None] = lambda news: None
+
+
+_ALONE = Host()
 
 
 @dataclass(frozen=True)
@@ -45,12 +57,13 @@ class FileJob:
     @property
     def needs(self) -> tuple[str, ...]:
         """Modules to import once, before the workers fork."""
-        reader = "kernels.checks" if self.source.is_python else "documents"
-        return ("symcheck.checking.chain", f"symcheck.{reader}", *_SYMPYS_LATE_IMPORTS)
-
-    def run(self, limits: Limits) -> Outcome:
         if not self.source.is_python:
-            outcome = check_document(self.source, limits)
+            return DOCUMENT_MODULES
+        return ("symcheck.checking.chain", "symcheck.kernels.checks", *_SYMPYS_LATE_IMPORTS)
+
+    def run(self, limits: Limits, host: Host = _ALONE) -> Outcome:
+        if not self.source.is_python:
+            outcome = check_document(self.source, limits, host, self.selects)
             return replace(outcome, reports=tuple(filter(self.selects, outcome.reports)))
         derivations, problems = find_derivations(self.source, limits)
         if not self.checks and _can_travel(derivations):
@@ -81,7 +94,7 @@ class FormulaJob:
     needs = ("symcheck.documents",)
     runs_code = False
 
-    def run(self, limits: Limits) -> Outcome:
+    def run(self, limits: Limits, host: Host = _ALONE) -> Outcome:
         from symcheck import documents
 
         try:
@@ -160,13 +173,23 @@ def _with_kernel_checks(report: Report) -> Report:
         return replace(report, steps=tuple(steps))
 
 
-def check_document(source: Source, limits: Limits) -> Outcome:
-    from symcheck import documents
+def check_document(
+    source: Source,
+    limits: Limits,
+    host: Host = _ALONE,
+    selects: Callable[[Report], bool] = lambda report: True,
+) -> Outcome:
+    from symcheck.documents.checks import passages_in, reports_on
+
+    def on_step(done: int, total: int, reports: Sequence[Report]) -> None:
+        found = (r for r in reports if r.verdict in FINDINGS and is_asked_for(r, source))
+        host.tell(Progress(source.path, done, total, tuple(filter(selects, found))))
 
     where = Location(str(source.path))
     try:
-        reports = documents.check_document(source.path, source.allowed)
-    except (Exception, Overdue) as error:
+        passages = passages_in(source.path, source.allowed, source.text)
+        reports = reports_on(passages, host.runner, on_step)
+    except Exception as error:  # but being overdue is for whoever set the limit
         problem = explain_failed_check(error, where, limits)
         if not source.named and not _may_hold_maths(source):
             problem = replace(problem, status=Status.PASSED)

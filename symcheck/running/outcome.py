@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 from symcheck.derivation import Derivation
 from symcheck.errors import Location
+from symcheck.printing.json_report import as_json
 from symcheck.printing.tally import standing, tally
 from symcheck.report import FINDINGS, Report, StepResult, Verdict
 
@@ -45,6 +47,37 @@ class Outcome:
     reads: frozenset[Path] = frozenset()  # the files that it imported or included
     memory: Mapping[bytes, bytes] = field(default_factory=dict)  # for the job's next round
     unchecked: tuple[Derivation, ...] = ()  # from a job that only collects them
+
+
+@dataclass(frozen=True)
+class Progress:
+    """News of a document that is being checked."""
+
+    path: Path
+    done: int  # steps
+    total: int
+    findings: tuple[Report, ...] = ()  # the chains with a finding that are new since the last news
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that a run found."""
+
+    reports: list[Report]
+    problems: list[Problem]
+    status: Status
+
+    def as_json(self) -> dict[str, Any]:
+        problems = [
+            {
+                "file": p.location.file,
+                "line": p.location.line,
+                "message": p.message,
+                "status": p.status,
+            }
+            for p in self.problems
+        ]
+        return {**as_json(self.reports), "problems": problems, "status": self.status}
 
 
 _STATUS = {

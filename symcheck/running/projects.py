@@ -15,7 +15,7 @@ _Found = TypeVar("_Found")
 def by_main_file(sources: Sequence[Source], limits: Limits) -> list[Source]:
     """A file that another reads is left to it. A part whose main file is not among the sources
     is read through that file too, and only the part is reported."""
-    documents = [source for source in sources if not source.is_python]
+    documents = [source for source in sources if not source.is_python and source.text is None]
     if not any(source.is_latex for source in documents):
         return list(sources)
     reads = {s: _files_read(s, limits) if len(documents) > 1 else {s.real} for s in documents}
@@ -28,7 +28,7 @@ def by_main_file(sources: Sequence[Source], limits: Limits) -> list[Source]:
                 whole = replace(earlier, parts=earlier.parts and earlier.parts | whole.parts)
             kept[whole.real] = whole
             readers |= dict.fromkeys(reads[source] - set(readers), whole.real)
-    joined = (source if source.is_python else kept[readers[source.real]] for source in sources)
+    joined = (kept[readers[source.real]] if source in reads else source for source in sources)
     return list(dict.fromkeys(joined))
 
 

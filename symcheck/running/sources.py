@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,13 @@ class Source:
     named: bool = True  # by the user; a file found in a folder need not hold a derivation
     allowed: tuple[Path, ...] = ()  # folders that it may read, besides those around it
     parts: frozenset[Path] = frozenset()  # the only files to report, of those that it inputs
+    text: str | None = field(default=None, repr=False)  # of a document that is in no file
+
+    @classmethod
+    def of_text(cls, text: str, stem: str = "text", allowed: tuple[Path, ...] = ()) -> Source:
+        from symcheck.documents.checks import suffix_for
+
+        return cls(Path(f"<{stem}>{suffix_for(text)}"), allowed=allowed, text=text)
 
     @property
     def real(self) -> Path:

@@ -1,8 +1,9 @@
 """Time and memory limits for one step.
 
 A timer interrupts Python code. flint ignores signals, so each deadline is also posted where the
-parent process can read it: the parent kills a worker that stays past it, and starts the file again
-with that step marked as lost. Steps are known by their order, which must repeat from run to run.
+parent process can read it, and the parent kills a process that stays past it. A document's steps
+have processes of their own (see `forks`). A Python file starts again with that step marked as lost:
+its steps are known by their order, which must repeat from run to run.
 
 Limits and deadlines are in processor time, so that a busy machine gives the same report.
 """
@@ -15,8 +16,7 @@ from collections.abc import Callable, Iterator, Mapping, MutableSequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from symcheck.errors import Unsupported
-from symcheck.step_limits import limited_by
+from symcheck.step_limits import OverLimit, limited_by
 
 DEADLINE, STEP = range(2)  # the places on a worker's board
 NO_STEP = 0
@@ -26,11 +26,16 @@ NO_STEP = 0
 class Limits:
     seconds: float = 10  # for one step
     megabytes: int = 2048  # for one worker
+    record_seconds: float | None = None  # in a batch, for all of one record
+
+    @property
+    def unit(self) -> str:
+        return "file" if self.record_seconds is None else "record"
 
     @property
     def file_seconds(self) -> float:
         """For running a Python file, and for any other work between two steps."""
-        return max(3 * self.seconds, 5)
+        return self.record_seconds or max(3 * self.seconds, 5)
 
     @property
     def idle_seconds(self) -> float:
@@ -43,6 +48,8 @@ class Limits:
 
     @property
     def file_overdue(self) -> str:
+        if self.record_seconds:
+            return f"the record ran past its time limit of {self.record_seconds:g} s"
         return f"the file was stopped after {self.file_seconds:g} s; does it loop for ever?"
 
     @property
@@ -53,9 +60,17 @@ class Limits:
     def out_of_memory(self) -> str:
         return f"ran past the memory limit of {self.megabytes} MB"
 
+    @property
+    def crashed(self) -> str:
+        return f"crashed, or {self.out_of_memory}"
+
 
 class Overdue(BaseException):
     """Raised by the timer. No `except Exception` on its way can swallow it."""
+
+
+class _Exhausted(BaseException):
+    """A MemoryError in a part of a step, on its way to the step itself."""
 
 
 @dataclass
@@ -83,11 +98,14 @@ class Watchdog:
     @contextmanager
     def step(self) -> Iterator[None]:
         if self.board[STEP] != NO_STEP:
-            yield
+            try:
+                yield
+            except MemoryError:
+                raise _Exhausted from None
             return
         self.steps += 1
         if self.steps in self.lost:
-            raise Unsupported(self.lost[self.steps])
+            raise OverLimit(self.lost[self.steps])
         left, started = self.board[DEADLINE] - time.process_time(), time.process_time()
         if left < 0:
             raise Overdue
@@ -100,7 +118,7 @@ class Watchdog:
             finally:
                 self.ending = True
                 self.allow(self.limits.file_seconds if self.renews else left)
-        except (Overdue, MemoryError) as error:
+        except (Overdue, MemoryError, _Exhausted) as error:
             self.ending = True
             self.allow(self.limits.file_seconds if self.renews else left)
             overdue = isinstance(error, Overdue)
@@ -108,12 +126,18 @@ class Watchdog:
                 self.limits.step_overdue if overdue else f"the step {self.limits.out_of_memory}"
             )
             self.on_loss(self.steps, reason)
-            raise Unsupported(reason) from None
+            raise OverLimit(reason) from None
         finally:
             self.board[STEP], self.ending = NO_STEP, False
 
 
 _on_duty: list[Watchdog] = []
+
+
+def renew_allowance() -> None:
+    """For a step that another process took: its end starts the file's time afresh too."""
+    for watchdog in _on_duty[-1:]:
+        watchdog.allow(watchdog.limits.file_seconds)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from symcheck.checking import step
-from symcheck.running import pool
+from symcheck.running import pool, processes
 from symcheck.running.job import FileJob
 from symcheck.running.sources import Source
 from symcheck.running.watchdog import Limits
@@ -105,6 +105,7 @@ def test_an_outcome_names_what_the_file_imported(tmp_path):
 
 
 def test_workers_need_no_fork(tmp_path, monkeypatch):
-    monkeypatch.setattr(pool, "_PROCESSES", multiprocessing.get_context("spawn"))
+    for module in (pool, processes):
+        monkeypatch.setattr(module, "CONTEXT", multiprocessing.get_context("spawn"))
     reports = outcome_of(CHAINS, tmp_path, Limits()).reports
     assert [report.verdict for report in reports] == ["proved", "refuted"]

@@ -59,6 +59,9 @@ class Cursor:
             raise self.stuck() if self.peek() else Unreadable(f"a missing {words[0]}")
 
     def stuck(self) -> Unreadable:
+        """A command is named alone, so that all its uses have one cause."""
+        if self.peek()[1:].isalpha() and self.peek().startswith("\\"):
+            return Unreadable(f"the command {self.peek()}")
         piece = " ".join(self.words[self.position : self.position + 4])
         return Unreadable(
             f"the notation at {piece}" if piece else "an expression that ends too soon"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from itertools import takewhile
 
 from symcheck.documents.parsing.cursor import RELATIONS, SIGNS, TIMES, closes, opens
 from symcheck.documents.parsing.spelling import spell
@@ -15,6 +17,7 @@ _OPERATIONS = {*SIGNS, *TIMES, "/"}
 _LOGIC = {r"\land": "and", r"\lor": "or", r"\forall": "for all", r"\exists": "for some"}
 _PUNCTUATION = {",", ";", ".", ":"}
 _LAYOUT = {"&", r"\quad", "\\\\"}
+_AFTER_A_LINE = re.compile(r"\\(?:label|tag|no(?:number|tag)|end|[hv]space|[,;:! ])|[%~\n]")
 _END_OF_PROOF = {r"\square", r"\blacksquare", r"\Box", r"\qed", r"\checkmark"}
 
 
@@ -350,4 +353,12 @@ def _side(words: list[_Word], place: Location, tokens: Sequence[Token]) -> Side:
     source = written([t for t in tokens[start : words[-1].span[1]] if t.text != "\n\n"])
     if not any(word.startswith(r"\begin:") for word in kept):
         source = re.sub(r"\\\\|&|\\(?:end|label|tag)\{[^{}]*\}", " ", source)
-    return Side(tuple(kept), words[0].place, " ".join(source.split()).removesuffix(r"\;").strip())
+    place = _extent(tokens[start : words[-1].span[1]], words[-1].span[0] - start, words[0].place)
+    return Side(tuple(kept), place, " ".join(source.split()).removesuffix(r"\;").strip())
+
+
+def _extent(tokens: Sequence[Token], last: int, first: Location) -> Location:
+    """To the end of the word that starts at `last`, without a label or a space after it."""
+    tail = takewhile(lambda token: not _AFTER_A_LINE.match(token.text), tokens[last + 1 :])
+    opening = tokens[0].place if tokens[0].place.line == first.line else first
+    return reduce(Location.through, (t.place for t in (*tokens[: last + 1], *tail)), opening)

@@ -225,6 +225,8 @@ def label(tree: Tree) -> str:
                 + {"⌊": "⌋", "⌈": "⌉"}.get(tree.text, tree.text)
                 + "_".join(["", *inner[1:]])
             )
+        case "prime":
+            return f"({inner[0]})′" if tree.parts[0].parts else f"{inner[0]}′"
         case "transpose":
             return f"({inner[0]})ᵀ" if tree.parts[0].parts else f"{inner[0]}ᵀ"
         case "cases":

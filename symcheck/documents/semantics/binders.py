@@ -23,6 +23,7 @@ from symcheck.documents.parsing.syntax import (
     name,
     walk,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences, sets
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
@@ -204,9 +205,11 @@ def _over_unknown_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return meaning.unknown(tree, scope, shape_of(meaning.value(body, scope)))
     text = variables[0].text
     title = label(below.parts[1]) if below.text == r"\in" else f"range({label(below)})"
-    meaning.opaque.add(title)
-    meaning.guesses[f"the sum over {label(below)} is finite and not empty"] = None
-    members = sympy.IndexedBase(title, **vocabulary.scalar(text).assumptions0)
+    meaning.guesses[f"the sum over {quoted(below)} is finite and not empty"] = None
+    meaning.opaque.add(vocabulary.quote(title, below.parts[1] if below.text == r"\in" else below))
+    member = vocabulary.quote(f"member({title})", variables[0])
+    vocabulary.quote(f"size({title})", Tree("bars", "|", (below,)))
+    members = sympy.IndexedBase(member, **vocabulary.scalar(text).assumptions0)
     size = sympy.Symbol(f"size({title})", integer=True, positive=True)
     place = sympy.Dummy("k", integer=True)
     term = meaning.value(body, _inside(scope, text, members[place], place))
@@ -254,14 +257,16 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     elif below.text == "R bb":
         ends = [S.NegativeInfinity, S.Infinity]
     elif support := _support(body, variable):
-        meaning.guesses[f"the integral over {label(variable)} covers the density's support"] = None
+        meaning.guesses[f"the integral over {quoted(variable)} covers the density's support"] = None
         ends = list(support)
     else:
-        domain = label(below) or label(variable)
-        meaning.opaque.add(f"the range of {domain}")
+        where = variable if below == NOTHING else below
+        domain, quote = label(where), meaning.vocabulary.quote
+        meaning.opaque.add(f"the range of {quoted(where)}")
         symbol = bound_symbol(meaning, variable.text, scope)
         flags = {"positive": True} if symbol.is_positive else {"real": True}
-        ends = [sympy.Symbol(f"{end}({domain})", **flags) for end in ("min", "max")]
+        titles = (quote(f"{e}({domain})", Tree("function", e, (where,))) for e in ("min", "max"))
+        ends = [sympy.Symbol(title, **flags) for title in titles]
     value = collapse(meaning.value(body, _inside(scope, variable.text, symbol, symbol)))
     if shape_of(value):
         return meaning.unknown(tree, scope, shape_of(value))

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Basic, Q, S
 
-from symcheck.documents.parsing.syntax import DOTS, ZERO, Tree, label, product
+from symcheck.documents.parsing.syntax import DOTS, ZERO, Tree, product
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.language import build
 from symcheck.language.nodes import Independent, is_random, positive_semidefinite
@@ -58,12 +59,12 @@ def _membership(meaning: Meaning, member: Basic, space: Tree, scope: Scope) -> B
     if space.text == "Z bb":
         return raw(sympy.Contains, member, S.Integers)
     if space.kind != "group" or shape_of(collapse(member)):
-        raise Unreadable(f"the set {label(space)}")
+        raise Unreadable(f"the set {quoted(space)}")
     ends = [meaning.number(part, scope) for part in space.parts if part != DOTS]
     if space.text[0] == "{" and DOTS not in space.parts and set(space.text[1:]) <= {","}:
         return raw(sympy.Contains, member, sympy.FiniteSet(*ends))
     if DOTS not in space.parts and (space.text[0] not in "([" or len(ends) != 2):
-        raise Unreadable(f"the set {label(space)}")
+        raise Unreadable(f"the set {quoted(space)}")
     closed = [space.text[0] != "(", DOTS in space.parts or space.text.endswith("]")]
     bounds = [build.relation(sympy.Ge if closed[0] else sympy.Gt, member, ends[0])]
     if space.parts[-1] != DOTS:

@@ -14,6 +14,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from symcheck.documents.parsing.ellipses import filled_in
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import NOTHING, ONE, ZERO, Tree, label, name, node, stem_of
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import broadcasting, sets
 from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.networks.graph import STOPS
@@ -121,7 +122,9 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     else:
         function = sympy.Function(title + f"_{{{signature}}}" * ("|" in signature), real=True)
     if not (declared and vocabulary.exact):
-        meaning.opaque.add(label(tree))
+        meaning.opaque.add(vocabulary.quote(label(tree), tree))
+    if function.name != title or len(arguments) > len(tree.parts) or ";" in signature:
+        vocabulary.quote(function.name, tree, is_head=True)
     if stem in vocabulary.usage.entrywise and len(arguments) == 1:
         return build.elementwise(lambda entry: build.apply(function, entry), arguments[0])
     return build.apply(function, *arguments)
@@ -192,7 +195,7 @@ def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if tree.text[0] in "([" and tree.parts[1:] and {*tree.text[1:]} - {"]"} in ({","}, {";"}):
         return _listed(meaning, tree, scope)
     if tree.text != "⟨,":
-        raise Unreadable(f"the list or set {label(tree)}")
+        raise Unreadable(f"the list or set {quoted(tree)}")
     left, right = (meaning.value(part, scope) for part in tree.parts)
     left, right = build.fit(left, right, "pair")
     shape = shape_of(left)

@@ -22,6 +22,7 @@ from symcheck.documents.parsing.syntax import (
     stem_of,
     walk,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import (
     binders,
     broadcasting,
@@ -198,7 +199,7 @@ class Meaning:
         for module in (functions, binders, derivatives, conditions):
             if read := module.READERS.get(tree.kind):
                 return read(self, tree, scope)
-        raise Unreadable(_UNREAD.get(tree.kind, f"the notation {label(tree)}"))
+        raise Unreadable(_UNREAD.get(tree.kind, f"the notation {quoted(tree)}"))
 
     def _needs_a_shape(self, tree: Tree, scope: Scope) -> bool:
         """Whether its value depends on the shape of something that is not understood."""
@@ -334,7 +335,7 @@ class Meaning:
         """A subscript, size or limit, in its simplest form."""
         value = collapse(self.value(tree, scope))
         if not isinstance(value, Expr) or shape_of(value):
-            raise Unreadable(f"{label(tree)} as a subscript or limit")
+            raise Unreadable(f"{quoted(tree)} as a subscript or limit")
         return evaluated(value)
 
     def place(self, subscript: Tree, scope: Scope, array: bool = False) -> Expr:
@@ -451,9 +452,9 @@ class Meaning:
 
     def unknown(self, tree: Tree, scope: Scope, shape: tuple | None = None) -> Basic:
         """A quantity that we cannot look into, as a function of whatever varies in it."""
-        text = label(tree)
+        text = self.vocabulary.quote(label(tree), tree)
         if any(nudge.names & free_names(tree) for nudge in scope.nudges):
-            raise Unreadable(f"a derivative through {text}")
+            raise Unreadable(f"a derivative through {quoted(tree)}")
         self.opaque.add(text)
         names = sorted(free_names(tree) | scope.differentiated)
         inputs = [self.value(name(each), scope) for each in names if each in scope.varied]

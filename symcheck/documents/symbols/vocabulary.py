@@ -123,6 +123,7 @@ class Vocabulary:
         declared = {stem_of(key) for key, said in traits.items() if "random" in said.flags}
         self.random = declared if exact and declared else random_names(trees, declared, self)
         self._scalars: dict[tuple[str, bool], Symbol] = {}
+        self.quoted: dict[str, tuple[Tree, bool]] = {}  # see `quote`
         self._named: dict[Expr, Expr] = {}
         declared_sizes = (size for said in traits.values() for size in said.sizes)
         self.widths = Widths(declared_sizes, self.kinds, trees)
@@ -291,8 +292,17 @@ class Vocabulary:
         if (owner := self.owner_of(key)) in self.kinds:
             return self.array(owner, random)
         kind = RandomArray if random and stem_of(key) in self.random else Array
-        name = latex_of(stem_of(key)[0].upper() + stem_of(key)[1:].replace(" bm", ""))
-        return kind(name, self.named(self.sizes.extent(key, 0)), self.shape(key)[0])
+        return kind(self.rows_name(key), self.named(self.sizes.extent(key, 0)), self.shape(key)[0])
+
+    def rows_name(self, key: str) -> str:
+        if (owner := self.owner_of(key)) in self.kinds:
+            return latex_of(owner)
+        return latex_of(stem_of(key)[0].upper() + stem_of(key)[1:].replace(" bm", ""))
+
+    def quote(self, title: str, tree: Tree, is_head: bool = False) -> str:
+        """A name of our own, which reports print as the tree; or as the head of that call."""
+        self.quoted.setdefault(title, (tree, is_head))
+        return title
 
     def shape(self, key: str) -> Size:
         key = at_layer(key, self.widths.letter, 0) if key in self.widths.layered else key

@@ -21,7 +21,7 @@ from symcheck.documents.verdicts.refuting import Finding, Refutation
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
 from symcheck.errors import ShapeError, Unsupported
 from symcheck.evaluator import Undecided, Undefined, evaluate
-from symcheck.report import Premise, StepResult, Verdict
+from symcheck.report import Cause, Obstacle, Premise, StepResult, Verdict
 
 _UNCHECKED = {r"\sim": "a law", r"\to": "a limit or a map", r"\in": "membership of a set"}
 
@@ -49,7 +49,8 @@ class Checker:
     def outcome(self) -> Outcome:
         step = self.step
         if step.fault:
-            return self._unread(f"cannot read {step.fault}")
+            cause = Cause(Obstacle.NOTATION, step.after.fault or step.before.fault or step.fault)
+            return self._unread(f"cannot read {step.fault}", cause)
         if self.question is None:
             return self._unchecked()
         self._read(self.question)
@@ -142,7 +143,7 @@ class Checker:
         if isinstance(self.fault, Unsupported) and not self.written:
             return self._unknown(None, Doubt(f"symcheck cannot yet reason about {self.fault}"))
         if not self.written:
-            return self._unread(self._why_unread())
+            return self._unread(*self._why_unread())
         if self.is_rescoped:
             return self._unknown(search)
         if negated := questions.turns_extremum(question):
@@ -244,7 +245,9 @@ class Checker:
         blank, step = self.blank, self.step
         if ground:
             source = f"{step.before.source} {step.link.relation} {step.after.source}"
-            blank = replace(blank, location=step.before.place, source=source)
+            blank = replace(
+                blank, location=step.before.place.through(step.after.place), source=source
+            )
         outcome = outcome_of(found, blank, found.facts if facts is None else facts)
         drawn = (ground.fact.start,) if ground and not self.page.exact else ()
         return replace(outcome, used=(*outcome.used, *drawn))
@@ -264,24 +267,26 @@ class Checker:
         if self.page.exact and (drawn := self._drawn()):
             return drawn
         what = _UNCHECKED.get(step.link.relation, f"the relation {step.link.relation}")
-        return Outcome(
-            replace(self.blank, reason=f"it is a claim about {what}, which is not checked")
+        reason, cause = (
+            f"it is a claim about {what}, which is not checked",
+            Cause(Obstacle.UNSUPPORTED, what),
         )
+        return Outcome(replace(self.blank, reason=reason, cause=cause))
 
     def _given(self, premise: Premise, note: str = "") -> Outcome:
         notes = (note,) * bool(note)
         return Outcome(replace(self.blank, verdict=Verdict.GIVEN, premise=premise, notes=notes))
 
-    def _why_unread(self) -> str:
-        cause = getattr(self.fault, "cause", str(self.fault))
-        misfits = isinstance(self.fault, ShapeError)
-        return f"no shapes were found that fit: {cause}" if misfits else f"cannot read {cause}"
+    def _why_unread(self) -> tuple[str, Cause]:
+        what = getattr(self.fault, "cause", str(self.fault))
+        if isinstance(self.fault, ShapeError):
+            return f"no shapes were found that fit: {what}", Cause(Obstacle.SHAPES)
+        return f"cannot read {what}", Cause(Obstacle.NOTATION, what)
 
-    def _unread(self, reason: str) -> Outcome:
+    def _unread(self, reason: str, cause: Cause) -> Outcome:
         relation = questions.RELATIONS.get(self.step.link.relation)
-        return Outcome(
-            replace(self.blank, verdict=Verdict.UNREAD, relation=relation, reason=reason)
-        )
+        unread = replace(self.blank, verdict=Verdict.UNREAD, relation=relation)
+        return Outcome(replace(unread, reason=reason, cause=cause))
 
     def _unknown(self, search: Search | None, doubt: Doubt | None = None) -> Outcome:
         guesses = guesses_of(self.written) if self.written else ()
@@ -289,6 +294,7 @@ class Checker:
         if doubt:
             declaration = comment(doubt.clause, result.location)
             result = replace(result, reason=doubt.reason, declaration=declaration)
+            result = replace(result, cause=Cause(Obstacle.UNSAID))
         elif failure := search and search.failure:
             agree, reason = failure.samples_agree, failure.reason or result.reason
             result = replace(result, reason=reason, leftover=failure.leftover, samples_agree=agree)

@@ -6,6 +6,7 @@ again without it, and one that only carries the slip down points to it.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from symcheck.checking import gate
 from symcheck.documents.argument.steps import Step
@@ -13,48 +14,74 @@ from symcheck.documents.argument.walk import Display, Walk
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.symbols.page import Page
 from symcheck.documents.verdicts.checker import Checker
+from symcheck.documents.verdicts.notation import in_authors_notation
 from symcheck.documents.verdicts.outcomes import Outcome
 from symcheck.errors import Unsupported
-from symcheck.report import FINDINGS, SETTLED, Report, StepResult, Verdict
+from symcheck.report import FINDINGS, SETTLED, Cause, Obstacle, Report, StepResult, Verdict
+from symcheck.step_limits import OverLimit, Runner, attempt
 
 _BLANK = StepResult(Verdict.UNKNOWN)
 _UNPROVED = " (not proved)"
 
 
 class Document:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, runner: Runner | None = None) -> None:
+        """`runner` carries out the checks that settling calls for."""
+        self.runner = runner or Runner()
         self.page, walk = page, Walk(page)
         self.displays, self.known = walk.displays(), walk.known
         steps = (step for display in self.displays for step in display.steps)
         self.steps = sorted(steps, key=lambda step: step.time)
         stated = (fact for step in self.steps for fact in (*step.facts, step.from_head) if fact)
         self._facts = {fact.start: fact for fact in (*self.known.facts, *stated)}
-        self._results: dict[Step, StepResult] = {}
+        owners = {step: display for display in self.displays for step in display.steps}
+        last = {id(owners[step]): step for step in self.steps}
+        self._completes = {step: owners[step] for step in last.values()}
+        self.results: dict[Step, StepResult] = {}
         self._wrong: dict[Fact, StepResult] = {}  # each with the finding that it goes back to
         self._leans: dict[Fact, tuple[str, ...]] = {}  # of the claimed facts
 
     def check(self, step: Step, start: Step | None = None, again: bool = False) -> Outcome:
         """A fault of ours costs this step alone."""
         try:
-            return Checker(
-                self.page, self.known, step, self._wrong if again else (), start
-            ).outcome()
+            checker = Checker(self.page, self.known, step, self._wrong if again else (), start)
+            return in_authors_notation(checker)
+        except OverLimit as loss:
+            return _or_lost(step, loss)
         except Unsupported as obstacle:
-            reason, fault = str(obstacle), False
+            return _failed(step, str(obstacle), Cause(Obstacle.UNSUPPORTED, str(obstacle)))
+        except MemoryError:
+            raise
         except Exception as error:
-            reason, fault = f"a fault of symcheck: {type(error).__name__}: {error}"[:200], True
-        place, source = step.after.place, step.after.source
-        return Outcome(
-            StepResult(Verdict.UNKNOWN, location=place, source=source, reason=reason, fault=fault)
-        )
+            reason = f"a fault of symcheck: {type(error).__name__}: {error}"[:200]
+            return _failed(step, reason, Cause(Obstacle.FAULT))
 
     def reports(self) -> list[Report]:
+        """Checks the steps that are not yet settled."""
         for step in self.steps:
-            self.settle(step, self.check(step))
+            if step not in self.results:
+                self.settle(step, attempt(partial(self.check, step)))
         return [report for display in self.displays for report in self._report(display)]
 
-    def settle(self, step: Step, outcome: Outcome) -> StepResult:
+    def completed_by(self, step: Step) -> list[Report]:
+        """The report on a display, if this was its last step to be settled."""
+        return list(self._report(self._completes[step])) if step in self._completes else []
+
+    def sources_of(self, outcome: Outcome) -> set[str]:
+        return {fact.source for fact in self._used(outcome)}
+
+    @property
+    def wrong_sources(self) -> set[str]:
+        return {fact.source for fact in self._wrong}
+
+    def _again(self, step: Step, start: Step | None = None) -> Outcome:
+        """Without the facts that were found to be wrong."""
+        (outcome,) = self.runner.results([partial(self.check, step, start, again=True)])
+        return _or_lost(step, outcome)
+
+    def settle(self, step: Step, checked: Outcome | OverLimit) -> StepResult:
         """Takes the steps in the order of `steps`."""
+        outcome = _or_lost(step, checked)
         slipped = self._slip_above(step)
         carried = [self._wrong[fact] for fact in self._used(outcome) if fact in self._wrong]
         result, origin = outcome.result, None
@@ -63,31 +90,31 @@ class Document:
         elif slipped and (carried or result.verdict not in SETTLED):
             outcome = self._after_slip(step, slipped, outcome)
         elif carried:
-            again = self.check(step, again=True)
+            again = self._again(step)
             if result.verdict in SETTLED and again.result.verdict not in SETTLED:
                 origin = carried[0]
                 again = Outcome(_carrying(result, origin))
             outcome = again
         elif slipped:
-            note = f"it carries on from the slip in {self._name(self._results[slipped])}"
+            note = f"it carries on from the slip in {self._name(self.results[slipped])}"
             outcome = replace(outcome, result=replace(result, notes=(*result.notes, note)))
         result = replace(outcome.result, leans_on=self._leaning(outcome))
         if outcome.repeats and (open_ := [s for s in result.leans_on if s.endswith(_UNPROVED)]):
             reason = f"it rests on {open_[0].removesuffix(_UNPROVED)}, which is not proved"
             result = _without_verdict(result, reason)
-        self._results[step] = result
+        self.results[step] = result
         self._record(step, result, origin, None if outcome.rejoins else slipped)
         return result
 
     def _after_slip(self, step: Step, slipped: Step, first: Outcome) -> Outcome:
         """A line is not blamed for the one above it: it is taken from the last good line."""
-        again = self.check(step, start=slipped, again=True)
-        where = self._name(self._results[slipped])
+        again = self._again(step, slipped)
+        where = self._name(self.results[slipped])
         if again.result.verdict in SETTLED:
             note = f"it follows from the line before the slip in {where}"
             return replace(again, result=replace(again.result, notes=(note,)), rejoins=True)
         if again.result.verdict in FINDINGS and first.result.verdict in FINDINGS:
-            return self.check(step, again=True) if self._used(first) & self._wrong.keys() else first
+            return self._again(step) if self._used(first) & self._wrong.keys() else first
         reason = f"it could not be checked, because of the slip in {where}"
         return Outcome(_without_verdict(first.result, reason))
 
@@ -95,7 +122,7 @@ class Document:
         """The first link of the run of wrong lines that ends at the line above."""
         found, above = None, step.above
         while above and (above.from_head or next(iter(above.facts), None)) in self._wrong:
-            found = above if self._results.get(above, _BLANK).verdict in FINDINGS else found
+            found = above if self.results.get(above, _BLANK).verdict in FINDINGS else found
             above = above.above
         return found
 
@@ -114,7 +141,7 @@ class Document:
             upper = step.above.from_head or next(iter(step.above.facts), None)
             links = [fact for fact in (upper, *step.facts[:1]) if fact]
             self._leans[whole] = tuple(source for fact in links for source in self._basis(fact))
-            if origin := origin or (self._results[slipped] if slipped else None):
+            if origin := origin or (self.results[slipped] if slipped else None):
                 self._wrong[whole] = origin
 
     def _used(self, outcome: Outcome) -> set[Fact]:
@@ -135,15 +162,15 @@ class Document:
 
     def _report(self, display: Display) -> Iterator[Report]:
         place = display.block.formula.place
-        results = [self._results[step] for step in display.steps if self._is_shown(step)]
+        results = [self.results[step] for step in display.steps if self._is_shown(step)]
         if display.fault:
-            reason = f"cannot read {display.fault}"
-            results.append(StepResult(Verdict.UNREAD, location=place, reason=reason))
+            reason, cause = f"cannot read {display.fault}", Cause(Obstacle.NOTATION, display.fault)
+            results.append(StepResult(Verdict.UNREAD, location=place, reason=reason, cause=cause))
         if results:
             yield gate.audited(Report(display.title, tuple(results), place, from_document=True))
 
     def _is_shown(self, step: Step) -> bool:
-        result = self._results[step]
+        result = self.results[step]
         alone = result.verdict in (*SETTLED, Verdict.REFUTED) and not result.leans_on
         return not step.optional or alone
 
@@ -156,4 +183,24 @@ def _carrying(result: StepResult, origin: StepResult) -> StepResult:
 
 def _without_verdict(result: StepResult, reason: str) -> StepResult:
     lines = result.relation, result.before, result.after, result.variables, result.location
-    return StepResult(Verdict.UNKNOWN, *lines, reason=reason, source=result.source)
+    blank = StepResult(Verdict.UNKNOWN, *lines, source=result.source, notation=result.notation)
+    return replace(blank, reason=reason, cause=Cause(Obstacle.EARLIER_STEP))
+
+
+def _or_lost(step: Step, checked: Outcome | OverLimit) -> Outcome:
+    if not isinstance(checked, OverLimit):
+        return checked
+    return _failed(step, str(checked), Cause(Obstacle.LIMIT))
+
+
+def _failed(step: Step, reason: str, cause: Cause) -> Outcome:
+    """A premise needs no check, so it keeps its role."""
+    relation = step.question.relation if step.question else None
+    blank = StepResult(
+        Verdict.UNKNOWN, relation, location=step.after.place, source=step.after.source
+    )
+    if step.premise:
+        return Outcome(replace(blank, verdict=Verdict.GIVEN, premise=step.premise))
+    return Outcome(
+        replace(blank, reason=reason, cause=cause, fault=cause.obstacle == Obstacle.FAULT)
+    )

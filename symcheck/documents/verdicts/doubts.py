@@ -23,6 +23,7 @@ from symcheck.documents.parsing.syntax import (
     stem_of,
     walk,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.facts import is_atom, is_number
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
@@ -211,7 +212,9 @@ class Doubts:
         )
         parts = [part for line in self.lines for part in tree.walk(line)]
         continuous = any(isinstance(part, sympy.Integral | sympy.Limit) for part in parts)
-        return sorted(opaque if continuous else before ^ after)
+        trees = self.vocabulary.quoted
+        unknown = sorted(opaque if continuous else before ^ after)
+        return [quoted(trees[text][0]) if text in trees else text for text in unknown]
 
     @cached_property
     def _undefined(self) -> list[str]:

@@ -1,5 +1,6 @@
 """What was found about one step, as a report shows it."""
 
+import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import sympy
 from sympy import Basic
 
 from symcheck.documents.semantics.facts import Fact
+from symcheck.documents.sources.project import LATEX
 from symcheck.documents.verdicts.proving import Found
 from symcheck.documents.verdicts.setting import Posed
 from symcheck.errors import Location
@@ -52,12 +54,25 @@ def guesses_of(posed: Posed) -> tuple[str, ...]:
 
 def comment(clause: str, place: Location) -> str:
     """The clause as it is written in that kind of file."""
+    if not clause or not place.file:
+        return clause and f"--assume {shlex.quote(clause.replace('assume ', ''))}"
+    opening, ending = _marks(place)
+    return opening + clause + ending
+
+
+def clause_in(declaration: str, place: Location) -> str:
+    """The inverse of `comment`."""
+    if not place.file:
+        return shlex.split(declaration)[1]
+    opening, ending = _marks(place)
+    return declaration.removeprefix(opening).removesuffix(ending)
+
+
+def _marks(place: Location) -> tuple[str, str]:
     suffix = Path(place.file).suffix.lower()
-    if not clause or not suffix:
-        return clause and f"--assume '{clause.replace('assume ', '')}'"
-    if suffix in (".tex", ".ltx", ".latex"):
-        return f"% symcheck: {clause}"
-    return f".. symcheck: {clause}" if suffix == ".rst" else f"<!-- symcheck: {clause} -->"
+    if suffix in (*LATEX, ".sty", ".cls"):
+        return "% symcheck: ", ""
+    return (".. symcheck: ", "") if suffix == ".rst" else ("<!-- symcheck: ", " -->")
 
 
 def _clause(condition: Basic) -> str:

@@ -17,12 +17,12 @@ from symcheck.documents.parsing.syntax import (
     Tree,
     free_names,
     key_of,
-    label,
     letter_of,
     name,
     stem_of,
     walk,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import conventions
 from symcheck.documents.semantics.conditions import having
 from symcheck.documents.semantics.facts import Fact, Knowledge, Rule, has_domain
@@ -168,7 +168,7 @@ class Setting:
         family = subject.text[2] if sample else subject.text.replace(" bar", "")
         if count := vocabulary.count_of(family):
             if sample and (equation := conventions.sample_moment(tree, count)):
-                yield Fact(equation, f"{label(tree)} is a sample moment, over n − 1", custom=True)
+                yield Fact(equation, f"{quoted(tree)} is a sample moment, over n − 1", custom=True)
             elif tree.kind == "name" and (equation := conventions.mean_of(tree.text, count)):
                 yield Fact(
                     equation, f"{shown(tree.text)} is the mean of the {shown(family)}ᵢ", custom=True
@@ -309,7 +309,7 @@ def _is_condition(fact: Fact) -> bool:
 
 
 def _as_guess(guard: Fact) -> str:
-    return f"{label(guard.statement)}, as in {guard.source}"
+    return f"{quoted(guard.statement)}, as in {guard.source}"
 
 
 def _read(meaning: Meaning, facts: Sequence[Fact]) -> Iterable[tuple[Basic, Fact]]:

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symcheck.documents.argument.questions import Question
-from symcheck.documents.parsing.syntax import Tree, key_of, label, node, walk
+from symcheck.documents.parsing.syntax import Tree, key_of, node, walk
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.verdicts.proving import Search
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Setting
@@ -76,13 +77,13 @@ def missing_transpose(setting: Setting, question: Question) -> str:
 
 def _transposed(tree: Tree, setting: Setting) -> Iterator[tuple[Tree, str]]:
     if tree.kind == "transpose":
-        yield tree.parts[0], f"an extra transpose on {label(tree.parts[0])}"
+        yield tree.parts[0], f"an extra transpose on {quoted(tree.parts[0])}"
         return
     symbol = tree.kind in ("name", "element")
     if symbol and setting.vocabulary.kind(key_of(tree)) == Kind.SCALAR:
         return
     if symbol or tree.kind in ("sum", "derivative", "call", "moment"):
-        yield node("transpose", tree), f"a missing transpose on {label(tree)}"
+        yield node("transpose", tree), f"a missing transpose on {quoted(tree)}"
     for place, part in enumerate(tree.parts if not symbol else ()):
         for edited, slip in _transposed(part, setting):
             yield tree._replace(parts=(*tree.parts[:place], edited, *tree.parts[place + 1 :])), slip

@@ -18,6 +18,7 @@ from symcheck.evaluator.interpreter.point import WEIGHT, Key, Outcome, Owner, Po
 from symcheck.evaluator.interpreter.statements import related
 from symcheck.evaluator.search.findings import SIGNS_OF, Finding
 from symcheck.report import Counterexample
+from symcheck.views import VIEWS
 
 Settings = tuple[tuple[Basic, Basic], ...]
 _DIGITS = 6
@@ -41,7 +42,8 @@ def counterexample(claim: Claim, finding: Finding) -> Counterexample:
 
 
 def _plain(name: Basic, value: Basic) -> str:
-    return f"{name} = {value.tolist() if value.is_Matrix else value}"
+    shown = name if VIEWS.first() is None else VIEWS.line(name)
+    return f"{shown} = {value.tolist() if value.is_Matrix else value}"
 
 
 def _lines(claim: Claim, finding: Finding) -> tuple[str, str, list[str]]:
@@ -54,7 +56,7 @@ def _lines(claim: Claim, finding: Finding) -> tuple[str, str, list[str]]:
     place = next((k for k, pair in enumerate(pairs) if _fails(claim, *pair)), None)
     if place is None or finding.sampler.point.notes:
         return _matrix_text(before), _matrix_text(after), []
-    row, column = divmod(place, len(before[0]))
+    row, column = (k + (VIEWS.first() or 0) for k in divmod(place, len(before[0])))
     where = f"entry {row}" if len(before[0]) == 1 else f"entry ({row}, {column})"
     return *_apart(*pairs[place]), [where]
 
