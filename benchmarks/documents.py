@@ -1,7 +1,14 @@
-"""Verdicts and speed on real pages: python benchmarks/documents.py FOLDER [--slips N]
+"""Verdicts and speed on real documents (Linux, for the memory figures).
+
+    python benchmarks/documents.py FOLDER [--slips N]
+    python benchmarks/documents.py --corpus LABELS ROOT [--only NAME...]
+    python benchmarks/documents.py --growth N
 
 FOLDER holds pages/, errata/ and slips/, each with an expected.json. With --slips, N signs of proved
 steps are flipped in each page, one at a time, to see how many of these slips are caught.
+
+LABELS is a JSON list with a "name" and a "path" for each document, which lies at ROOT/name/path.
+--growth compares pages of N definitions with pages of ten times as many.
 """
 
 import argparse
@@ -16,24 +23,81 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 VERDICTS = ("proved", "given", "conditional", "unknown", "unread", "suspect", "refuted")
 
 
-def timed(*arguments: str) -> tuple[str, float, float]:
-    """What Python prints when given these arguments, its seconds, and its peak megabytes."""
-    started = time.perf_counter()
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True) as run:
-        output = run.stdout.read()
-        usage = os.wait4(run.pid, 0)[2]
-    return output, time.perf_counter() - started, usage.ru_maxrss / 1024
+class Run(NamedTuple):
+    output: str
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # at the peak, of all its processes, with each shared page counted once
 
 
-def check(path: Path) -> tuple[list[dict], float, float]:
-    output, seconds, megabytes = timed("-m", "symcheck", "run", "--json", str(path))
-    chains = json.loads(output)["derivations"]
-    return [step for chain in chains for step in chain["steps"]], seconds, megabytes
+def timed(*arguments: str, folder: Path | None = None) -> Run:
+    """A run of Python with these arguments."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True, "cwd": folder}
+    before, started = os.times(), time.perf_counter()
+    with ThreadPoolExecutor() as threads:
+        with subprocess.Popen([sys.executable, *arguments], **options) as run:
+            peak = threads.submit(peak_megabytes, psutil.Process(run.pid))
+            output = run.stdout.read()
+        seconds, cpu_seconds = (
+            time.perf_counter() - started,
+            sum(os.times()[2:4]) - sum(before[2:4]),
+        )
+    return Run(output, seconds, cpu_seconds, peak.result())
+
+
+def peak_megabytes(process: psutil.Process) -> float:
+    peak = 0
+    while process.is_running():
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        time.sleep(0.2)
+    return peak / 2**20
+
+
+def check(path: Path, folder: Path | None = None) -> tuple[list[dict], Run]:
+    run = timed("-m", "symcheck", "run", "--json", str(path), folder=folder)
+    return [step for each in json.loads(run.output)["derivations"] for step in each["steps"]], run
+
+
+def beside_sympy(path: Path, folder: Path | None = None) -> tuple[list[dict], tuple[Run, float]]:
+    baseline = timed("-c", "import sympy").seconds
+    steps, run = check(path, folder)
+    return steps, (run, baseline)
+
+
+def speed(runs: dict[str, tuple[Run, float]]) -> Iterator[tuple[str, str]]:
+    baseline = statistics.median(baseline for _, baseline in runs.values())
+    seconds = {name: run.seconds for name, (run, _) in runs.items()}
+    median, slowest = statistics.median(seconds.values()), max(seconds, key=seconds.__getitem__)
+    yield "`import sympy`", f"{baseline:.2f} s"
+    yield f"median of {len(runs)} documents", f"{median:.2f} s ({median / baseline:.1f}×)"
+    yield f"slowest, {slowest}", f"{seconds[slowest]:.1f} s ({seconds[slowest] / baseline:.0f}×)"
+    yield "peak memory", f"{max(run.megabytes for run, _ in runs.values()):.0f} MB"
+
+
+def corpus(labels: Path, root: Path, only: list[str]) -> Iterator[tuple[str, str]]:
+    runs = {}
+    for row in json.loads(labels.read_text()):
+        if not only or row["name"] in only:
+            steps, runs[row["name"]] = beside_sympy(Path(row["path"]), root / row["name"])
+            run, baseline = runs[row["name"]]
+            times = (
+                f"{run.seconds:.1f} s ({run.seconds / baseline:.1f}×), {run.cpu_seconds:.1f} CPU s"
+            )
+            yield f"{row['name']}, {len(steps)} steps", f"{times}, {run.megabytes:.0f} MB"
+    yield from speed(runs)
 
 
 def refuted(steps: list[dict]) -> set[int]:
@@ -42,26 +106,19 @@ def refuted(steps: list[dict]) -> set[int]:
 
 def pages(folder: Path, slips: int) -> Iterator[tuple[str, str]]:
     expected = json.loads((folder / "expected.json").read_text())
-    verdicts, flipped, alarms, runs = Counter(), Counter(), 0, []
+    verdicts, flipped, alarms, runs = Counter(), Counter(), 0, {}
     for page in sorted(folder.glob("*.md")):
-        baseline = timed("-c", "import sympy")[1]
-        steps, seconds, megabytes = check(page)
-        runs.append((seconds, baseline, megabytes))
+        steps, runs[page.name] = beside_sympy(page)
         verdicts.update(step["verdict"] for step in steps)
         known = (row["lines"] for row in expected["known_wrong"] if row["page"] == page.name)
         alarms += len(refuted(steps).difference(*known))
         flipped.update(with_signs_flipped(page, steps, slips))
     total = expected["steps"]
-    seconds, baselines, megabytes = zip(*runs)
-    median, baseline = statistics.median(seconds), statistics.median(baselines)
     read = verdicts.total() - verdicts["unread"]
     yield f"steps read, of {total} on {len(runs)} pages", f"{read} ({read / total:.0%})"
     yield from ((name, f"{verdicts[name]} ({verdicts[name] / total:.0%})") for name in VERDICTS)
     yield "refutations that no label explains", str(alarms)
-    yield "`import sympy`", f"{baseline:.2f} s"
-    yield "median page", f"{median:.2f} s ({median / baseline:.1f}×)"
-    yield "slowest page", f"{max(seconds):.1f} s"
-    yield "peak memory", f"{max(megabytes):.0f} MB"
+    yield from speed(runs)
     if slips:
         counts = ", ".join(f"{flipped[name]} {name}" for name in VERDICTS if flipped[name])
         yield f"{flipped.total()} flipped signs", counts
@@ -95,34 +152,61 @@ def pairs(folder: Path, wrong: str, right: str) -> tuple[str, str]:
     return f"{folder.name} refuted at their line", f"{found} of {len(rows)}; {alarms} once fixed"
 
 
-def growth() -> tuple[str, str]:
-    """A page of 40 sections, and one of 400."""
-    seconds = []
+GROWING = {
+    "definitions, each in its own section": (
+        "## Part {k}\n\nLet $a_{{{k}}} > 0$ and $z = a_{{{k}}} + x$.\n\n"
+        "$$z^2 + {k} = (a_{{{k}}} + x)^2 + {k} = a_{{{k}}}^2 + 2a_{{{k}}}x + x^2 + {k}$$\n"
+    ),
+    "definitions in one section": (
+        "Define $$z_{{{k}}} := x + {k}.$$ Then $$z_{{{k}}} - x = {k}.$$\n"
+    ),
+    "definitions, each from the last": (
+        "Define $$z_{{{k}}} := z_{{{last}}} + x.$$ Then $$z_{{{k}}} - z_{{{last}}} = x.$$\n"
+    ),
+}
+
+
+def growth(count: int) -> Iterator[tuple[str, str]]:
+    """In processor time, less that of a page with one definition, which is mostly start-up."""
     with tempfile.TemporaryDirectory() as scratch:
-        for count in (40, 400):
-            sections = (
-                f"## Part {k}\n\nLet $a_{{{k}}} > 0$ and $z = a_{{{k}}} + x$.\n\n"
-                f"$$z^2 + {k} = (a_{{{k}}} + x)^2 + {k} = a_{{{k}}}^2 + 2a_{{{k}}}x + x^2 + {k}$$\n"
-                for k in range(count)
-            )
-            (path := Path(scratch, "long.md")).write_text("\n".join(sections))
-            seconds.append(check(path)[1])
-    return "80 steps, and 800", f"{seconds[0]:.1f} s, {seconds[1]:.1f} s"
+        for name, piece in GROWING.items():
+            seconds = []
+            for size in (1, count, 10 * count):
+                text = "\n".join(piece.format(k=k + 1, last=k) for k in range(size))
+                (path := Path(scratch, "long.md")).write_text(text)
+                steps, run = check(path)
+                seconds.append(run.cpu_seconds)
+            start, few, many = seconds
+            net = f"{(many - start) / (few - start):.0f}×" if few > start else "too small to tell"
+            proved = sum(step["verdict"] == "proved" for step in steps)
+            result = f"{few:.1f} s, {many:.1f} s: {many / few:.1f}×; without start-up, {net}"
+            yield f"{count} {name}, and {10 * count} ({proved} steps proved)", result
+
+
+def labelled(folder: Path, slips: int) -> Iterator[tuple[str, str]]:
+    yield from pages(folder / "pages", slips)
+    yield pairs(folder / "errata", "before", "after")
+    yield pairs(folder / "slips", "wrong", "right")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--slips", type=int, default=0, metavar="N")
+    parser.add_argument("--corpus", type=Path, nargs=2, metavar=("LABELS", "ROOT"))
+    parser.add_argument("--only", nargs="+", default=[], metavar="NAME")
+    parser.add_argument("--growth", type=int, metavar="N")
     options = parser.parse_args()
-    rows = [
-        *pages(options.folder / "pages", options.slips),
-        pairs(options.folder / "errata", "before", "after"),
-        pairs(options.folder / "slips", "wrong", "right"),
-        growth(),
-    ]
+    if not (options.folder or options.corpus or options.growth):
+        parser.error("give a folder, --corpus or --growth")
+    rows = chain(
+        labelled(options.folder, options.slips) if options.folder else (),
+        corpus(*options.corpus, options.only) if options.corpus else (),
+        growth(options.growth) if options.growth else (),
+    )
     print("| measure | result |\n|---|---|")
-    print("\n".join(f"| {measure} | {result} |" for measure, result in rows))
+    for measure, result in rows:
+        print(f"| {measure} | {result} |", flush=True)
 
 
 if __name__ == "__main__":

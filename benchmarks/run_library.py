@@ -46,7 +46,7 @@ def peak_megabytes(command: list) -> float:
     process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
     while process.poll() is None:
         try:
-            family = [process, *process.children()]
+            family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_full_info().pss for member in family))
         except psutil.NoSuchProcess:
             pass

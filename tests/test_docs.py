@@ -24,7 +24,9 @@ from symcheck.cli.commands import execute
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/*.md"))]
-COMMAND = re.compile(r"(?:^\$? *|&& *)(?:\S*/)?symcheck ((?:run|export|check) ?.*)", re.MULTILINE)
+COMMAND = re.compile(
+    r"(?:^\$? *|&& *)(?:\S*/)?symcheck ((?:run|export|check|batch) ?.*)", re.MULTILINE
+)
 
 
 def run_python(code, path, namespace):

@@ -14,19 +14,18 @@ class Meter:
 
     def __init__(self, period: float | None = None) -> None:
         self._bar: Any = None
-        self._is_drawn = sys.stderr.isatty()
-        self._period = _REDRAWN if self._is_drawn else period
-        self._shown = time.monotonic()
+        self._period, self._shown = period, time.monotonic()
 
     def show(self, done: float, total: float | None, words: str) -> None:
-        if self._period is None or time.monotonic() - self._shown < self._period:
-            return
-        self._shown = time.monotonic()
-        if not self._is_drawn:
+        waited = time.monotonic() - self._shown
+        if sys.stderr.isatty():
+            is_due = waited >= _REDRAWN or not self._bar
+            self._bar = self._bar or _new_bar()
+            self._bar.update(0, completed=done, total=total, description=words, refresh=is_due)
+        elif is_due := self._period is not None and waited >= self._period:
             print(words, file=sys.stderr, flush=True)
-            return
-        self._bar = self._bar or _new_bar()
-        self._bar.update(0, completed=done, total=total, description=words, refresh=True)
+        if is_due:
+            self._shown = time.monotonic()
 
     def say(self, line: str) -> None:
         """A line that stays, above the bar."""

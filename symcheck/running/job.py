@@ -59,7 +59,7 @@ class FileJob:
         """Modules to import once, before the workers fork."""
         if not self.source.is_python:
             return DOCUMENT_MODULES
-        return ("symcheck.checking.chain", "symcheck.kernels.checks", *_SYMPYS_LATE_IMPORTS)
+        return ("symcheck.checking.chain", "symcheck.numeric.steps", *_SYMPYS_LATE_IMPORTS)
 
     def run(self, limits: Limits, host: Host = _ALONE) -> Outcome:
         if not self.source.is_python:

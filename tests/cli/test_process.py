@@ -59,7 +59,7 @@ def test_a_terminal_gets_a_progress_bar(write):
     environment = {**os.environ, "TERM": "xterm"}
     with running("run", "right.py", "open.py", stderr=terminal, env=environment) as process:
         assert "checking" not in process.stdout.read()
-        assert "2/2" in os.read(screen, 1 << 16).decode()
+        assert "2 of 2 files" in os.read(screen, 1 << 16).decode()
 
 
 def test_watch_checks_again_only_what_a_save_can_change(write):

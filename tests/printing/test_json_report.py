@@ -16,7 +16,7 @@ def test_a_refuted_step_is_plain_data(specimens):
 
 
 def test_every_field_of_a_step_is_there(specimens):
-    renamed = {"location", "expected", "seal"}
+    renamed = {"location", "expected", "seal", "notation"}
     wanted = {field.name for field in fields(StepResult)} - renamed
     for derivation in as_json(specimens.EVERY)["derivations"]:
         assert all(wanted <= set(step) for step in derivation["steps"])

@@ -44,12 +44,12 @@ def test_a_refuted_step_says_where_what_and_what_to_try(specimens):
     ],
 )
 def test_the_table_shows_what_was_found(specimens, name, expected):
-    table = shown(getattr(specimens, name))
+    table = shown(getattr(specimens, name), verbose=True)
     assert [part for part in expected if part not in table] == []
 
 
 def test_a_step_after_a_constant_was_dropped_starts_from_the_line_without_it(specimens):
-    assert "\n       at − b\n   3 = −b + at" in shown(specimens.page)
+    assert "\n       at − b\n   3 = −b + at" in shown(specimens.page, verbose=True)
 
 
 def test_one_constant_may_follow_another(specimens):
