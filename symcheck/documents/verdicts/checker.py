@@ -120,7 +120,9 @@ class Checker:
             search = Search(self.setting, ground.question)
             if ground.fact in self.doubted or NOTHING in ground.question.before.parts:
                 continue
-            if ground.stated or self.setting.holds(ground.fact) and search.selector.is_closed():
+            restates = ground.fact.defines and ground.fact.defines.pattern == self.step.before.tree
+            is_open = self.setting.holds(ground.fact) and not restates
+            if ground.stated or is_open and search.selector.is_closed():
                 with suppress(*FAULTS):
                     self.setting.pose(ground.question, Choice())
                     found.append((ground, search))

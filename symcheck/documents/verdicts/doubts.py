@@ -100,7 +100,7 @@ class Doubts:
             yield "it may rest on a recurrence"
         if means := [key for key in self._undefined if "bar" in marks_of(key)]:
             yield f"the page does not define {', '.join(map(shown, means))}"
-        if unknown := self._unknown_values:
+        if unknown := self.unknown_values:
             yield f"it depends on {', '.join(unknown[:3])}, which the page does not define"
         if (lonely := [*self.lost, *self.gained]) and not self._is_declared_free():
             texts = (text if len(text) < 25 else "a quantity" for text in map(printed, lonely))
@@ -200,7 +200,7 @@ class Doubts:
         return bool(drawn) and stated and not any(laws) and not _LAWS.search(page.text)
 
     @cached_property
-    def _unknown_values(self) -> list[str]:
+    def unknown_values(self) -> list[str]:
         """What is not understood, unless it stands on both sides alike or is only algebra."""
         opaque = self.posed.meaning.opaque
         if not opaque:

@@ -77,18 +77,22 @@ class Search:
         return found
 
     def _choices(self) -> Iterator[Choice]:
-        yield Choice()
         selector = self.selector
+        yield Choice()
         likely = selector.likely()[:_SETS_OF_RULES]
         closure = selector.closure()
         stated = selector.closure(plain=True)
+        if not self.question.is_about_values and not self.setting.page.exact:
+            drawn = (rules for rules in (*likely[:1], stated) if selector.follows_in_symbols(rules))
+            yield from map(Choice, drawn)
+            return
         yield from (Choice(rules) for rules in (*likely[:3], stated, closure, *likely[3:]))
         for rules in dict.fromkeys([(), *likely[:1], closure]):
             yield from other_choices(self.setting, self.question, Choice(rules))
         for rules in dict.fromkeys([(), *likely[:1], closure]):
-            equations = list(islice(selector.relations(rules), 3))
-            yield from (Choice(rules, (fact,)) for fact in equations)
-            yield from [Choice(rules, tuple(equations))] * (len(equations) > 1)
+            relations = tuple(islice(selector.relations(rules), 3))
+            for facts in dict.fromkeys([*((fact,) for fact in relations), relations]):
+                yield from [Choice(rules, facts)] * selector.may_close(rules, facts)
 
     def attempt(self, choice: Choice) -> Found | None:
         if choice in self._results:
@@ -111,8 +115,8 @@ class Search:
         try:
             with guard():
                 if _is_costly_to_sample(posed):
-                    self._proofs += 0.5
-                    if not is_provable(posed.claim, budget // 2):
+                    self._proofs += 0.7
+                    if not is_provable(posed.claim, budget // 3):
                         return None
                 elif fails(posed.claim):
                     self.failing.append(posed)

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from functools import cache
 from sympy import Basic
 
 from symcheck.checking.step import judge, proves
@@ -38,7 +39,7 @@ class Finding:
 
 class Refutation:
     def __init__(self, step: Step, search: Search, neighbours_agree: Callable[[], bool]) -> None:
-        self.step, self.search, self.neighbours_agree = step, search, neighbours_agree
+        self.step, self.search, self.neighbours_agree = step, search, cache(neighbours_agree)
         self.setting, self.question, self.selector = (
             search.setting,
             search.question,
@@ -85,6 +86,8 @@ class Refutation:
         if not self._fails(posed, doubts):
             return None
         found = sorted(doubts, key=lambda doubt: -doubt.weight)
+        if found and found[0].weight == Weight.FATAL:
+            return found[0]
         if found and found[0].weight >= Weight.REAL and not self._has_evidence(posed, doubts):
             return found[0]
         for rescue in Rescues(doubts, readings):
@@ -118,9 +121,19 @@ class Refutation:
         return has_no_values or doubts.all_ranged and not any(doubts)
 
     def _has_evidence(self, posed: Posed, doubts: Doubts) -> bool:
-        if any(_keeps_symbols(claim, slip) for claim, slip in self._repairs(posed)):
+        if doubts.gained and self.question.is_about_values and not self._is_balanced_somehow():
+            return False
+        if self.neighbours_agree():
             return True
-        return not doubts.gained and self.neighbours_agree()
+        is_balanced = not doubts.lost and not doubts.unknown_values or self._is_balanced_somehow()
+        return is_balanced and any(_keeps_symbols(*pair) for pair in self._repairs(posed))
+
+    def _is_balanced_somehow(self) -> bool:
+        """Whether both lines have the same symbols in some reading, as a small repair needs."""
+        if not self.question.is_about_values:
+            return self.selector.follows_in_symbols(())
+        readings = (posed.choice.rules for posed in self.search.failing)
+        return any(old == new for old, new in map(self.selector.sides, readings))
 
     def _proved_slip(self, posed: Posed) -> Slip | None:
         edits = (pair for pair in self._repairs(posed) if not _turns(*pair))

@@ -176,6 +176,17 @@ class Selector:
         written, (old, new) = self.sides(()), self.sides(self.closure())
         return bool(written[0] & written[1]) and (written[1] <= written[0] or new <= old)
 
+    def follows_in_symbols(self, rules: Rules) -> bool:
+        """Whether a conclusion has no symbol that its premise lacks."""
+        premise, conclusion = self.sides(rules)
+        return conclusion <= premise
+
+    def may_close(self, rules: Rules, facts: tuple[Fact, ...]) -> bool:
+        """Whether some relations speak of each symbol that stands on one side only."""
+        before, after = self.sides(rules)
+        spoken = set().union(*(self.unfolded(fact.statement, rules).symbols for fact in facts))
+        return bool(facts) and (before ^ after) <= spoken
+
     def is_hopeless(self, rules: Rules, assumed: tuple[Fact, ...]) -> bool:
         """Whether a whole term of one side is a symbol that occurs nowhere else."""
         if self.question.relation != Relation.EQ or self.setting.page.exact:
