@@ -90,6 +90,7 @@ class Slip:
 
     description: str
     corrected: Basic
+    is_local: bool = True  # else the whole line had to be worked out anew
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def find_slip(claim: Claim, proves: Proves) -> Slip | None:
     )
     is_rewriting = claim.relation == Relation.EQ or keeps_a_side
     if is_rewriting and source() is not claim.before and proves(replace(claim, after=source())):
-        return Slip(f"a mistake in taking the {_name_of_derivative(claim.before)}", source())
+        return Slip(f"a mistake in taking the {_name_of_derivative(claim.before)}", source(), False)
     return None
 
 

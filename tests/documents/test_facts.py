@@ -68,7 +68,7 @@ def test_a_fact_about_a_variable_stays_out_of_its_derivative(verdicts):
 
 def test_a_definition_is_unfolded_before_its_derivative(verdicts):
     text = r"Let $z = w x$. $$\frac{\partial}{\partial w} (z + w) = «»$$"
-    assert (verdicts(text.replace("«»", "x + 1")), verdicts(text.replace("«»", "1"))) == ("p", "?")
+    assert (verdicts(text.replace("«»", "x + 1")), verdicts(text.replace("«»", "1"))) == ("p", "s")
 
 
 def test_a_symbol_that_is_differentiated_is_not_constant(verdicts):

@@ -59,6 +59,8 @@ class Roles:
             return Premise.ASSUMPTION if cue is cues.ASSUMING and is_number(after) else None
         if cue is cues.EQUATING:
             return Premise.EQUATION if opens and sign == "=" else None
+        if cue is cues.ASSUMING and not cues.POSTULATING.search(block.lead):
+            return None
         assumed = Premise.ASSUMPTION if cue is cues.DEFINING else _PREMISES[cue]
         return assumed if opens or cue is not cues.DEFINING else None
 
@@ -148,7 +150,12 @@ class Roles:
     def _is_fresh(self, subject: Tree, value: Tree) -> bool:
         """A law or moment that is stated in other terms than laws and moments."""
         alike = (part for part in walk(value) if part.kind == "moment" or _is_probability(part))
-        return not any(alike) and not self._known.mentioning(subject.text, self._start)
+        computed = subject.kind == "moment" and any(p.kind == "big" for p in walk(value))
+        return (
+            not any(alike)
+            and not computed
+            and not self._known.mentioning(subject.text, self._start)
+        )
 
     def _is_new_name(self, tree: Tree) -> bool:
         if tree.kind not in ("name", "element") or tree.text.split()[0] in ("I", "e", "pi", "1"):

@@ -40,6 +40,14 @@ ASSUMING = _words(
     r"|iterat(?:e|ion)|we (?:use|set|form)|instead|replace[sd]?|for (?:convenience|simplicity)",
     "假设|假定|设|考虑",
 )
+POSTULATING = _words(
+    r"assum(?:e[sd]?|ing)|suppos(?:e[sd]?|ing)|postulat\w+|hypothes\w+|impos\w+|requir\w+|model"
+    r"|consider",
+    "假设|假定|设",
+)
+EXPLAINING = re.compile(
+    r"(?:\b(?:because|since|due to|us(?:es|ed|ing)|follows from|the fact)(?: that)?|因为|由于)\W*$"
+)
 CITING = _words(
     r"recall|(?:well[- ])?known that|standard (?:facts?|results?|identit\w+)"
     r"|(?:says?|states?) that|says|recall that",
@@ -54,7 +62,8 @@ CONSEQUENCE = _words(
     r"then|thus|hence|therefore|so|such that|becomes?|gives?|giving|yield\w*|obtain\w*|have|get"
     r"|simplif\w+|rewrit\w+|develop\w*|expand\w*|follows|leads?|reduces?|implies|find|arrive"
     r"|rearrang\w+|substitut\w+|plugg?\w*|conclude|see that|shows?|means? that|recover|note that"
-    r"|can (?:be )?(?:writ|express|comput)\w+|equivalently|consequently|because|since|solving",
+    r"|can (?:be )?(?:writ|express|comput)\w+|equivalently|consequently|because|since|solving"
+    r"|the fact that|it holds",
     "因此|所以|可得|得到|则|于是|即|化简|那么|代入|可知|故",
 )
 EQUATING = _words(

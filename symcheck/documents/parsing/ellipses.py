@@ -1,19 +1,65 @@
 """Reads x₁ + … + xₙ as a sum, and a matrix with dots as a table, where the pattern is plain."""
 
-from symcheck.documents.parsing.syntax import DOTS, ONE, ZERO, Tree, name, node, rewritten, walk
+from symcheck.documents.parsing.syntax import (
+    DOTS,
+    ONE,
+    ZERO,
+    Tree,
+    name,
+    node,
+    product,
+    rewritten,
+    walk,
+)
 
 ROW, COLUMN = name("k_1"), name("k_2")
 
 
 def filled_in(tree: Tree) -> Tree:
     """The same tree if it has no dots, or none that we can follow."""
-    if tree.kind in ("sum", "product") and DOTS in tree.parts and {*tree.text} <= {*"+ ·×"}:
-        if found := _pattern(tree.parts, ROW):
-            term, first, last = found
-            start = Tree("relation", "=", (ROW, first))
-            return Tree("big", "sum" if tree.kind == "sum" else "prod", (term, start, last))
-    elif tree.kind == "matrix" and any(DOTS in row.parts for row in tree.parts):
+    tree = _with_dots_apart(tree)
+    alike = {*tree.text} <= {*"+ ·×"} or {*tree.text} == {"-"}
+    is_listed = tree.kind in ("sum", "product") and DOTS in tree.parts and alike
+    if is_listed and (found := _pattern(_ends(tree.parts), ROW)):
+        term, first, last = found
+        start = Tree("relation", "=", (ROW, first))
+        total = Tree("big", "sum" if tree.kind == "sum" else "prod", (term, start, last))
+        return Tree("sum", "-", (total,)) if tree.text[0] == "-" else total
+    if tree.kind == "sum" and DOTS in tree.parts[1:-1] and len(tree.parts) > 3:
+        return _inside_a_sum(tree)
+    if tree.kind == "matrix" and any(DOTS in row.parts for row in tree.parts):
         return _table([row.parts for row in tree.parts]) or tree
+    return tree
+
+
+def _with_dots_apart(tree: Tree) -> Tree:
+    """a − b ⋯ − z, with no sign before the dots, is a − b − ⋯ − z."""
+    for place, term in enumerate(tree.parts[:-1] if tree.kind == "sum" else ()):
+        if term.kind == "product" and term.parts[-1] == DOTS:
+            terms = (
+                *tree.parts[:place],
+                product([*term.parts[:-1]]),
+                DOTS,
+                *tree.parts[place + 1 :],
+            )
+            return Tree("sum", tree.text[: place + 1] + tree.text[place:], terms)
+    return tree
+
+
+def _ends(listed: tuple[Tree, ...]) -> tuple[Tree, ...]:
+    """a₁, …, aᵢ, …, aₙ shows one general item on the way."""
+    shows = listed[-4::2] == (DOTS, DOTS) and listed[-3][:2] == listed[-1][:2]
+    return (*listed[:-3], listed[-1]) if shows else listed
+
+
+def _inside_a_sum(tree: Tree) -> Tree:
+    """b + w₁x₁ + … + wₙxₙ − 1 has terms before and after its pattern."""
+    first, last = tree.parts.index(DOTS), len(tree.parts) - tree.parts[::-1].index(DOTS) + 1
+    for start in range(first):
+        run = Tree("sum", tree.text[start:last], tree.parts[start:last])
+        if run != tree and (total := filled_in(run)).kind == "big":
+            terms = (*tree.parts[:start], total, *tree.parts[last:])
+            return Tree("sum", f"{tree.text[:start]}+{tree.text[last:]}", terms)
     return tree
 
 
@@ -35,7 +81,7 @@ def _pattern(listed: tuple[Tree, ...], index: Tree) -> tuple[Tree, Tree, Tree] |
     if len(ends) != 1 or not min(ends)[0].text.isdecimal():
         return None
     first, last = min(ends)
-    subscript = any(index in part.parts for part in walk(term) if part.kind == "element")
+    subscript = any(index in part.parts for part in walk(term) if part.kind in ("element", "entry"))
     numbers = (Tree("number", str(int(first.text) + step)) for step in range(len(listed) - 2))
     follows = all(_at(term, index, number) == item for number, item in zip(numbers, listed))
     return (term, first, last) if follows and (subscript or len(listed) > 3) else None

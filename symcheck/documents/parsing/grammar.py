@@ -190,7 +190,13 @@ class Grammar(Cursor):
 
     def factor(self) -> Tree:
         with self.nested():
-            tree = self.scripted(self.primary())
+            is_braced = self.peek() in ("{", *_FONTS)
+            tree = self.primary()
+            # Braces do not show, so {AB}^T is typeset as ABᵀ.
+            reaches = is_braced and tree.kind == "product" and self.peek() in ("^", "_", "'")
+            if reaches and not self.flips("what a script after braces belongs to"):
+                return tree._replace(parts=(*tree.parts[:-1], self.scripted(tree.parts[-1])))
+            tree = self.scripted(tree)
             if self.peek() in ("(", "[") and operators.may_be_applied(tree):
                 tree = self.scripted(node("apply", tree, self.primary()))
         return tree

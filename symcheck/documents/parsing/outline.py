@@ -155,6 +155,7 @@ def _in_sentence(part: Part, sentence: str) -> Iterator[tuple[Block, re.Match[st
 
 def _place_in_sentences(part: Part) -> None:
     last: Block | None = None  # the display that ended the sentence before
+    shown: Block | None = None  # the latest display
     for number, sentence in enumerate(part.sentences):
         start, marks = 0, list(_in_sentence(part, sentence))
         for place, (block, mark) in enumerate(marks):
@@ -172,10 +173,21 @@ def _place_in_sentences(part: Part) -> None:
             where = where and (start > 0 or names or not block.display)
             if last and where and not cues.CONSEQUENCE.search(block.lead):
                 block.explains = last.explains or last
+            elif shown and not block.display and cues.EXPLAINING.search(block.lead):
+                block.explains = (
+                    shown if number <= shown.sentence + 2 and _is_about_steps(sentence) else None
+                )
             if block.display:
-                start, last = mark.end(), block
+                start, last, shown = mark.end(), block, block
         if sentence[start:].strip(" ."):
             last = None
+
+
+def _is_about_steps(sentence: str) -> bool:
+    """As in "the last equality uses a + b = 1"."""
+    return bool(
+        re.search(r"\b(?:(?:in)?equalit\w+|steps?|lines?|we (?:have )?used)\b|等号", sentence)
+    )
 
 
 def _place_in_theorems(part: Part) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 
 from symcheck.documents.sources.tokens import (
     PARAGRAPH,
@@ -443,6 +444,11 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
         inner, end = argument(tokens, start)
         inner = [*tokenize(_SWITCHES[following] + "{"), *inner[1:], *tokenize("}")]
         return [word.text for word in spell(inner).words], end
+    if text in (r"\bf", r"\cal"):
+        return [_SWITCHES[text]], after
+    if text == r"\rm" and following.isalpha():
+        run = list(takewhile(lambda token: token.text.isalpha(), tokens[after:]))
+        return _named(written(run), prose=False) or [], after + len(run)
     if text[1:] in GREEK or text == r"\Pr":
         return [text[1:]], after
     if text.isalpha():

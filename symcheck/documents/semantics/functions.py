@@ -82,7 +82,7 @@ def _bars(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return build.determinant(inside)
     if order in (("", "2", "F", "1") if 1 in shape else ("F", "1,1")):
         return notation.Norm(inside, S(1 if order.startswith("1") else 2))
-    if order:
+    if order and not (order == "2" and meaning.alternative("‖·‖₂ is the Frobenius norm")):
         return meaning.unknown(tree, scope)
     meaning.guesses["‖·‖ is the Frobenius norm"] = None
     return notation.Norm(inside, S(2))

@@ -153,9 +153,10 @@ class Page:
         for later in range(place + 1, min(place + 60, len(self.part.entries))):
             other = self.part.entries[later]
             if isinstance(other, Block):
-                if other.sentence != block.sentence and other.explains is not block:
+                if other.sentence == block.sentence or other.explains is block:
+                    place = later
+                elif other.display or other.sentence > block.sentence + 2:
                     break
-                place = later
         return place
 
     def traits_at(self, block: Block, local: bool = False) -> dict[str, Traits]:

@@ -61,7 +61,6 @@ class Doubt:
     reason: str
     weight: Weight = Weight.FATAL
     clause: str = ""  # of a comment that would settle the step
-    explains_a_loss: bool = True  # it would make a term or a factor vanish
 
 
 class Doubts:
@@ -79,9 +78,23 @@ class Doubts:
         clause = self.freeing()
         yield from (Doubt(reason, Weight.REAL, clause) for reason in self._real())
         yield from (Doubt(reason, Weight.SLIGHT, clause) for reason in self._slight())
-        yield from (Doubt(reason, Weight.SLIGHT, clause, False) for reason in self._formal())
         if self._may_be_of_a_system():
             yield Doubt("it may be one more equation of a system", clause=clause)
+
+    def of_a_large_gap(self) -> Doubt | None:
+        """Where no small edit repairs a step, the reading is as likely to be wrong as the line."""
+        if self._is_backward_pass:
+            return None
+        here = self.step.block.section
+        if far := [f.source for f in self.posed.meaning.used if f.section not in (None, here)]:
+            return Doubt(f"{far[0]} may no longer hold here", Weight.REAL, self.freeing())
+        before, after = (len(list(walk(side))) for side in self.question.sides)
+        may_vanish = after < before and self.lines[0].has(sympy.Sum, sympy.MatrixSymbol, Expect)
+        if may_vanish or self.question.differentiated_by:
+            return Doubt(
+                "it may use something that the page leaves unsaid", Weight.REAL, self.freeing()
+            )
+        return None
 
     def _may_be_of_a_system(self) -> bool:
         """A row under a premise, with nothing to say that it is drawn from it."""
@@ -98,7 +111,8 @@ class Doubts:
             return
         if self._shifts_subscripts():
             yield "it may rest on a recurrence"
-        if means := [key for key in self._undefined if "bar" in marks_of(key)]:
+        varies = bool(self.question.differentiated_by)  # what is not defined may vary too
+        if means := [key for key in self._undefined if varies or "bar" in marks_of(key)]:
             yield f"the page does not define {', '.join(map(shown, means))}"
         if unknown := self.unknown_values:
             yield f"it depends on {', '.join(unknown[:3])}, which the page does not define"
@@ -124,23 +138,26 @@ class Doubts:
         return bool(
             network
             and network.step.is_closed()
-            and not self._unknown_values
+            and not self.unknown_values
             and self.question.is_about_values
         )
 
-    def _formal(self) -> Iterator[str]:
-        if self._is_backward_pass:
-            return
+    def _slight(self) -> Iterator[str]:
         step, before = self.step, self.question.before
         computes = before.kind in _COMPUTED or step.below or cues.IDENTITY.search(step.block.lead)
         drawn = step.derived and not self.question.is_about_values
-        if not (step.above or computes or drawn or all(map(is_number, self.question.sides))):
+        if not (
+            step.above
+            or computes
+            or self._is_backward_pass
+            or drawn
+            or all(map(is_number, self.question.sides))
+        ):
             yield "it may be a premise, or an equation to solve"
-        if self.posed.meaning.opaque and any(line.has(sympy.Sum) for line in self.lines):
+        sums = self.posed.meaning.opaque and any(line.has(sympy.Sum) for line in self.lines)
+        if sums and not self._is_backward_pass:
             yield "it sums a function that the page does not define"
-
-    def _slight(self) -> Iterator[str]:
-        step, block = self.step, self.step.block
+        block = step.block
         if not self._is_backward_pass and (undefined := self._undefined):
             yield f"the page does not define {', '.join(map(shown, undefined))}"
         means = [
@@ -224,6 +241,7 @@ class Doubts:
         return [
             key
             for key in filter(self._is_derived, sorted(self.posed.meaning.keys))
+            if stem_of(key) not in self.question.differentiated_by
             for symbol in self.posed.symbols
             if symbol.name == latex_of(stem_of(key))
             and (gap is None or not self._cancels(symbol, gap))

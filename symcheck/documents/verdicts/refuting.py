@@ -8,8 +8,8 @@ the evidence: one small edit repairs the line, or the lines on either side of it
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-
 from functools import cache
+
 from sympy import Basic
 
 from symcheck.checking.step import judge, proves
@@ -88,7 +88,7 @@ class Refutation:
         found = sorted(doubts, key=lambda doubt: -doubt.weight)
         if found and found[0].weight == Weight.FATAL:
             return found[0]
-        if found and found[0].weight >= Weight.REAL and not self._has_evidence(posed, doubts):
+        if found and found[0].weight >= Weight.REAL and not self._is_suspect(posed, doubts):
             return found[0]
         for rescue in Rescues(doubts, readings):
             if rescue.weight == Weight.FATAL:
@@ -96,7 +96,7 @@ class Refutation:
             found.append(rescue)
         # A remedy that was seen to work says more than one that was not.
         doubt = max(found, key=lambda each: (each.weight, each.reason == UNSAID), default=None)
-        if doubt and doubt.weight == Weight.REAL and not self._has_evidence(posed, doubts):
+        if doubt and doubt.weight == Weight.REAL and not self._is_suspect(posed, doubts):
             return doubt
         result = judge(posed.claim)
         if result.verdict != Verdict.REFUTED:
@@ -104,11 +104,12 @@ class Refutation:
         if result.missing_assumption is not None and not self.question.is_about_values:
             return Doubt(UNSAID, clause=f"assume {latex(result.missing_assumption)}")
         result = replace(result, slip=result.slip or self._proved_slip(posed))
-        if doubt and doubt.weight == Weight.SLIGHT:
-            if self._has_evidence(posed, doubts):
-                doubt = None
-            elif not self._repairs(posed) or any(each.explains_a_loss for each in found):
-                return doubt
+        if not doubt and not doubts.is_unconstrained and not self._repairs(posed):
+            doubt = None if self.neighbours_agree() else doubts.of_a_large_gap()
+        elif doubt and doubt.weight == Weight.SLIGHT and self._has_evidence(posed, doubts):
+            doubt = None
+        elif doubt and doubt.weight == Weight.SLIGHT and not self._repairs(posed):
+            return doubt
         return Finding(Found(result, posed, self.question), doubt)
 
     def _fails(self, posed: Posed, doubts: Doubts) -> bool:
@@ -119,6 +120,15 @@ class Refutation:
             return False
         has_no_values = not explore(posed.claim, Effort.GLANCE, shrink=False).agreeing
         return has_no_values or doubts.all_ranged and not any(doubts)
+
+    def _is_suspect(self, posed: Posed, doubts: Doubts) -> bool:
+        """In spite of a real doubt. Within a chain, one dropped factor or term is sign enough."""
+        if self._has_evidence(posed, doubts):
+            return True
+        is_near = len(doubts.lost) + len(doubts.unknown_values) <= 2 and not doubts.gained
+        computes = self.question.before.kind == "derivative" and not doubts.unknown_values
+        is_inside = self.step.above or computes
+        return bool(is_near and is_inside and self._repairs(posed))
 
     def _has_evidence(self, posed: Posed, doubts: Doubts) -> bool:
         if doubts.gained and self.question.is_about_values and not self._is_balanced_somehow():
@@ -146,7 +156,8 @@ class Refutation:
             simplest = min(self.search.failing, key=self._imbalance, default=posed)
             for claim in dict.fromkeys((simplest.claim, posed.claim)):
                 is_small = sum(1 for _ in tree.walk(claim.after)) <= _MAX_NODES
-                if is_small and (slip := find_slip(claim, _samples_agree)):
+                slip = find_slip(claim, _samples_agree) if is_small else None
+                if slip and slip.is_local:
                     self._found.append((claim, slip))
                     if _keeps_symbols(claim, slip):
                         break
