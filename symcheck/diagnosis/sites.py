@@ -14,6 +14,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.language import nodes, notation
 from symcheck.language.tree import bound_by, free_symbols, is_variable, rebuild, substitute
+from symcheck.probability.nodes import Density, Labelled, Summary
 
 _RANGED = (sympy.Sum, sympy.Product, sympy.Integral)
 _FIRST_ONLY = (
@@ -64,7 +65,16 @@ def _parts(
 
     if is_variable(node) or isinstance(node, (*_CLOSED, sympy.ZeroMatrix)):
         return
-    if isinstance(node, notation.Named):
+    if isinstance(node, nodes.BindingNotation):
+        if not isinstance(node, Summary):
+            yield argument(
+                0, "summand" if isinstance(node.args[0], Expr) else "part", bound_by(node)
+            )
+    elif isinstance(node, Density):
+        yield from (argument(place, "argument") for place in range(1, len(node.args)))
+    elif isinstance(node, Labelled):
+        return
+    elif isinstance(node, notation.Named):
         for role, parts in zip(("subscript", "argument"), node.args[2:]):
             for part in (part for part in parts if _is_only_a_parameter(part, node, bound)):
                 yield part, role, partial(_redefined, node, part), ()

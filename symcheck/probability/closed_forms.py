@@ -10,10 +10,10 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symcheck.language import build, nodes
 from symcheck.language.notation import meaning
 from symcheck.language.shapes import collapse, shape_of
-from symcheck.language.tree import free_symbols, raw, substitute
+from symcheck.language.tree import free_symbols, fresh_like, raw, substitute
 from symcheck.probability.families import JOINT_NORMAL, NORMAL, applied
 from symcheck.probability.nodes import Density, bare, density, guarded
-from symcheck.probability.spaces import LINE, Segment, Space, Vectors, stand_in
+from symcheck.probability.spaces import LINE, Segment, Space, Vectors
 
 _NEVER = 1_000  # the degree of what is no polynomial
 _LINEAR = (sympy.Transpose, sympy.Trace, nodes.AsScalar, nodes.AsMatrix, MatrixElement)
@@ -96,7 +96,7 @@ def _about_the_mean(value: Expr, x: Basic, centre: Expr, spread: Expr) -> Expr:
 
 def _point_like(x: Basic) -> Basic:
     """Without the flags of x: the mean of a count is no integer."""
-    return stand_in(x) if shape_of(x) else Dummy("t", real=True)
+    return fresh_like(x) if shape_of(x) else Dummy("t", real=True)
 
 
 def integral(body: Expr, x: Basic, space: Space) -> Expr:
@@ -129,11 +129,13 @@ def _gaussian(body: Expr, x: Basic) -> Expr | None:
     """∫ f(x)·g(x) dx = (∫ g)·E f, for a cubic f and g the exponential of a concave quadratic."""
     factors = list(_factors(body, x))
     bells = [f for f in factors if x in free_symbols(f) and _degree_of_log(f, x) <= 2]
-    rest = reduce(build.times, (f for f in factors if f not in bells), S.One)
+    constants = [f for f in factors if x not in free_symbols(f) and not shape_of(f)]
+    rest = reduce(build.times, (f for f in factors if f not in bells + constants), S.One)
     if not bells or degree(rest, x) > 3:
         return None
     mass, centre, spread = _of_normals(bells, x) or _completed(reduce(build.times, bells), x)
-    return build.times(mass, _about_the_mean(collapse(rest), x, centre, spread))
+    average = _about_the_mean(collapse(rest), x, centre, spread)
+    return reduce(build.times, (*constants, mass, average))
 
 
 def _of_normals(bells: list[Expr], x: Basic) -> tuple[Expr, Expr, Expr] | None:

@@ -9,9 +9,9 @@ from symcheck.errors import InputError
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Array
 from symcheck.language.shapes import shape_of
+from symcheck.language.tree import fresh_like
 from symcheck.probability import nodes
 from symcheck.probability.families import BY_TITLE, JOINT_NORMAL, NORMAL, Family, check_shapes
-from symcheck.probability.spaces import stand_in
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Distribution:
         """A new symbol that could have this law."""
         if "vector" in self.family.variable:
             length = next(filter(None, map(shape_of, self.parameters)))[0]
-            return stand_in(Array("x", length, 1))
+            return fresh_like(Array("x", length, 1))
         is_count = self.family.support(*self.parameters).is_discrete
         return Dummy("k", integer=True) if is_count else Dummy("x", real=True)
 

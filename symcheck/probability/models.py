@@ -17,7 +17,7 @@ from sympy.core.function import AppliedUndef
 
 from symcheck.language import build
 from symcheck.probability.nodes import integrated
-from symcheck.probability.spaces import Integers, Space, stand_in
+from symcheck.probability.spaces import Integers, Listed, Space, stand_in
 
 Values = Mapping["Variable", Expr]
 
@@ -60,9 +60,12 @@ def unspecified(
     parents: Sequence[Variable] = (),
     indices: Sequence[Expr] = (),
     positive: bool = True,
+    titles: Mapping[Variable, str] | None = None,
 ) -> Factor:
     """Any law at all. With `indices` it is a family of laws, one for each of their values."""
-    listed = (",".join(variable.name for variable in side) for side in (variables, parents))
+    listed = (
+        ",".join((titles or {}).get(v, v.name) for v in side) for side in (variables, parents)
+    )
     flags = {"positive": True} if positive else {"nonnegative": True}
     name = f"{head}[{'|'.join(filter(None, listed))}]"
     function = sympy.Function(name, rank=len(variables), **flags)
@@ -143,7 +146,11 @@ def _summed(
     if variables:
         first, *rest = variables
         inside = [term for term in terms if not term[0].scope.isdisjoint(variables)]
-        point = stand_in(first.like)
-        body = _summed(rest, inside, {**values, first: point})
-        outside.append(integrated(body, [(point, first.space)]))
+        if isinstance(first.space, Listed):
+            cases = (_summed(rest, inside, {**values, first: k}) for k in first.space.args)
+            outside.append(reduce(build.plus, cases))
+        else:
+            point = stand_in(first.like, values.values())
+            body = _summed(rest, inside, {**values, first: point})
+            outside.append(integrated(body, [(point, first.space)]))
     return reduce(build.times, outside) if outside else S.One

@@ -5,7 +5,9 @@ for every N, all members and all weights holds for every measure under which the
 exist. A free value of such a variable is no member, just as a point has measure zero.
 """
 
+from collections.abc import Iterable
 from functools import reduce
+from itertools import count
 
 import sympy
 from sympy import Basic, Dummy, Expr, IndexedBase, S, Symbol, Tuple
@@ -14,7 +16,7 @@ from symcheck.errors import Unsupported
 from symcheck.language import build
 from symcheck.language.nodes import Array
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import free_symbols, fresh_like, raw, substitute
+from symcheck.language.tree import free_symbols, is_variable, raw, substitute, walk
 
 
 class Space(Tuple):
@@ -123,12 +125,11 @@ def weighted(name: str, like: Basic, discrete: bool = False) -> Weighted:
     return Weighted(size, members) if discrete else Weighted(size, members, weights)
 
 
-def stand_in(like: Basic) -> Basic:
-    """A new variable for a binder, in the place of a symbol or an element."""
-    if isinstance(like, Symbol | sympy.MatrixSymbol):
-        return fresh_like(Array(like.name, *like.shape) if shape_of(like) else like)
-    shape = shape_of(like)
-    return fresh_like(Array("v", *shape)) if shape else Dummy("t", real=True)
+def stand_in(like: Basic, beside: Iterable[Basic]) -> Basic:
+    """A variable for a binder that none of these values mentions; the same one each time."""
+    taken = {part.name for value in beside for part in walk(value) if is_variable(part)}
+    name = next(name for k in count() if (name := f"{like.name}'{k}") not in taken)
+    return Array(name, *like.shape) if shape_of(like) else Symbol(name, real=True)
 
 
 def _between(value: Expr, ends: tuple[Expr, ...], above: type, below: type) -> list[Basic]:

@@ -19,6 +19,7 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.facts import is_atom, is_number
+from symcheck.documents.symbols.laws import signature_of, split_at_bar
 from symcheck.documents.symbols.naming import Naming
 
 RELATIONS = {
@@ -118,7 +119,10 @@ def has_constant(tree: Tree) -> bool:
 def _is_antiderivative(integral: Tree, value: Tree) -> bool:
     if integral.kind != "integral" or integral.parts[2:] != (NOTHING, NOTHING):
         return False
-    closed = all(part.kind != "integral" for part in walk(value))
+    closed = not any(
+        p.kind in ("integral", "moment") or {*"|‖"} & {*p.text} and p.kind == "call"
+        for p in walk(value)
+    )
     return closed and integral.parts[1].text in free_names(value)
 
 
@@ -178,11 +182,11 @@ def _variables(head: Tree, before: Tree, after: Tree) -> tuple[Tree, ...]:
     call = head.parts[0] if head.text == "log" else head
     if call.kind == "call":
         signature = "".join(sign for sign in call.text.rpartition("(")[2] if sign in ",;|")
-        own = call.parts[: len(signature) - len(signature.lstrip(",")) + 1]
+        own = split_at_bar(call.parts[signature_of(call)[0] :], signature)[0]
         own = tuple(part.parts[0] if part.kind == "power" else part for part in own)
         if all(part.kind == "name" for part in own):
             return own
-    calls = [part for side in (before, after) for part in walk(side) if part.kind == "call"]
+    calls = [part for side in (head, before, after) for part in walk(side) if part.kind == "call"]
     points = {call.parts[0] for call in calls if call.parts[1:]}
     if len(points) == 1 and min(points).kind == "name":  # N(x | a, A) · N(x | b, B)
         return (min(points),)

@@ -4,17 +4,22 @@ A role follows from the form of a line and the words around it, never from wheth
 slip cannot turn a claim into a premise. In doubt a relation is a claim, which is at worst unknown.
 """
 
+import re
+
+from symcheck.documents.argument.derivable import is_determined
 from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.statements import Statement
 from symcheck.documents.parsing.syntax import ZERO, Tree, unmarked, walk
 from symcheck.documents.semantics.facts import Knowledge, is_atom, is_number, symbols_in
+from symcheck.documents.symbols.laws import PageLaws
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.prose import is_supposed
 from symcheck.report import Premise
 
 _SLOPES = ("derivative", "primed", "differential")
 _COMPUTED = (*_SLOPES, "integral", "big", "at")
+_CITES_A_RULE = re.compile(r"(?:chain|product) rule|bayes'", re.IGNORECASE)
 _CUES = (cues.CONSEQUENCE, cues.DEFINING, cues.ASSUMING, cues.CITING, cues.EQUATING)
 _PREMISES = {cues.DEFINING: Premise.DEFINITION, cues.ASSUMING: Premise.ASSUMPTION}
 _PREMISES |= {cues.CITING: Premise.CITED}
@@ -29,7 +34,8 @@ def is_derived(block: Block, statement: Statement) -> bool:
 class Roles:
     """Of the links of one formula."""
 
-    def __init__(self, known: Knowledge, block: Block) -> None:
+    def __init__(self, known: Knowledge, block: Block, laws: PageLaws) -> None:
+        self._laws = laws
         self._known, self._block, self._start = known, block, known.tick()
 
     def of_first_link(
@@ -53,6 +59,8 @@ class Roles:
         is_solved = below and below.arrow and opens and not continues
         if is_solved and cue is not cues.CONSEQUENCE and before.kind not in _COMPUTED:
             return Premise.EQUATION
+        if all(map(self._laws.is_information, (before, after))) and cue is not cues.DEFINING:
+            return None
         if cue in (cues.CONSEQUENCE, None) or continues and sign == "=":
             return None
         if is_number(before) and is_number(after) or before.kind in _COMPUTED and after != ZERO:
@@ -77,7 +85,7 @@ class Roles:
             return Premise.DEFINITION
         if cue in (cues.ASSUMING, cues.CITING):
             return _PREMISES[cue]  # type: ignore[index]
-        if subject.kind == "moment" or _is_probability(subject):
+        if self._laws.is_derivable(subject) or _is_probability(subject):
             told = cue is not cues.CONSEQUENCE and self._is_fresh(subject, value)
             return Premise.ASSUMPTION if told else None
         if not self._was_related(subject.parts[0] if subject.kind == "power" else subject):
@@ -114,10 +122,11 @@ class Roles:
 
     def _was_related(self, symbol: Tree) -> bool:
         """Whether an earlier equation holds the symbol, or the one that it estimates."""
+        until = self._start if symbol.kind == "call" else self._known.tick()
         return any(
             not fact.condition and fact.section == self._block.section
             for text in {symbol.text, unmarked(symbol.text)}
-            for fact in self._known.mentioning(text, self._known.tick())[:8]
+            for fact in self._known.mentioning(text, until)[:8]
         )
 
     def _closes_a_recurrence(self, subject: Tree) -> bool:
@@ -148,17 +157,22 @@ class Roles:
         return any(not self._known.mentioning(text, now) for text in symbols_in(value))
 
     def _is_fresh(self, subject: Tree, value: Tree) -> bool:
-        """A law or moment that is stated in other terms than laws and moments."""
-        alike = (part for part in walk(value) if part.kind == "moment" or _is_probability(part))
+        """A law or moment that the page does not yet determine: a formula, or a factorisation."""
+        laws, earlier = self._laws, [fact.statement for fact in self._known.recent(self._start)]
         computed = subject.kind == "moment" and any(p.kind == "big" for p in walk(value))
-        return (
-            not any(alike)
-            and not computed
-            and not self._known.mentioning(subject.text, self._start)
-        )
+        if computed or laws.is_information(subject) or is_determined(laws, subject, earlier):
+            return False
+        if laws.is_factorised(subject, value):
+            return not _CITES_A_RULE.search(self._block.lead)
+        own, inner = laws.written(subject), list(filter(laws.is_derivable, walk(value)))
+        heads = {written.head for written in map(laws.written, inner) if written}
+        is_formula = not inner or own is not None and own.head not in heads
+        return is_formula and not any(subject in statement.parts[:1] for statement in earlier)
 
     def _is_new_name(self, tree: Tree) -> bool:
         if tree.kind not in ("name", "element") or tree.text.split()[0] in ("I", "e", "pi", "1"):
+            return False
+        if tree.text in self._laws.dimensions:
             return False
         return not self._known.mentioning(tree.text, self._known.tick()) and not any(
             tree.text in symbols_in(side.tree)

@@ -50,7 +50,7 @@ class Rows:
         self.page, self.known, self.block, self.marks = page, known, block, marks
         self.steps: list[Step] = []
         self._guards = guards
-        self._roles = roles.Roles(known, block)
+        self._roles = roles.Roles(known, block, page.laws)
         self._trusted = {c.place.line for c in block.comments() if c.text == "given"}
 
     def read(self, above: Row | None) -> Row | None:
@@ -96,7 +96,8 @@ class Rows:
         step = Step(block, self.known.tick(), before, link, after, None, above=row.last)
         step.fault = after.fault or before.fault and f"{before.fault} in the line above"
         step.derived = not is_first or roles.is_derived(block, statement)
-        listed = len(items(before.tree)) > 1  # a, b > 0
+        is_joint = link.relation == r"\perp" or "|" in before.tree.text
+        listed = len(items(before.tree)) > 1 and not is_joint  # a, b > 0
         compares = link.relation in questions.RELATIONS and not listed
         if compares and not step.fault:
             cited = _references(link.note) or _references(block.lead)

@@ -45,7 +45,7 @@ def reach_of(block: Block, statement: Statement, below: Statement | None) -> Rea
     # Without a cue: "the weight is w = p/q" defines, and "a rate η > 0" gives a range.
     first, last = statement.sides[0].tree, statement.sides[-1].tree
     if statement.relations[:1] == ["="]:
-        lasts = is_atom(first) and not is_number(last) and not is_atom(last)
+        lasts = is_atom(first) and not is_number(last) and last.kind not in ("name", "element")
     else:
         lasts = (
             statement.relations[:1] in ([r"\in"], [r"\sim"]) or is_number(first) or is_number(last)
@@ -71,6 +71,8 @@ def is_qualifier(statement: Statement) -> bool:
 def is_qualified(block: Block) -> bool:
     """Whether words such as "for" or "if" limit a formula by the one that follows it."""
     trail = block.trail
+    if re.match(r"\s*for (?:the|its|their)\b", trail):  # "write d for the degree"
+        return False
     return bool(cues.QUALIFYING.match(trail) and re.match(r"[^⟦,.;]*⟦", trail.lstrip(" ,(")))
 
 

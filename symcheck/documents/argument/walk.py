@@ -152,6 +152,8 @@ class Walk:
         place, at, count = page.places[id(block)], block.formula.place, len(known.facts)
         sentence = block.sentence if is_supposed(block) else None
         self._state(place, Fact(NOTHING, page.source(at), sentence=sentence))
+        for statement in page.said_of_laws.get(block, ()):
+            known.add(Fact(statement, page.source(at), sentence=sentence, condition=True))
         rows = Rows(page, known, block, marks, guards)
         if block.statements and not block.fault:
             last = rows.read(self._last if block.display or _goes_on(block) else None)

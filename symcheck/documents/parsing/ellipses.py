@@ -27,6 +27,9 @@ def filled_in(tree: Tree) -> Tree:
         return Tree("sum", "-", (total,)) if tree.text[0] == "-" else total
     if tree.kind == "sum" and DOTS in tree.parts[1:-1] and len(tree.parts) > 3:
         return _inside_a_sum(tree)
+    if tree[:2] == ("function", "diag") and DOTS in tree.parts[0].parts:
+        column = _table([(entry,) for entry in tree.parts[0].parts])
+        return tree._replace(parts=(column,)) if column else tree
     if tree.kind == "matrix" and any(DOTS in row.parts for row in tree.parts):
         return _table([row.parts for row in tree.parts]) or tree
     return tree

@@ -263,6 +263,10 @@ class Grammar(Cursor):
         if mark in (*_LABELS, r"\top", r"\cdot", r"\max", r"\min", r"\d", r"\E") or mark[:1] == '"':
             self.position += 3 if word == "{" else 1
             return name("T" if mark == r"\top" else mark.strip('\\"').replace(" ", ""))
+        if word == "{" and self.peek(1) in ("<", r"\le"):  # x_{<t} is x_{1:t-1}
+            self.take()
+            strict, end = self.take() == "<", self.enclosed(" ", "}")
+            return Tree("group", " :", (ONE, Tree("sum", "+-", (end, ONE)) if strict else end))
         return self.argument()
 
     def argument(self) -> Tree:
@@ -289,6 +293,10 @@ class Grammar(Cursor):
         self.take()
         if is_name(word):
             return name(word)
+        if word == r"\neg":
+            return Tree("operation", "not", (self.factor(),))
+        if word == r"\cdot" and self.peek() in (*_SEPARATORS, ")"):  # π(· | s)
+            return name("cdot")
         if word == r"\left.":  # … \right|_{x=0}
             outer, self.open_bar = self.open_bar, r"\rvert"
             body, self.open_bar = self.item(), outer

@@ -39,6 +39,7 @@ _DIFFERENTIALS = ("d", r"\d", r"\partial")
 _EXTREMA = {rf"\{word}" for word in ("max", "min", "argmax", "argmin", "sup", "inf", "lim")}
 _INVERSES = {"erf": "erfinv", "erfc": "erfcinv"}
 _INVERSES |= {word: f"a{word}" for word in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+_CHANCES = ("p", "q", "P", "Q", "Pr", "pi")
 _BLACKBOARD = {"E": r"\E", "V": r"\Var"}
 
 
@@ -88,6 +89,14 @@ def bracketed(grammar: Grammar, bracket: str, closers: tuple[str, ...]) -> Tree:
     return group
 
 
+def _is_chance(tree: Tree) -> bool:
+    """As p(x) or π_θ(a | s)."""
+    head = tree.parts[0] if tree.kind == "apply" else NOTHING
+    while head.kind == "sub":
+        head = head.parts[0]
+    return head.text in _CHANCES
+
+
 def _operand(grammar: Grammar, what: str) -> Tree:
     """The argument of an operator that is written without brackets."""
     if grammar.takes("-"):
@@ -95,6 +104,7 @@ def _operand(grammar: Grammar, what: str) -> Tree:
     factors = [grammar.factor()]
     if grammar.at_factor() and not begins_operator(grammar):
         closed = factors[0].kind in ("bars", "fraction") and grammar.peek() in _OPENERS
+        closed |= _is_chance(factors[0]) and grammar.peek() not in _CHANCES  # log p(τ) R(τ)
         if closed == grammar.flips(f"how far {what} reaches"):
             factors += grammar.run()
     if grammar.peek() in (*TIMES, "/") and grammar.flips(f"how far {what} reaches"):
@@ -175,10 +185,21 @@ def _sum_or_product(grammar: Grammar, word: str) -> Tree:
             for place, word in enumerate(term)
             if word in (r"\sum", r"\prod")
         )
-        if index not in term or rebinds or grammar.flips("where a sum without brackets ends"):
+        if (
+            not _mentions(term, below, index)
+            or rebinds
+            or grammar.flips("where a sum without brackets ends")
+        ):
             break
         terms.append(grammar.signed_term())
     return Tree("big", word[1:], (grammar.added(terms), below, above))
+
+
+def _mentions(words: list[str], below: Tree, index: str) -> bool:
+    """A sum over s′ does not reach a term for the sake of its s."""
+    if below.kind != "prime":
+        return index in words
+    return any(a == index and b in ("'", "^") for a, b in zip(words, words[1:]))
 
 
 def _extremum(grammar: Grammar, word: str) -> Tree:
@@ -303,7 +324,8 @@ def _differentiated(grammar: Grammar) -> Tree:
     first = grammar.factor()
     if not grammar.at_factor() and grammar.peek() not in TIMES:
         return first
-    closed = first.kind in ("group", "apply") or grammar.peek() in TIMES
+    is_score = first.kind == "function" and _is_chance(first.parts[0])
+    closed = first.kind in ("group", "apply") or is_score or grammar.peek() in TIMES
     if closed != grammar.flips("how far a derivative reaches"):
         return first
     grammar.takes(*TIMES)

@@ -184,6 +184,8 @@ _SAME = {
         \| \Vert \parallel ‖ ∥
         : \colon \vcentcolon \ratio
         \land \wedge ∧
+        \neg \lnot ¬
+        \perp \bot \Perp \indep \upmodels ⊥ ⟂ ⫫
         \lor \vee ∨
         \sum ∑
         \prod ∏
@@ -221,6 +223,7 @@ _SIDED = {
 _PAIRS = {(":", "="): ":=", ("=", ":"): ":=", ("<", "="): r"\le", (">", "="): r"\ge"}
 _PAIRS |= {(r"\not", "="): r"\ne", (r"\not", r"\in"): r"\notin", ("=", "="): "="}
 _PAIRS |= {(r"\arg", r"\max"): r"\argmax", (r"\arg", r"\min"): r"\argmin", (".", "."): r"\dots"}
+_PAIRS |= {(r"\perp", r"\perp"): r"\perp"}
 _PAIRS |= {(r"\dots", "."): r"\dots", ("=", ">"): r"\implies"}
 _PAIRS |= {(r"\mid", r"\mid"): r"\|", (r"\mid", "|"): r"\|", ("|", r"\mid"): r"\|"}
 _COMBINING = {"\u0302": r"\hat", "\u0304": r"\bar", "\u0305": r"\bar", "\u0303": r"\tilde"}

@@ -105,6 +105,11 @@ def items(tree: Tree) -> tuple[Tree, ...]:
     return () if tree == NOTHING else (tree,)
 
 
+def is_span(tree: Tree) -> bool:
+    """Whether it is a block of a sequence, such as x_{1:t}."""
+    return tree.kind == "element" and tree.parts[-1][:2] == ("group", " :")
+
+
 def key_of(tree: Tree) -> str:
     """What a name, element or call has in common with its other uses: `x`, `x[1]`, `f(,)`."""
     return f"{tree.text}[{len(tree.parts)}]" if tree.kind == "element" else tree.text

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 import sympy
-from sympy import Basic, Expr, S, Tuple
+from sympy import Basic, S, Tuple
 
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (
@@ -19,7 +19,6 @@ from symcheck.documents.parsing.syntax import (
     items,
     key_of,
     label,
-    letter_of,
     name,
     walk,
 )
@@ -36,11 +35,6 @@ if TYPE_CHECKING:
 
 _EXTREMA = {"max": nodes.Maximum, "min": nodes.Minimum}
 _EXTREMA |= {"argmax": nodes.ArgMax, "argmin": nodes.ArgMin}
-
-
-_SUPPORTS = {"N": (S.NegativeInfinity, S.Infinity)}
-_SUPPORTS |= dict.fromkeys(("Gam", "Gamma", "Exp"), (S.Zero, S.Infinity))
-_SUPPORTS |= dict.fromkeys(("Bet", "Beta"), (S.Zero, S.One))
 
 
 def bound_symbol(meaning: Meaning, text: str, scope: Scope, symbol: Basic | None = None) -> Basic:
@@ -256,9 +250,6 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         ends = [meaning.value(end, scope) for end in (below, above)]
     elif below.text == "R bb":
         ends = [S.NegativeInfinity, S.Infinity]
-    elif support := _support(body, variable):
-        meaning.guesses[f"the integral over {quoted(variable)} covers the density's support"] = None
-        ends = list(support)
     else:
         where = variable if below == NOTHING else below
         domain, quote = label(where), meaning.vocabulary.quote
@@ -271,12 +262,6 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if shape_of(value):
         return meaning.unknown(tree, scope, shape_of(value))
     return build.integral(value, symbol, *ends)
-
-
-def _support(body: Tree, variable: Tree) -> tuple[Expr, Expr] | None:
-    calls = (part for part in walk(body) if part.kind == "call" and part.parts[0] == variable)
-    families = {letter_of(call.text) for call in calls if ";" in call.text}
-    return _SUPPORTS.get(families.pop()) if len(families) == 1 else None
 
 
 def _over_space(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from functools import cache
 
+import sympy
+from sympy import S, Symbol
+
 from symcheck.documents.parsing.outline import read
 from symcheck.documents.parsing.syntax import (
     ONE,
@@ -16,11 +19,12 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.sources.tokens import Formula, tokenize
+from symcheck.documents.symbols.distributions import family_of
 from symcheck.documents.symbols.naming import Naming
 from symcheck.errors import Location
+from symcheck.language.tree import evaluated
+from symcheck.probability.families import NORMAL, applied
 
-_NORMAL = r"\frac{1}{\sqrt{2 \pi v}} \exp[-\frac{(x-m)^2}{2 v}]"
-_JOINT = r"\frac{1}{\sqrt{|2 \pi S|}} \exp[-\frac{1}{2} (x-m)^T S^{-1} (x-m)]"
 _LOGISTIC = r"\frac{1}{1+\exp(-t)}"
 _FUNCTIONS = {  # heads, with their arguments: (meaning, value)
     ("sigma sigmoid Sigmoid expit", "t"): ("the logistic function", _LOGISTIC),
@@ -29,27 +33,6 @@ _FUNCTIONS = {  # heads, with their arguments: (meaning, value)
     ("ReLU relu", "t"): ("max(0, t)", r"\max(0, t)"),
     ("B Beta", "a,b"): ("the beta function", r"\frac{\Gamma(a) \Gamma(b)}{\Gamma(a+b)}"),
     ("Phi", "t"): ("the normal distribution function", r"\frac{1+\mathrm{erf}(t/\sqrt{2})}{2}"),
-    ("N", "x;m,v"): ("the normal density, by mean and variance", _NORMAL),
-    ("Gam Gamma", "x;a,b"): (
-        "the gamma density, by shape and rate",
-        r"\frac{b^a}{\Gamma(a)} x^{a-1} \exp[-b x]",
-    ),
-    ("Exp", "x;r"): ("the exponential density, by its rate", r"r \exp[-r x]"),
-    ("Bet Beta", "x;a,b"): (
-        "the beta density",
-        r"\frac{\Gamma(a+b)}{\Gamma(a) \Gamma(b)} x^{a-1} \cdot (1-x)^{b-1}",
-    ),
-    ("Poiss Poisson Pois", "x;r"): ("the Poisson probability", r"\frac{r^x \exp(-r)}{x!}"),
-    ("Bin Binomial", "x;n,r"): ("the binomial probability", r"\binom{n}{x} r^x \cdot (1-r)^{n-x}"),
-    ("Bern Bernoulli", "x;r"): ("the Bernoulli probability", r"r^x \cdot (1-r)^{1-x}"),
-}
-_MOMENTS = {  # family: its parameters, mean and variance
-    "N": ("m,v", "m", "v"),
-    "Poiss": ("r", "r", "r"),
-    "Poisson": ("r", "r", "r"),
-    "Bern": ("r", "r", r"r \cdot (1-r)"),
-    "Bernoulli": ("r", "r", r"r \cdot (1-r)"),
-    "Bin": ("n,r", "n r", r"n r \cdot (1-r)"),
 }
 
 
@@ -69,29 +52,35 @@ def _with(tree: Tree, values: dict[str, Tree]) -> Tree:
     return tree._replace(parts=tuple(_with(part, values) for part in tree.parts))
 
 
-def of_call(call: Tree, joint: bool) -> Iterator[Fact]:
-    """`joint` says that its arguments are vectors and matrices."""
+def of_call(call: Tree) -> Iterator[Fact]:
     head, _, signature = call.text.rpartition("(")
     for (heads, arguments), (meaning, latex) in _FUNCTIONS.items():
-        separators = "".join(sign for sign in arguments if sign in ",;") + ")"
-        if head.removesuffix(" cal") in heads.split() and signature.replace("|", ";") == separators:
-            letters = arguments.replace(";", ",").split(",")
-            if joint and latex == _NORMAL:
-                latex, letters = _JOINT, ["x", "m", "S"]
+        separators = "," * arguments.count(",") + ")"
+        if head.removesuffix(" cal") in heads.split() and signature == separators:
             # Parameters get names that no page has.
-            own = {letter: name(f"{letter}_0_0") for letter in letters}
+            own = {letter: name(f"{letter}_0_0") for letter in arguments.split(",")}
             pattern = call._replace(parts=tuple(own.values()))
             value = _with(_tree(latex), own)
             yield Fact(_equation(pattern, value), f"{letter_of(head)} is {meaning}", custom=True)
 
 
 def of_law(variable: Tree, law: Tree) -> Iterator[tuple[Tree, Tree]]:
-    """The mean and variance of `variable ~ law`."""
-    known = _MOMENTS.get(letter_of(law.text)) if law.kind == "call" else None
-    if known and len(law.parts) == len(letters := known[0].split(",")):
-        for kind, latex in zip(("E", "Var"), known[1:]):
+    """The mean and variance of `variable ~ law`, where no other convention would change them."""
+    family = family_of(law)
+    if not family or law.kind != "call" or variable.kind == "group" and "|" in variable.text:
+        return
+    if (
+        any(s.is_common for s in family.spellings)
+        and family is not NORMAL
+        or family.has_moments(2, *[S.One] * len(law.parts))
+    ):
+        return
+    if family.mean and not any("vector" in words for words in family.parameters.values()):
+        blanks = [Symbol(letter, positive=True) for letter in "abc"[: len(law.parts)]]
+        for kind, formula in (("E", family.mean), ("Var", family.variance)):
+            value = _tree(sympy.latex(evaluated(applied(formula, *blanks)), mul_symbol="dot"))
             moment = Tree("moment", kind, (variable, Tree("nothing")))
-            yield moment, _with(_tree(latex), dict(zip(letters, law.parts)))
+            yield moment, _with(value, dict(zip("abc", law.parts)))
 
 
 def _entry(text: str) -> Tree:

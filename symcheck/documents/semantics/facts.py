@@ -17,13 +17,16 @@ from symcheck.documents.parsing.syntax import (
     Tree,
     binding,
     free_names,
+    is_span,
     letter_of,
     marks_of,
     node,
+    rewritten,
     stem_of,
     unmarked,
     walk,
 )
+from symcheck.documents.symbols.naming import DENSITIES
 
 ATOMS = ("name", "element", "call", "primed")
 _RECENT = 150  # how far back a step looks, so that a long page costs no more for each step
@@ -164,6 +167,24 @@ def _parameters(pattern: Tree, value: Tree, indices: set[str]) -> frozenset[str]
     return found | plain
 
 
+def _with_open_arguments(pattern: Tree, value: Tree) -> tuple[Tree, Tree]:
+    """α(zₜ) = p(x, zₜ) holds at every value of zₜ, which stays the variable of the law."""
+    laws = [part for part in walk(value) if part.kind == "call" and stem_of(part.text) in DENSITIES]
+    if pattern.kind != "call" or stem_of(pattern.text) in DENSITIES:
+        return pattern, value
+    members = (part for part in pattern.parts if part.kind == "element" and not is_span(part))
+    drawn = [member for member in members if any(member in law.parts for law in laws)]
+    blanks = {member: Tree("name", f"{member.text}_0_{k}") for k, member in enumerate(drawn)}
+
+    def opened(tree: Tree) -> Tree | None:
+        if tree in laws:
+            set_ = {old: Tree("relation", "=", (old, new)) for old, new in blanks.items()}
+            return tree._replace(parts=tuple(set_.get(part, part) for part in tree.parts))
+        return blanks.get(tree)
+
+    return rewritten(pattern, blanks.get), rewritten(value, opened)
+
+
 def is_model(rule: Rule) -> bool:
     """y = Xβ + ε does not make y a function of β."""
     noise = (term for term in rule.value.parts[1:] if term.kind in ("name", "element"))
@@ -214,6 +235,7 @@ class Knowledge:
         left, right = fact.statement.parts
         guarded = frozenset().union(*(free_names(guard.statement) for guard in fact.guards))
         for pattern, value, forward in ((left, right, True), (right, left, False)):
+            pattern, value = _with_open_arguments(pattern, value)
             usable = forward or is_atom(pattern) or is_number(value)
             if usable and not is_number(pattern) and pattern not in walk(value):
                 parameters = _parameters(pattern, value, self._indices) - guarded

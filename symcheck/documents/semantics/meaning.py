@@ -37,6 +37,8 @@ from symcheck.documents.semantics.networks.differentials import differential
 from symcheck.documents.semantics.networks.graph import SLOPES
 from symcheck.documents.semantics.networks.reading import Network, Nudge
 from symcheck.documents.semantics.networks.step import backward_step
+from symcheck.documents.semantics.probability import readers as probability
+from symcheck.documents.semantics.probability.laws import Laws
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import Fit, keys_in
@@ -110,6 +112,10 @@ class Meaning:
         self.assumed: dict[Basic, str] = {}  # side facts of this reading, each with its reason
         self.alternatives: dict[str, None] = {}  # other conventions that would change it
         self.doubts: dict[str, str] = {}  # why a counterexample may be spurious → a clause
+        self.simplifications: dict[str, None] = {}  # readings that use less of the page
+        self.suppositions: dict[str, None] = {}  # clauses that the page may leave unsaid
+        self.unfolding: tuple[Rule, ...] = ()  # applied for now, besides the reading's rules
+        self.laws = Laws(self)
         self._unfoldings = 0
 
     def assume(self, line: Basic, reason: str = "") -> None:
@@ -123,12 +129,26 @@ class Meaning:
             self.guesses[description] = None
         return description in self.reading.flipped
 
+    def simplification(self, description: str) -> bool:
+        """Whether to leave something unused. That may prove a step, but cannot excuse one."""
+        self.simplifications[description] = None
+        return description in self.reading.flipped
+
+    def supposition(self, clause: str) -> bool:
+        """Whether to try out an assumption. That may excuse a step, but cannot prove one."""
+        self.suppositions[clause] = None
+        return clause in self.reading.flipped
+
     def line(self, tree: Tree) -> Basic:
+        self.laws.prepare()
         return admit(self.value(tree, Scope(varied=self.reading.bound)))
 
     def lines(self, *trees: Tree) -> list[Basic]:
         """Lines that stand in one relation, so that 0 and I take the others' shape."""
-        return [admit(value) for value in self.alike(trees, Scope(varied=self.reading.bound))]
+        self.laws.prepare()
+        lines = [admit(value) for value in self.alike(trees, Scope(varied=self.reading.bound))]
+        self.laws.assume_supports(lines)
+        return lines
 
     def value(self, tree: Tree, scope: Scope) -> Basic:
         value = self._value(tree, scope)
@@ -150,7 +170,9 @@ class Meaning:
                     return value
         is_slope = self.network and tree.kind in SLOPES
         if not is_slope and (rule := self._rule_for(tree, scope.with_nudged())):
-            return self._unfolded(rule, tree, scope)
+            return self.unfolded(rule, tree, scope)
+        if (chance := probability.read(self, tree, scope)) is not None:
+            return chance
         if self._needs_a_shape(tree, scope):
             return self.unknown(tree, scope)
         match tree.kind:
@@ -233,7 +255,7 @@ class Meaning:
         if tree.kind == "number" or tree.kind == "name" and tree.text in scope.varied:
             return None
         head = head_of(tree)
-        for rule in self.reading.rules:
+        for rule in (*self.reading.rules, *self.unfolding):
             if head_of(rule.pattern) == head and self._applies(rule, tree, scope):
                 return rule
         if tree.kind not in ("name", "element", "call"):
@@ -271,7 +293,7 @@ class Meaning:
         inner = (r for atom in atoms if depth for r in self.reading.definitions(atom)[:2])
         return any(self.depends(other, names - rule.parameters, depth - 1) for other in inner)
 
-    def _unfolded(self, rule: Rule, tree: Tree, scope: Scope) -> Basic:
+    def unfolded(self, rule: Rule, tree: Tree, scope: Scope) -> Basic:
         self._unfoldings += 1
         if self._unfoldings > MAX_UNFOLDINGS or len(scope.unfolding) > 12:
             raise Unreadable("definitions that unfold past the limit")
@@ -359,17 +381,22 @@ class Meaning:
 
     def alike(self, trees: Sequence[Tree], scope: Scope) -> list[Basic]:
         values = [self.value(tree, scope) for tree in trees]
-        loose = [any(map(self._is_identity, (tree, *tree.parts))) for tree in trees]
+        loose = list(map(self._takes_any_size, trees))
         shapes = (shape_of(collapse(value)) for value, free in zip(values, loose) if not free)
         if shape := next(filter(None, shapes), None):
             values = [
-                _resized(value, shape[0]) if free else value for value, free in zip(values, loose)
+                resized(value, shape[0]) if free else value for value, free in zip(values, loose)
             ]
             values = [sympy.ZeroMatrix(*shape) if value is S.Zero else value for value in values]
             rows = [s for s in map(shape_of, values) if s and s[0] == 1]
             listed = (tree.kind == "group" and tree.text[0] != "⟨" and rows for tree in trees)
             return [build.transpose(v) if turns else v for v, turns in zip(values, listed)]
         return values
+
+    def _takes_any_size(self, tree: Tree) -> bool:
+        if tree.kind == "sum" and all(map(self._takes_any_size, tree.parts)):
+            return True
+        return any(map(self._is_identity, (tree, *tree.parts)))
 
     def _sum(self, tree: Tree, scope: Scope) -> Basic:
         terms = []
@@ -398,7 +425,7 @@ class Meaning:
             if left and right and self._is_identity(part):
                 factor = sympy.Identity(left[1])
             elif left and right and self._is_identity(before):
-                result = _resized(result, right[0])
+                result = resized(result, right[0])
             elif left and right and part.text[:2] == "1 " and part.kind == "name":
                 factor = sympy.OneMatrix(left[1], right[1]) if left[1] != 1 else factor
             if sign == "⊙":
@@ -481,14 +508,16 @@ def _is_constant(tree: Tree) -> bool:
     return not free_names(tree)
 
 
-def _resized(value: Basic, size: Expr) -> Basic:
+def resized(value: Basic, size: Expr) -> Basic:
     """I, or a multiple of it, at the size that its place calls for."""
     if isinstance(value, sympy.Identity):
         return sympy.Identity(size)
     matrices = [arg for arg in value.args if shape_of(arg)]
+    if isinstance(value, sympy.MatAdd) and not value.has(sympy.MatrixSymbol):
+        return raw(type(value), *(resized(term, size) for term in value.args))
     if isinstance(value, sympy.MatMul) and len(matrices) == 1:
         return raw(
-            sympy.MatMul, *(_resized(arg, size) if shape_of(arg) else arg for arg in value.args)
+            sympy.MatMul, *(resized(arg, size) if shape_of(arg) else arg for arg in value.args)
         )
     return value
 

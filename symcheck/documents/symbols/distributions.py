@@ -1,59 +1,71 @@
-"""What X ~ Gam(a, b) implies about X, a and b."""
+"""Which named distribution a call is, and what X ~ Gam(a, b) implies about X, a and b."""
 
+import re
 from collections.abc import Iterator
 
-from symcheck.documents.parsing.syntax import TWO, Tree, letter_of, name, unmarked
+from symcheck.documents.parsing.syntax import TWO, Tree, name, stem_of, unmarked
 from symcheck.documents.symbols.declarations import Declaration, Kind, subjects_in
+from symcheck.probability.families import Family, called
 
-# For each family: what holds of the variable, then of each parameter.
-_FAMILIES = {
-    "N Normal Gaussian": ("", "", "spread"),
-    "MN": ("matrix", "matrix", "definite", "definite"),
-    "W Wishart": ("definite", "definite", "positive"),
-    "Gam Gamma InvGamma Weibull": ("positive", "positive", "positive"),
-    "Exp Exponential chi": ("positive", "positive"),
-    "ExGaussian exGaussian": ("", "", "positive", "positive"),
-    "Bet Beta": ("positive probability", "positive", "positive"),
-    "Poiss Poisson Pois Poi": ("nonnegative integer", "positive"),
-    "Bern Bernoulli Ber": ("nonnegative integer", "positive probability"),
-    "Bin Binomial Binom": ("nonnegative integer", "positive integer", "positive probability"),
-    "t": ("", "positive"),
-    "NG": ("", "vector", "definite", "positive", "positive"),
-    "LogNormal": ("positive", "", "positive"),
-}
-_BY_NAME = {family: said for names, said in _FAMILIES.items() for family in names.split()}
+
+def family_of(law: Tree) -> Family | None:
+    """Of a law that is written without its point, as N(μ, σ²) is."""
+    logarithmic = law.kind == "function" and law.text == "log"
+    call = law.parts[0] if logarithmic else law
+    stem = stem_of(call.text)
+    if call.kind != "call" or {*call.text[len(stem) :]} - {*"(,)"}:
+        return None
+    stem = stem.removesuffix(" bm").removesuffix("^2")
+    names = (
+        ("LogNormal",) if logarithmic and stem[0] == "N" else (stem, re.sub(" cal|_.*", "", stem))
+    )
+    return next(filter(None, (called(each, len(call.parts)) for each in names)), None)
+
+
+def without_point(call: Tree) -> tuple[Tree | None, Tree]:
+    """N(x | μ, σ²) as x and N(μ, σ²)."""
+    stem = stem_of(call.text)
+    signs = call.text[len(stem) :]
+    if call.kind == "call" and len(call.parts) > 1 and signs[1] in ";|":
+        return call.parts[0], Tree("call", f"{stem}({signs[2:]}", call.parts[1:])
+    if call.kind == "call" and stem in ("N", "N cal") and signs == "(,,)":
+        return call.parts[0], Tree("call", f"{stem}(,)", call.parts[1:])
+    return None, call
 
 
 def implied_by(variable: Tree, law: Tree) -> Iterator[Declaration]:
-    """`variable ~ law`."""
+    """`variable ~ law`, where the variable may have conditions after a bar."""
+    if variable.kind == "group" and "|" in variable.text:
+        variable = variable.parts[0]
     subjects = subjects_in(variable)
     yield from (Declaration(subject, flags=frozenset({"random"})) for subject in subjects)
-    logarithmic = law.kind == "function" and law.text == "log"
-    law = law.parts[0] if logarithmic else law
-    if law.kind != "call":
+    law = without_point(law)[1]
+    if not (family := family_of(law)):
         return
-    family = "LogNormal" if logarithmic else letter_of(law.text)
+    parameters = (law.parts[0] if law.kind == "function" else law).parts
     for subject in subjects if len(subjects) == 1 else [Tree("nothing")]:
-        yield from _parameters(family, (subject, *law.parts))
+        yield from _parameters(family, (subject, *parameters))
         # The density of X is written at x.
         if subject.kind == "name" and len(subject.text) == 1 and subject.text.isupper():
-            lower = _parameters(family, (name(subject.text.lower()), *law.parts))
+            lower = _parameters(family, (name(subject.text.lower()), *parameters))
             yield from (d for d in lower if d.subject.text == subject.text.lower() and not d.kind)
 
 
 def implied_by_density(call: Tree) -> Iterator[Declaration]:
     """Gam(x; a, b)."""
-    if call.text.rpartition("(")[2].startswith((";", "|")):
-        yield from _parameters(letter_of(call.text), call.parts)
+    point, law = without_point(call)
+    if point and (family := family_of(law)):
+        yield from _parameters(family, call.parts)
 
 
-def _parameters(family: str, trees: tuple[Tree, ...]) -> Iterator[Declaration]:
-    said = _BY_NAME.get(family, ())
-    if len(said) != len(trees):
-        return
+def _parameters(family: Family, trees: tuple[Tree, ...]) -> Iterator[Declaration]:
+    every = (family.variable, *family.parameters.values())
+    said = tuple("vector" if "vector" in own else own for own in every)
     trees = tuple(tree.parts[0] if tree.text == "=" else tree for tree in trees)
     source = "from its distribution"
-    if said[0] not in ("matrix", "definite") and not any(map(_looks_like_matrix, trees[1:])):
+    if said[0] not in ("vector", "matrix", "definite") and not any(
+        map(_looks_like_matrix, trees[1:])
+    ):
         yield from (Declaration(s, Kind.SCALAR, source=source) for s in subjects_in(trees[0]))
     if said[-1] == "spread":
         spread = trees[2]
@@ -61,7 +73,7 @@ def _parameters(family: str, trees: tuple[Tree, ...]) -> Iterator[Declaration]:
             spread = spread.parts[0]
         factors = spread.parts if spread.kind == "product" else (spread,)
         matrices = [factor for factor in factors if _looks_like_matrix(factor)]
-        if matrices and trees[0].kind != "nothing":
+        if matrices and trees[0].kind != "nothing" and family.title == "normal":
             said = ("vector", "vector")
         scalars = [factor for factor in factors if factor not in matrices]
         said = (*said[:2], *["positive"] * len(scalars), *["definite"] * (len(matrices) == 1))

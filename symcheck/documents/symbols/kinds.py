@@ -25,6 +25,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.laws import as_moment, is_conditional_moment
 from symcheck.documents.symbols.usage import Usage
 
 SCALAR, VECTOR, ROW, MATRIX = Kind
@@ -53,6 +54,8 @@ class Fit:
         match tree.kind:
             case "name" | "element":
                 return self.kinds.get(key_of(tree), SCALAR)
+            case "call" if is_conditional_moment(tree):
+                return self.kind(as_moment(tree))
             case "call":
                 return self._call(tree)
             case "special":

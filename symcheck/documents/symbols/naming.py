@@ -59,6 +59,7 @@ _USUAL_FUNCTIONS = (
     )
     | DENSITIES
 )
+_LAWS = DENSITIES | {"pi"}
 _SIZED = frozenset({"I", "I bm", "I bb", "1", "1 bm", "1 bb", "0"})
 _DELIMITED = ("(", "[", "{")
 
@@ -76,6 +77,7 @@ class Naming:
         parts = [part for tree in trees for part in walk(tree)]
         self.indices = _indices(statements, parts)
         self.families = {text for text, role in declared.items() if role in ("indexed", "rows")}
+        self.indices -= _only_summed(parts) - {*declared}
         self.families |= {
             _base(part).text
             for part in parts
@@ -230,11 +232,13 @@ class Naming:
     def _moment(self, kind: str, group: Tree, measure: Tree) -> Tree:
         if set(group.text[1:]) - {",", "]"}:
             given = tuple(map(self._resolved, group.parts))
-            head = kind + f"_{label(measure)}" * (measure != NOTHING)
-            return Tree("call", f"{head}({group.text[1:]})", given)
+            below = (self._resolved(measure),) * (measure != NOTHING)
+            return Tree("call", f"{kind}({'_' * len(below)}{group.text[1:]})", (*below, *given))
         return Tree("moment", kind, (*map(self._resolved, group.parts), self._resolved(measure)))
 
     def _is_index(self, subscript: Tree) -> bool:
+        if subscript[:2] == ("group", " :"):
+            return True
         if subscript.kind == "sub":  # the label yᵢ in p_{yᵢ}
             return any(map(self._is_index, _subscripts(subscript.parts[1])))
         parts = subscript.parts if subscript.kind == "sum" else (subscript,)
@@ -340,12 +344,15 @@ class Naming:
             return self._moment("E", group, head.parts[1] if head.kind == "sub" else NOTHING)
         own, arguments = self._resolved(head), tuple(map(self._resolved, group.parts))
         text, signature = own.text if own.kind != "special" else spelling_of(head), group.text[1:]
+        subscripts = own.parts if own.kind == "element" else ()
+        if not subscripts and (parameter := _parameter_of(head)) and text not in self.declared:
+            own = self._resolved(head.parts[0])
+            text, subscripts = own.text, tuple(map(self._resolved, items(parameter)))
         if own.text in DENSITIES and own.text not in self.declared:
             # p(x) and p(y) are different functions, and p(X = 0) is p(x) at 0.
             variables = [_variable_of(argument) for argument in arguments]
             signature = "".join(map("".join, zip(["", *signature], variables)))
             arguments = tuple(a.parts[1] if _is_value_of_name(a) else a for a in arguments)
-        subscripts = own.parts if own.kind == "element" else ()
         text += "^-1" * inverse + f"({'_' * len(subscripts)}{signature})"
         call = Tree("call", text, (*subscripts, *arguments))
         return Tree("primed", primes, (call,)) if primes else call
@@ -354,6 +361,27 @@ class Naming:
 def _is_last(tree: Tree, subscript: Tree) -> bool:
     """The L of z⁽ᴸ⁾."""
     return tree.text == "^" and subscript == name("L")
+
+
+def _parameter_of(head: Tree) -> Tree | None:
+    """The θ of p_θ and π_θ."""
+    if head.kind != "sub" or head.text or spelling_of(head.parts[0]) not in (*DENSITIES, "pi"):
+        return None
+    letters = [letter_of(_base(item).text) for item in items(head.parts[1])]
+    is_greek = all(letter in GREEK - {"pi", "infty"} or letter == "w" for letter in letters)
+    return head.parts[1] if letters and is_greek else None
+
+
+def _only_summed(parts: Sequence[Tree]) -> set[str]:
+    """The x of Σₓ p(x), which is no subscript of anything."""
+    laws = (p for p in parts if p.kind == "apply" and letter_of(spelling_of(p.parts[0])) in _LAWS)
+    found = {item.text for law in laws for item in law.parts[1].parts if item.kind == "name"}
+    for part in parts:
+        if part.kind == "sub":
+            found -= {inner.text for inner in walk(part.parts[1])}
+        elif part.kind == "big" and part.parts[2] != NOTHING:
+            found -= {variable.text for variable in binding(part)}
+    return found - {"i", "j"}
 
 
 def _changed(tree: Tree) -> Tree:
@@ -385,6 +413,7 @@ def _variable_of(argument: Tree) -> str:
         .partition("^")[0]
         .replace(" bm", "")
         .replace(" ", "")
+        .replace("'", "")
     )
     return text.lower() if len(text) == 1 else text
 
@@ -492,6 +521,8 @@ def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]
             for script in _subscripts(part.parts[1]):
                 if script.kind == "sum" and script.parts[1:] and script.parts[1].kind == "number":
                     found.add(script.parts[0].text)
+                elif script[:2] == ("group", " :"):
+                    found |= {p.text for p in walk(script) if p.kind == "name" and p.text in "tks"}
                 scripts[spelling_of(part.parts[0])].add(script.text)
     for statement in statements:
         first, last = statement.sides[0].tree, statement.sides[-1].tree

@@ -31,6 +31,8 @@ from symcheck.documents.symbols.declarations import (
     sizes_in,
     subjects_in,
 )
+from symcheck.documents.symbols.laws import PageLaws
+from symcheck.documents.symbols.laws_in_prose import laws_in_prose
 from symcheck.documents.symbols.naming import Naming, spelling_of
 from symcheck.documents.symbols.prose import declared_in_prose, is_denied, is_supposed
 from symcheck.documents.symbols.shorthand import shorthand_of
@@ -75,6 +77,11 @@ class Page:
         )
         self._vocabularies: dict[tuple, Vocabulary] = {}
         self.text = " ".join(part.sentences).lower()
+        self.said_of_laws: dict[Block, list[Tree]] = defaultdict(list)
+        for block, statement in () if self.exact else laws_in_prose(part):
+            self.said_of_laws[block].append(statement)
+        in_words = [tree for trees in self.said_of_laws.values() for tree in trees]
+        self.laws = PageLaws(list(self.blocks.values()), self.text, in_words)
 
     def _skipped(self) -> Iterator[Block]:
         pending = False
@@ -224,7 +231,7 @@ class Page:
         self, chains: list[tuple[Tree, float]], traits: dict[str, Traits]
     ) -> Vocabulary:
         return Vocabulary(
-            chains, traits, self.naming.indices, self.exact, self.origin, self._defined
+            chains, traits, self.naming.indices, self.laws, self.exact, self.origin, self._defined
         )
 
 

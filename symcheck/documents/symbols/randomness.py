@@ -5,9 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from symcheck.documents.parsing.syntax import Tree, free_names, key_of, letter_of, marks_of, walk
+from symcheck.documents.parsing.syntax import (
+    NOTHING,
+    Tree,
+    free_names,
+    key_of,
+    letter_of,
+    marks_of,
+    name,
+    walk,
+)
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import is_capital
+from symcheck.documents.symbols.laws import as_moment, is_conditional_moment, letter_in
 
 if TYPE_CHECKING:
     from symcheck.documents.symbols.vocabulary import Vocabulary
@@ -18,15 +28,22 @@ def has_moments(*trees: Tree) -> bool:
 
 
 def random_names(trees: Sequence[Tree], declared: set[str], vocabulary: Vocabulary) -> set[str]:
-    moments = [part for tree in trees for part in walk(tree) if part.kind == "moment"]
+    parts = [part for tree in trees for part in walk(tree)]
+    moments = [as_moment(p) for p in parts if p.kind == "moment" or is_conditional_moment(p)]
     fixed = vocabulary.size_names | vocabulary.indices
     stated = {key for key, said in vocabulary.traits.items() if "constant" in said.flags}
     found = set(declared)
-    bodies = [body for moment in moments for body in moment.parts[:-1]]
+    bodies: list[Tree] = []
     for moment in moments:
-        measure = moment.parts[-1]
+        measure, laws = moment.parts[-1], vocabulary.laws
+        written = laws.written(measure)
         drawn = measure.parts[0] if measure.kind in ("call", "relation") else measure
-        found |= free_names(drawn) & free_names(moment)
+        named = {slot.value.text for slot in written.targets} if written else free_names(drawn)
+        inside = set(_outside_moments(Tree("list", "", moment.parts[:-1])))
+        lawful = {t for t in inside if letter_in(name(t)) in laws.targets and not laws.is_value(t)}
+        found |= named & free_names(moment) or lawful
+        says_which = measure.text == r"\sim" or written or measure != NOTHING and lawful
+        bodies += () if says_which else moment.parts[:-1]
     for body in bodies:
         inside = set(_outside_moments(body)) - fixed - stated
         found |= inside if len(inside) == 1 else set()

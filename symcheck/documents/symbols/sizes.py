@@ -23,6 +23,7 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.laws import as_moment, is_conditional_moment
 from symcheck.documents.symbols.usage import Usage
 
 Size = tuple[Expr, Expr]
@@ -133,6 +134,7 @@ class Sizes:
     def _shape(self, tree: Tree, ranges: dict[str, Expr]) -> Size:
         if tree.kind == "big" and tree.text in ("sum", "prod"):
             ranges = ranges | self._ranges(tree)
+        tree = as_moment(tree) if is_conditional_moment(tree) else tree
         inner = [self._shape(part, ranges) for part in tree.parts]
         first = inner[0] if inner else _UNIT
         match tree.kind:

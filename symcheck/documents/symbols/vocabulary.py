@@ -24,6 +24,7 @@ from symcheck.documents.parsing.syntax import (
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS, Declaration, Kind
 from symcheck.documents.symbols.kinds import Fit, infer_kinds, is_capital, keys_in
+from symcheck.documents.symbols.laws import PageLaws
 from symcheck.documents.symbols.layers import Widths, at_layer
 from symcheck.documents.symbols.randomness import random_names
 from symcheck.documents.symbols.sizes import Size, Sizes
@@ -89,12 +90,14 @@ class Vocabulary:
         chains: Sequence[tuple[Tree, float]],
         traits: Mapping[str, Traits],
         indices: set[str],
+        laws: PageLaws,
         exact: bool = False,
         origin: int = 1,
         defined: frozenset[str] = frozenset(),
     ) -> None:
         """`chains` are the statements that show how symbols are used, each with a weight."""
         self.traits, self.exact, self._defined = traits, exact, defined
+        self.laws = laws
         trees = [tree for tree, _ in chains]
         parts = [part for tree in trees for part in walk(tree)]
         self.keys = frozenset().union(*map(keys_in, trees))
@@ -143,7 +146,8 @@ class Vocabulary:
         )
 
     def _fixed_kinds(self) -> dict[str, Kind]:
-        fixed = dict.fromkeys(self.size_names | self.indices, Kind.SCALAR)
+        labels = {key for key in self.laws.labels() if not (self.exact or self.said(key).hint)}
+        fixed = dict.fromkeys(self.size_names | self.indices | labels, Kind.SCALAR)
         for key, said in self.traits.items():
             scalar = self.exact and said.stated and "function" not in said.flags
             if kind := said.kind or (Kind.SCALAR if scalar else None):

@@ -124,6 +124,8 @@ class Doubts:
             yield "it may use an equation that its symbols satisfy"
         if step.derived or step.above or not self.question.is_about_values:
             return
+        if self.posed.meaning.laws.determines(before):
+            return
         if is_atom(before) and before.kind not in _COMPUTED and not step.below:
             yield "it may be a new definition"
         elif self.question.relation != Relation.EQ and not self.all_ranged:
@@ -150,6 +152,7 @@ class Doubts:
             step.above
             or computes
             or self._is_backward_pass
+            or self.posed.meaning.laws.determines(before)
             or drawn
             or all(map(is_number, self.question.sides))
         ):
@@ -251,7 +254,7 @@ class Doubts:
         """Whether a name suggests a value that is computed from others, such as β̂ or RSS."""
         stem, letter = stem_of(key), letter_of(key)
         said = self.vocabulary.said(stem)
-        if "free" in said.flags or key.endswith(")"):
+        if "free" in said.flags or key.endswith(")") or self.posed.meaning.laws.models(stem):
             return False
         marked = {"hat", "bar", "tilde", "dot", "Delta"} & {*marks_of(key)}
         word = len(letter) > 1 and letter not in GREEK
@@ -272,6 +275,8 @@ class Doubts:
         named = {size for size in sizes if size not in vocabulary.unnamed_sizes}
         written = {latex_of(text) for side in self.question.sides for text in free_names(side)}
         for symbol in sorted(tree.free_symbols(line) - tree.free_symbols(other), key=str):
+            if posed.meaning.laws.accounts_for(symbol):
+                continue
             if symbol in sizes:
                 yield from [symbol] * (
                     len(sizes) > 1 and symbol in named and symbol.name in written
@@ -302,5 +307,6 @@ class Doubts:
             return script.kind == "sum" and free_names(script) <= free
 
         shifted = {element.text for element in a | b if any(map(is_shifted, element.parts))}
+        shifted = {text for text in shifted if not self.posed.meaning.laws.models(text)}
         differs = any(element.text in shifted for element in a ^ b)
         return differs and not any(part.kind == "big" for part in walk(before))

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice
 
-from sympy import Expr
+from sympy import Basic, Expr
 
 from symcheck.checking.step import is_provable, judge
 from symcheck.claim import Claim
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing.syntax import walk
-from symcheck.documents.semantics.facts import Fact
+from symcheck.documents.semantics.facts import Fact, Rule
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
@@ -20,6 +20,7 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import differs
 from symcheck.language import tree
 from symcheck.language.nodes import Extremum
+from symcheck.probability.nodes import Integrated, Labelled
 from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.step_limits import guard
 
@@ -51,6 +52,7 @@ class Search:
         self.failing: list[Posed] = []  # those that they reject
         self._tried: set[Claim] = set()
         self._results: dict[Choice, Found | None] = {}
+        self._readings: dict[Choice, Posed] = {}
         self._proofs, self._weight = 0.0, 0
 
     def run(self) -> Found | None:
@@ -79,6 +81,7 @@ class Search:
     def _choices(self) -> Iterator[Choice]:
         selector = self.selector
         yield Choice()
+        yield from self._simpler(())
         likely = selector.likely()[:_SETS_OF_RULES]
         closure = selector.closure()
         stated = selector.closure(plain=True)
@@ -86,13 +89,27 @@ class Search:
             drawn = (rules for rules in (*likely[:1], stated) if selector.follows_in_symbols(rules))
             yield from map(Choice, drawn)
             return
-        yield from (Choice(rules) for rules in (*likely[:3], stated, closure, *likely[3:]))
+        for place, rules in enumerate((*likely[:3], stated, closure, *likely[3:])):
+            yield Choice(rules)
+            yield from self._simpler(rules) if place < 5 else ()
         for rules in dict.fromkeys([(), *likely[:1], closure]):
             yield from other_choices(self.setting, self.question, Choice(rules))
         for rules in dict.fromkeys([(), *likely[:1], closure]):
             relations = tuple(islice(selector.relations(rules), 3))
             for facts in dict.fromkeys([*((fact,) for fact in relations), relations]):
                 yield from [Choice(rules, facts)] * selector.may_close(rules, facts)
+
+    def _simpler(self, rules: tuple[Rule, ...]) -> Iterator[Choice]:
+        """Readings that leave the laws of a step unrelated, or their formulas unused."""
+        with suppress(*FAULTS):
+            meaning = self._posed(Choice(rules)).meaning
+            for description in reversed(meaning.simplifications):
+                yield Choice(rules, flipped=frozenset([description]))
+
+    def _posed(self, choice: Choice) -> Posed:
+        if choice not in self._readings:
+            self._readings[choice] = self.setting.pose(self.question, choice)
+        return self._readings[choice]
 
     def attempt(self, choice: Choice) -> Found | None:
         if choice in self._results:
@@ -101,13 +118,13 @@ class Search:
         if self.selector.is_hopeless(choice.rules, choice.assumed):
             return None
         try:
-            posed = self.setting.pose(self.question, choice)
+            posed = self._posed(choice)
         except FAULTS:
             return None
         if posed.claim not in self._tried:
             self._tried.add(posed.claim)
             lines = (posed.claim.before, posed.claim.after, *posed.claim.assumptions)
-            self._weight += sum(1 for line in lines for _ in tree.walk(line))
+            self._weight += sum(1 for line in lines for _ in _as_shown(line))
             self._results[choice] = self._judged(posed, _BUDGET)
         return self._results[choice]
 
@@ -144,6 +161,14 @@ def _is_costly_to_sample(posed: Posed) -> bool:
     claim = posed.claim
     has_extremum = claim.before.has(Extremum) or claim.after.has(Extremum)
     return bool(posed.choice.assumed) or not isinstance(claim.before, Expr) or has_extremum
+
+
+def _as_shown(line: Basic) -> Iterator[Basic]:
+    """Its parts, but for what a probability stands for."""
+    yield line
+    if not isinstance(line, Labelled) and not tree.is_variable(line):
+        for arg in line.args[:1] if isinstance(line, Integrated) else line.args:
+            yield from _as_shown(arg)
 
 
 @lru_cache(maxsize=1 << 10)

@@ -20,7 +20,7 @@ from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import stem_of
 from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
 from symcheck.documents.verdicts.proving import Found, Search
-from symcheck.documents.verdicts.rescues import UNSAID, Readings, Rescues, surely_fails
+from symcheck.documents.verdicts.rescues import INDEPENDENT, UNSAID, Readings, Rescues, surely_fails
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed
 from symcheck.evaluator import Effort, explore
 from symcheck.language import notation, tree
@@ -95,7 +95,11 @@ class Refutation:
                 return rescue
             found.append(rescue)
         # A remedy that was seen to work says more than one that was not.
-        doubt = max(found, key=lambda each: (each.weight, each.reason == UNSAID), default=None)
+        doubt = max(
+            found,
+            key=lambda each: (each.weight, each.reason in (UNSAID, INDEPENDENT)),
+            default=None,
+        )
         if doubt and doubt.weight == Weight.REAL and not self._is_suspect(posed, doubts):
             return doubt
         result = judge(posed.claim)

@@ -26,6 +26,7 @@ from symcheck.printing import latex
 
 Readings = Iterable[tuple[Question, str]]  # each with what sets it apart
 UNSAID = "it fails as it stands, but may rest on something unsaid"
+INDEPENDENT = "it holds under an independence that the page does not state"
 _RIVALS = 8
 _VANISHING = (sympy.Sum, sympy.MatMul, sympy.Trace, sympy.Determinant, Dot, Expect, Cov)
 
@@ -52,6 +53,9 @@ class Rescues:
         for choice in other_choices(setting, question, posed.choice):
             if self._may_hold(question, choice):
                 yield Doubt(f"it may hold if {choice.guess or ' and '.join(choice.flipped)}")
+        for clause in posed.meaning.suppositions:
+            if self._may_hold(question, replace(posed.choice, flipped=frozenset([clause]))):
+                yield Doubt(INDEPENDENT, Weight.REAL, clause)
         for base in (2, 10):
             rebased = _with_logarithms_to(base, posed.claim)
             if rebased != posed.claim and _holds(rebased):

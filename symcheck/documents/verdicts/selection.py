@@ -201,6 +201,7 @@ class Selector:
             and term.text in own
             and sum(term.text in each for each in symbols) == 1
             and not is_known_call(term.text)
+            and not self.setting.page.laws.is_understood(term)
             and not any(rule.fact.folded for rule in self.options(term))
             and term.text not in ("I", "I bm")
             and not term.text.startswith("1 ")

@@ -16,7 +16,6 @@ from symcheck.documents.parsing.syntax import (
     ONE,
     Tree,
     free_names,
-    key_of,
     letter_of,
     name,
     stem_of,
@@ -151,15 +150,8 @@ class Setting:
     def _usual_facts(self, tree: Tree) -> Iterator[Fact]:
         vocabulary = self.vocabulary
         if tree.kind == "call":
-            keys = (
-                key_of(part) for part in walk(tree.parts[0]) if part.kind in ("name", "element")
-            )
-            joint = any(vocabulary.kind(key) != Kind.SCALAR for key in keys)
-            joint &= any(
-                vocabulary.kind(text) == Kind.MATRIX for text in free_names(tree.parts[-1])
-            )
             if "function" not in vocabulary.said(stem_of(tree.text)).flags:
-                yield from conventions.of_call(tree, joint)
+                yield from conventions.of_call(tree)
             return
         subject = tree.parts[0] if tree.kind == "power" else tree
         if subject.kind != "name" or "free" in vocabulary.said(subject.text).flags:

@@ -1,0 +1,1 @@
+"""The meaning of probabilities, expectations under a law, divergences and named distributions."""

@@ -1,0 +1,146 @@
+"""The law of a variable that is defined by others: Y = eˣ, or an affine map of normal noise."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Basic, Expr, S
+
+from symcheck.documents.parsing.syntax import Tree
+from symcheck.documents.semantics.probability import averages
+from symcheck.documents.semantics.probability.keys import Key
+from symcheck.documents.semantics.probability.structure import Query
+from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.laws import Slot, Written, label_in, letter_in, slot_of
+from symcheck.language import build
+from symcheck.language.nodes import Notation
+from symcheck.language.notation import meaning as unfolded
+from symcheck.language.shapes import shape_of
+from symcheck.language.tree import free_symbols, substitute
+from symcheck.probability import nodes
+from symcheck.probability.closed_forms import degree
+from symcheck.probability.families import JOINT_NORMAL, NORMAL
+
+if TYPE_CHECKING:
+    from symcheck.documents.semantics.meaning import Scope
+    from symcheck.documents.semantics.probability.laws import Laws, Values
+
+
+def transformed(laws: Laws, query: Query, targets: Values, given: Values) -> Expr | None:
+    """None if no variable of the query is defined by other random variables."""
+    defined = {key: found for key in query.keys if (found := _definition(laws, key))}
+    if not defined or not laws.uses_formulas():
+        return None
+    (key, point), *others = targets.items()
+    if others or key not in defined:
+        laws.meaning.doubts[f"{min(defined, key=str)} is defined by other random variables"] = ""
+        return None
+    meaning, (tree, scope) = laws.meaning, defined[key]
+    atoms = {
+        atom: laws.pieces(slot_of(atom), scope) for atom in averages.random_atoms(meaning, tree)
+    }
+    known = {
+        value: given[k] for found in atoms.values() for k, value in found.items() if k in given
+    }
+    noise = [atom for atom, found in atoms.items() if given.keys().isdisjoint(found)]
+    fixed = tuple(slot_of(atom) for atom in atoms if atom not in noise)
+    value = meaning.value(tree, scope)
+    if not noise or len(fixed) < sum(k.letter in laws.page.targets for k in given):
+        raise Unreadable("the law of a function of random variables")
+    joint = laws.chance(Written(laws.page.default_head, tuple(map(slot_of, noise)), fixed), scope)
+    symbols = [next(iter(atoms[atom].values())) for atom in noise]
+    found = _of_normal_noise(value, symbols, joint, point)
+    if found is None and len(symbols) == 1 and not shape_of(value):
+        found = _changed(value, symbols[0], joint, point)
+    if found is None:
+        raise Unreadable("the law of a function of random variables")
+    return substitute(found, known)
+
+
+def _definition(laws: Laws, key: Key) -> tuple[Tree, Scope] | None:
+    from symcheck.documents.semantics.meaning import Scope
+
+    if key.is_block:
+        return None
+    for tree in laws.page.variables:
+        if (letter_in(tree), label_in(tree)) != (key.letter, key.label):
+            continue
+        if not laws.meaning.reading.definitions(tree):
+            continue
+        own = laws.pieces(Slot(tree, tree), Scope()) if not key.indices or tree.parts else {}
+        if key in own and (whole := averages.expanded(laws.meaning, tree)) != tree:
+            return whole, Scope()
+    return None
+
+
+def _of_normal_noise(value: Expr, noise: list[Expr], joint: Expr, point: Expr) -> Expr | None:
+    """a + Σ Jₖεₖ, for independent εₖ ∼ N(mₖ, Vₖ), is N(a + Σ Jₖmₖ, Σ JₖVₖJₖᵀ)."""
+    factors = _factors(joint)
+    laws = {law.point: law for law in factors if isinstance(law, nodes.Density)}
+    if len(laws) < len(factors) or laws.keys() != set(noise):
+        return None
+    blanks = {
+        e: sympy.MatrixSymbol(f"e'{k}", *e.shape)
+        if shape_of(e)
+        else sympy.Symbol(f"e'{k}", real=True)
+        for k, e in enumerate(noise)
+    }
+    value, terms = substitute(value, blanks), []
+    centre = {blanks[e]: law.parameters[0] for e, law in laws.items()}
+    parameters = frozenset().union(
+        *(free_symbols(substitute(p, blanks)) for law in laws.values() for p in law.parameters)
+    )
+    if not parameters.isdisjoint(blanks.values()) or not _is_affine(value, list(blanks.values())):
+        return None
+    for symbol, law in laws.items():
+        if law.family not in (NORMAL, JOINT_NORMAL) or bool(shape_of(symbol)) != bool(
+            shape_of(value)
+        ):
+            return None
+        slope = build.at(build.derivative(value, blanks[symbol]), centre)
+        terms.append(reduce(build.times, (slope, law.parameters[1], build.transpose(slope))))
+    family = JOINT_NORMAL if shape_of(value) else NORMAL
+    return nodes.density(family, point, (substitute(value, centre), reduce(build.plus, terms)))
+
+
+def _is_affine(value: Expr, symbols: list[Basic]) -> bool:
+    """In all of them together: with each scaled by one t, the degree in t is 1."""
+    t = sympy.Dummy("t", real=True)
+    return degree(substitute(value, {s: build.times(t, s) for s in symbols}), t) == 1
+
+
+def _factors(value: Expr) -> list[Expr]:
+    value = nodes.bare(value)
+    return [f for arg in value.args for f in _factors(arg)] if value.is_Mul else [value]
+
+
+def _changed(value: Expr, x: Expr, density: Expr, y: Expr) -> Expr | None:
+    """p(y) = p(x(y))·|x′(y)|, where y is a one-to-one function of x."""
+    blank = sympy.Symbol("y'0", real=True)
+    if (inverse := _solved(value, x, blank)) is None:
+        return None
+    stretch = build.apply(sympy.Abs, build.derivative(inverse, blank))
+    return build.at(build.times(substitute(density, {x: inverse}), stretch), {blank: y})
+
+
+def _solved(value: Expr, x: Expr, y: Expr) -> Expr | None:
+    """Undoes sums, products, reciprocals, exp and log around the one place where x occurs."""
+    if value == x:
+        return y
+    if isinstance(value, Notation):
+        return _solved(unfolded(value), x, y)
+    inner = [arg for arg in value.args if arg.has(x)]
+    rest = [arg for arg in value.args if not arg.has(x)]
+    if len(inner) != 1:
+        return None
+    if value.is_Add or value.is_Mul:
+        undone = reduce(build.minus if value.is_Add else build.divide, rest, y)
+    elif isinstance(value, sympy.exp | sympy.log):
+        undone = build.apply(sympy.log if isinstance(value, sympy.exp) else sympy.exp, y)
+    elif value.is_Pow and value.exp == -1:
+        undone = build.divide(S.One, y)
+    else:
+        return None
+    return _solved(inner[0], x, undone)

@@ -1,0 +1,115 @@
+"""What sentences say of laws: "X and Y are independent given Z", "ε is standard normal"."""
+
+import re
+from collections.abc import Iterator
+
+from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.outline import MARK, Block, Part
+from symcheck.documents.parsing.syntax import ONE, ZERO, Tree, name
+from symcheck.documents.symbols.laws import drawn_in
+
+_ONE = r"(?:(?:the|a|an|all|both|its) (?:[\w-]+ ){1,3})?⟦\d+⟧"
+_LIST = rf"{_ONE}(?:(?:,|,? and) {_ONE})*"
+_HOW = r"all|both|mutually|jointly|statistically|conditionally|assumed(?: to be)?"
+_INDEPENDENT = rf"(?:(?:{_HOW}) )*independent"
+_GIVEN = r"(?:given|conditional(?:ly)? on|conditioned on|once (?:we know|we condition on))"
+_TAIL = rf"(?:,? {_GIVEN} (?P<given>{_LIST})|(?P<unread>,? (?:{_GIVEN}|once|when|if|within)\b))?"
+_HEAD = rf"(?:{_GIVEN} (?P<first>{_LIST}), )?"
+_AMONG = re.compile(
+    rf"{_HEAD}(?P<all>{_LIST}) (?:(?:are|be|to be|as) )?(?:(?:two|three) )?{_INDEPENDENT}(?! of)"
+    rf"(?: (?:\w+ ){{0,2}}(?:variables|events|vectors))?{_TAIL}",
+    re.IGNORECASE,
+)
+_BEFORE = re.compile(rf"{_INDEPENDENT} (?:[\w-]+ ){{1,3}}(?P<all>{_LIST}){_TAIL}", re.IGNORECASE)
+_BETWEEN = re.compile(
+    rf"{_HEAD}(?P<left>{_LIST}),? (?:(?:is|are|be|drawn|and|that is|which is) )*{_INDEPENDENT}(?:ly)?"
+    rf" of (?P<right>{_LIST}){_TAIL}",
+    re.IGNORECASE,
+)
+_NORMAL = r"standard (?:normal|Gaussian)(?! (?:dis\w+ function|cum|cdf|pdf|dens|quant))"
+_STANDARD = re.compile(
+    rf"(?P<before>{_LIST}) (?:(?:is|are|be|a|an|independent) )*{_NORMAL}"
+    rf"|{_NORMAL}(?: (?:random|noise|variables?|vectors?))* (?P<after>{_LIST})"
+)
+_STANDARD_NORMAL = Tree("call", "N(,)", (ZERO, ONE))
+_TRANSITION = re.compile(
+    r"(?P<chain>⟦\d+⟧)[^⟦]{0,80}Markov chain[^⟦]*(?:on ⟦\d+⟧[^⟦]*)?"
+    r"transition (?:matrix|probabilities) (?P<matrix>⟦\d+⟧)"
+)
+_CHAIN = re.compile(r"markov chain|graph|network", re.IGNORECASE)
+
+
+def laws_in_prose(part: Part) -> Iterator[tuple[Block, Tree]]:
+    """Each statement as a relation, with the last formula that it mentions."""
+    yield from _independence(part)
+    for sentence in part.sentences:
+        if cues.DENYING.search(sentence):
+            continue
+        for found in _STANDARD.finditer(sentence):
+            said = found["before"] or found["after"]
+            for variable in _variables(part, said):
+                yield (
+                    _blocks(part, said)[-1],
+                    Tree("relation", r"\sim", (variable, _STANDARD_NORMAL)),
+                )
+        for found in _TRANSITION.finditer(sentence):
+            chain, matrix = (_variables(part, found[key])[:1] for key in ("chain", "matrix"))
+            if chain and matrix and "column" not in sentence:
+                yield _blocks(part, found["matrix"])[-1], _transition(chain[0], matrix[0])
+
+
+def _transition(sequence: Tree, matrix: Tree) -> Tree:
+    """That Pr(Xₜ₊₁ = j | Xₜ = i) is Pᵢⱼ."""
+    i, j, t = map(name, "ijt")
+    text, times = sequence.text.partition("_")[0], ((Tree("sum", "++", (t, ONE)), j), (t, i))
+    values = (Tree("relation", "=", (Tree("element", text, (when,)), k)) for when, k in times)
+    chance = Tree("call", "Pr(|)", tuple(values))
+    return Tree("relation", "=", (chance, Tree("element", matrix.text, (i, j))))
+
+
+def _independence(part: Part) -> Iterator[tuple[Block, Tree]]:
+    for sentence in part.sentences:
+        if "ndependent" not in sentence and not _CHAIN.search(sentence):
+            continue
+        for found in (
+            match for form in (_AMONG, _BEFORE, _BETWEEN) for match in form.finditer(sentence)
+        ):
+            said = found.groupdict()
+            clause = re.split(r"[,;:]", sentence[: found.start()])[-1] + found[0]
+            hidden = "onditional" in found[0] and not (said["given"] or said.get("first"))
+            unplaced = re.search(rf"{_GIVEN}\b", sentence[: found.start()], re.IGNORECASE)
+            if said["unread"] or hidden or cues.DENYING.search(clause):
+                continue
+            if unplaced and not (said["given"] or said.get("first")) or "pairwise" in clause:
+                continue
+            blocks = _blocks(part, found[0])
+            given = _variables(part, said["given"] or said.get("first") or "")
+            if said.get("all"):
+                listed = _variables(part, said["all"])
+                pairs = [([one], [v for v in listed if v != one]) for one in listed if listed[1:]]
+            else:
+                pairs = [(_variables(part, said["left"]), _variables(part, said["right"]))]
+            yield from ((blocks[-1], independence(*pair, given)) for pair in pairs)
+        for block in _blocks(part, sentence) if _CHAIN.search(sentence) else ():
+            for statement in block.statements:
+                chain = [side.tree for side in statement.sides]
+                if set(statement.relations) == {r"\to"} and len(block.statements) == 1:
+                    for k in range(2, len(chain)):
+                        yield block, independence(chain[: k - 1], [chain[k]], [chain[k - 1]])
+
+
+def independence(left: list[Tree], right: list[Tree], given: list[Tree]) -> Tree:
+    """As the grammar reads `a, b ⊥ c | d`."""
+    signs = "," * (len(right) - 1) + "|" * bool(given) + "," * (len(given) - 1)
+    sides = Tree("group", "(" + "," * (len(left) - 1), tuple(left))
+    return Tree("relation", r"\perp", (sides, Tree("group", " " + signs, (*right, *given))))
+
+
+def _blocks(part: Part, text: str) -> list[Block]:
+    entries = (part.entries[int(number)] for number in MARK.findall(text))
+    return [entry for entry in entries if isinstance(entry, Block)]
+
+
+def _variables(part: Part, text: str) -> list[Tree]:
+    subjects = (s.sides[0].tree for block in _blocks(part, text) for s in block.statements)
+    return [variable for subject in subjects for variable in drawn_in(subject)[0]]
