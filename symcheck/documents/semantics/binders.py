@@ -7,7 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 import sympy
-from sympy import Basic, S, Tuple
+from sympy import Basic, Expr, S, Tuple
 
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (

@@ -22,8 +22,8 @@ _AMONG = re.compile(
 )
 _BEFORE = re.compile(rf"{_INDEPENDENT} (?:[\w-]+ ){{1,3}}(?P<all>{_LIST}){_TAIL}", re.IGNORECASE)
 _BETWEEN = re.compile(
-    rf"{_HEAD}(?P<left>{_LIST}),? (?:(?:is|are|be|drawn|and|that is|which is) )*{_INDEPENDENT}(?:ly)?"
-    rf" of (?P<right>{_LIST}){_TAIL}",
+    rf"{_HEAD}(?P<left>{_LIST}),? (?:(?:is|are|be|drawn|and|that is|which is) )*"
+    rf"{_INDEPENDENT}(?:ly)? of (?P<right>{_LIST}){_TAIL}",
     re.IGNORECASE,
 )
 _NORMAL = r"standard (?:normal|Gaussian)(?! (?:dis\w+ function|cum|cdf|pdf|dens|quant))"
