@@ -39,7 +39,7 @@ def declarations(whole: Account) -> Iterator[str]:
 
 
 def heading(whole: Account) -> str:
-    """What was opaque in a document cannot be declared, so such a chain is not read back."""
+    """No comment can declare a document's quotations, so such a chain is not read back."""
     return "skip" if whole.layout.names.quotations else f"name {whole.title}"
 
 

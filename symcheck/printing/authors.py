@@ -16,6 +16,7 @@ from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
+from symcheck.language import arrays
 from symcheck.language import notation as nodes
 from symcheck.language.tree import (
     bound_by,
@@ -93,7 +94,7 @@ def _step(step: StepResult) -> StepResult:
         return restated(item, notation) if isinstance(item, Basic) else item
 
     def setting(name: Basic, value: Basic) -> tuple[Basic, Basic]:
-        if isinstance(name, Symbol) and name.name in notation.indices:
+        if _Shift(notation).is_index(name, frozenset()):
             return name, value + notation.shift
         return shown(name), value
 
@@ -123,7 +124,7 @@ class _Shift:
 
     def is_index(self, node: Basic, bound: frozenset[Basic]) -> bool:
         is_named = isinstance(node, Symbol) and not isinstance(node, sympy.Dummy)
-        return node in bound or is_named and node.name in self.notation.indices
+        return node in bound or is_named and node.is_integer and node.name in self.notation.indices
 
     def place(self, node: Basic, bound: frozenset[Basic]) -> Basic:
         return evaluated(self.value(node, bound)) + self.by
@@ -148,6 +149,11 @@ class _Shift:
                 row, column = places(*node.args[1:])
                 column = node.args[2] if node.parent.shape[1] == 1 else column  # it is not printed
                 return raw(type(node), *values(node.parent), row, column)
+            case arrays.Member():
+                return raw(type(node), *node.args[:2], Tuple(*places(*node.args[2])))
+            case arrays.Belongs():
+                weight, index, name, subscripts = node.args
+                return raw(type(node), weight, *places(index), name, Tuple(*places(*subscripts)))
             case sympy.KroneckerDelta():
                 return raw(type(node), *places(*node.args))
             case nodes.Named():

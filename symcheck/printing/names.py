@@ -56,6 +56,11 @@ def rows_of(matrix: str) -> str:
     return f"rows of {matrix}"
 
 
+def entries_of(array: str) -> str:
+    """The key of the quotation for an array's entries."""
+    return f"entries of {array}"
+
+
 class Names:
     """The first thing to use a name keeps it; later ones get primes.
 

@@ -13,6 +13,7 @@ from symcheck.printing import arithmetic, boxes
 from symcheck.printing.arithmetic import bare, raised
 from symcheck.printing.boxes import Binds, Box, Fence, Glyph, Phrase, Script, operator, plain, row
 from symcheck.printing.layout import Layout, Rule
+from symcheck.printing.names import entries_of
 from symcheck.printing.tex import is_tall
 from symcheck.printing.unicode import as_text
 
@@ -68,6 +69,11 @@ def _element(layout: Layout, node: Basic) -> Phrase:
         return layout(matrix)  # the x of a sum over the members x of a set
     if isinstance(node, MatrixElement) and matrix.shape[1] == 1 and indices[1] == 0:
         indices.pop()
+    title = (
+        matrix.args[1].name if isinstance(matrix, notation.Named) else getattr(matrix, "name", "")
+    )
+    if quotation := layout.names.quotations.get(entries_of(title)):
+        return subscripted(layout, quotation.phrase, tuple(indices))
     if isinstance(bare(matrix), MatrixSymbol | sympy.IndexedBase | notation.Named):
         return subscripted(layout, layout(matrix), tuple(indices))
     return lowered(layout(matrix), [layout.small(index) for index in indices])

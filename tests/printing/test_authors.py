@@ -56,3 +56,21 @@ def test_the_first_entry_is_entry_one():
         r"$$2\begin{pmatrix} 1 \\ 2 \end{pmatrix} = \begin{pmatrix} 3 \\ 4 \end{pmatrix}$$"
     )
     assert step["counterexample"]["where"] == "entry 1"
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (
+            r"Let $\mathbf{v} \in \mathbb{R}^n$. $$\|\mathbf{v}\|^2 = \sum_{i=1}^n v_i^2$$",
+            "∑ᵢ₌₁ⁿ vᵢ²",
+        ),
+        (VECTORS + r"Let $W_t \in \mathbb{R}^{n \times n}$. $$z := W_t W_{t-1} x$$", "WₜWₜ₋₁x"),
+        (
+            VECTORS + r"Let $W_t \in \mathbb{R}^{n \times n}$. $$z := \sum_{t=1}^T W_t x$$",
+            "∑ₜ₌₁^T Wₜx",
+        ),
+    ],
+)
+def test_entries_and_members_keep_their_letters_and_subscripts(text, shown):
+    assert last_step(text + r" And $\sum_{i=1}^n x_i y_i$.")["after"] == shown

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr, OneMatrix, S
 
-from symcheck.documents.parsing.syntax import Tree, label
+from symcheck.documents.parsing.syntax import Tree
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.language import build
 from symcheck.language.shapes import collapse, same_shape, same_size, shape_of
 
@@ -44,19 +45,19 @@ def _spread(meaning: Meaning, value: Expr, tree: Tree, rows: Expr, columns: Expr
     if not shape:
         if same_size(rows, columns) and not is_expected(meaning):
             return value  # 1 − A is more likely a slip for I − A
-        _guess(meaning, f"{label(tree)} is the same at each entry")
+        _guess(meaning, f"{quoted(tree)} is the same at each entry")
         return build.times(value, OneMatrix(rows, columns))
     if 1 not in shape or 1 in (rows, columns):
         return value
     column = value if shape[1] == 1 else build.transpose(value)
     across, down = (same_size(column.shape[0], size) for size in (columns, rows))
     if across and down:
-        across = shape[0] == 1 or meaning.alternative(f"{label(tree)} is repeated in each row")
+        across = shape[0] == 1 or meaning.alternative(f"{quoted(tree)} is repeated in each row")
     if across:
-        _guess(meaning, f"{label(tree)} is repeated in each row")
+        _guess(meaning, f"{quoted(tree)} is repeated in each row")
         return build.times(OneMatrix(rows, 1), build.transpose(column))
     if down and shape[1] == 1:
-        _guess(meaning, f"{label(tree)} is repeated in each column")
+        _guess(meaning, f"{quoted(tree)} is repeated in each column")
         return build.times(column, OneMatrix(1, columns))
     return value
 
@@ -66,10 +67,10 @@ def at_each_entry(
 ) -> Expr | None:
     """None if it is rather a function of the whole square matrix."""
     rows, columns = value.shape
-    guess = f"{label(tree)} is taken entry by entry"
+    guess = f"{quoted(tree)} is taken entry by entry"
     if meaning.vocabulary.exact:
         return None
-    whole = f"{label(tree)} is a function of the whole matrix"
+    whole = f"{quoted(tree)} is a function of the whole matrix"
     has_hadamard = meaning.vocabulary.usage.has_hadamard
     if same_size(rows, columns) and (not has_hadamard or meaning.alternative(whole)):
         return None
@@ -81,7 +82,7 @@ def quotient(meaning: Meaning, top: Expr, bottom: Expr, tree: Tree) -> Expr:
     below = shape_of(bottom := collapse(bottom))
     if not below or meaning.vocabulary.exact or 1 not in below and not is_expected(meaning):
         return build.divide(top, bottom)
-    _guess(meaning, f"{label(tree)} is taken entry by entry")
+    _guess(meaning, f"{quoted(tree)} is taken entry by entry")
     reciprocal = build.elementwise(lambda entry: build.divide(S.One, entry), bottom)
     if not shape_of(collapse(top)):
         return build.times(top, reciprocal)

@@ -10,7 +10,8 @@ import sympy
 from sympy import Basic, Dummy, Expr, S
 
 from symcheck.documents.parsing.spelling import latex_of
-from symcheck.documents.parsing.syntax import Tree, free_names, key_of, label, name, stem_of, walk
+from symcheck.documents.parsing.syntax import Tree, free_names, key_of, name, stem_of, walk
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.layers import at_layer
@@ -37,10 +38,10 @@ def element(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if whole := vocabulary.whole(tree):
         value = meaning.value(whole, scope)
         if not shape_of(value):
-            raise Unreadable(f"{label(tree)} as an element of a scalar")
+            raise Unreadable(f"{quoted(tree)} as an element of a scalar")
         return part_of(value, [n - vocabulary.origin for n in numbers[len(whole.parts) :]])
     if tree.text in scope.values and scope.unfolding:
-        raise Unreadable(f"{label(tree)} as an element of an argument")
+        raise Unreadable(f"{quoted(tree)} as an element of an argument")
     return member(meaning, key, numbers, scope)
 
 
@@ -48,7 +49,7 @@ def _slice(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     """Wᵢ,: is a row, and W:,ⱼ a column."""
     whole = meaning.value(name(tree.text), scope)
     if len(tree.parts) != 2 or not shape_of(whole):
-        raise Unreadable(f"the slice {label(tree)}")
+        raise Unreadable(f"the slice {quoted(tree)}")
     ends = (
         slice(None) if part.text in (":", "cdot") else meaning.place(part, scope, array=True)
         for part in tree.parts
@@ -72,7 +73,9 @@ def member(meaning: Meaning, key: str, numbers: Sequence[Expr], scope: Scope) ->
         return arrays.member(base, places, *shape)
     if any(free_symbols(place) & scope.dummies for place in places):
         raise Unreadable(f"a sum over the sequence {shown(key)}, which the page does not write out")
-    script = ",".join(str(place).replace(" ", "") for place in places)
+    (number,) = numbers  # as the page counts it, so that the name is the author's
+    indices = (symbol for symbol in number.free_symbols if is_index_symbol(meaning, symbol))
+    script = str(number.xreplace({i: i - vocabulary.origin for i in indices})).replace(" ", "")
     return type(vocabulary.array(key, random))(latex_of(f"{stem_of(key)}_{script}"), *shape)
 
 

@@ -20,6 +20,7 @@ from symcheck.documents.parsing.syntax import (
     stem_of,
     walk,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.vocabulary import shown
@@ -75,7 +76,7 @@ def weight_of(meaning: Meaning, condition: Tree, scope: Scope) -> Expr:
         return weight if condition.text == r"\in" else _complement(weight)
     statement = meaning.value(condition, scope)
     if isinstance(statement, Expr):
-        raise Unreadable(f"{label(condition)} as a condition")
+        raise Unreadable(f"{quoted(condition)} as a condition")
     if statement.is_Relational and all(side.is_integer for side in statement.args):
         origin = meaning.vocabulary.origin  # so that j ≠ i does not print as j + 1 ≠ i + 1
         statement = raw(type(statement), *(side - origin for side in statement.args))
@@ -97,7 +98,7 @@ def _weight(meaning: Meaning, space: Tree, number: Expr, scope: Scope) -> Expr:
         inner = scope.binding({index.text: number})
         return reduce(build.times, (weight_of(meaning, each, inner) for each in conditions))
     if not is_set(meaning, space) or space.kind == "power":
-        raise Unreadable(f"the set {label(space)}")
+        raise Unreadable(f"the set {quoted(space)}")
     own = tuple(meaning.place(part, scope) for part in space.parts)
     for rule in meaning.reading.definitions(space)[:1]:
         if not any(stem_of(part.text) == stem for part in walk(rule.value)):
@@ -157,7 +158,7 @@ def size_of(meaning: Meaning, space: Tree, scope: Scope) -> Expr:
     weight, (first, last) = _weight(meaning, space, i + origin, scope), universe(meaning)
     size = arrays.Cardinality(build.summation(weight, i, first - origin, last - origin))
     if meaning.vocabulary.usage.divides_by_a_size and free_symbols(size).isdisjoint(scope.dummies):
-        meaning.assume(raw(sympy.Gt, size, S.Zero), f"{label(space)} is not empty")
+        meaning.assume(raw(sympy.Gt, size, S.Zero), f"{quoted(space)} is not empty")
     return size
 
 
@@ -180,7 +181,7 @@ def counted_by(meaning: Meaning, tree: Tree, scope: Scope) -> Basic | None:
     elif any(not rule.fact.claimed for rule in rules):
         return None
     else:
-        meaning.guesses[f"{label(tree)} is the size of {label(spaces[0])}"] = None
+        meaning.guesses[f"{quoted(tree)} is the size of {quoted(spaces[0])}"] = None
     return size_of(meaning, spaces[0], scope)
 
 

@@ -342,7 +342,7 @@ class Vocabulary:
         for key in sorted(keys):
             kind, said = self.kind(key), self.said(key)
             if kind != Kind.SCALAR and not (said.kind and said.sizes):
-                sizes = (shown(str(size)) if size.is_Symbol else size for size in self.shape(key))
+                sizes = (as_text(spell(n.name).box) if n.is_Symbol else n for n in self.shape(key))
                 arrays.append(f"{shown(key)} is {'×'.join(map(str, sizes))}")
             if kind == Kind.VECTOR and self.owner_of(key) in self.kinds and not self.exact:
                 yield f"{shown(key)} is row i of {shown(self.owner_of(key))}"

@@ -11,7 +11,7 @@ from symcheck.documents.symbols.vocabulary import Vocabulary
 from symcheck.documents.verdicts.checker import Checker
 from symcheck.documents.verdicts.outcomes import Outcome
 from symcheck.printing.authors import names_in, writing_in
-from symcheck.printing.names import Quotation, rows_of
+from symcheck.printing.names import Quotation, entries_of, rows_of
 from symcheck.printing.remarks import mentioned
 from symcheck.report import Notation
 
@@ -31,14 +31,18 @@ def _notation(vocabulary: Vocabulary, names: frozenset[str]) -> Notation:
     """Only of these names, as it travels with the step."""
     quoted = names & vocabulary.quoted.keys()
     quotations = {name: quotation_of(*vocabulary.quoted[name]) for name in quoted}
-    quotations |= dict(_rows(vocabulary, names))
+    quotations |= dict(_parts(vocabulary, names))
     indices = names.intersection(map(latex_of, vocabulary.indices))
     return Notation(vocabulary.origin, vocabulary.first, indices, quotations)
 
 
-def _rows(vocabulary: Vocabulary, names: frozenset[str]) -> Iterator[tuple[str, Quotation]]:
-    """The page's xᵢ is a row of a matrix, which the page itself may not have."""
+def _parts(vocabulary: Vocabulary, names: frozenset[str]) -> Iterator[tuple[str, Quotation]]:
+    """The page's 𝐱ᵢ is a row of a matrix that it may not name, and its yᵢ an entry of 𝐲."""
     for key in sorted(vocabulary.keys):
-        is_row = key.endswith("[1]") and vocabulary.kind(key) == Kind.VECTOR
-        if is_row and vocabulary.owner_of(key) and (matrix := vocabulary.rows_name(key)) in names:
-            yield rows_of(matrix), Quotation(typeset(Tree("name", stem_of(key))))
+        if not key.endswith("]") or not (owner := vocabulary.owner_of(key)):
+            continue
+        is_row = vocabulary.kind(key) == Kind.VECTOR
+        array = vocabulary.rows_name(key) if is_row else latex_of(owner)
+        if array in names and (is_row or owner != stem_of(key)):
+            own = Quotation(typeset(Tree("name", stem_of(key))))
+            yield (rows_of if is_row else entries_of)(array), own

@@ -10,7 +10,8 @@ import sympy
 from sympy import Expr, IndexedBase, Q
 
 from symcheck.documents.parsing.spelling import latex_of
-from symcheck.documents.parsing.syntax import Tree, free_names, label, stem_of
+from symcheck.documents.parsing.syntax import Tree, free_names, stem_of
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences
 from symcheck.documents.semantics.networks.reading import Network, Nudge, Numbers
 from symcheck.documents.sources.tokens import Unreadable
@@ -73,7 +74,7 @@ def _note_constants(network: Network, body: Tree, moving: set[str]) -> None:
     if leaves := [key for key in leaves if key not in ("I", "I bm", "e", "pi")]:
         meaning.guesses[f"constant under d: {', '.join(map(shown, leaves))}"] = None
     if not inside & moving:
-        raise Unreadable(f"d({label(body)}), which does not say what varies")
+        raise Unreadable(f"d({quoted(body)}), which does not say what varies")
 
 
 def _direction(network: Network, key: str, scope: Scope, member: Numbers) -> Expr:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr
 
-from symcheck.documents.parsing.syntax import Tree, label, name, node, walk
+from symcheck.documents.parsing.syntax import Tree, name, node, walk
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences
 from symcheck.documents.semantics.networks.graph import SLOPES, Use
 from symcheck.documents.semantics.networks.paths import Paths
@@ -34,7 +35,7 @@ def derivative(network: Network, tree: Tree, scope: Scope) -> Expr | None:
     uses = [network.graph.use(variable) for variable in variables]
     if not all(uses) or any(variable.text in scope.varied for variable in variables):
         if scope.nudges:
-            raise Unreadable(f"{label(tree)} inside another derivative")
+            raise Unreadable(f"{quoted(tree)} inside another derivative")
         return None
     if obstacle := network.step.obstacle():
         raise Unreadable(obstacle)
