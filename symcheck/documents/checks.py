@@ -14,7 +14,7 @@ from symcheck.documents.sources.macros import Macros
 from symcheck.documents.sources.project import Project, real
 from symcheck.documents.sources.tokens import Comment, Formula, Passage, Prose, tokenize
 from symcheck.documents.symbols.page import Page
-from symcheck.documents.verdicts.document import Document
+from symcheck.documents.verdicts.document import Document, Wanted
 from symcheck.documents.verdicts.remedies import keep_working_remedies
 from symcheck.errors import InputError, Location
 from symcheck.report import Report, Verdict
@@ -100,15 +100,18 @@ def check_formula(latex: str, assume: Sequence[str] = ()) -> Report:
 
 
 def reports_on(
-    passages: Sequence[Passage], runner: Runner, on_step: OnStep = lambda *news: None
+    passages: Sequence[Passage],
+    runner: Runner,
+    on_step: OnStep = lambda *news: None,
+    wanted: Wanted = lambda place: True,
 ) -> list[Report]:
-    """Plans the whole document, has its steps checked, and settles them as they arrive."""
+    """Plans the whole document, has the wanted steps checked, and settles them as they arrive."""
     documents = [Document(Page(part), runner) for part in parts_of(passages)]
-    steps = [(document, step) for document in documents for step in document.steps]
+    steps = [(document, step) for document in documents for step in document.steps_in(wanted)]
     checks = [partial(document.check, step) for document, step in steps]
     with closing(runner.results(checks)) as outcomes:
         for done, ((document, step), outcome) in enumerate(zip(steps, outcomes), 1):
             document.settle(step, outcome)
             on_step(done, len(steps), document.completed_by(step))
     keep_working_remedies(passages, documents, runner)
-    return [report for document in documents for report in document.reports()]
+    return [report for document in documents for report in document.reports(wanted)]

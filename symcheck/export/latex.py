@@ -156,12 +156,18 @@ def _remarks(entry: Entry) -> list[Remark]:
 
 def _notes(entry: Entry, page: Page) -> Iterator[str]:
     remarks = _remarks(entry)
-    said = (f"{r.label}: " * bool(r.label) + _sentence(r.sentence, page) for r in remarks)
+    said = (f"{r.label}: " * bool(r.label) + _remark(r, page) for r in remarks)
     if remarks:
         yield _paragraph(rf"\small\makebox[3em][l]{{({entry.label})}}" + r" \newline ".join(said))
     if entry.correction:
         yield _paragraph(rf"\smallskip\textit{{Step {entry.label}, corrected:}}") + r"\nopagebreak"
         yield from _body(entry.correction, page, "skip")
+
+
+def _remark(remark: Remark, page: Page) -> str:
+    """In what is to be copied, two hyphens must not become a dash."""
+    said = _sentence(remark.sentence, page)
+    return rf"\texttt{{{said.replace('--', '-{}-')}}}" if remark.verbatim else said
 
 
 def _paragraph(content: str, indent: str = "2.78em") -> str:

@@ -138,7 +138,8 @@ def _worth_declaring(report: Report, layout: Layout) -> list[Basic]:
     return [
         variable
         for variable in layout.names.variables
-        if variable in free or variable not in layout.names.indices
+        if (variable in free or variable not in layout.names.indices)
+        and (variable.is_Matrix or not layout.names.is_quoted(variable))
     ]
 
 

@@ -19,6 +19,7 @@ _FIXED: dict[Glyph, str] = {
     boxes.TRANSPOSED: '<mi mathvariant="normal">⊤</mi>',
 }
 _NAMED_OPERATOR = re.compile(r"<mo[^>]*>([a-zA-Z]+)</mo>")
+_ACCENT_IN_FONT = re.compile(r"(\\mathbf|\\boldsymbol)\{(\\[a-z]+)\{(\\?\w+)\}\}")
 _SCRIPTS = {
     (True, False): ("msub", "munder"),
     (False, True): ("msup", "mover"),
@@ -86,6 +87,7 @@ def _glyph(glyph: Glyph) -> str:
         return f"<mtext>{escape(glyph.text).replace(' ', '&#160;')}</mtext>"
     if isinstance(glyph, Infix):
         return f'<mo form="infix">{escape(glyph.text.strip())}</mo>'
-    inside = re.sub(r"^<math[^>]*><mrow>|</mrow></math>$", "", convert(glyph.latex.strip() or "{}"))
+    latex = _ACCENT_IN_FONT.sub(r"\2{\1{\3}}", glyph.latex.strip())  # or the font is lost
+    inside = re.sub(r"^<math[^>]*><mrow>|</mrow></math>$", "", convert(latex or "{}"))
     inside = _NAMED_OPERATOR.sub(r'<mi mathvariant="normal">\1</mi>', inside)
     return inside if inside.count("</") == 1 else f"<mrow>{inside}</mrow>"

@@ -71,7 +71,7 @@ class Names:
     def __init__(
         self, lines: Iterable[Basic], quotations: Mapping[str, Quotation] | None = None
     ) -> None:
-        self.quotations, self._is_authors = quotations or {}, quotations is not None
+        self.quotations, self.is_authors = quotations or {}, quotations is not None
         self.variables: dict[Basic, None] = {}
         self.definitions: dict[Basic, None] = {}
         self.functions: dict[Phrase, None] = {}  # the undefined ones
@@ -138,7 +138,7 @@ class Names:
 
     def _claim(self, owner: Hashable, name: str, subscripted: bool) -> Phrase:
         phrase = wanted = self.quotations[name].phrase if name in self.quotations else spell(name)
-        may_prime = not self._is_authors or isinstance(owner, Basic) and is_stand_in(owner)
+        may_prime = not self.is_authors or isinstance(owner, Basic) and is_stand_in(owner)
         # A family is only ever seen with subscripts, so it may share its letter with a scalar.
         bare = not subscripted or isinstance(owner, MatrixSymbol)
         while may_prime and self._clashes(phrase, owner, bare, subscripted):

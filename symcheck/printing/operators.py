@@ -7,7 +7,7 @@ from sympy import Basic, S
 
 from symcheck.language import nodes, notation
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import evaluated, is_variable
+from symcheck.language.tree import evaluated, is_variable, raw
 from symcheck.printing import boxes
 from symcheck.printing.arithmetic import bare, raised
 from symcheck.printing.boxes import Binds, Box, Fence, Glyph, Phrase, Row, Script, plain, row
@@ -20,7 +20,7 @@ _EXTREMA = {
     nodes.ArgMax: Glyph("argmax", r"\operatorname*{argmax}"),
     nodes.ArgMin: Glyph("argmin", r"\operatorname*{argmin}"),
 }
-_IS = plain("=")
+_IS, _IS_NOT = plain("="), Glyph("≠", r" \ne ")
 _PARTIAL = Glyph("∂", r"\partial ")
 
 
@@ -32,14 +32,29 @@ def prefixed(sign: Box, body: Phrase, reach: Binds) -> Phrase:
 def _sum_or_product(layout: Layout, node: Basic) -> Phrase:
     sign = boxes.SUM if isinstance(node, sympy.Sum) else boxes.PRODUCT
     inner = layout.binding(limits[0] for limits in node.args[1:])
-    phrase = inner(node.args[0])
+    term, left_out = _without_one_term(node) if layout.names.is_authors else (node.args[0], None)
+    phrase = inner(term)
     for index, lower, upper in node.args[1:]:
-        end = inner.small(upper)
-        limited = Script(sign, row(inner.small(index), _IS, inner.small(lower)), end)
+        start, end = row(inner.small(index), _IS, inner.small(lower)), inner.small(upper)
+        if left_out is not None:
+            start = row(start, plain(","), inner.small(index), _IS_NOT, inner.small(left_out))
+        limited = Script(sign, start, end)
         if isinstance(end, Fence) and layout.names.is_quoted(upper):
             limited = Script(sign, end.body)  # it runs over a set, whose size is |x ∈ S|
         phrase = prefixed(limited, phrase, Binds.PRODUCT)
     return phrase
+
+
+def _without_one_term(node: Basic) -> tuple[Basic, Basic | None]:
+    """The term and the i of a document's sum over j ≠ i, which is read with a factor 1 − δᵢⱼ."""
+    term, index = bare(node.args[0]), node.args[1][0]
+    if isinstance(node, sympy.Sum) and not node.args[2:] and isinstance(term, sympy.Mul):
+        first, *rest = term.args
+        for delta in first.atoms(sympy.KroneckerDelta) if first.is_Add else ():
+            others = [side for side in delta.args if side != index]
+            if len(others) == 1 and evaluated(first) == 1 - evaluated(delta):
+                return raw(type(term), *rest) if rest[1:] else rest[0], others[0]
+    return node.args[0], None
 
 
 def _integral(layout: Layout, node: Basic) -> Phrase:

@@ -68,8 +68,9 @@ def short_account(reports: Sequence[Report]) -> list[tuple[int, str]]:
 
 
 def listed_places(places: Sequence[Location], reports: Sequence[Report]) -> str:
-    """The first few, by their lines alone if the reports are all of one file."""
+    """The first; or the first few lines, if the reports are all of one file."""
     is_alone = len({report.location.file for report in reports}) == 1
     names = list(dict.fromkeys(str(each.line) if is_alone else place(each) for each in places))
     lead = f"line{'s' * (len(names) > 1)} " * is_alone
-    return lead + ", ".join(names[:_PLACES] + ["…"] * (len(names) > _PLACES))
+    count = _PLACES if is_alone else 1
+    return lead + ", ".join(names[:count] + ["…"] * (len(names) > count))

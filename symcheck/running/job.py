@@ -182,19 +182,18 @@ def check_document(
     from symcheck.documents.checks import passages_in, reports_on
 
     def on_step(done: int, total: int, reports: Sequence[Report]) -> None:
-        found = (r for r in reports if r.verdict in FINDINGS and is_asked_for(r, source))
+        found = (r for r in reports if r.verdict in FINDINGS)
         host.tell(Progress(source.path, done, total, tuple(filter(selects, found))))
 
     where = Location(str(source.path))
     try:
         passages = passages_in(source.path, source.allowed, source.text)
-        reports = reports_on(passages, host.runner, on_step)
+        reports = reports_on(passages, host.runner, on_step, partial(is_asked_for, source))
     except Exception as error:  # but being overdue is for whoever set the limit
         problem = explain_failed_check(error, where, limits)
         if not source.named and not _may_hold_maths(source):
             problem = replace(problem, status=Status.PASSED)
         return Outcome(source.path, problems=(problem,))
-    reports = [report for report in reports if is_asked_for(report, source)]
     if not reports:
         cause = "nothing was checked: no chain of equations was found"
         return Outcome(source.path, problems=(_nothing_in(source, cause),))
@@ -202,8 +201,8 @@ def check_document(
     return Outcome(source.path, tuple(reports), problems)
 
 
-def is_asked_for(report: Report, source: Source) -> bool:
-    return not source.parts or Path(os.path.realpath(report.location.file)) in source.parts
+def is_asked_for(source: Source, place: Location) -> bool:
+    return not source.parts or Path(os.path.realpath(place.file)) in source.parts
 
 
 def _may_hold_maths(source: Source) -> bool:

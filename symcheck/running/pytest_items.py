@@ -66,7 +66,7 @@ class DerivationFile(pytest.File):
         outcome, owners = outcomes[source.real], self.config.stash.setdefault(_OWNERS, {})
         subjects: list[Derivation | Report | Problem] = [
             *outcome.unchecked,
-            *(report for report in outcome.reports if is_asked_for(report, source)),
+            *(report for report in outcome.reports if is_asked_for(source, report.location)),
             *(problem for problem in outcome.problems if problem.status != Status.PASSED),
         ]
         return [each for each in subjects if owners.setdefault(id(each), self.path) == self.path]

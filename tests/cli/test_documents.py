@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from symcheck import InputError, check_text
+from symcheck.documents.verdicts.checker import Checker
 
 NOTES = r"""Let $a \in \mathbb{R}$, and define
 $$z := a + 1.$$
@@ -104,3 +105,25 @@ def test_a_text_may_name_its_format_and_has_a_limit():
     assert check_text("No mathematics.") == []
     with pytest.raises(InputError, match="limit"):
         check_text("a" * 2_000_001)
+
+
+def test_a_chapter_needs_only_the_earlier_claims_that_it_uses(symcheck, monkeypatch):
+    def outcome(self, outcome=Checker.outcome):
+        with open("log", "a") as log:
+            print(self.step.after.source, file=log)
+        return outcome(self)
+
+    def steps_of_chapter(path):
+        chains = json.loads(symcheck("run", path, "--json").out)["derivations"]
+        return [chain["steps"] for chain in chains if chain["file"] == "two.tex"]
+
+    Path("main.tex").write_text(r"\begin{document}\input{one}\input{two}\end{document}")
+    Path("one.tex").write_text(
+        r"Let $a, b \in \mathbb{R}$. \[ b + b = 2b \] Define \[ z := (a + 1)^2 = a^2 - 2a + 1. \]"
+    )
+    Path("two.tex").write_text(r"Hence \[ z - 1 = a^2 - 2a. \]")
+    whole = steps_of_chapter("main.tex")
+    monkeypatch.setattr(Checker, "outcome", outcome)
+    assert steps_of_chapter("two.tex") == whole and whole[0][0]["verdict"] == "unknown"
+    checked = Path("log").read_text().splitlines()
+    assert "a^2 - 2a + 1" in checked and "2b" not in checked

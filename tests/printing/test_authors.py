@@ -74,3 +74,8 @@ def test_the_first_entry_is_entry_one():
 )
 def test_entries_and_members_keep_their_letters_and_subscripts(text, shown):
     assert last_step(text + r" And $\sum_{i=1}^n x_i y_i$.")["after"] == shown
+
+
+def test_a_sum_that_leaves_out_a_term_says_so_below_its_sign():
+    step = last_step(VECTORS + r"Define $$s_i := y_i + \sum_{j \ne i}^n x_j y_i.$$")
+    assert step["after"] == "yᵢ + ∑_{j=1,j≠i}ⁿ xⱼyᵢ"

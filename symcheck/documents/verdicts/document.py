@@ -4,7 +4,7 @@ Settling keeps to "one mistake, one finding": a step that used a line found to b
 again without it, and one that only carries the slip down points to it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -16,9 +16,11 @@ from symcheck.documents.symbols.page import Page
 from symcheck.documents.verdicts.checker import Checker
 from symcheck.documents.verdicts.notation import in_authors_notation
 from symcheck.documents.verdicts.outcomes import Outcome
-from symcheck.errors import Unsupported
+from symcheck.errors import Location, Unsupported
 from symcheck.report import FINDINGS, SETTLED, Cause, Obstacle, Report, StepResult, Verdict
-from symcheck.step_limits import OverLimit, Runner, attempt
+from symcheck.step_limits import OverLimit, Runner
+
+Wanted = Callable[[Location], bool]  # of a formula's place
 
 _BLANK = StepResult(Verdict.UNKNOWN)
 _UNPROVED = " (not proved)"
@@ -37,6 +39,7 @@ class Document:
         owners = {step: display for display in self.displays for step in display.steps}
         last = {id(owners[step]): step for step in self.steps}
         self._completes = {step: owners[step] for step in last.values()}
+        self._owners = {f: step for step in self.steps for f in (*step.facts, step.from_head) if f}
         self.results: dict[Step, StepResult] = {}
         self._wrong: dict[Fact, StepResult] = {}  # each with the finding that it goes back to
         self._leans: dict[Fact, tuple[str, ...]] = {}  # of the claimed facts
@@ -56,12 +59,15 @@ class Document:
             reason = f"a fault of symcheck: {type(error).__name__}: {error}"[:200]
             return _failed(step, reason, Cause(Obstacle.FAULT))
 
-    def reports(self) -> list[Report]:
-        """Checks the steps that are not yet settled."""
-        for step in self.steps:
-            if step not in self.results:
-                self.settle(step, attempt(partial(self.check, step)))
-        return [report for display in self.displays for report in self._report(display)]
+    def reports(self, wanted: Wanted = lambda place: True) -> list[Report]:
+        """Checks those of their steps that are not yet settled."""
+        for step in self.steps_in(wanted):
+            self._require(step)
+        displays = (each for each in self.displays if wanted(each.block.formula.place))
+        return [report for display in displays for report in self._report(display)]
+
+    def steps_in(self, wanted: Wanted) -> list[Step]:
+        return [step for step in self.steps if wanted(step.block.formula.place)]
 
     def completed_by(self, step: Step) -> list[Report]:
         """The report on a display, if this was its last step to be settled."""
@@ -74,14 +80,33 @@ class Document:
     def wrong_sources(self) -> set[str]:
         return {fact.source for fact in self._wrong}
 
-    def _again(self, step: Step, start: Step | None = None) -> Outcome:
-        """Without the facts that were found to be wrong."""
-        (outcome,) = self.runner.results([partial(self.check, step, start, again=True)])
+    def _checked(self, step: Step, start: Step | None = None, again: bool = False) -> Outcome:
+        (outcome,) = self.runner.results([partial(self.check, step, start, again)])
         return _or_lost(step, outcome)
 
+    def _again(self, step: Step, start: Step | None = None) -> Outcome:
+        """Without the facts that were found to be wrong."""
+        while True:
+            outcome, known = self._checked(step, start, again=True), len(self._wrong)
+            self._require_grounds(step, outcome)
+            if len(self._wrong) == known:
+                return outcome
+
+    def _require(self, step: Step) -> None:
+        if step not in self.results:
+            self.settle(step, self._checked(step))
+
+    def _require_grounds(self, step: Step, outcome: Outcome) -> None:
+        """An earlier claim that was passed over is checked once a verdict rests on it."""
+        owners = {self._owners.get(fact) for fact in self._used(outcome) if fact.claimed}
+        earlier = (each for each in {*owners, step.above} if each and each.time < step.time)
+        for each in sorted(earlier, key=lambda each: each.time):
+            self._require(each)
+
     def settle(self, step: Step, checked: Outcome | OverLimit) -> StepResult:
-        """Takes the steps in the order of `steps`."""
+        """Takes the steps in the order of `steps`; some may be left out."""
         outcome = _or_lost(step, checked)
+        self._require_grounds(step, outcome)
         slipped = self._slip_above(step)
         carried = [self._wrong[fact] for fact in self._used(outcome) if fact in self._wrong]
         result, origin = outcome.result, None

@@ -39,6 +39,9 @@ def _notation(vocabulary: Vocabulary, names: frozenset[str]) -> Notation:
 def _parts(vocabulary: Vocabulary, names: frozenset[str]) -> Iterator[tuple[str, Quotation]]:
     """The page's 𝐱ᵢ is a row of a matrix that it may not name, and its yᵢ an entry of 𝐲."""
     for key in sorted(vocabulary.keys):
+        letter, _, script = key.partition("_")
+        if script.isdecimal() and (array := latex_of(f"{letter} bm")) in names:
+            yield entries_of(array), Quotation(typeset(Tree("name", letter)))
         if not key.endswith("]") or not (owner := vocabulary.owner_of(key)):
             continue
         is_row = vocabulary.kind(key) == Kind.VECTOR
