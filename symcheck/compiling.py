@@ -1,4 +1,4 @@
-"""`kernel`: from a line to NumPy functions."""
+"""`kernel`: from a line to a function of NumPy, PyTorch or JAX arrays."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,23 +9,26 @@ from sympy import Basic
 
 from symcheck.derivation import Derivation
 from symcheck.errors import InputError
+from symcheck.kernels.backend import backend_named, functions
 from symcheck.kernels.chains import Ending, ending_of_chain, ending_of_line
 from symcheck.kernels.compiled import Kernel
+from symcheck.kernels.lowering.formula import Formula
 from symcheck.kernels.lowering.signature import default_symbols, with_axes_bound
-from symcheck.kernels.numpy_backend import source
+from symcheck.kernels.writing.names import Names
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Composite
 from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written
 
-_SUMMARY = ["A NumPy kernel made by symcheck. It runs without symcheck or SymPy."]
 
-
-def kernel(expr: Any, args: Any = None, wrt: Any = None, assume: Any = ()) -> Kernel:
-    """Fast and stable NumPy code for a line, or for the last line of a derivation.
+def kernel(
+    expr: Any, args: Any = None, wrt: Any = None, assume: Any = (), backend: str = "numpy"
+) -> Kernel:
+    """Fast and stable array code for a line, or for the last line of a derivation.
 
     `args` lists the symbols in the order that the arrays will come; sizes are read off the arrays.
     `wrt` is one of them, or a list. Each call checks its data against `assume`.
+    With `backend="torch"` or `"jax"`, that library's own autodiff goes through the kernel.
 
     >>> from sympy import Sum, exp, log, symbols
     >>> from symcheck import dot, matrix, vector
@@ -36,6 +39,7 @@ def kernel(expr: Any, args: Any = None, wrt: Any = None, assume: Any = ()) -> Ke
     >>> k.value_and_grad([800], [[1], [-1]], [0, 0])
     (800.0, array([1.]))
     """
+    writer = backend_named(backend)
     expr = as_written(expr) if isinstance(expr, FunctionType) else expr
     expr, axes = expr.as_line() if isinstance(expr, Composite) else (expr, ())
     axes = expr.first.axes if isinstance(expr, Derivation) and expr.first else axes
@@ -48,9 +52,10 @@ def kernel(expr: Any, args: Any = None, wrt: Any = None, assume: Any = ()) -> Ke
         if not isinstance(variable, Basic) or variable not in symbols:
             raise InputError(f"wrt={variable} must be one of args")
     several = isinstance(wrt, list | tuple)
-    formula = source.Formula(line, symbols, variables, assumptions, several, ending.remarks, axes)
-    code = source.module(_SUMMARY, source.functions(formula, source.FunctionNames()))
-    return Kernel(code, [symbol.name for symbol in symbols])
+    formula = Formula(line, symbols, variables, assumptions, several, ending.remarks, axes)
+    made = functions(writer, formula, "value", "value_and_grad", Names(writer.global_names))
+    summary = f"A {writer.title} kernel made by symcheck. It runs without symcheck or SymPy."
+    return Kernel(writer.module([summary], made), [symbol.name for symbol in symbols], backend)
 
 
 def _ending(expr: Any) -> Ending:

@@ -50,7 +50,9 @@ def run_command(line):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run(page, tmp_path, monkeypatch, needs):
+    for library in {*re.findall(r"(?m)^(?:>>> )?import (torch|jax)\b", page.read_text("utf-8"))}:
+        needs(library)
     for folder in ("derivations", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     monkeypatch.chdir(tmp_path)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from symcheck.extras import BACKENDS
 from symcheck.running.watchdog import Limits
 
 _EXAMPLES = r"""examples:
@@ -58,13 +59,18 @@ def parser() -> ArgumentParser:
     run.add_argument("--watch", action="store_true", help="check again after every save")
     _add_output(run)
 
-    export = command("export", "write checked derivations as LaTeX, HTML, Markdown or NumPy")
+    export = command("export", "write checked derivations as LaTeX, HTML, Markdown or Python")
     _add_inputs(export)
     export.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FILE", help=".tex, .html, .md or .py"
     )
     export.add_argument(
         "--fragment", action="store_true", help="only the body, to include in your own document"
+    )
+    export.add_argument(
+        "--backend",
+        choices=BACKENDS,
+        help="the array library of a .py module (default: numpy)",
     )
 
     check = command("check", "settle one step or chain typed in LaTeX")

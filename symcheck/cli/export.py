@@ -20,7 +20,7 @@ def export(options: Namespace) -> int:
     target: Path = options.output
     sources, problems = sources_of(options)
     jobs = file_jobs(sources, options)
-    _require_writable(target, options.fragment)
+    _require_writable(target, options)
     _require_no_input(target, (source.path for source in sources))
     outcomes = outcomes_of(jobs, options, traced=True)
     _require_no_input(target, (path for outcome in outcomes for path in outcome.reads))
@@ -29,28 +29,29 @@ def export(options: Namespace) -> int:
     if any(problem.is_error for problem in findings.problems):
         print(f"{target} was not written", file=sys.stderr)
         return findings.status
-    _replace(target, _render(findings.reports, target.suffix.lower(), options.fragment))
+    _replace(target, _render(findings.reports, target.suffix.lower(), options))
     show_shortfalls(findings.reports, options.strict)
     count = len(findings.reports)
     print(f"wrote {target} from {count} derivation{'s' * (count != 1)}")
     return findings.status
 
 
-def _render(reports: list[Report], suffix: str, fragment: bool) -> str:
+def _render(reports: list[Report], suffix: str, options: Namespace) -> str:
     if suffix == ".py":
         from symcheck.kernels.export import module_source
 
-        return module_source(reports)
+        return module_source(reports, options.backend or "numpy")
     from symcheck.export import render
 
-    return render(reports, suffix, fragment=fragment)
+    return render(reports, suffix, fragment=options.fragment)
 
 
-def _require_writable(target: Path, fragment: bool) -> None:
+def _require_writable(target: Path, options: Namespace) -> None:
     suffix = target.suffix.lower()
     obstacles = {
         f"the name must end in one of {', '.join(SUFFIXES)}": suffix not in SUFFIXES,
-        "a Python module cannot be a --fragment": fragment and suffix == ".py",
+        "a Python module cannot be a --fragment": options.fragment and suffix == ".py",
+        "only a Python module has a --backend": options.backend and suffix != ".py",
         f"there is no folder {target.parent}": not target.parent.is_dir(),
         "this is not a file": target.exists() and not target.is_file(),
         "this file is read-only": target.exists() and not os.access(target, os.W_OK),

@@ -8,9 +8,10 @@ from sympy import Basic, Dummy, Expr
 
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Unsupported
+from symcheck.kernels.backend import backend_named, functions
 from symcheck.kernels.chains import ending_of_chain
+from symcheck.kernels.lowering.formula import Formula
 from symcheck.kernels.lowering.signature import default_symbols
-from symcheck.kernels.numpy_backend import source
 from symcheck.kernels.writing.names import Names
 from symcheck.language.nodes import Diff, Extremum
 from symcheck.language.shapes import shape_of
@@ -18,33 +19,31 @@ from symcheck.language.tree import free_symbols, is_variable, walk
 from symcheck.report import Report, StepResult
 
 
-def module_source(reports: Sequence[Report]) -> str:
+def module_source(reports: Sequence[Report], library: str = "numpy") -> str:
     """A function for the last line of each verified chain, named after the chain.
 
     A scalar line also gets `NAME_and_grad`, by the symbols that the derivations differentiate by.
     """
-    taken = Names(source.AUDIT_NAMES)
+    backend = backend_named(library)
+    taken = Names(backend.global_names)
     definitions, listed, omitted = [], [], []
     for report in reports:
         try:
             formula = _formula(report, _parameters(reports, report.location.file))
             stem = taken.new(re.sub(r"['*]", "", report.name).lower())
-            called = source.FunctionNames(stem, *(taken.new(f"{stem}_{end}") for end in _ENDINGS))
-            definitions += source.functions(formula, called)
-            listed += [f"    {stem}", *[f"    {called.value_and_grad}"] * bool(formula.wrt)]
+            with_grad = taken.new(f"{stem}_and_grad")
+            definitions += functions(backend, formula, stem, with_grad, taken)
+            listed += [f"    {stem}", *[f"    {with_grad}"] * bool(formula.wrt)]
         except (Unsupported, InputError) as obstacle:
             omitted.append(f"    {report.name}: {getattr(obstacle, 'cause', obstacle)}")
     if not definitions:
         reasons = "; ".join(line.strip() for line in omitted[:3])
         raise InputError(f"no verified chain ends in a number or an array ({reasons})")
-    summary = ["NumPy kernels made by symcheck from verified derivations.", "", *listed]
-    return source.module(summary + ["", "Left out:", *omitted] * bool(omitted), definitions)
+    summary = [f"{backend.title} kernels made by symcheck from verified derivations.", "", *listed]
+    return backend.module(summary + ["", "Left out:", *omitted] * bool(omitted), definitions)
 
 
-_ENDINGS = ("and_grad", "arguments", "plan", "and_grad_plan")
-
-
-def _formula(report: Report, parameters: list[Basic]) -> source.Formula:
+def _formula(report: Report, parameters: list[Basic]) -> Formula:
     verified = ending_of_chain(report).verified
     # Of "divergence = formula ≥ 0", the formula is what people compute.
     while len(report.steps) > 1 and _is_constant_bound(report.steps[-1]):
@@ -61,7 +60,7 @@ def _formula(report: Report, parameters: list[Basic]) -> source.Formula:
     used = [symbol for symbol in parameters if symbol in free_symbols(line)]
     wrt = () if shape_of(line) or ending.is_solution else tuple(used)
     symbols = tuple(default_symbols([line], used))
-    return source.Formula(line, symbols, wrt, ending.assumptions, len(wrt) > 1, ending.remarks)
+    return Formula(line, symbols, wrt, ending.assumptions, len(wrt) > 1, ending.remarks)
 
 
 def _is_constant_bound(step: StepResult) -> bool:

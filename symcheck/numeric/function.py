@@ -2,17 +2,21 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 from sympy import Basic, IndexedBase
 
 from symcheck.errors import InputError, Unsupported
+from symcheck.extras import require_library
 from symcheck.kernels.lowering.signature import signature
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols
+from symcheck.numeric.libraries import Library, accepting, as_callable, likely_libraries
 from symcheck.numeric.outcome import Agreement, Outcome
 from symcheck.numeric.parameters import precision, real_array
 from symcheck.numeric.reference import Reference
@@ -54,7 +58,8 @@ def check_function(
     assume: Any = (),
     sizes: Mapping[Basic, int] | None = None,
     extreme: bool = True,
-    dtype: DTypeLike = np.float64,
+    dtype: Any = None,
+    backend: str | None = None,
     rtol: float | None = None,
     atol: float | None = None,
 ) -> FunctionCheck:
@@ -62,6 +67,7 @@ def check_function(
 
     It is called on inputs that satisfy the assumptions, with the symbols of `args` in order, or
     else those that its parameters are named after. A column vector comes as a 1-D array.
+    The arrays are those of `backend`, or else of whichever library the function runs on.
 
     >>> from sympy import Symbol, exp, log
     >>> softplus = log(1 + exp(Symbol("z", real=True)))
@@ -72,8 +78,14 @@ def check_function(
     """
     if not callable(function) or isinstance(function, Basic):
         raise InputError(f"the function comes first, and a {type(function).__name__} is not one")
+    if str(dtype).startswith("torch."):
+        dtype = str(dtype).removeprefix("torch.").replace("bfloat", "float")
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise InputError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+    function = as_callable(function)
+    libraries = (
+        likely_libraries(function) if backend is None else [Library(require_library(backend))]
+    )
     try:
         reference = Reference.of(formula, assume)
         bases = (s for s in free_symbols(reference.formula) if isinstance(s, IndexedBase))
@@ -84,7 +96,11 @@ def check_function(
     inputs = Inputs(reference, reference.arguments(function, args), sizes, np.dtype(dtype))
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # an overflow shows in the result
-        return _Comparison(function, inputs, rtol, atol).run(extreme)
+        comparison = _Comparison(function, inputs, rtol, atol, libraries[0])
+        if libraries != [Library.NUMPY]:
+            comparison = comparison.adapted(libraries, may_be_single=dtype is None)
+        with comparison.library.doubles() if comparison.inputs.dtype == float else nullcontext():
+            return comparison.run(extreme)
 
 
 @dataclass(frozen=True)
@@ -93,6 +109,23 @@ class _Comparison:
     inputs: Inputs
     rtol: float | None
     atol: float | None
+    library: Library
+
+    def adapted(self, libraries: Sequence[Library], may_be_single: bool) -> "_Comparison":
+        """To the arrays that the function takes. One with float32 weights refuses float64."""
+        if not (trials := self.inputs.ordinary().trials):
+            return self
+        single = replace(self, inputs=replace(self.inputs, dtype=np.dtype(np.float32)))
+        others = [library for library in libraries if library is not Library.NUMPY]
+        for each, choices in [(self, libraries), *[(single, others)] * may_be_single]:
+            if library := accepting(choices, partial(each._called, trials[0])):
+                return replace(each, library=library)
+        return self
+
+    def _called(self, trial: Trial, library: Library) -> Any:
+        """An integer that stands alone may be a size, and stays a number."""
+        given = self._arguments(trial)
+        return self.function(*(x if isinstance(x, np.integer) else library.array(x) for x in given))
 
     def run(self, extreme: bool) -> FunctionCheck:
         ordinary = self.inputs.ordinary()
@@ -123,7 +156,7 @@ class _Comparison:
 
     def _result(self, trial: Trial) -> NDArray[np.floating] | Exception:
         try:
-            return real_array(self.function(*self._arguments(trial)), "the result")
+            return real_array(self._called(trial, self.library), "the result")
         except Exception as error:
             return error
 

@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any, Literal
 
 import numpy as np
 
 from symcheck.errors import InputError, ShapeError
+from symcheck.numeric.libraries import Library, accepting, as_callable, library_of, likely_libraries
 from symcheck.numeric.outcome import Agreement, Component, GradientCheck
 from symcheck.numeric.parameters import Parameters, Vector
 from symcheck.numeric.probes import Direction, Finding, Probe, Prober
@@ -17,22 +19,36 @@ SAMPLED = 8  # components that are then also checked on their own, once a direct
 
 
 def check_gradient(
-    f: Callable[..., Any], grad: Callable[..., Any] | Literal[True], x0: Any, *, args: tuple = ()
+    f: Callable[..., Any],
+    grad: Callable[..., Any] | Literal[True] | None = None,
+    x0: Any = None,
+    *,
+    args: Any = (),
 ) -> GradientCheck:
     """Whether `grad` is the gradient of `f` at `x0`: "agrees", "differs" or "inconclusive".
 
     `x0` is a number, an array, a list, a pandas object, or a tuple or dict of these; `grad`
     returns the same arrangement. The functions take one argument, or one for each input, and then
-    `args`. With `grad=True`, `f` returns its value and its gradient.
+    `args`. With `grad=True`, `f` returns its value and its gradient. Without `grad`, what is
+    checked is the backward pass that PyTorch or JAX takes through `f`.
 
     >>> print(check_gradient(lambda x: x @ x, lambda x: 2 * x, [1, 2]).verdict)
     agrees
     >>> check_gradient(lambda x: x @ x, lambda x: x, [1, 2]).slip
     'a factor: the whole gradient should be multiplied by 2'
     """
-    with np.errstate(all="ignore"), warnings.catch_warnings():
+    f, args = as_callable(f), args if isinstance(args, tuple) else (args,)
+    for name, function in (("f", f), ("grad", f if grad is True or grad is None else grad)):
+        if not callable(function):
+            advice = "; a point goes in x0=" * (name == "grad" and x0 is None)
+            raise InputError(f"{name} must be a function, not a {type(function).__name__}{advice}")
+    parameters = Parameters(x0, f, args)
+    with np.errstate(all="ignore"), warnings.catch_warnings(), ExitStack() as settings:
         warnings.simplefilter("ignore")  # steps may leave the domain
-        prober = _prober(f, grad, x0, args if isinstance(args, tuple) else (args,))
+        if parameters.library is Library.NUMPY:
+            parameters.library = _library_of(f, parameters, needs_autodiff=grad is None)
+            settings.enter_context(parameters.library.doubles())
+        prober = _prober(f, grad, parameters)
         x = prober.parameters.start
         if x.size <= MAX_ONE_BY_ONE:
             probes = [prober.probe(_coordinate(x, place)) for place in range(x.size)]
@@ -44,17 +60,54 @@ def check_gradient(
         return _concluded(prober, probes, scope)
 
 
-def _prober(f: Any, grad: Any, x0: Any, args: tuple) -> Prober:
-    for name, function in (("f", f), ("grad", f if grad is True else grad)):
-        if not callable(function):
-            raise InputError(f"{name} must be a function, not a {type(function).__name__}")
-    parameters = Parameters(x0, f, args)
-    value = parameters.caller(f)
+def _library_of(f: Any, parameters: Parameters, needs_autodiff: bool) -> Library:
+    """Where x0 does not tell."""
+
+    def call(library: Library) -> Any:
+        return parameters.caller(f)(
+            [x.filled(parameters.start, library) for x in parameters.inputs]
+        )
+
+    libraries = [x for x in likely_libraries(f) if not (needs_autodiff and x is Library.NUMPY)]
+    if libraries == [Library.NUMPY]:
+        return Library.NUMPY
+    if (found := accepting(libraries, call)) is None and needs_autodiff:
+        raise InputError("without grad, f must be a PyTorch or JAX function, and x0 its arrays")
+    return found or libraries[0]
+
+
+def _prober(f: Any, grad: Any, parameters: Parameters) -> Prober:
+    value, arrays, library = parameters.caller(f), parameters.arrays, parameters.library
+    if grad is None:
+
+        def scalar(given: Sequence[Any]) -> Any:
+            return _weighted_sum(value(given), library)
+
+        def slopes(x: Vector) -> Any:
+            return parameters.arranged(library.gradients(scalar, arrays(x)))
+
+        return Prober(lambda x: scalar(arrays(x)), slopes, parameters)
     if grad is not True:
-        return Prober(value, parameters.caller(grad), parameters)
-    if not isinstance(pair := value(parameters.start), tuple | list) or len(pair) != 2:
+        slope = parameters.caller(grad)
+        return Prober(lambda x: value(arrays(x)), lambda x: slope(arrays(x)), parameters)
+    if not isinstance(pair := value(arrays(parameters.start)), tuple | list) or len(pair) != 2:
         raise ShapeError("with grad=True, f must return its value and its gradient")
-    return Prober(lambda x: value(x)[0], lambda x: value(x)[1], parameters)
+    return Prober(lambda x: value(arrays(x))[0], lambda x: value(arrays(x))[1], parameters)
+
+
+def _weighted_sum(outputs: Any, library: Library) -> Any:
+    """One number as it is, and several with fixed weights that follow no pattern."""
+    outputs = outputs if isinstance(outputs, tuple | list) else [outputs]
+    if strays := [type(x).__name__ for x in outputs if library_of(x) is not library]:
+        raise InputError(f"without grad, f must return arrays of {library}, not a {strays[0]}")
+    flat, total = [x.reshape(-1) for x in outputs], 0
+    if len(flat) == 1 and len(flat[0]) == 1:
+        return flat[0][0]
+    random = np.random.default_rng(0)
+    for x in flat:
+        weights = random.uniform(0.5, 1.5, len(x)) * random.choice((-1, 1), len(x))
+        total += (x * library.array(weights.astype(np.float32), like=x)).sum()
+    return total
 
 
 def _coordinate(x: Vector, place: int) -> Direction:

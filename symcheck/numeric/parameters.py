@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from symcheck.errors import InputError, ShapeError
+from symcheck.numeric.libraries import Library, as_numpy, library_of
 
 Vector = NDArray[np.float64]
 
@@ -18,7 +19,7 @@ Vector = NDArray[np.float64]
 def real_array(value: Any, name: str) -> NDArray[np.floating]:
     """Floats keep their precision; integers become float64."""
     try:
-        array = np.asarray(value)
+        array = as_numpy(value)
         if array.dtype.kind in "biuO" and value is not None:
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
@@ -53,9 +54,11 @@ class Input:
         keys = ", ".join(repr(axis[at : at + 1][0]) for axis, at in zip(map(_listed, axes), index))
         return f"{self.name}[{keys}]" if index else self.name
 
-    def filled(self, flat: Vector) -> Any:
+    def filled(self, flat: Vector, library: Library) -> Any:
         """A new value of the kind that the user gave."""
         array = flat[self.span].astype(self.array.dtype).reshape(self.array.shape)
+        if library is not Library.NUMPY:
+            return library.array(array, like=self.given)
         if axes := _labels(self.given):
             return type(self.given)(array, *axes)
         return array if isinstance(self.given, np.ndarray) or array.ndim else array[()]
@@ -101,6 +104,8 @@ class Parameters:
         self.start = np.concatenate([one.array.ravel() for one in self.inputs], dtype=np.float64)
         self.precision = max(precision(one.array) for one in self.inputs)
         self.require_finite(self.start, "x0")
+        kinds = (library_of(one.given) for one in self.inputs)
+        self.library = next((kind for kind in kinds if kind is not Library.NUMPY), Library.NUMPY)
 
     def _name(self, f: Callable[..., Any], path: tuple) -> str:
         """An input as the function itself calls it."""
@@ -127,12 +132,20 @@ class Parameters:
         parts = [flat[one.span].astype(one.array.dtype) for one in self.inputs]
         return np.concatenate(parts, dtype=np.float64)
 
-    def caller(self, function: Callable[..., Any]) -> Callable[[Vector], Any]:
-        """The function of a flat vector. It gets new arrays each time, so it cannot spoil any."""
+    def arrays(self, flat: Vector) -> list[Any]:
+        """New ones each time, so that a function cannot spoil any."""
+        return [one.filled(flat, self.library) for one in self.inputs]
+
+    def arranged(self, arrays: Sequence[Any]) -> Any:
+        """As x0 is."""
+        return self._rebuilt(self._given, iter(arrays), top=True)
+
+    def caller(self, function: Callable[..., Any]) -> Callable[[Sequence[Any]], Any]:
+        """The function of a list of arrays, one for each input."""
         spread = self._several and _takes(function, self._given, self._args)
 
-        def call(flat: Vector) -> Any:
-            value = self._rebuilt(self._given, (one.filled(flat) for one in self.inputs), top=True)
+        def call(arrays: Sequence[Any]) -> Any:
+            value = self.arranged(arrays)
             if not spread:
                 return function(value, *self._args)
             return function(**value) if isinstance(value, dict) else function(*value, *self._args)

@@ -11,9 +11,9 @@ from sympy import Basic, Expr
 
 from symcheck.claim import Relation
 from symcheck.derivation import Derivation
-from symcheck.errors import InputError
+from symcheck.errors import InputError, Unsupported
 from symcheck.language.admit import admit
-from symcheck.language.nodes import PLUS_MINUS
+from symcheck.language.nodes import PLUS_MINUS, Composite
 from symcheck.language.tree import free_symbols, is_variable, walk
 from symcheck.language.written import as_written
 from symcheck.report import Verdict
@@ -45,7 +45,7 @@ class Reference:
     def arguments(self, function: Callable[..., Any], args: Sequence[Any] | None) -> list[Basic]:
         """The symbol for each positional parameter: as listed, or else by name."""
         known = frozenset().union(*map(free_symbols, (*self.lines, *self.assumptions)))
-        symbols = _by_name(function, known) if args is None else list(args)
+        symbols = _by_name(function, known) if args is None else list(map(_symbol, args))
         for symbol in symbols:
             if not is_variable(symbol) or symbol not in known:
                 raise InputError(f"args= lists {symbol}, which is not a symbol of the formula")
@@ -58,8 +58,17 @@ class Reference:
         return symbols
 
 
+def _symbol(argument: Any) -> Any:
+    return argument.symbol if isinstance(argument, Composite) else argument
+
+
 def _admitted(line: Any) -> Basic:
-    return admit(as_written(line) if isinstance(line, FunctionType) else line)
+    line = as_written(line) if isinstance(line, FunctionType) else line
+    if isinstance(line, Composite):
+        line, axes = line.as_line()
+        if axes:
+            raise Unsupported("a tensor of more than two axes: check a slice of it")
+    return admit(line)
 
 
 def _value(line: Basic) -> Expr:

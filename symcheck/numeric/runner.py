@@ -17,6 +17,8 @@ from symcheck.kernels.lowering.lines import Scope
 from symcheck.kernels.lowering.signature import Argument, default_symbols, signature
 from symcheck.kernels.numpy_backend import runtime
 from symcheck.kernels.numpy_backend.statements import Body
+from symcheck.kernels.numpy_backend.syntax import RESERVED
+from symcheck.kernels.planning.plan import Plan
 from symcheck.kernels.planning.planner import sample_size
 from symcheck.kernels.writing.names import Names
 
@@ -50,7 +52,7 @@ class Runner:
         self._scope = Scope(self.layout, checks_domain=False)
         self._rows = sample_size(self.layout, ())
         self._sizes = [each.size for each in self.layout.measurements]
-        self._names = Names()
+        self._names = Names(RESERVED)
         self._names.whole_numbers = set(self._sizes)
         self._symbols = [*self.layout.arguments, *self._sizes]
         self._parameters = ", ".join(map(self._names.of, self._symbols))
@@ -81,7 +83,7 @@ class Runner:
         if (key := (grid.term.tensor, grid.shape, *places)) not in self._compiled:
             _require_small(grid.term.tensor, point)
             output = ("line", grid.term, grid.indices)
-            body = Body([output], self._names.copy(), self._rows)
+            body = Body(Plan([output], self._rows), self._names.copy())
             code = "\n ".join(
                 [f"def _({self._parameters}):", *body.lines, f"return {body.results[0]}"]
             )

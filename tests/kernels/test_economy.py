@@ -39,7 +39,7 @@ close = np.testing.assert_allclose
 
 
 def value_and_grad_code(ours):
-    return ours.source.split("def value_and_grad")[1].split("def checked_arguments")[0]
+    return ours.source.split("def value_and_grad")[1].split("def value_arguments")[0]
 
 
 def peak_bytes(call, *arrays):

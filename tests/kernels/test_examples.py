@@ -25,3 +25,9 @@ def test_both_methods_reach_the_fit_of_statsmodels():
         np.testing.assert_allclose(weights, example["fits"]["statsmodels"], rtol=1e-6)
         value = example["log_likelihood"](weights, example["X"], example["y"])
         assert value == pytest.approx(-12.889634222131415, rel=1e-12)
+
+
+def test_a_network_of_kernels_learns_the_spirals(needs):
+    needs("torch")
+    example = runpy.run_path(str(EXAMPLES / "spirals.py"))
+    assert example["accuracy"] > 0.95

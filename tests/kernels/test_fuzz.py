@@ -1,10 +1,11 @@
 """Kernels of random lines agree with the evaluator, which shares no code with them.
 
-For a longer campaign: python tests/kernels/test_fuzz.py FIRST_SEED COUNT
+For a longer campaign: python tests/kernels/test_fuzz.py FIRST_SEED COUNT [torch | jax]
 """
 
 import sys
 from collections import Counter
+from contextlib import suppress
 from random import Random
 
 import numpy as np
@@ -259,15 +260,21 @@ def assert_close(got, line, point):
         assert error <= 1e4 * np.abs(exactly(line, moved) - wanted).max(), (got, wanted)
 
 
-def trial(seed):
-    """What became of one random line."""
+def line_and_point(seed):
+    """None if the line has no moderate value there."""
     try:
         line, point = Lines(seed).line(), random_point(seed)
         wanted = exactly(line, point)
     except (Undefined, Undecided, Unsupported, sympy.matrices.exceptions.NonInvertibleMatrixError):
+        return None
+    return (line, point) if np.abs(wanted).max() < 1e30 else None
+
+
+def trial(seed):
+    """What became of one random line."""
+    if not (drawn := line_and_point(seed)):
         return "no value"
-    if not np.abs(wanted).max() < 1e30:
-        return "no value"
+    line, point = drawn
     used = [symbol for symbol in ARGS if symbol in free_symbols(line) and symbol not in (label, x)]
     wrt = Random(seed).choice(used) if used and not line.is_Matrix else None
     k = sc.kernel(line, ARGS, wrt=wrt)
@@ -291,8 +298,83 @@ def test_kernels_of_random_lines_agree_with_the_evaluator(first):
     assert outcomes["value"] > 15 and outcomes["gradient"] > 30
 
 
+def torch_trial(seed):
+    """The passes in place, and the steps under autodiff, give the same two derivatives."""
+    import torch
+
+    if not (drawn := line_and_point(seed)) or drawn[0].has(sympy.LambertW):
+        return "no value"
+    line, point = drawn
+    k = sc.kernel(line, ARGS, backend="torch")
+    arrays = [torch.tensor(point[symbol], requires_grad=symbol is not label) for symbol in ARGS]
+    found = k(*arrays)
+    assert_close(found.detach().numpy(), line, point)
+    if not (used := [at for at, symbol in enumerate(ARGS) if line.has(symbol) and symbol != label]):
+        return "value"
+    at, weights = Random(seed).choice(used), torch.cos(torch.arange(1.0, found.numel() + 1))
+    weights = weights.double().reshape(found.shape)
+
+    def objective(variable):
+        return (weights * k(*arrays[:at], variable, *arrays[at + 1 :])).sum()
+
+    def slope_of(value, variable, **options):
+        value = value + 0 * variable.sum()
+        return torch.autograd.grad(value, variable, **options)[0]
+
+    def slope(variable, **options):
+        return slope_of(objective(variable), variable, **options)
+
+    start = arrays[at]
+    if not torch.isfinite(first := slope(start)).all():
+        return "value"
+    assert sc.check_gradient(objective, slope, start).verdict != "differs"
+    close = {
+        "rtol": 1e-6,
+        "atol": 1e-8 * (1 + max(first.abs().max().item(), found.abs().max().item())),
+    }
+    torch.testing.assert_close(torch.func.grad(objective)(start), first, **close)
+    torch.testing.assert_close(followed := slope(start, create_graph=True), first, **close)
+    second = slope_of(followed.sum(), start)
+    _, by_autodiff = torch.func.jvp(torch.func.grad(objective), (start,), (torch.ones_like(start),))
+    close["atol"] += 1e-8 * second.abs().max().item()
+    torch.testing.assert_close(by_autodiff, second, **close)
+    return "gradient"
+
+
+def jax_trial(seed):
+    import jax
+
+    if not (drawn := line_and_point(seed)) or drawn[0].has(sympy.LambertW):
+        return "no value"
+    line, point = drawn
+    k, arrays = sc.kernel(line, ARGS, backend="jax"), [point[symbol] for symbol in ARGS]
+    used = [symbol for symbol in ARGS if symbol in free_symbols(line) and symbol not in (label, x)]
+    with jax.enable_x64():
+        if line.is_Matrix or not used:
+            assert_close(np.asarray(jax.jit(k)(*arrays)), line, point)
+            return "value"
+        wrt = Random(seed).choice(used)
+        value, slope = jax.jit(jax.value_and_grad(k, ARGS.index(wrt)))(*arrays)
+    assert_close(np.asarray(value), line, point)
+    with suppress(Undefined, Undecided):
+        assert_close(np.asarray(slope), sc.grad(line, wrt), point)
+        return "gradient"
+    return "value"
+
+
+def test_pytorch_kernels_of_random_lines_have_the_right_derivatives(needs):
+    needs("torch")
+    assert Counter(map(torch_trial, range(80)))["gradient"] > 40
+
+
+def test_jax_kernels_of_random_lines_agree_with_the_evaluator(needs):
+    needs("jax")
+    assert Counter(map(jax_trial, range(30)))["gradient"] > 8
+
+
 if __name__ == "__main__":
-    start, count = map(int, sys.argv[1:])
+    start, count = map(int, sys.argv[1:3])
+    trial = {"numpy": trial, "torch": torch_trial, "jax": jax_trial}[[*sys.argv[3:], "numpy"][0]]
     tally = Counter()
     for seed in range(start, start + count):
         try:

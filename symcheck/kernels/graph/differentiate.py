@@ -35,8 +35,12 @@ from symcheck.kernels.graph.algebra import (
 from symcheck.kernels.graph.nodes import FROZEN, Index, Op, Tensor, Term, node, upward
 
 
-def derivatives(output: Term, variables: Sequence[Term]) -> list[Term]:
-    """∂output/∂variable for each variable, over the indices of both, which must be distinct."""
+def derivatives(output: Term, variables: Sequence[Term], stores: bool = False) -> list[Term]:
+    """∂output/∂variable for each variable, over the indices of both, which must be distinct.
+
+    With `stores`, what passes back through a function of a large array is computed once, as an
+    array, rather than opened again in each product that it enters.
+    """
     targets = {variable.tensor for variable in variables}
     active: dict[Tensor, Term] = {}
     for tensor in upward([output.tensor]):
@@ -53,6 +57,8 @@ def derivatives(output: Term, variables: Sequence[Term]) -> list[Term]:
             found[tensor] = adjoint
         elif adjoint != ZERO:
             for operand, share in _shares(term, adjoint, active):
+                if stores and tensor.op is Op.CALL and tensor.rank > 1:
+                    share = share if _is_masked(share.tensor) else node(Op.HOLD, [share])
                 names = dict(zip(operand.indices, active[operand.tensor].indices))
                 received.setdefault(operand.tensor, []).append(renamed(share, names))
     return [

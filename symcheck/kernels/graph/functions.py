@@ -1,4 +1,4 @@
-"""The functions that a kernel can call: for each its code, its derivatives and its domain."""
+"""The functions that a kernel can call: for each its name, its derivatives and its domain."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -40,12 +40,12 @@ class Sign(IntEnum):
 class Function:
     """Applied entry by entry.
 
-    In `code`, a name without a prefix is one of `runtime`'s. Code that is not a single call gets
-    its arguments in brackets where they need them.
+    `array` names the operation for the backends, as the array API standard or SciPy does if they
+    have it.
     """
 
     name: str
-    code: str
+    array: str
     slopes: Callable[..., Sequence[Term | None]] | None = None  # by each argument; None: flat
     sign: Sign = Sign.ANY
     domain: Callable[..., Term] | None = None
@@ -53,6 +53,7 @@ class Function:
     log_abs: Callable[..., Term] | None = None  # log|f|, for an f that overflows or underflows
     signum: Callable[..., Term] | None = None  # and its sign
     exact: dict[int, int] = field(default_factory=dict)  # argument → value
+    meaning: Callable[..., Term] | None = None  # in other functions, for a library that lacks it
 
     def __call__(self, *arguments: Term) -> Term:
         if self.exact and (value := as_number(arguments[0])) in self.exact:
@@ -65,7 +66,7 @@ class MatrixFunction:
     """Applied to the last two axes of its first operand."""
 
     name: str
-    code: str
+    array: str
 
 
 def calls(term: Term, *functions: Function) -> bool:
@@ -130,31 +131,31 @@ def no_derivative(name: str) -> Unsupported:
 
 
 # Constants, and conditions. A condition's entries are booleans, so it is no operand of arithmetic.
-PI = Function("pi", "np.pi", sign=Sign.POSITIVE)
-EULER_GAMMA = Function("euler_gamma", "np.euler_gamma", sign=Sign.POSITIVE)
-INFINITY = Function("infinity", "np.inf", sign=Sign.POSITIVE)
-UNDEFINED = Function("undefined", "np.nan")
-TRUE = Function("true", "np.True_")
-LESS = Function("less", "{0} < {1}")
-AT_MOST = Function("at_most", "{0} <= {1}")
-EQUAL = Function("equal", "{0} == {1}")
-NEAR = Function("near", "near({0}, {1}, {2})")
-WHOLE = Function("whole", "is_whole({0})")
-BOTH = Function("both", "{0} & {1}")
-EITHER = Function("either", "{0} | {1}")
-NOT = Function("holds", "np.logical_not({0})")
-WHERE = Function("chosen", "np.where({0}, {1}, {2})")  # `differentiate` knows its derivative
+PI = Function("pi", "pi", sign=Sign.POSITIVE)
+EULER_GAMMA = Function("euler_gamma", "euler_gamma", sign=Sign.POSITIVE)
+INFINITY = Function("infinity", "inf", sign=Sign.POSITIVE)
+UNDEFINED = Function("undefined", "nan")
+TRUE = Function("true", "true")
+LESS = Function("less", "less")
+AT_MOST = Function("at_most", "less_equal")
+EQUAL = Function("equal", "equal")
+NEAR = Function("near", "near")
+WHOLE = Function("whole", "is_whole")
+BOTH = Function("both", "logical_and")
+EITHER = Function("either", "logical_or")
+NOT = Function("holds", "logical_not")
+WHERE = Function("chosen", "where")  # `differentiate` knows its derivative
 
 EXP: Function = Function(
-    "exp", "np.exp({0})", lambda x: [EXP(x)], Sign.POSITIVE, log_abs=lambda x: x, exact={0: 1}
+    "exp", "exp", lambda x: [EXP(x)], Sign.POSITIVE, log_abs=lambda x: x, exact={0: 1}
 )
-LOG = Function("log", "np.log({0})", lambda x: [raised(x, -1)], exact={1: 0})
+LOG = Function("log", "log", lambda x: [raised(x, -1)], exact={1: 0})
 SQRT: Function = Function(
-    "root", "np.sqrt({0})", lambda x: [scale(HALF, _rsqrt(x))], Sign.NONNEGATIVE, exact={0: 0, 1: 1}
+    "root", "sqrt", lambda x: [scale(HALF, _rsqrt(x))], Sign.NONNEGATIVE, exact={0: 0, 1: 1}
 )
 POWER: Function = Function(
     "power",
-    "np.float_power({0}, {1})",
+    "pow",
     _power_slopes,
     domain=power_domain,
     needs="a positive base, or 0 to a power of at least 0, or a whole exponent",
@@ -162,38 +163,38 @@ POWER: Function = Function(
     signum=lambda x, y: POWER(SIGN(x), y),
     exact={1: 1},
 )
-SIGN: Function = Function("sign", "np.sign({0})", exact={-1: -1, 0: 0, 1: 1})
-ABS = Function("size", "np.abs({0})", lambda x: [SIGN(x)], Sign.NONNEGATIVE, exact={0: 0, 1: 1})
-HEAVISIDE = Function("step", "np.heaviside({0}, {1})")
-MAX = Function("larger", "np.maximum({0}, {1})", _winner)
-MIN = Function("smaller", "np.minimum({0}, {1})", lambda a, b: _winner(b, a))
+SIGN: Function = Function("sign", "sign", exact={-1: -1, 0: 0, 1: 1})
+ABS = Function("size", "abs", lambda x: [SIGN(x)], Sign.NONNEGATIVE, exact={0: 0, 1: 1})
+HEAVISIDE = Function("step", "heaviside")
+MAX = Function("larger", "maximum", _winner)
+MIN = Function("smaller", "minimum", lambda a, b: _winner(b, a))
 SINH: Function = Function(
     "sinh",
-    "np.sinh({0})",
+    "sinh",
     lambda x: [COSH(x)],
     log_abs=lambda x: sub(LOG_ABS_EXPM1(scale(2, x)), add(x, LOG(number(2)))),
     signum=SIGN,
 )
 COSH: Function = Function(
-    "cosh", "np.cosh({0})", lambda x: [SINH(x)], Sign.POSITIVE, log_abs=lambda x: LOG_COSH(x)
+    "cosh", "cosh", lambda x: [SINH(x)], Sign.POSITIVE, log_abs=lambda x: LOG_COSH(x)
 )
 TANH = Function(
-    "tanh", "np.tanh({0})", lambda x: [scale(4, mul(SIGMOID(scale(2, x)), SIGMOID(scale(-2, x))))]
+    "tanh", "tanh", lambda x: [scale(4, mul(SIGMOID(scale(2, x)), SIGMOID(scale(-2, x))))]
 )
-SIN: Function = Function("sin", "np.sin({0})", lambda x: [COS(x)])
-COS: Function = Function("cos", "np.cos({0})", lambda x: [neg(SIN(x))])
+SIN: Function = Function("sin", "sin", lambda x: [COS(x)])
+COS: Function = Function("cos", "cos", lambda x: [neg(SIN(x))])
 POLYGAMMA: Function = Function(
     "polygamma",
-    "special.polygamma({0}, {1})",
+    "special.polygamma",
     lambda order, x: [None, POLYGAMMA(add(order, ONE), x)],
     domain=lambda order, x: BOTH(BOTH(WHOLE(order), AT_MOST(ZERO, order)), _no_pole(x)),
     needs="a whole order of at least 0, and an argument other than 0, −1, −2, …",
 )
-LOG_ABS_GAMMA = Function("log_gamma", "special.gammaln({0})", lambda x: [_digamma(x)])
-GAMMA_SIGN = Function("sign", "special.gammasgn({0})")
+LOG_ABS_GAMMA = Function("log_gamma", "special.gammaln", lambda x: [_digamma(x)])
+GAMMA_SIGN = Function("sign", "special.gammasgn")
 GAMMA: Function = Function(
     "gamma",
-    "special.gamma({0})",
+    "special.gamma",
     lambda x: [mul(GAMMA(x), _digamma(x))],
     domain=_no_pole,
     needs="an argument other than 0, −1, −2, …",
@@ -202,42 +203,42 @@ GAMMA: Function = Function(
 )
 FACTORIAL: Function = Function(
     "factorial",
-    "special.gamma({0} + 1)",
+    "factorial",
     lambda x: [mul(FACTORIAL(x), _digamma(add(x, ONE)))],
     domain=lambda x: _no_pole(add(x, ONE)),
     needs="an argument other than −1, −2, …",
     log_abs=lambda x: LOG_ABS_GAMMA(add(x, ONE)),
     signum=lambda x: GAMMA_SIGN(add(x, ONE)),
 )
-LOG_ABS_BINOMIAL = Function("log_binomial", "log_abs_binomial({0}, {1})", _log_binomial_slopes)
+LOG_ABS_BINOMIAL = Function("log_binomial", "log_abs_binomial", _log_binomial_slopes)
 BINOMIAL: Function = Function(
     "binomial",
-    "binomial({0}, {1})",
+    "special.binom",
     lambda n, k: [mul(BINOMIAL(n, k), slope) for slope in _log_binomial_slopes(n, k)],
     log_abs=LOG_ABS_BINOMIAL,
     signum=lambda n, k: SIGN(BINOMIAL(n, k)),
 )
-LOG_ABS_BETA = Function("log_beta", "special.betaln({0}, {1})", _log_beta_slopes)
+LOG_ABS_BETA = Function("log_beta", "special.betaln", _log_beta_slopes)
 BETA: Function = Function(
     "beta",
-    "special.beta({0}, {1})",
+    "special.beta",
     lambda a, b: [mul(BETA(a, b), slope) for slope in _log_beta_slopes(a, b)],
     domain=lambda a, b: BOTH(_no_pole(a), _no_pole(b)),
     needs="arguments other than 0, −1, −2, …",
     log_abs=LOG_ABS_BETA,
     signum=lambda a, b: mul(GAMMA_SIGN(a), GAMMA_SIGN(b), GAMMA_SIGN(add(a, b))),
 )
-ERF = Function("erf", "special.erf({0})", lambda x: [_bell(x)])
+ERF = Function("erf", "special.erf", lambda x: [_bell(x)])
 ERFC = Function(
     "erfc",
-    "special.erfc({0})",
+    "special.erfc",
     lambda x: [neg(_bell(x))],
     Sign.POSITIVE,
     log_abs=lambda x: LOG_ERFC(x),
 )
 ERFINV: Function = Function(
     "erfinv",
-    "special.erfinv({0})",
+    "special.erfinv",
     lambda x: [raised(_bell(ERFINV(x)), -1)],
     domain=lambda x: LESS(ABS(x), ONE),
     needs="an argument between −1 and 1",
@@ -254,10 +255,10 @@ FUNCTION_RULES: dict[type, Function] = {
     sympy.sinh: SINH,
     sympy.cosh: COSH,
     sympy.tanh: TANH,
-    sympy.asinh: Function("asinh", "np.arcsinh({0})", lambda x: [_rsqrt(add(raised(x, 2), ONE))]),
+    sympy.asinh: Function("asinh", "asinh", lambda x: [_rsqrt(add(raised(x, 2), ONE))]),
     sympy.acosh: Function(
         "acosh",
-        "np.arccosh({0})",
+        "acosh",
         lambda x: [_rsqrt(neg(_one_minus_square(x)))],
         Sign.NONNEGATIVE,
         domain=lambda x: AT_MOST(ONE, x),
@@ -265,21 +266,21 @@ FUNCTION_RULES: dict[type, Function] = {
     ),
     sympy.atanh: Function(
         "atanh",
-        "np.arctanh({0})",
+        "atanh",
         lambda x: [raised(_one_minus_square(x), -1)],
         domain=lambda x: LESS(ABS(x), ONE),
         needs="an argument between −1 and 1",
     ),
     sympy.sin: SIN,
     sympy.cos: COS,
-    sympy.tan: Function("tan", "np.tan({0})", lambda x: [raised(COS(x), -2)]),
-    sympy.atan: Function("atan", "np.arctan({0})", lambda x: [raised(add(raised(x, 2), ONE), -1)]),
-    sympy.floor: Function("floor", "np.floor({0})"),
-    sympy.ceiling: Function("ceiling", "np.ceil({0})"),
+    sympy.tan: Function("tan", "tan", lambda x: [raised(COS(x), -2)]),
+    sympy.atan: Function("atan", "atan", lambda x: [raised(add(raised(x, 2), ONE), -1)]),
+    sympy.floor: Function("floor", "floor"),
+    sympy.ceiling: Function("ceiling", "ceil"),
     sympy.gamma: GAMMA,
     sympy.loggamma: Function(
         "log_gamma",
-        LOG_ABS_GAMMA.code,
+        LOG_ABS_GAMMA.array,
         LOG_ABS_GAMMA.slopes,
         domain=lambda x: LESS(ZERO, x),
         needs="a positive argument",
@@ -327,13 +328,17 @@ def _from_registry(entry: registry.Function) -> Function:
     def domain(argument: Term) -> Term:
         return reduce(BOTH, (_formula(own, {x: argument}) for own in conditions))
 
-    call = entry.array if "." in entry.array else f"np.{entry.array}"
+    def meaning(argument: Term) -> Term:
+        assert entry.value
+        return _formula(entry.value(x), {x: argument})
+
     made: Function = Function(
-        call.partition(".")[2],
-        f"np.real({call}({{0}}))",
+        entry.array.rpartition(".")[2],
+        entry.array,
         slopes,
         domain=domain if conditions else None,
         needs=f"an argument x with {' and '.join(map(str, conditions))}",
+        meaning=meaning if entry.value else None,
     )
     return made
 
@@ -341,52 +346,52 @@ def _from_registry(entry: registry.Function) -> Function:
 REGISTERED = [registry.REGISTRY[kind] for kind in registry.FUNCTIONS if kind not in FUNCTION_RULES]
 FUNCTION_RULES |= {entry.kind: _from_registry(entry) for entry in REGISTERED}
 
-# What the rewrites for stability make. The planner gives the first two their code.
+# What the rewrites for stability make. The planner takes the first two apart.
 SIGMOID: Function = Function(
     "sigmoid",
-    "",
+    "special.expit",
     lambda x: [mul(SIGMOID(x), SIGMOID(neg(x)))],
     Sign.POSITIVE,
     log_abs=lambda x: neg(SOFTPLUS(neg(x))),
 )
-SOFTPLUS: Function = Function("softplus", "", lambda x: [SIGMOID(x)], Sign.POSITIVE)
-LOG1P = Function("log1p", "np.log1p({0})", lambda x: [raised(add(ONE, x), -1)], exact={0: 0})
-LOG_ABS_1P = Function("log1p", "log_abs_1p({0})", LOG1P.slopes, exact={0: 0})
+SOFTPLUS: Function = Function("softplus", "softplus", lambda x: [SIGMOID(x)], Sign.POSITIVE)
+LOG1P = Function("log1p", "log1p", lambda x: [raised(add(ONE, x), -1)], exact={0: 0})
+LOG_ABS_1P = Function("log1p", "log_abs_1p", LOG1P.slopes, exact={0: 0})
 EXPM1: Function = Function(
-    "expm1", "np.expm1({0})", lambda x: [EXP(x)], log_abs=lambda x: LOG_ABS_EXPM1(x), signum=SIGN
+    "expm1", "expm1", lambda x: [EXP(x)], log_abs=lambda x: LOG_ABS_EXPM1(x), signum=SIGN
 )
 LOG_ABS_EXPM1: Function = Function(
-    "log_expm1", "log_abs_expm1({0})", lambda x: [div(neg(ONE), EXPM1(neg(x)))]
+    "log_expm1", "log_abs_expm1", lambda x: [div(neg(ONE), EXPM1(neg(x)))]
 )
-LOG_COSH: Function = Function("log_cosh", "log_cosh({0})", lambda x: [TANH(x)], Sign.NONNEGATIVE)
-LOG_ERFC: Function = Function("log_erfc", "log_erfc({0})", lambda x: [neg(ERFC_HAZARD(x))])
+LOG_COSH: Function = Function("log_cosh", "log_cosh", lambda x: [TANH(x)], Sign.NONNEGATIVE)
+LOG_ERFC: Function = Function("log_erfc", "log_erfc", lambda x: [neg(ERFC_HAZARD(x))])
 ERFC_HAZARD: Function = Function(
     "hazard",
-    "2 / (np.sqrt(np.pi) * special.erfcx({0}))",
+    "erfc_hazard",
     lambda x: [mul(ERFC_HAZARD(x), sub(ERFC_HAZARD(x), scale(2, x)))],
     Sign.POSITIVE,
 )
 TIMES_OR_ZERO: Function = Function(
     "weighted",
-    "times_or_zero({0}, {1})",
+    "times_or_zero",
     lambda weight, x: [x, weight],
     exact={0: 0},
 )
 DAMPED_EXPM1 = Function(  # e⁻ᵐ(eˣ − 1), where m is the shift max(x, 0)
-    "expm1", "np.copysign(np.expm1(-np.abs({0})), {0})", lambda x, m: [EXP(sub(x, m)), None]
+    "expm1", "damped_expm1", lambda x, m: [EXP(sub(x, m)), None]
 )
 WEIGHTED_EXP: Function = Function(
     "weighted",
-    "times_or_zero({0}, np.exp({1}))",
+    "weighted_exp",
     lambda weight, x: [EXP(x), WEIGHTED_EXP(weight, x)],
     exact={0: 0},
 )
-SIDE = Function("side", "np.copysign(1.0, {0})")  # either sign would do
-SHIFT = Function("shift", "finite_or_zero({0})")  # any constant would do, so it has no slope
+SIDE = Function("side", "side")  # either sign would do
+SHIFT = Function("shift", "finite_or_zero")  # any constant would do, so it has no slope
 
-INVERSE = MatrixFunction("inverse", "inverse({0})")
-DETERMINANT = MatrixFunction("determinant", "np.linalg.det({0})")
-COFACTORS = MatrixFunction("cofactors", "cofactors({0})")
-LOG_ABS_DETERMINANT = MatrixFunction("log_determinant", "np.linalg.slogdet({0}).logabsdet")
-DETERMINANT_SIGN = MatrixFunction("sign", "np.linalg.slogdet({0}).sign")
-MATRIX_POWER = MatrixFunction("power", "matrix_power({0}, {1})")
+INVERSE = MatrixFunction("inverse", "inverse")
+DETERMINANT = MatrixFunction("determinant", "det")
+COFACTORS = MatrixFunction("cofactors", "cofactors")
+LOG_ABS_DETERMINANT = MatrixFunction("log_determinant", "log_abs_det")
+DETERMINANT_SIGN = MatrixFunction("sign", "det_sign")
+MATRIX_POWER = MatrixFunction("power", "matrix_power")

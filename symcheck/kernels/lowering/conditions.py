@@ -29,7 +29,7 @@ from symcheck.kernels.lowering.matrices import Grid
 from symcheck.language.nodes import positive_semidefinite
 
 PROPERTIES = {
-    predicate: f.MatrixFunction("holds", f"{test}({{0}})")
+    predicate: f.MatrixFunction("holds", test)
     for predicate, test in {
         Q.invertible: "is_invertible",
         Q.symmetric: "is_symmetric",

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 
 from symcheck.kernels.graph.nodes import Op, Tensor
 from symcheck.kernels.numpy_backend.schedule import Schedule, Step
-from symcheck.kernels.writing.expressions import Code, arranged, product
+from symcheck.kernels.numpy_backend.syntax import NUMPY
+from symcheck.kernels.writing.expressions import Code
 
 
 class Scratch:
@@ -45,7 +46,12 @@ class Scratch:
 def _makes_an_array(tensor: Tensor) -> bool:
     """A new one, of floats. Other operations may hand back their operand, or a view of it."""
     if tensor.op is Op.CALL:
-        return bool(re.fullmatch(r"np\.(?!logical)\w+\(\{0}\)", tensor.detail.code))
+        return bool(
+            re.fullmatch(
+                r"np\.(?!logical)\w+\(\{0}\)",
+                NUMPY.template(tensor.detail.array, len(tensor.operands)),
+            )
+        )
     if tensor.op in (Op.ADD, Op.MUL):
         return len(tensor.operands) > 1
     return tensor.op in (Op.CONTRACT, Op.SUM, Op.PRODUCT, Op.LARGEST)
@@ -59,7 +65,7 @@ def in_place(tensor: Tensor, operands: Sequence[Code], place: int) -> str | None
     others = [code for at, code in enumerate(operands) if at != place]
     numbers = [*tensor.detail]
     own = numbers.pop(place)
-    other = arranged(others[0], target.axes).text
+    other = NUMPY.arranged(others[0], target.axes).text
     match tensor.op, own, numbers:
         case Op.ADD, 1, [1 | -1 as sign]:
             return f"{target.text} {'+' if sign == 1 else '-'}= {other}"
@@ -68,5 +74,5 @@ def in_place(tensor: Tensor, operands: Sequence[Code], place: int) -> str | None
         case Op.MUL, 1, [-1]:
             return f"{target.text} /= {other}"
         case Op.MUL, 1, _ if max(numbers) > 0:
-            return f"{target.text} *= {product(numbers, others, target.axes).text}"
+            return f"{target.text} *= {NUMPY.product(numbers, others, target.axes).text}"
     return None

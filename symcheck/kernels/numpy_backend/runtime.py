@@ -27,9 +27,13 @@ def as_numbers(name: str, given: object) -> np.ndarray:
     return array
 
 
-def as_array(name: str, given: object, axes: int, flat: tuple = ()) -> np.ndarray:
+def as_array(
+    name: str, given: object, axes: int, flat: tuple[int, ...] = (), units: tuple[int, ...] = ()
+) -> np.ndarray:
     """A number or a vector as floats, or a larger array as it is. A vector may be n×1 or 1×n."""
     array = as_numbers(name, given)
+    if array.ndim == axes + len(units) and all(array.shape[axis] == 1 for axis in units):
+        array = array.squeeze(units)
     if flat and array.ndim == 1 and np.prod(flat) and array.size % np.prod(flat) == 0:
         array = array.reshape(-1, flat[1]) if flat[0] < 0 else array.reshape(flat[0], -1)
     elif axes == 1 and array.ndim == 2 and 1 in array.shape or axes == 0 and array.size == 1:
@@ -276,7 +280,7 @@ def by_columns(subscripts: np.ndarray, shape: tuple) -> np.ndarray:
     return rows + rows.size * subscripts
 
 
-def scatter(values: np.ndarray, places: np.ndarray, shape: tuple, summed: int = 0) -> np.ndarray:
+def scatter(values: np.ndarray, places: np.ndarray, shape: tuple, summed: int) -> np.ndarray:
     """Zeros, with each value added at its place on the last axis; its own last axes are summed."""
     if 0 in shape:
         return np.zeros(shape)

@@ -1,66 +1,39 @@
 """Planned terms as the statements of a Python function."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from sympy import Basic, Expr
 
-from symcheck.kernels.graph.algebra import spread
-from symcheck.kernels.graph.nodes import Index, Op, Tensor, Term, node
-from symcheck.kernels.lowering.lines import Complaint
+from symcheck.kernels.graph.nodes import Op
 from symcheck.kernels.numpy_backend.in_place import Scratch, in_place
 from symcheck.kernels.numpy_backend.schedule import Schedule, Step
-from symcheck.kernels.planning.planner import Planner
-from symcheck.kernels.writing.expressions import Binds, Code, arranged, expression
+from symcheck.kernels.numpy_backend.syntax import NUMPY, contraction
+from symcheck.kernels.planning.plan import Plan
+from symcheck.kernels.writing.expressions import Binds, Code, relabelled
+from symcheck.kernels.writing.modules import wording
 from symcheck.kernels.writing.names import Names
-
-Output = tuple[str, Term, Sequence[Index]]  # a name for it, the term, and the array's axes
 
 _LONGEST_INLINE = 50
 _JOINS = {Op.PRODUCT: "np.multiply", Op.LARGEST: "np.maximum"}
-_STEMS = {Op.ADD: "u", Op.MUL: "p", Op.CONTRACT: "z", Op.SUM: "total", Op.LARGEST: "largest"}
 
 
 class Body:
-    """`lines` compute the outputs, whose expressions are `results`.
-
-    `outputs` are the planned tensors with the order of their axes, and `checks` the requirements.
+    """`lines` compute the plan's outputs, whose expressions are `results`.
 
     Numbers and vectors must arrive as finite floats. `matrices` may be of any real type, and the
     lines refuse a NaN in them.
     """
 
-    def __init__(
-        self,
-        outputs: Sequence[Output],
-        names: Names,
-        rows: Expr | None,
-        requirements: dict[Tensor, Complaint] | None = None,
-        wording: Callable[[Complaint], str] = str,
-        hints: dict[Tensor, str] | None = None,
-        matrices: Sequence[Basic] = (),
-    ) -> None:
-        self._names, self._rows, self._wording, self._matrices = names, rows, wording, matrices
-        requirements = requirements or {}
-        roots = [*requirements, *(term.tensor for _, term, _ in outputs)]
-        planner = Planner(roots, rows, hints or {})
-        checks = []
-        for tensor, complaint in requirements.items():
-            condition = planner.planned(tensor.term())
-            checks.append(node(Op.REQUIRE, [condition], complaint, bound=condition.indices))
-        terms = [spread(planner.planned(term), axes) for _, term, axes in outputs]
-        self.checks = {check.tensor: wording(check.detail) for check in checks}
-        self.outputs = [
-            (term.tensor, tuple(map(term.indices.index, axes)))
-            for term, (_, _, axes) in zip(terms, outputs)
-        ]
-        self._hints = planner.names | {t.tensor: out[0] for t, out in zip(terms, outputs)}
-        self._schedule = Schedule([term.tensor for term in checks + terms], rows)
+    def __init__(self, plan: Plan, names: Names, matrices: Sequence[Basic] = ()) -> None:
+        self._plan, self._names, self._matrices = plan, names, matrices
+        self._rows, self._hints = plan.rows, plan.names
+        self._schedule = Schedule([*plan.checks, *(out for out, _ in plan.outputs)], plan.rows)
         self._witnesses = self._chosen_witnesses()
         self._codes: dict[Step, Code] = {}
         self.lines = list(self._preparations())
         self._write()
         self.results = [
-            arranged(self._codes[Step(tensor)], axes).text for tensor, axes in self.outputs
+            NUMPY.arranged(self._codes[Step(tensor)], axes).text for tensor, axes in plan.outputs
         ]
 
     def _chosen_witnesses(self) -> dict[Basic, Step]:
@@ -198,7 +171,7 @@ class Body:
             is_int = tensor.detail in self._names.whole_numbers
             return Code(f"np.float64({name})" if is_int else name, tensor.own)
         if tensor.op is Op.REQUIRE:
-            lines.append(f"require({below[0].text}, {self._wording(tensor.detail)!r})")
+            lines.append(f"require({below[0].text}, {wording(tensor.detail)!r})")
             return Code("")
         looped = schedule.looped_label(tensor) if step.axis is None else None
         block = step.axis if looped is None else looped
@@ -208,20 +181,19 @@ class Body:
                 return "rows.stop - rows.start"
             return self._names.size(tensor.sizes[label])
 
-        code = expression(tensor, self._operands(step), size, block)
+        operands = self._operands(step)
+        if tensor.op is Op.CONTRACT:
+            code = contraction(tensor.bound, operands[0], operands[1], block)
+        else:
+            code = NUMPY.expression(tensor, operands, size)
         if looped is not None or not self._deserves_a_name(step, code):
             return code
-        stem = getattr(tensor.detail, "name", None) or _STEMS.get(tensor.op, tensor.op.name.lower())
-        name = self._names.new(self._hints.get(tensor, stem))
+        name = self._names.new(self._plan.name_for(tensor))
         lines.append(f"{name} = {code.text}")
         return Code(name, code.axes)
 
     def _operands(self, step: Step) -> list[Code]:
-        below = (self._codes[each] for each in self._schedule.inputs[step])
-        return [
-            code._replace(axes=tuple([labels[axis] for axis in code.axes]))
-            for code, (_, labels) in zip(below, step.tensor.operands)
-        ]
+        return relabelled(step.tensor, (self._codes[each] for each in self._schedule.inputs[step]))
 
     def _overwrite(self, step: Step, scratch: Scratch, lines: list[str]) -> Code | None:
         """Vectors are too short to gain, and what the user named keeps its name."""

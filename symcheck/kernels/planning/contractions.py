@@ -23,11 +23,11 @@ from symcheck.kernels.graph.algebra import (
 from symcheck.kernels.graph.nodes import Index, Op, Tensor, Term, indices_of, node
 from symcheck.kernels.graph.signs import is_positive
 
-SOLVE = f.MatrixFunction("solution", "solve({0}, {1})")
-LEAST_SQUARES = f.MatrixFunction("fit", "least_squares({0}, {1})")
-PENALISED = f.MatrixFunction("fit", "least_squares({0}, {1}, weights={2}, ridge={3})")
+SOLVE = f.MatrixFunction("solution", "solve")
+LEAST_SQUARES = f.MatrixFunction("fit", "least_squares")
+PENALISED = f.MatrixFunction("fit", "least_squares")
 
-SOLVE_GRAM = f.MatrixFunction("solution", "solve_gram({0}, {1})")
+SOLVE_GRAM = f.MatrixFunction("solution", "solve_gram")
 
 _MOST_FACTORS = 24
 
@@ -114,16 +114,20 @@ class Contractions:
                 others = indices_of(item for place, item in enumerate(items) if place not in pair)
                 summed = [i for i in shared if i not in others]
                 work = self._size(indices_of([a, b]))
-                # Scaling a matrix that is computed anyway spares a copy of one that is given.
-                copies = (
-                    0 if summed else sum(item.op is Op.INPUT for item in (a, b) if item.indices[1:])
-                )
-                choices.append(((work, work // max(self._size(summed), 1), copies), pair, summed))
+                liking = 0 if summed else self.preference(a, b)
+                choices.append(((work, work // max(self._size(summed), 1), liking), pair, summed))
         if not choices:
             return None
         _, pair, summed = min(choices, key=lambda choice: choice[0])
         both = sorted((items[place] for place in pair), key=lambda item: item.tensor.order)
         return node(Op.CONTRACT, both, bound=summed) if summed else node(Op.MUL, both, (1, 1)), pair
+
+    def preference(self, a: Term, b: Term) -> int:
+        """Among entrywise products of one size, the least is made first.
+
+        Scaling a matrix that is computed anyway spares a copy of one that is given.
+        """
+        return sum(item.op is Op.INPUT for item in (a, b) if item.indices[1:])
 
     def _solved(
         self, inverse: Term, others: list[Term], bound: Sequence[Index]

@@ -31,12 +31,12 @@ from symcheck.kernels.planning.contractions import Contractions, design_of
 
 # σ(z) and softplus(z) are each an exact head and a small tail, and one exponential gives both
 # tails. Adding the heads first keeps y − σ(z) right to the last digit where σ(z) rounds to y.
-DECAY = f.Function("decay", "np.exp(-np.abs({0}))")
-RAMP = f.Function("ramp", "np.maximum({0}, 0)")
-STEP = f.Function("step", "0.5 + np.copysign(0.5, {0})")
-SIGMOID_TAIL = f.Function("tail", "np.copysign({1} / (1 + {1}), {0})")
-BELL = f.Function("bell", "{0} / (1 + {0}) ** 2")
-SIGMOID = f.Function("sigmoid", "np.maximum({1}, {0} >= 0) / (1 + {1})")
+DECAY = f.Function("decay", "decay")  # e^−|z|
+RAMP = f.Function("ramp", "ramp")  # max(z, 0)
+STEP = f.Function("step", "step")  # 1 on the positive side, and else 0
+SIGMOID_TAIL = f.Function("tail", "sigmoid_tail")  # step − σ(z), from z and its decay
+BELL = f.Function("bell", "bell")  # σ(z)σ(−z), from the decay
+SIGMOID = f.Function("sigmoid", "sigmoid_by_decay")  # from z and its decay
 
 
 def sample_size(layout: Signature, wrt: Sequence[Basic]) -> Expr | None:
@@ -54,13 +54,15 @@ def sample_size(layout: Signature, wrt: Sequence[Basic]) -> Expr | None:
 
 
 class Planner:
+    contractions = Contractions
+
     def __init__(
         self, roots: Sequence[Tensor], rows: Expr | None, names: dict[Tensor, str]
     ) -> None:
         self.names: dict[Tensor, str] = {}
         self._given_names = names
         self._plans: dict[Tensor, tuple[Term, Term]] = {}
-        self._contractions = Contractions(self.planned, _stored_sums(roots), rows)
+        self._contractions = self.contractions(self.planned, _stored_sums(roots), rows)
 
     def planned(self, term: Term) -> Term:
         if not term.tensor.operands:
@@ -119,6 +121,9 @@ class Planner:
         coefficient, rest = split(argument)
         return DECAY(self.planned(scale(magnitude(coefficient), rest)))
 
+    def _head(self, function: f.Function, z: Term, mirrored: bool) -> Term:
+        return function(neg(z) if mirrored else z)
+
     def _heads_then_tails(self, term: Term) -> Term:
         plain, heads = [], []
         weights: dict[Term, Term] = {}
@@ -136,15 +141,11 @@ class Planner:
             coefficient, rest = split(*logistic.operands)
             z = self.planned(scale(magnitude(coefficient), rest))
             if calls(logistic, f.SOFTPLUS):
-                head, tail = RAMP(z if coefficient > 0 else neg(z)), f.LOG1P(DECAY(z))
-                share = weight
+                head, tail, share = RAMP, f.LOG1P(DECAY(z)), weight
             else:
-                head = STEP(z if coefficient > 0 else neg(z))
-                tail, share = (
-                    SIGMOID_TAIL(z, DECAY(z)),
-                    neg(weight) if coefficient > 0 else weight,
-                )
-            heads.append(mul(self.planned(weight), head))
+                head, tail = STEP, SIGMOID_TAIL(z, DECAY(z))
+                share = neg(weight) if coefficient > 0 else weight
+            heads.append(mul(self.planned(weight), self._head(head, z, mirrored=coefficient < 0)))
             weights[tail] = add(weights.get(tail, ZERO), share)
         tails = [mul(self.planned(weight), tail) for tail, weight in weights.items()]
         return _in_order([self.planned(add(*plain)), *heads, *tails])

@@ -4,48 +4,37 @@ import builtins
 import keyword
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from sympy import Basic, Expr
 
-from symcheck.kernels.numpy_backend import runtime
-
-_OURS = (
-    "special",
-    "rows",
-    "audited",
-    "KernelPlan",
-    "PlanStep",
-    "PlanFunction",
-    "Decimal",
-    "decimal",
-)
-_RESERVED = frozenset([*keyword.kwlist, *dir(builtins), *vars(runtime), *_OURS])
+_PYTHONS = frozenset([*keyword.kwlist, *dir(builtins)])
 _SPELLED = {"*": "_star", "'": "_prime"}
 
 
 class Names:
     """Gives out identifiers that differ from each other and from all that generated code uses."""
 
-    def __init__(self, taken: frozenset[str] = frozenset()) -> None:
-        self._taken = set(taken)
+    def __init__(self, reserved: frozenset[str], taken: Iterable[str] = ()) -> None:
+        self._reserved, self._taken = reserved | _PYTHONS, set(taken)
         self._symbols: dict[Basic, str] = {}
         self.whole_numbers: set[Basic] = set()  # symbols that are Python ints
 
     def copy(self) -> "Names":
-        names = Names(frozenset(self._taken))
+        names = Names(self._reserved, self._taken)
         names._symbols, names.whole_numbers = dict(self._symbols), self.whole_numbers
         return names
 
     def new(self, wish: str) -> str:
         r"""
-        >>> names = Names()
+        >>> names = Names(frozenset(["np"]))
         >>> [names.new(wish) for wish in ["λ", "lambda", r"\hat{\beta}", "beta^*", "2x", "np"]]
         ['lambda_', 'lambda_2', 'hat_beta', 'beta_star', 'v_2x', 'np_']
         """
         stem = re.sub(r"[\W_]+", "_", "".join(map(_in_ascii, wish)), flags=re.ASCII).strip("_")[:60]
         stem = stem if stem[:1].isalpha() else f"v_{stem}".rstrip("_")
-        name, count = stem + "_" * (stem in _RESERVED), 1
-        while name in self._taken or name in _RESERVED:
+        name, count = stem + "_" * (stem in self._reserved), 1
+        while name in self._taken or name in self._reserved:
             count += 1
             name = f"{stem}_{count}"
         self._taken.add(name)
@@ -55,6 +44,10 @@ class Names:
         if symbol not in self._symbols:
             self._symbols[symbol] = self.new(symbol.name)
         return self._symbols[symbol]
+
+    def fix(self, symbol: Basic, name: str) -> None:
+        """Gives the symbol one of the reserved names."""
+        self._symbols[symbol] = name
 
     def size(self, size: Expr, code: bool = True) -> str:
         """A size as an expression whose value is an int, or as it is shown to people."""

@@ -8,8 +8,10 @@ import sympy
 
 from symcheck.kernels.graph import functions as f
 from symcheck.kernels.graph.nodes import Op, Tensor, upward
-from symcheck.kernels.numpy_backend.statements import Body
+from symcheck.kernels.numpy_backend.syntax import NUMPY
 from symcheck.kernels.planning import contractions, planner
+from symcheck.kernels.planning.plan import Plan
+from symcheck.kernels.writing.modules import wording
 from symcheck.kernels.writing.names import Names
 
 _LOG_GAMMA = "mp.re(mp.loggamma(a))"
@@ -104,23 +106,23 @@ _OF_MATRICES = {
 }
 
 
-def plan_lines(body: Body, parameters: Sequence[str], names: Names) -> list[str]:
+def plan_lines(plan: Plan, parameters: Sequence[str], names: Names) -> list[str]:
     """The body of a function of the parameters, which returns a `KernelPlan`."""
-    tensors = upward([*(tensor for tensor, _ in body.outputs), *body.checks])
+    tensors = upward([*(tensor for tensor, _ in plan.outputs), *plan.checks])
     places = {tensor: place for place, tensor in enumerate(tensors)}
     lines = ["return KernelPlan(["]
     for tensor, place in places.items():
         if tensor.op is Op.INPUT:
             detail = str(parameters.index(names.of(tensor.detail)))
         else:
-            detail = repr(body.checks[tensor]) if tensor in body.checks else _detail(tensor)
+            detail = repr(wording(tensor.detail)) if tensor in plan.checks else _detail(tensor)
         operands = [(places[operand], labels) for operand, labels in tensor.operands]
         fields = [repr(tensor.op.name.lower()), str(operands), detail]
         if tensor.sizes:
             sizes = "".join(f"{names.size(size)}, " for size in tensor.sizes).rstrip()
             fields += [f"({sizes})", str(tensor.rank), str(len(tensor.own))]
         lines.append(f"    PlanStep({', '.join(fields)}),  # {place}")
-    return [*lines, f"], {[(places[tensor], axes) for tensor, axes in body.outputs]})"]
+    return [*lines, f"], {[(places[tensor], axes) for tensor, axes in plan.outputs]})"]
 
 
 def _detail(tensor: Tensor) -> str:
@@ -131,7 +133,7 @@ def _detail(tensor: Tensor) -> str:
         return repr(function)
     letters = "abcd"[: len(tensor.operands)]
     given = ", ".join(letters)
-    in_floats = f"lambda {given}: {function.code.format(*letters)}"
+    in_floats = f"lambda {given}: {NUMPY.call(function.array, *letters).text}"
     if isinstance(function, f.MatrixFunction):
         code = _OF_MATRICES.get(function)
         return f"PlanFunction({in_floats}, {code and f'lambda {given}: {code}'})"

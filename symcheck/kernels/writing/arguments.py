@@ -9,6 +9,8 @@ from symcheck.kernels.writing.expressions import as_tuple
 from symcheck.kernels.writing.names import Names
 from symcheck.language.tree import free_symbols
 
+ABOUT = "The arguments as arrays, and the sizes that they show."
+
 
 def statements(layout: Signature, wrt: Sequence[Basic], names: Names) -> Iterator[str]:
     """Optimisers pass a matrix of parameters as one vector, so the data is measured first."""
@@ -48,12 +50,14 @@ def shape(argument: Argument, names: Names) -> str:
 
 def _conversion(argument: Argument, names: Names, options: str = "") -> str:
     name = names.of(argument.symbol)
+    if units := [at for at, size in enumerate(argument.shape, -len(argument.shape)) if size == 1]:
+        options += f", units={tuple(units)}"
     return f"{name} = as_array({name!r}, {name}, axes={len(argument.axes)}{options})"
 
 
 def _measuring(found: Measurement, names: Names) -> Iterator[str]:
     name, size = names.of(found.argument.symbol), names.of(found.size)
-    length = f"{name}.shape[{found.axis}]"
+    length = f"{name}.shape[{found.axis - len(found.argument.axes)}]"
     if found.offset:
         length = f"{length} + {names.size(-found.offset)}".replace("+ -", "- ")
     if found.step != 1:
