@@ -35,7 +35,9 @@ close = partial(np.testing.assert_allclose, rtol=1e-10, atol=1e-300)
 
 class Torch:
     def __init__(self, torch):
-        self.array = lambda values, dtype="float64": torch.tensor(np.array(values)).to(getattr(torch, dtype))
+        self.array = lambda values, dtype="float64": torch.tensor(np.array(values)).to(
+            getattr(torch, dtype)
+        )
         self.kernel, self.traced = partial(kernel, backend="torch"), self.once
         self.vmap, self.forward, self._torch = torch.vmap, torch.func.jacfwd, torch
 
