@@ -32,14 +32,14 @@ class Decomposition:
 
     def descending(self) -> Basic:
         """The assumption that the values are sorted, with the largest at subscript 0."""
-        return descending(self.values)
+        return ordered(self.values, sympy.Ge)
 
 
-def descending(values: Expr) -> Basic:
+def ordered(values: Expr, order: type) -> Basic:
     i, j = stand_in("i", integer=True), stand_in("j", integer=True)
     guards = [relation(sympy.Le, *pair) for pair in ((S.Zero, i), (i, j))]
     guards += [relation(sympy.Lt, k, S(values.shape[0])) for k in (i, j)]
-    return quantified([i, j], relation(sympy.Ge, values[i], values[j]), guards)
+    return quantified([i, j], relation(order, values[i], values[j]), guards)
 
 
 def eigendecomposition(matrix: Any, vectors: str = "U", values: str = "lambda") -> Decomposition:

@@ -18,6 +18,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.language import arrays
 from symcheck.language import notation as nodes
+from symcheck.language.nodes import ForAll
 from symcheck.language.tree import (
     bound_by,
     evaluated,
@@ -164,6 +165,8 @@ class _Shift:
                 bound |= {limit[0] for limit in node.args[1:]}
                 limits = (Tuple(index, *places(*ends)) for index, *ends in node.args[1:])
                 return raw(type(node), *values(node.args[0]), *limits)
+            case ForAll():
+                bound |= {variable for variable in node.args[1] if variable.is_integer}
             case Relational() if all(self._counts(side, bound) for side in node.args):
                 if any(self.is_index(side, bound) for side in node.args):
                     return raw(type(node), *places(*node.args))

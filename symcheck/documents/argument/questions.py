@@ -17,7 +17,7 @@ from symcheck.documents.parsing.syntax import (
     unmarked,
     walk,
 )
-from symcheck.documents.semantics.conditions import COMPARISONS
+from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
 from symcheck.documents.semantics.facts import is_atom, is_number
 from symcheck.documents.symbols.laws import signature_of, split_at_bar
 from symcheck.documents.symbols.naming import Naming
@@ -27,7 +27,7 @@ RELATIONS = {
     **{"<": Relation.LT, ">": Relation.GT, r"\le": Relation.LE, r"\ge": Relation.GE},
     r"\propto": Relation.PROPORTIONAL,
 }
-FACTUAL = (*COMPARISONS, r"\in", r"\succ", r"\succeq")
+FACTUAL = (*COMPARISONS, r"\in", *LOEWNER)
 _CONSTANT = name("const")
 
 
@@ -172,7 +172,7 @@ def composed(first: str, second: str) -> str:
     for strict, weak in ("<", r"\le"), (">", r"\ge"):
         if signs == {strict, weak}:
             return strict
-    if len(signs) > 1 or not signs <= {"<", ">", r"\le", r"\ge", r"\propto"}:
+    if len(signs) > 1 or not signs <= {"<", ">", r"\le", r"\ge", r"\propto", *LOEWNER}:
         return ""
     return next(iter(signs), "=")
 
@@ -197,6 +197,12 @@ def _variables(head: Tree, before: Tree, after: Tree) -> tuple[Tree, ...]:
 def implication(premise: Tree, conclusion: Tree, both_ways: bool = False) -> Question:
     relation = Relation.IFF if both_ways else Relation.IMPLIES
     return Question(_marked_like(premise, conclusion), relation, conclusion)
+
+
+def of_order(relation: Tree) -> Question:
+    """A ⪯ B, wherever A is defined."""
+    above = relation.parts[0]
+    return Question(Tree("relation", "=", (above, above)), Relation.IMPLIES, relation)
 
 
 def _marked_like(premise: Tree, conclusion: Tree) -> Tree:

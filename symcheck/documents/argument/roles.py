@@ -66,7 +66,8 @@ class Roles:
         if is_number(before) and is_number(after) or before.kind in _COMPUTED and after != ZERO:
             return Premise.ASSUMPTION if cue is cues.ASSUMING and is_number(after) else None
         if cue is cues.EQUATING:
-            return Premise.EQUATION if opens and sign == "=" else None
+            solved = any(unmarked(p.text) != p.text and self._has_value(p) for p in walk(before))
+            return Premise.EQUATION if opens and sign == "=" and not solved else None
         if cue is cues.ASSUMING and not cues.POSTULATING.search(block.lead):
             return None
         assumed = Premise.ASSUMPTION if cue is cues.DEFINING else _PREMISES[cue]
@@ -78,6 +79,9 @@ class Roles:
         """Of `subject = value`, where the subject is a symbol or a call at symbols."""
         if subject in walk(value) and subject.kind != "call":
             return Premise.DEFINITION  # an update
+        is_entry = subject.kind == "element" and len(subject.parts) == 2
+        if is_entry and self._has_value(subject._replace(parts=subject.parts[:1])):
+            return None  # an entry of a vector that is defined
         if self._has_value(subject):
             redefines = cue in (cues.DEFINING, cues.ASSUMING) and not self._is_instance(subject)
             return Premise.DEFINITION if redefines else None

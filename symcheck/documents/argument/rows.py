@@ -11,7 +11,7 @@ from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.statements import Link, Side, Statement
 from symcheck.documents.parsing.syntax import DOTS, NOTHING, ZERO, Tree, free_names, items, unmarked
 from symcheck.documents.semantics import conventions
-from symcheck.documents.semantics.conditions import COMPARISONS
+from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
 from symcheck.documents.semantics.facts import Fact, Knowledge, is_atom, symbols_in
 from symcheck.documents.symbols.page import Page, is_range
 from symcheck.report import Premise
@@ -110,6 +110,8 @@ class Rows:
         else:
             step.premise = self._role(step, statement, head, below, opens)
             step.optional = not block.display and statement.relations.count("=") < 2
+            if link.relation in LOEWNER and not step.premise and not step.fault:
+                step.question = questions.of_order(tree)
             if is_first and not step.premise and not step.fault:
                 step.grounds = self._grounds(row, statement)
             if compares or block.display and not self.page.exact or step.grounds:
@@ -229,6 +231,8 @@ class Rows:
             condition=not block.display and tree.text != "=",
             explicit=bool(named or block.explains),
             chain=row,
+            spoken_in=block.sentence,
+            quantifier=self.page.quantifier(block),
         )
 
 

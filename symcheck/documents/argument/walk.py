@@ -16,7 +16,7 @@ from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS
 from symcheck.documents.symbols.page import Page, is_range
 from symcheck.documents.symbols.prose import is_supposed
 
-_RANGING = re.compile(r"\bfor\b[^,.;⟦]*(?:⟦\d+⟧[, ]*(?:and )?)*$", re.IGNORECASE)
+_RANGING = re.compile(r"\bfor\b[^,.;⟦]*(?:⟦\d+⟧[, ]*(?:and ?)?)*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,11 @@ class Walk:
             self._marks.given = True
         elif clause.verb == "variables" and clause.block:
             self._marks.variables = items(clause.block.statements[0].sides[0].tree)
+        elif clause.verb == "general" and clause.block:
+            quantifier = self.page.quantifier(clause.block)
+            guards = tuple(Fact(tree, source) for tree in quantifier.ranges)
+            for tree in questions.relations_of(clause.block.statements[0]):
+                self.known.add(Fact(tree, source, guards=guards, quantifier=quantifier))
         elif clause.verb in ("assume", "define") and clause.block:
             for tree in questions.asserted(clause.block.statements):
                 defines = clause.verb == "define"
@@ -134,6 +139,11 @@ class Walk:
 
     def _state(self, place: int, model: Fact) -> None:
         """Properties of whole formulas, and those that hold for one sentence."""
+        for tree in self.page.spectra.facts.get(place, ()):
+            self.known.add(replace(model, statement=tree, condition=tree.text != "="))
+        for tree, passing in self.page.qualities.at(place):
+            sentence = self.page.blocks[place].sentence if passing else None
+            self.known.add(replace(model, statement=tree, sentence=sentence, assumed=False))
         for said in self.page.stated.get(place, ()):
             trees = [having(said.subject, f) for f in sorted(said.flags & (SIGNS | PROPERTIES))]
             if said.subject.kind == "list":
@@ -161,8 +171,9 @@ class Walk:
         self._stated[block] = known.facts[count:]
         for fact in self._stated[block]:
             fact.sentence = block.sentence if supposed else fact.sentence
+            lasts = fact.statement.kind == "quality"
             hypothesis = block.statement and not block.theorem and not fact.defines
-            if hypothesis or not (fact.defines or fact.condition or fact.claimed):
+            if hypothesis or not (lasts or fact.defines or fact.condition or fact.claimed):
                 self._local.append(fact)
         fault = block.fault or ("" if rows.steps else _hidden_relation(block))
         if rows.steps or fault and block.display:

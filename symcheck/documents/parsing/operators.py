@@ -56,7 +56,8 @@ def rule_at(grammar: Grammar) -> Rule | None:
         return _blackboard
     if word == r"\frac" and peek(1) == "{" and peek(2) in _DIFFERENTIALS:
         below = len(list(grammar.ahead(2))) + 4
-        return _leibniz if peek(below) in _DIFFERENTIALS and peek(below + 1) != "}" else None
+        is_name_itself = peek(below + 1) in ("}", "_") or peek(3) == "_"
+        return _leibniz if peek(below) in _DIFFERENTIALS and not is_name_itself else None
     if word == r"\frac" and peek(1) in _DIFFERENTIALS and peek(2) == "{":
         return _leibniz if peek(3) in _DIFFERENTIALS and peek(4) != "}" else None
     if word == "d" and is_name(peek(1)) and (peek(2), peek(3)) == ("/", "d"):
@@ -296,7 +297,21 @@ def _prefix(grammar: Grammar, word: str) -> Tree:
 
 def _gradient(grammar: Grammar, word: str) -> Tree:
     variable, order = grammar.limits()
-    return _derivative(grammar, None, [variable] * (1 + (order == TWO)), ONE)
+    slope = _derivative(grammar, None, [variable] * (1 + (order == TWO)), ONE)
+    body, *by = slope.parts
+    first, *rest = body.parts if body.kind == "product" else (body,)
+    call = first.parts[0] if first.kind in ("transpose", "power") else NOTHING
+    if (
+        call.kind != "apply"
+        or first.kind == "power"
+        and not (by[1:] and first.parts[1] == MINUS_ONE)
+    ):
+        return slope
+    if variable != NOTHING and rest and not grammar.flips("how far a derivative reaches"):
+        return slope
+    # In ∇f(x)ᵀy, the gradient is transposed.
+    turned = first._replace(parts=(node("derivative", call, *by), *first.parts[1:]))
+    return product([turned, *rest], body.text if rest else "")
 
 
 def _derivative(grammar: Grammar, body: Tree | None, variables: list[Tree], order: Tree) -> Tree:

@@ -21,6 +21,7 @@ from symcheck.documents.sources.tokens import (
 
 MARK = re.compile(r"⟦(\d+)⟧")
 _COMPOUND = ("sum", "product", "fraction", "big")
+_SLOPES = ("gradient", "derivative", "Hessian")  # "with gradient …" draws on the formula above
 _BREAK = re.compile(
     r"(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!s\.t)(?<!r\.t)(?<![Ee]q)(?<!cf)(?<!vs)[.!?]\s+(?![a-z]\w)|[。！？]"
     r"|(?<!⟫)\s*\n[ \t]*\n\s*+(?!⟪)|⟫\s*+(?=[A-Z\d])"
@@ -171,6 +172,8 @@ def _place_in_sentences(part: Part) -> None:
             where = cues.WHERE.match(block.lead) or more or trails
             names = block.statements and block.statements[0].sides[0].tree.kind not in _COMPOUND
             where = where and (start > 0 or names or not block.display)
+            slope = block.statements and block.statements[0].sides[0].tree.kind == "derivative"
+            where = where and not (slope and block.display and block.lead.endswith(_SLOPES))
             if last and where and not cues.CONSEQUENCE.search(block.lead):
                 block.explains = last.explains or last
             elif shown and not block.display and cues.EXPLAINING.search(block.lead):

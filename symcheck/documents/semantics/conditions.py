@@ -14,6 +14,7 @@ from symcheck.language import build
 from symcheck.language.nodes import Independent, is_random, positive_semidefinite
 from symcheck.language.shapes import collapse, shape_of
 from symcheck.language.tree import raw
+from symcheck.optimisation import spectra
 
 if TYPE_CHECKING:
     from symcheck.documents.semantics.meaning import Meaning, Scope
@@ -27,7 +28,7 @@ _PROPERTIES = {
     **{"diagonal": Q.diagonal, "full rank": Q.fullrank, "positive definite": Q.positive_definite},
     "positive semidefinite": positive_semidefinite,
 }
-_ORDERS = {r"\succ": "positive definite", r"\succeq": "positive semidefinite"}
+LOEWNER = (r"\succ", r"\succeq", r"\prec", r"\preceq")
 
 
 def having(subject: Tree, flag: str) -> Tree:
@@ -46,8 +47,11 @@ def _relation(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return raw(sympy.And, meaning.value(left, scope), meaning.value(last, scope))
     if tree.text == r"\in" or tree.text == "=" and DOTS in right.parts and right.kind == "group":
         return _membership(meaning, meaning.value(left, scope), right, scope)
-    if tree.text in _ORDERS and right == ZERO:
-        return meaning.value(having(left, _ORDERS[tree.text]), scope)
+    if tree.text in LOEWNER:
+        sides = tree.parts[:: 1 if "succ" in tree.text else -1]
+        larger, smaller = meaning.alike(sides, scope)
+        gap = larger if sides[1] == ZERO else build.minus(larger, smaller)
+        return build.semidefinite(gap, strictly=not tree.text.endswith("eq"))
     if tree.text not in COMPARISONS:
         raise Unreadable(f"the relation {tree.text}")
     return build.relation(COMPARISONS[tree.text], *meaning.alike(tree.parts, scope))
@@ -89,6 +93,10 @@ def _property(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return Independent(*dict.fromkeys(owners))
     if not shape_of(values[0]):
         raise Unreadable(f"a scalar that is {tree.text}")
+    if tree.text == "orthonormal":
+        return spectra.orthonormal(values[0])
+    if tree.text in ("descending", "ascending"):
+        return spectra.ordered(values[0], sympy.Ge if tree.text == "descending" else sympy.Le)
     return raw(sympy.assumptions.AppliedPredicate, _PROPERTIES[tree.text], values[0])
 
 

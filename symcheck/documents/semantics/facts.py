@@ -27,6 +27,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.symbols.naming import DENSITIES
+from symcheck.documents.symbols.quantifiers import Quantifier
 
 ATOMS = ("name", "element", "call", "primed")
 _RECENT = 150  # how far back a step looks, so that a long page costs no more for each step
@@ -53,6 +54,8 @@ class Fact:
     assumed: bool = False  # a comment assumes it
     custom: bool = False  # it is not on the page, but is the usual meaning of a notation
     chain: object = None
+    spoken_in: int = 0  # the sentence
+    quantifier: Quantifier = field(default_factory=Quantifier)
     rules: list[Rule] = field(default_factory=list)
 
     def holds_at(self, time: int, sentence: int) -> bool:
@@ -308,4 +311,4 @@ def _latest(entries: list[_Entry], time: int, start: Callable[[_Entry], int]) ->
 @lru_cache(maxsize=1 << 14)
 def symbols_in(tree: Tree) -> frozenset[str]:
     """Its free names, and the heads of its calls."""
-    return free_names(tree).union(part.text for part in walk(tree) if part.kind == "call")
+    return free_names(tree).union(part.text for part in walk(tree) if part.kind in ("call", "map"))

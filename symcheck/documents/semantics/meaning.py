@@ -29,6 +29,7 @@ from symcheck.documents.semantics import (
     conditions,
     derivatives,
     functions,
+    optimisation,
     sequences,
     sets,
 )
@@ -102,6 +103,7 @@ class Meaning:
         self.used: dict[Fact, None] = {}
         self.defined: list[Basic] = []  # the values of the equations that were used
         self.keys: set[str] = set()
+        self.implied: set[str] = set()  # the keys of the facts that are assumed with it
         self.opaque: set[str] = set()
         self.densities: set[str] = set()  # taken to be positive
         self.sets: set[str] = set()  # of which nothing is known
@@ -175,6 +177,8 @@ class Meaning:
             return chance
         if self._needs_a_shape(tree, scope):
             return self.unknown(tree, scope)
+        if (found := optimisation.read(self, tree, scope)) is not None:
+            return found
         match tree.kind:
             case "number":
                 return (
@@ -383,7 +387,9 @@ class Meaning:
         values = [self.value(tree, scope) for tree in trees]
         loose = list(map(self._takes_any_size, trees))
         shapes = (shape_of(collapse(value)) for value, free in zip(values, loose) if not free)
-        if shape := next(filter(None, shapes), None):
+        # Failing those, a side such as I − A has taken the size of its other terms.
+        sums = (shape_of(value) for value, tree in zip(values, trees) if tree.kind == "sum")
+        if shape := next(filter(None, (*shapes, *sums)), None):
             values = [
                 resized(value, shape[0]) if free else value for value, free in zip(values, loose)
             ]
@@ -455,7 +461,9 @@ class Meaning:
         if shape_of(collapse(base)) and not evaluated(exponent).is_integer:
             if not (same_size(*base.shape)):
                 raise ShapeError(f"cannot raise {base} to a power: it is not square")
-            return self.unknown(tree, scope, base.shape)
+            if not (2 * evaluated(exponent)).is_Integer:
+                return self.unknown(tree, scope, base.shape)
+            exponent = evaluated(exponent)
         return build.power(base, exponent)
 
     def _grid(self, tree: Tree, scope: Scope) -> Basic:

@@ -16,15 +16,20 @@ _DESCRIPTION = re.compile(
     rf"(?P<subject>.+?)\s+(?:(?:is|are)\s+)?(?=\w)(?P<words>(?:(?:{_ADJECTIVE})\b\s*)*"
     r"(?:(?:matrix|vector)\b(?P<size>.*))?)"
 )
+_QUALITY = re.compile(
+    r"(?P<function>\S+) (?:is )?(?:(?P<plain>convex|concave)"
+    r"|(?P<constant>.+)-(?P<measured>smooth|strongly convex|Lipschitz))"
+)
+_OPTIMUM = re.compile(r"(?P<point>.+) (?P<sense>min|max)imi[sz]es (?P<function>\S+)")
 
 
 @dataclass(frozen=True)
 class Clause:
-    verb: str  # a switch, name, variables, assume, define or declare
+    verb: str  # a switch, name, variables, assume, define, declare, quality or general
     comment: Comment
     block: Block | None = None  # its formula or subjects
     words: str = ""
-    size: Block | None = None
+    size: Block | None = None  # or the constant or point of a quality
 
 
 def clause_of(comment: Comment) -> Clause:
@@ -39,6 +44,8 @@ def clause_of(comment: Comment) -> Clause:
         return Clause(text, comment)
     if verb == "name":
         return Clause(verb, comment, words=rest)
+    if general := _about_functions(rest if verb == "assume" else text, comment):
+        return general
     if verb in ("assume", "define", "variables") and not _DESCRIPTION.fullmatch(rest):
         block = _formula(rest, comment)
         if verb != "variables" and not all(statement.links for statement in block.statements):
@@ -52,6 +59,24 @@ def clause_of(comment: Comment) -> Clause:
     if not all(statement.links for statement in block.statements):
         raise _fault(comment, "expected a clause such as `x positive`, `assume x > 0` or `skip`")
     return Clause("assume", comment, block)
+
+
+def _about_functions(text: str, comment: Comment) -> Clause | None:
+    """`f convex`, `f L-smooth`, `x^* minimises f`, and a relation `for all` values."""
+    if found := _QUALITY.fullmatch(text):
+        constant = _formula(found["constant"], comment) if found["constant"] else None
+        quality = found["plain"] or found["measured"]
+        return Clause("quality", comment, _formula(found["function"], comment), quality, constant)
+    if found := _OPTIMUM.fullmatch(text):
+        function, point = (_formula(found[part], comment) for part in ("function", "point"))
+        return Clause("quality", comment, function, f"{found['sense']}imised at", point)
+    relation, quantified, variables = text.partition(" for all ")
+    if not quantified:
+        return None
+    block = _formula(rf"{relation} \quad \forall {variables}", comment)
+    if not block.statements[0].links:
+        raise _fault(comment, '"for all" needs a relation before it, such as f(x) > 0')
+    return Clause("general", comment, block)
 
 
 def _formula(latex: str, comment: Comment) -> Block:

@@ -33,7 +33,7 @@ _ADJECTIVES = {
     "real": r"reals?|实数",
     "symmetric": r"(?<![-\w])symmetric|(?<!反)对称",
     "invertible": r"invertible|non-?singular|可逆",
-    "orthogonal": r"orthogonal(?=$| matri| ⟦)|正交矩阵",
+    "orthogonal": r"orthogonal(?=$| matri| ⟦)|orthonormal(?= matri)|正交矩阵",
     "diagonal": r"diagonal(?=$| matri| ⟦)|对角",
     "idempotent": r"idempotent|幂等",
     "full rank": r"full[- ](?:column[- ]|row[- ])?rank|满秩",
@@ -109,7 +109,7 @@ def memberships(statement: Statement) -> Iterator[Declaration]:
     trees = [side.tree for side in statement.sides]
     for place, link in enumerate(statement.links):
         subjects, space = subjects_in(trees[0]), trees[place + 1]
-        if link.relation == r"\in" and (found := _space(space)):
+        if link.relation == r"\in" and (found := space_of(space)):
             yield from map(found.about, subjects)
         elif link.relation == "=" and DOTS in (listed := _listed(space)) and len(subjects) == 1:
             last = listed[-1]
@@ -122,7 +122,7 @@ def _listed(tree: Tree) -> tuple[Tree, ...]:
     return tree.parts if tree.kind == "group" else ()
 
 
-def _space(space: Tree) -> Declaration | None:
+def space_of(space: Tree) -> Declaration | None:
     sizes: tuple[Tree, ...] = ()
     if space.kind == "power":
         space, sizes = space.parts[0], sizes_in(space.parts[1])

@@ -80,6 +80,9 @@ class Fit:
                 inner_kind = self.kind(tree.parts[0])
                 self.cost += 4 * (inner_kind == SCALAR)
                 return _TURNED.get(inner_kind, inner_kind)
+            case "pseudoinverse":
+                self.cost += _MISFIT * (self.kind(tree.parts[0]) != MATRIX)
+                return MATRIX
             case "function" | "bars":
                 return self._function(tree)
             case "moment":
@@ -226,7 +229,7 @@ class Fit:
         kind = self.kind(tree.parts[0])
         for variable in tree.parts[1:]:
             if variable.kind == "nothing" and tree.parts[0].kind == "call":
-                variable = tree.parts[0].parts[0]
+                variable = tree.parts[0].parts[-1]
             by = self.kind(variable)
             is_loss = letter_of(tree.parts[0].text) in _LOSSES and "(" not in tree.parts[0].text
             self.cost += _MISFIT * (

@@ -5,7 +5,7 @@
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from symcheck.documents.parsing.ellipses import COLUMN, ROW, filled_in
 from symcheck.documents.parsing.spelling import GREEK
@@ -31,6 +31,7 @@ from symcheck.documents.parsing.syntax import (
     unmarked,
     walk,
 )
+from symcheck.documents.symbols.iterates import Iterates
 from symcheck.documents.symbols.layers import counting_letters, with_labels
 from symcheck.documents.symbols.shorthand import Shorthand
 from symcheck.documents.symbols.summations import with_conditions
@@ -66,16 +67,22 @@ _DELIMITED = ("(", "[", "{")
 
 class Naming:
     def __init__(
-        self, statements: Sequence[Statement], declared: dict[str, str], origin: int = 1
+        self,
+        statements: Sequence[Statement],
+        declared: dict[str, str],
+        origin: int = 1,
+        iterates: Iterates | None = None,
+        respelled: Callable[[Tree], Tree] = lambda tree: tree,
     ) -> None:
         """`declared` maps a name to "function", "indexed", "value", or "rows" for the x of X."""
-        self.declared = declared
+        iterates = iterates or Iterates()
+        self.declared, self._iterates, self._respelled = declared, iterates, respelled
         self.shorthand = Shorthand()
         written = [[side.tree for side in statement.sides] for statement in statements]
         self._counters = counting_letters(p for own in written for tree in own for p in walk(tree))
         trees = [self._prepared(tree, own) for own in written for tree in own]
         parts = [part for tree in trees for part in walk(tree)]
-        self.indices = _indices(statements, parts)
+        self.indices = _indices(statements, parts) | iterates.times
         self.families = {text for text, role in declared.items() if role in ("indexed", "rows")}
         self.indices -= _only_summed(parts) - {*declared}
         self.families |= {
@@ -145,7 +152,7 @@ class Naming:
         return resolved
 
     def _prepared(self, tree: Tree, statement: Sequence[Tree]) -> Tree:
-        return with_conditions(with_labels(tree, self._counters), statement)
+        return with_conditions(with_labels(self._respelled(tree), self._counters), statement)
 
     def spelled_out(self, tree: Tree) -> Tree:
         """With what the page's prefixes stand for."""
@@ -265,6 +272,7 @@ class Naming:
             and (tree.text != "^" or script.kind == "group" and _base(inner).text in self._counted)
             and all(self._is_place(base.text, own) or _is_last(tree, own) for own in subscripts)
         )
+        indexed |= self._iterates.is_element(tree)
         if not indexed or self.declared.get(f"{base.text}_{label(script)}") == "value":
             return base._replace(text=f"{base.text}{tree.text or '_'}{label(script)}")
         if script.kind == "number" and len(script.text) == 2 and base.text[0].isupper():
@@ -288,7 +296,7 @@ class Naming:
             return False
         if subscript.kind != "name" or self.declared.get(family) == "indexed":
             return True
-        return subscript.text in self.indices or subscript.text in tuple("ijklmnNKMdDpT")
+        return subscript.text in (*self.indices, *self._iterates.horizons, *"ijklmnNKMdDpT")
 
     def _primed(self, base: Tree) -> Tree:
         if self.primes_transpose:

@@ -18,7 +18,7 @@ from symcheck.documents.parsing.syntax import (
     key_of,
     walk,
 )
-from symcheck.documents.semantics.conditions import COMPARISONS
+from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
 from symcheck.documents.sources.tokens import Comment
 from symcheck.documents.symbols import distributions
 from symcheck.documents.symbols.comments import Clause, clause_of
@@ -31,18 +31,23 @@ from symcheck.documents.symbols.declarations import (
     sizes_in,
     subjects_in,
 )
+from symcheck.documents.symbols.iterates import Iterates
 from symcheck.documents.symbols.laws import PageLaws
 from symcheck.documents.symbols.laws_in_prose import laws_in_prose
 from symcheck.documents.symbols.naming import Naming, spelling_of
+from symcheck.documents.symbols.optima import Parametrised
 from symcheck.documents.symbols.prose import declared_in_prose, is_denied, is_supposed
+from symcheck.documents.symbols.qualities import Qualities
+from symcheck.documents.symbols.quantifiers import Quantifier, is_picked, quantifier_of
 from symcheck.documents.symbols.shorthand import shorthand_of
+from symcheck.documents.symbols.spectra import Spectra
 from symcheck.documents.symbols.vocabulary import DEFINITION, Traits, Vocabulary
 from symcheck.errors import Location
 
 _NEARBY = 120  # formulas on either side that show how a symbol is used
 _WORD_FLAGS = ("sequence", "function")
 _RESTRICTING = SIGNS | PROPERTIES | {"independent"}  # these end with their sentence or theorem
-_LINKING = (*COMPARISONS, ":=", r"\equiv", r"\approx", r"\propto")
+_LINKING = (*COMPARISONS, ":=", r"\equiv", r"\approx", r"\propto", *LOEWNER)
 
 
 class Page:
@@ -64,7 +69,14 @@ class Page:
             self.blocks |= {place: clause.block} if clause.block else {}
         self.blocks = dict(sorted(self.blocks.items()))
         self._spans_files = len({block.formula.place.file for block in self.blocks.values()}) > 1
+        self.text = " ".join(part.sentences).lower()
+        self.qualities = Qualities(part, self.blocks, self.clauses)
+        self.spectra = Spectra({} if self.exact else self.blocks, self.text)
+        statements = [s for block in self.blocks.values() for s in block.statements]
+        self.iterates = Iterates(() if self.exact else statements)
+        self._parametrised = Parametrised(() if self.exact else statements)
         self.naming = self._named()
+        self._quantifiers: dict[Block, Quantifier] = {}
         # Properties of formulas, and of symbols for one sentence, are facts rather than traits.
         self.stated: dict[int, list[Declaration]] = defaultdict(list)
         self._declarations = sorted(self._declared(), key=lambda pair: pair[0])
@@ -75,8 +87,9 @@ class Page:
         self._defined = frozenset(
             tree.parts[0].text for p in defining for tree, _ in self._chains[p]
         )
+        for place, chains in self._chains.items() if self.qualities.functions else ():
+            chains += [(tree, 1.0) for tree in self.qualities.chains(place)]
         self._vocabularies: dict[tuple, Vocabulary] = {}
-        self.text = " ".join(part.sentences).lower()
         self.said_of_laws: dict[Block, list[Tree]] = defaultdict(list)
         for block, statement in () if self.exact else laws_in_prose(part):
             self.said_of_laws[block].append(statement)
@@ -96,7 +109,7 @@ class Page:
                 yield entry
 
     def _named(self) -> Naming:
-        roles: dict[str, str] = {}
+        roles = dict.fromkeys(self.qualities.functions | self._parametrised.functions, "function")
         for block in self.blocks.values():
             if re.search(r"(?:function|map|density|函数)$", block.lead) and block.statements:
                 subject = block.statements[0].sides[0].tree
@@ -107,7 +120,7 @@ class Page:
         rows = [text.lower() for text in matrices if len(text) == 1]
         roles = dict.fromkeys(rows, "rows") | roles
         statements = [s for block in self.blocks.values() for s in block.statements]
-        naming = Naming(statements, roles, self.origin)
+        naming = Naming(statements, roles, self.origin, self.iterates, self._respelled)
         sizes = (s for c in self.clauses.values() if c.size for s in c.size.statements)
         for statement in (*statements, *sizes):
             trees = [side.tree for side in statement.sides]
@@ -119,15 +132,23 @@ class Page:
             side.tree = naming.spelled_out(side.tree)
         return naming
 
+    def _respelled(self, tree: Tree) -> Tree:
+        return self.spectra.respelled(self._parametrised.respelled(self.iterates.respelled(tree)))
+
     def _declared(self) -> Iterator[tuple[int, Declaration]]:
         in_prose = () if self.exact else declared_in_prose(self.part)
         found = [(self.places[id(block)], said, is_supposed(block)) for block, said in in_prose]
         for place, block in self.blocks.items():
             clause = self.clauses.get(place)
             said = (
-                _in_comment(clause) if clause and clause.words else _in_formula(block, self.exact)
+                _in_comment(clause)
+                if clause and clause.verb == "declare"
+                else _in_formula(block, self.exact)
             )
             found += [(place, each, not clause and is_supposed(block)) for each in said]
+        found += [
+            (*each, False) for each in (*self.qualities.declarations(), *self.spectra.declared)
+        ]
         for place, declaration, supposed in found:
             if place not in self.clauses and is_denied(self.blocks[place]):
                 continue
@@ -145,6 +166,23 @@ class Page:
             return "--assume"
         return (
             f"{Path(place.file).name}:{place.line}" if self._spans_files else f"line {place.line}"
+        )
+
+    def quantifier(self, block: Block) -> Quantifier:
+        if block not in self._quantifiers:
+            place = self.places.get(id(block))
+            near = range(place - 8, place + 9) if place is not None else ()
+            others = [
+                self.blocks[at] for at in near if at in self.blocks and at not in self.clauses
+            ]
+            self._quantifiers[block] = quantifier_of(block, others)
+        return self._quantifiers[block]
+
+    def is_chosen(self, symbol: str) -> bool:
+        """Whether the text picks one value of it, as in "let t be the first time that …"."""
+        return any(
+            not block.display and _names_in(block) == {symbol} and is_picked(block)
+            for block in self.blocks.values()
         )
 
     def words_about(self, symbol: str, block: Block) -> str:
@@ -231,7 +269,15 @@ class Page:
         self, chains: list[tuple[Tree, float]], traits: dict[str, Traits]
     ) -> Vocabulary:
         return Vocabulary(
-            chains, traits, self.naming.indices, self.laws, self.exact, self.origin, self._defined
+            chains,
+            traits,
+            self.naming.indices,
+            self.laws,
+            self.exact,
+            self.origin,
+            self._defined,
+            self.iterates,
+            frozenset(self.qualities.functions),
         )
 
 

@@ -28,6 +28,13 @@ _AFTER = re.compile(
     rf"(?P<words>(?:(?:{_WORD}|{_SIZE}|and(?= (?:pos|inv|sym|idem|non))),? ?){{1,9}}"
     r"(?:(?:with|of|in) (?:length |size |dimension |shape |order )?⟪\d+⟫)?)"
 )
+_ELIDED = re.compile(
+    rf" an? (?P<words>(?:(?:{_WORD}|{_SIZE}) ?){{1,9}})"
+)  # "let a be …, F a matrix"
+_APPOSED = re.compile(  # "with E orthogonal"
+    r" (?P<words>(?:(?:orthogonal|diagonal|symmetric|invertible|positive (?:semi-?)?definite) ?)+)"
+    r"(?=[,.;)]|and\b|$)"
+)
 _CHINESE_AFTER = re.compile(
     r"(?:\s*[,，、和与]\s*⟦\d+⟧)*\s*(?:均|都)?[为是](?P<words>[^，。；,（(⟦]{1,20})"
 )
@@ -44,6 +51,9 @@ _PARTITION = re.compile(
 _COUNTS = re.compile(
     r" (?:[\w-]+,? ){0,2}?"
     r"(?:clusters|groups|classes|parts|sets|folds|strata|points|samples|(?:mini-?)?batches)"
+)
+_OPTIMAL_AT = re.compile(
+    r"\b(?:m(?:in|ax)im\w+|optimum|vanishes|zero|attained|achieved)(?: \w+ly)? (?:at|when|for)$"
 )
 _POSITIVE = re.compile(
     r"\b(?:variances?|standard deviations?|precisions?|temperature|number of \w+|sample size)$"
@@ -117,6 +127,10 @@ def _phrases(before: str, after: str) -> Iterator[str]:
         words = re.split(r", (?!pos|inv|sym|idem|non)", found["words"])[0].strip(" ,.")
         if not re.search(r"\b(?:not|no|never|necessarily)\b", words):
             yield words + " of n" * (words.endswith("number") and after[found.end() :][:2] == "of")
+    if (found := _APPOSED.match(after)) and re.search(r"\b(?:with|and|for|,) ?$", before):
+        yield found["words"].strip()
+    if (found := _ELIDED.match(after)) and re.search(r"\b[Ll]et\b.* be .*(?:,|\band) $", before):
+        yield found["words"].strip(" ,.")
     if found := _CHINESE_AFTER.match(after):
         yield found["words"]
 
@@ -154,10 +168,18 @@ def is_supposed(block: Block) -> bool:
     """Whether a formula holds only for its sentence, as in "if V = I" or "for x > 0"."""
     lead = block.lead.split(",")[-1] if not block.display else block.lead[-40:]
     supposing = [found.end() for found in cues.SUPPOSING.finditer(lead)]
-    if not supposing or block.explains:
+    if not supposing or block.explains or _names_an_optimum(block):
         return False
     rest = lead[supposing[-1] :]
     ended = cues.CONSEQUENCE.search(rest) or cues.DEFINING.search(rest)
     return not ended and (
         not block.display or len(rest.split()) < 3 and not re.search("[,:，：⟦]", rest)
     )
+
+
+def _names_an_optimum(block: Block) -> bool:
+    """As in "it is least at x* = …", which holds from there on."""
+    if not block.statements or not _OPTIMAL_AT.search(block.lead):
+        return False
+    point = block.statements[0].sides[0].tree
+    return point.kind in ("sub", "call") or point.kind == "name" and bool({*" ^_"} & {*point.text})

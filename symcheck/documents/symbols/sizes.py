@@ -183,7 +183,7 @@ class Sizes:
                 return _UNIT if has_gap else self._shape(listed, ranges)
             case "transpose" if tree.parts[0].kind == "group":
                 return first
-            case "transpose":
+            case "transpose" | "pseudoinverse":
                 return first[1], first[0]
             case "moment" if tree.text != "E":
                 return first[0], inner[-2][0]
@@ -195,7 +195,7 @@ class Sizes:
                 return first
             case "derivative":
                 if tree.parts[1] == NOTHING and tree.parts[0].kind == "call":
-                    inner[1:] = [self._shape(tree.parts[0].parts[0], ranges)] * len(inner[1:])
+                    inner[1:] = [self._shape(tree.parts[0].parts[-1], ranges)] * len(inner[1:])
                 return reduce(_by, inner)
             case "table":
                 ends = tree.parts[2:]

@@ -23,12 +23,14 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS, Declaration, Kind
+from symcheck.documents.symbols.iterates import Iterates, family_of
 from symcheck.documents.symbols.kinds import Fit, infer_kinds, is_capital, keys_in
 from symcheck.documents.symbols.laws import PageLaws
 from symcheck.documents.symbols.layers import Widths, at_layer
 from symcheck.documents.symbols.randomness import random_names
 from symcheck.documents.symbols.sizes import Size, Sizes
 from symcheck.documents.symbols.usage import Usage
+from symcheck.language import build
 from symcheck.language.nodes import Array, RandomArray, RandomScalar
 from symcheck.printing.spelling import spell
 from symcheck.printing.unicode import as_text
@@ -94,15 +96,21 @@ class Vocabulary:
         exact: bool = False,
         origin: int = 1,
         defined: frozenset[str] = frozenset(),
+        iterates: Iterates | None = None,
+        functions: frozenset[str] = frozenset(),
     ) -> None:
         """`chains` are the statements that show how symbols are used, each with a weight."""
         self.traits, self.exact, self._defined = traits, exact, defined
         self.laws = laws
+        self.iterates = iterates = iterates or Iterates()
+        self.functions = functions  # those that are known by their qualities
         trees = [tree for tree, _ in chains]
         parts = [part for tree in trees for part in walk(tree)]
         self.keys = frozenset().union(*map(keys_in, trees))
         self.usage = Usage(trees, {key: said.flags for key, said in traits.items()})
         self.size_names = _size_names(parts, traits) - (indices - {*SIZE_LETTERS})
+        self.usage.entrywise -= functions
+        self.size_names = self.size_names - iterates.times | iterates.horizons
         self.indices = indices - self.size_names
         counted = (each for p in parts if p.kind in ("factorial", "binomial") for each in p.parts)
         # A letter that is given a value, or taken from 1, is a variable.
@@ -136,6 +144,10 @@ class Vocabulary:
         self._learn_sizes(chains)
         linked = [key for key in {*self.summed, *self.keys} if self.owner_of(key)]
         from_zero = any(self.summed.get(key) == "0" for key in linked)
+        by_symbol = any(p.kind == "derivative" and free_names(p.parts[1]) for p in parts)
+        if not by_symbol and not self.usage.differentials:  # then no iterate is read as a row
+            endless = [key for key in linked if family_of(stem_of(key)) in iterates.families]
+            linked = [k for k in linked if k not in endless or self.owner_of(k) in self.kinds]
         linked += filter(self.whole_of, self.keys)
         self.first = 0 if from_zero else origin  # the subscript of a vector's first entry
         barred = any(
@@ -169,7 +181,8 @@ class Vocabulary:
         signed = (key for key, said in self.traits.items() if SIGNS & said.flags.keys())
         hints = {key: said.hint for key, said in self.traits.items() if said.hint}
         entries = (f"{key}[1]" for key, said in self.traits.items() if said.kind == Kind.VECTOR)
-        return dict.fromkeys((*signed, *entries), Kind.SCALAR) | hints
+        still = (key for key in entries if family_of(stem_of(key)) not in self.iterates.families)
+        return dict.fromkeys((*signed, *still), Kind.SCALAR) | hints
 
     def _learn_sizes(self, chains: Sequence[tuple[Tree, float]]) -> None:
         for key, said in self.traits.items():
@@ -185,7 +198,7 @@ class Vocabulary:
         self.sizes.relate_marked()
         for key in sorted(self.keys):
             if self.kind(key) == Kind.VECTOR and (owner := self.owner_of(key)) in self.kinds:
-                rows, columns = self.sizes.shape(owner)
+                rows, columns = self.sizes.shape(owner)[:: -1 if self._is_column(key) else 1]
                 self.sizes.unify(columns, self.sizes.shape(key)[0])
                 self.sizes.unify(rows, self.sizes.extent(key, 0))
 
@@ -201,6 +214,9 @@ class Vocabulary:
             case "product" if len(tree.parts) == 2:
                 return self._size(tree.parts[0]) * self._size(tree.parts[1])
         raise Unreadable("a size that is no sum or product of names")
+
+    def _is_column(self, key: str) -> bool:
+        return "columns" in self.said(key).flags
 
     def kind(self, key: str) -> Kind:
         return self.kinds.get(key) or self.said(key).kind or Kind.SCALAR
@@ -229,16 +245,19 @@ class Vocabulary:
         if key in self.usage.shifted and self.usage.slopes or key in self.widths.layered:
             return ""  # hₜ₋₁ has a value before the first row
         capital = stem[0].upper() + stem[1:]
+        listed = key in self.summed or bool(
+            {"columns", "orthonormal"} & self.said(key).flags.keys()
+        )
         for owner in (stem, capital, letter_of(capital)):
-            if self.kind(owner) == Kind.MATRIX and (key in self.summed or self.exact):
+            if self.kind(owner) == Kind.MATRIX and (listed or self.exact):
                 return owner
-        return f"{letter_of(capital)} rows {stem}" * (key in self.summed)
+        return f"{letter_of(capital)} rows {stem}" * listed
 
     def whole_of(self, key: str) -> tuple[str, int] | None:
         """The array that an element is an entry or a row of, and how many subscripts that has."""
         stem, count = stem_of(key), int(key[-2]) if key.endswith("]") else 0
         if (owner := self.owner_of(key)) in self.kinds:
-            return owner, 0
+            return None if self._is_column(key) else (owner, 0)
         if self.kind(key) != Kind.SCALAR:
             return None
         vectors = [(own, count - 1, Kind.VECTOR) for own in (stem, _bold(stem))]
@@ -294,7 +313,8 @@ class Vocabulary:
     def rows(self, key: str, random: bool) -> Basic:
         """The matrix whose rows are a family of vectors."""
         if (owner := self.owner_of(key)) in self.kinds:
-            return self.array(owner, random)
+            whole = self.array(owner, random)
+            return build.transpose(whole) if self._is_column(key) else whole
         kind = RandomArray if random and stem_of(key) in self.random else Array
         return kind(self.rows_name(key), self.named(self.sizes.extent(key, 0)), self.shape(key)[0])
 
@@ -345,7 +365,8 @@ class Vocabulary:
                 sizes = (as_text(spell(n.name).box) if n.is_Symbol else n for n in self.shape(key))
                 arrays.append(f"{shown(key)} is {'×'.join(map(str, sizes))}")
             if kind == Kind.VECTOR and self.owner_of(key) in self.kinds and not self.exact:
-                yield f"{shown(key)} is row i of {shown(self.owner_of(key))}"
+                line = "column" if self._is_column(key) else "row"
+                yield f"{shown(key)} is {line} i of {shown(self.owner_of(key))}"
             for flag, source in self.flags(key).items():
                 if source and flag in SIGNS:
                     yield f"{shown(key)} is {flag} ({source})"

@@ -309,9 +309,9 @@ def _spanning(first: Step, last: Step) -> Question | None:
     sign = "="
     for step in _links(first, last):
         sign = questions.composed(sign, questions.sign_of(step.link)) if sign else ""
-    if not sign or not first.question or not last.question:
+    if sign not in questions.RELATIONS or not first.question or not last.question:
         return None
-    if last.question.relation != questions.RELATIONS[last.link.relation]:
+    if last.question.relation != questions.RELATIONS.get(last.link.relation):
         return None  # a constant or an antiderivative
     relation = questions.RELATIONS[sign]
     return replace(last.question, before=first.before.tree, relation=relation)

@@ -108,7 +108,7 @@ class Doubts:
             yield "it may be a congruence"
         if self._is_backward_pass:
             return
-        if self._shifts_subscripts():
+        if self._shifts_subscripts() and not self.posed.choice.informed:
             yield "it may rest on a recurrence"
         varies = bool(self.question.differentiated_by)  # what is not defined may vary too
         if means := [key for key in self._undefined if varies or "bar" in marks_of(key)]:

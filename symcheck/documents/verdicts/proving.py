@@ -28,6 +28,7 @@ _SETS_OF_RULES = 7
 _PROOFS_TRIED = 4
 _WEIGHT = 1_200  # nodes in all the claims that are tried for one step
 _BUDGET = 12_000  # for each try
+_INFORMED_BUDGET = 100_000  # for one with facts about all values
 _LAST_BUDGET = 40_000  # for one more, on the first reading that samples support
 
 
@@ -62,7 +63,7 @@ class Search:
             best = self.attempt(choice)
             if best or self._proofs >= _PROOFS_TRIED or self._weight > _WEIGHT:
                 break
-        if not best and self.agreeing:
+        if not best and self.agreeing and not self.agreeing.choice.informed:
             best = self._judged(self.agreeing, _LAST_BUDGET)
         if best and best.result.verdict == Verdict.CONDITIONAL:
             best = self._unconditional(best)
@@ -71,6 +72,9 @@ class Search:
     def _unconditional(self, found: Found) -> Found:
         """What the page has already written down, such as an inverse, is defined."""
         choice = found.posed.choice
+        for informed in self._informed():
+            if (better := self.attempt(informed)) and better.result.verdict == Verdict.PROVED:
+                return better
         symbols = self.selector.symbols(choice.rules) | self.selector.symbols(())
         for fact in islice(self.selector.with_domains(symbols), 3):
             better = self.attempt(replace(choice, defined=(fact,)))
@@ -82,6 +86,7 @@ class Search:
         selector = self.selector
         yield Choice()
         yield from self._simpler(())
+        yield from self._informed()
         likely = selector.likely()[:_SETS_OF_RULES]
         closure = selector.closure()
         stated = selector.closure(plain=True)
@@ -111,11 +116,17 @@ class Search:
             self._readings[choice] = self.setting.pose(self.question, choice)
         return self._readings[choice]
 
+    def _informed(self) -> Iterator[Choice]:
+        if background := self.setting.background(self.question):
+            informed = Choice(tuple(background.rules), informed=True)
+            yield informed
+            yield from [replace(informed, lemmas=background.lemmas)] * bool(background.lemmas)
+
     def attempt(self, choice: Choice) -> Found | None:
         if choice in self._results:
             return self._results[choice]
         self._results[choice] = None
-        if self.selector.is_hopeless(choice.rules, choice.assumed):
+        if not choice.informed and self.selector.is_hopeless(choice.rules, choice.assumed):
             return None
         try:
             posed = self._posed(choice)
@@ -124,8 +135,11 @@ class Search:
         if posed.claim not in self._tried:
             self._tried.add(posed.claim)
             lines = (posed.claim.before, posed.claim.after, *posed.claim.assumptions)
+            lines = lines[:2] if choice.informed else lines
             self._weight += sum(1 for line in lines for _ in _as_shown(line))
-            self._results[choice] = self._judged(posed, _BUDGET)
+            self._results[choice] = self._judged(
+                posed, _INFORMED_BUDGET if choice.informed else _BUDGET
+            )
         return self._results[choice]
 
     def _judged(self, posed: Posed, budget: int) -> Found | None:

@@ -62,6 +62,8 @@ class Refutation:
 
     def _instance(self) -> Posed:
         """With each definition unfolded that can be unfolded everywhere in the step."""
+        if background := self.setting.background(self.question):
+            return self.setting.pose(self.question, Choice(tuple(background.rules), informed=True))
         rules = () if self.setting.page.exact else self.selector.closure(plain=True)
         while True:
             posed = self.setting.pose(self.question, Choice(rules))

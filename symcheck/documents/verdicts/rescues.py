@@ -101,7 +101,9 @@ class Rescues:
             rest = tuple(fact for fact in facts if all(rule.fact is not fact for rule in rules))
             doubt = Doubt(f"it may follow from {facts[0].source}", clause=self.doubts.freeing())
             try:
-                choice = Choice((*rules, *self.posed.choice.rules), rest)
+                choice = replace(
+                    self.posed.choice, rules=(*rules, *self.posed.choice.rules), assumed=rest
+                )
                 holds = _holds(self.setting.pose(self.question, choice).claim)
             except FAULTS:
                 holds = None

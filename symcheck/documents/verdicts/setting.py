@@ -18,7 +18,9 @@ from symcheck.documents.parsing.syntax import (
     free_names,
     letter_of,
     name,
+    rewritten,
     stem_of,
+    unmarked,
     walk,
 )
 from symcheck.documents.parsing.typesetting import quoted
@@ -32,6 +34,7 @@ from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS, Kind
 from symcheck.documents.symbols.page import Page
 from symcheck.documents.symbols.randomness import has_moments
 from symcheck.documents.symbols.vocabulary import Vocabulary, shown
+from symcheck.documents.verdicts.background import Background
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.shapes import require_scalar, shape_of
@@ -52,6 +55,8 @@ class Choice:
     holding: bool = False
     flipped: frozenset[str] = frozenset()  # the conventions that are taken the other way
     guess: str = ""
+    informed: bool = False  # with the step's background
+    lemmas: tuple[Fact, ...] = ()  # earlier claims, as part of that
 
 
 @dataclass
@@ -90,6 +95,12 @@ class Setting:
         measures = {part.parts[-1] for part in parts if part.kind == "moment"} - {NOTHING}
         self.measure = measures.pop() if len(measures) == 1 else NOTHING
         self._rules: dict[Tree, list[Rule]] = {}
+        self._backgrounds: dict[Question, Background] = {}
+
+    def background(self, question: Question) -> Background:
+        if question not in self._backgrounds:
+            self._backgrounds[question] = Background(self, question)
+        return self._backgrounds[question]
 
     def holds(self, fact: Fact) -> bool:
         return fact.holds_at(self.time, self.block.sentence) and fact not in self.doubted
@@ -110,10 +121,11 @@ class Setting:
                     flags = {"positive definite": "by custom"}
             for flag, source in flags.items():
                 matrix = flag in PROPERTIES and vocabulary.kind(key) == Kind.MATRIX
+                nonzero = flag == "nonzero" and vocabulary.kind(key) == Kind.VECTOR and not count
                 if flag == "probability":
                     below = Tree("relation", "<", (subject, ONE))
                     yield Fact(below, f"{shown(key)} < 1 ({source})", custom=True)
-                elif matrix or flag in SIGNS and count and vocabulary.owner_of(key):
+                elif matrix or nonzero or flag in SIGNS and count and vocabulary.owner_of(key):
                     guess = f"{shown(key)} is {flag} ({source})" * bool(source)
                     yield Fact(having(subject, flag), guess, custom=bool(source))
         marked = [key for key, said in vocabulary.traits.items() if "independent" in said.flags]
@@ -234,12 +246,16 @@ class Setting:
         else:
             before, after = map(meaning.line, question.sides)
         variables = tuple(map(meaning.line, question.variables))
-        names = {stem_of(key) for key in meaning.keys} | self.vocabulary.size_names
+        general: dict[Basic, Fact] = {}
+        if choice.informed:
+            general = self.background(question).lines(meaning, choice.lemmas)
+        names = {*map(stem_of, meaning.keys | meaning.implied)} | self.vocabulary.size_names
         aside = Meaning(meaning.reading)
         used = (*meaning.used, *choice.assumed)
         guards = [guard for fact in used for guard in fact.guards if not self.holds(guard)]
         guards = [replace(guard, custom=True, source=_as_guess(guard)) for guard in guards]
-        facts = [*self._conditions(names), *choice.assumed, *guards]
+        conditions = (fact for fact in self._conditions(names) if fact not in general.values())
+        facts = [*conditions, *choice.assumed, *guards, *self._at_optimum(question, names)]
         facts = [f for f in facts if meaning.averages or f.statement.text != "independent"]
         # What is known of a variable says nothing of the values that an operator runs over.
         outside = [
@@ -248,7 +264,7 @@ class Setting:
             if not (f.source and free_names(f.statement) & question.bound - self.vocabulary.indices)
             or f.custom
         ]
-        sources = dict(_read(aside, outside))
+        sources = general | dict(_read(aside, outside))
         if any(fact not in sources.values() for fact in (*choice.assumed, *guards)):
             raise Unreadable("a fact that cannot be read here")
         if not self.page.exact or self.page.origin:  # an export states every range
@@ -271,6 +287,16 @@ class Setting:
             claim = Claim(lines[0], claim.relation, lines[1], tuple(sources), tuple(lines[2:]))
             claim = replace(claim, variables=tuple(rename(each, sizes) for each in variables))
         return Posed(claim, meaning, choice, sources)
+
+    def _at_optimum(self, question: Question, names: set[str]) -> Iterator[Fact]:
+        """The λ* that an equation is solved for lies in the range of λ."""
+        solved = {} if question.is_about_values else {unmarked(text): text for text in names}
+        for plain, marked in solved.items():
+            for fact in self._conditions({plain}) if plain not in names else ():
+                if fact.condition and self.names_of(fact.statement) == {plain}:
+                    tree = rewritten(fact.statement, {name(plain): name(marked)}.get)
+                    guess = f"{shown(marked)} is in the range of {shown(plain)}"
+                    yield Fact(tree, guess, custom=True)
 
     def _conditions(self, names: set[str]) -> list[Fact]:
         """The inequalities and properties that speak only of these names, and what is assumed."""

@@ -105,7 +105,7 @@ class Sampler:
     def meet(self, *aims: Condition) -> bool:
         """The assumptions and these aims certainly hold, as far as `Point.assumed` allows."""
         conditions = (*self.problem.on_integers, *self.problem.conditions, *aims)
-        return self._meet(conditions, rounds=3 + 2 * len(conditions))
+        return self._meet(sorted(conditions, key=_cost), rounds=3 + 2 * len(conditions))
 
     def _place_window(self) -> None:
         """Any window is sound; one that covers the subscripts in use is the most general."""
@@ -351,3 +351,11 @@ def _plainer(statement: Basic, wanted: bool) -> Basic | None:
     if isinstance(statement, AppliedPredicate) and statement.function == Q.symmetric:
         return raw(sympy.Eq, statement.arguments[0], build.transpose(statement.arguments[0]))
     return None
+
+
+def _cost(condition: Condition) -> int:
+    """A function is chosen once its constants are, and is tested at all points last."""
+    fact = condition.statement
+    if isinstance(fact, nodes.FunctionProperty):
+        return 1 + fact.args[1].name.endswith(" at")
+    return 3 * (isinstance(fact, nodes.ForAll) and not is_over_integers(fact))

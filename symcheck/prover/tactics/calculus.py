@@ -111,7 +111,7 @@ def by_induction(context: Context, goal: SignGoal) -> bool:
         {n for place in (*places, *times) for n in place.free & whole.free if isinstance(n, t.Var)}
     )
     for n in (n for n in counted if integers.is_integer(context, read(n))):
-        first = next((k for k in range(6, -1, -1) if context.decide(f.at_most(t.num(k), n))), None)
+        first = next((k for k in range(6, -2, -1) if context.decide(f.at_most(t.num(k), n))), None)
         sized = any(n in other.free for other in whole.free - {n})
         if first is None or sized or _INDUCTION in context.known.formulas:
             continue

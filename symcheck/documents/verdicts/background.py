@@ -1,0 +1,408 @@
+"""All that a page lays down about a step's iterates, unknown functions and decompositions.
+
+Such facts work together, so they are assumed together. A fact at a free time, or "for every z",
+becomes one statement about all values.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import sympy
+from sympy import Basic
+from sympy.core.relational import Relational
+
+from symcheck.documents.argument.questions import FACTUAL, Question
+from symcheck.documents.argument.rows import Row
+from symcheck.documents.parsing.spelling import latex_of
+from symcheck.documents.parsing.syntax import (
+    NOTHING,
+    Tree,
+    binding,
+    free_names,
+    name,
+    walk,
+)
+from symcheck.documents.semantics.facts import Fact, Rule, symbols_in
+from symcheck.documents.semantics.meaning import Meaning, Reading, Scope
+from symcheck.documents.semantics.optimisation import runs_in_time
+from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.iterates import family_of, shifted
+from symcheck.documents.symbols.kinds import keys_in
+from symcheck.documents.symbols.randomness import has_moments
+from symcheck.documents.symbols.vocabulary import shown
+from symcheck.errors import InputError, Unsupported
+from symcheck.language import build
+from symcheck.language.admit import admit
+from symcheck.language.nodes import Consequence, ForAll
+from symcheck.language.quantifiers import quantified
+from symcheck.language.tree import evaluated, raw
+from symcheck.optimisation.spectra import orthonormal
+
+if TYPE_CHECKING:
+    from symcheck.documents.verdicts.setting import Setting
+
+_MOST_FACTS, _MOST_LEMMAS = 20, 3
+_BOUNDS = ("<", ">", r"\le", r"\ge")
+
+
+def _at_least(time: str, bound: int) -> Tree:
+    number = Tree("number", str(abs(bound)))
+    return Tree(
+        "relation", r"\ge", (name(time), Tree("sum", "-", (number,)) if bound < 0 else number)
+    )
+
+
+def _lower_bound(tree: Tree, time: str) -> int | None:
+    """The k of t ≥ k."""
+    if tree.kind != "relation" or tree.text not in _BOUNDS:
+        return None
+    larger, smaller = tree.parts[:: 1 if tree.text in (">", r"\ge") else -1]
+    if larger != name(time) or not smaller.text.isdecimal():
+        return None
+    return int(smaller.text) + (tree.text in "<>")
+
+
+class Background:
+    def __init__(self, setting: Setting, question: Question) -> None:
+        self.setting, self.question, self.vocabulary = setting, question, setting.vocabulary
+        self.iterates, self._page = setting.vocabulary.iterates, setting.page
+        self._reader = Meaning(Reading(self.vocabulary, setting.definitions, sides=question.sides))
+        self._ignored = (
+            self.vocabulary.indices | self.vocabulary.size_names | {"pi", "e", "I", "I bm"}
+        )
+        self.facts: list[Fact] = []
+        self.rules: list[Rule] = []  # the definitions that they and the step use
+        self.doubts: dict[str, str] = {}
+        self.symbols: set[str] = set()
+        spectral = self._page.spectra.values | self._page.spectra.factors
+        self._own = {*spectral, *(f"{text}()" for text in self.vocabulary.functions)}
+        if self._own or self.iterates.families:
+            self._gather()
+
+    def __bool__(self) -> bool:
+        general = any(self._variables(fact) for fact in self.facts)
+        return general or bool(self.symbols & self._own)
+
+    def _gather(self) -> None:
+        for side in self.question.sides:
+            self.symbols |= self._symbols(side, self.rules)
+        for line in self.question.earlier:
+            self._symbols(line, self.rules)
+        pending = [fact for fact in self._premises() if not self._is_unfolded(fact)]
+        while found := [f for f in pending if self._is_about(f) & self.symbols]:
+            pending = [fact for fact in pending if fact not in found]
+            self.facts += found
+            for fact in found:
+                self.symbols |= self._symbols(fact.statement, self.rules) - self._variables(fact)
+        if len(self.facts) > _MOST_FACTS:
+            self.doubts["it may rest on a fact that was not used"] = ""
+            self.facts = self.facts[:_MOST_FACTS]
+        for fact in [fact for fact in self.facts if self._is_opaque(fact.statement)]:
+            self.facts.remove(fact)
+            general = (other.statement for other in self.facts if self._variables(other))
+            if not any(fact.statement.parts[0] in walk(tree) for tree in general):
+                self.doubts[f"it may rest on {fact.source}, which is not understood"] = ""
+        for function, word in self._page.qualities.unread.items():
+            if f"{function}()" in self.symbols:
+                self.doubts[f'the text says more of {shown(function)} ("{word}")'] = ""
+
+    def _is_about(self, fact: Fact) -> set[str]:
+        """The definition of a sequence matters only where that sequence occurs."""
+        if self._is_recurrence(fact):
+            return {fact.statement.parts[0].text}
+        if fact.statement.kind == "quality":
+            return self._symbols(fact.statement, [])
+        return self._symbols(fact.statement, []) - self._variables(fact)
+
+    def _premises(self) -> Iterator[Fact]:
+        averages, defined = has_moments(*self.question.sides), set[Tree | str]()
+        for fact in self.setting.facts():
+            tree = fact.statement
+            if fact.claimed or fact.custom or has_moments(tree) and not averages:
+                continue
+            if optimum := _optimum(tree):
+                yield replace(fact, statement=optimum, rules=[])
+            elif self._is_recurrence(fact):
+                yield from [fact] * (tree.parts[0].text not in defined)
+                defined.add(tree.parts[0].text)
+            elif tree.text in ("convex", "concave") and self._is_concrete(tree.parts[0]):
+                continue  # that is a claim, which its formula settles
+            elif tree.kind in ("quality", "property"):
+                yield from [fact] * (tree.text != "independent")
+            elif tree.text in FACTUAL and (tree.text != r"\in" or tree.parts[1].kind == "group"):
+                yield fact
+
+    def _is_concrete(self, function: Tree) -> bool:
+        rules: list[Rule] = []
+        calls = {text for text in self._symbols(function, rules) if text.endswith(")")}
+        return calls <= {rule.pattern.text for rule in rules}
+
+    def _is_recurrence(self, fact: Fact) -> bool:
+        """Or any other definition of a sequence at each time."""
+        tree = fact.statement
+        if tree.text != "=" or not runs_in_time(self._reader, tree.parts[0]):
+            return False
+        return bool(free_names(tree.parts[0]) & self._variables(fact))
+
+    def _is_unfolded(self, fact: Fact) -> bool:
+        """Whether it is a definition that is written out wherever it applies."""
+        rule = fact.defines
+        if not rule or rule.pattern.kind not in ("name", "element", "call"):
+            return False
+        if rule.pattern.kind == "call" and not rule.parameters:
+            return False  # f(x*) = 0
+        if runs_in_time(self._reader, rule.pattern):
+            return bool(rule.parameters) and not self._leads_back(rule)
+        factors = self._page.spectra.factors | self._page.spectra.values
+        decomposes = len(free_names(rule.value) & factors) > 1 and not fact.explicit
+        if decomposes and self.vocabulary.said(rule.pattern.text).stated:
+            return False
+        return not _optimum(fact.statement) and not self._is_opaque(rule.value)
+
+    def _leads_back(self, rule: Rule) -> bool:
+        """Whether it defines a sequence by elements at other times."""
+        own = shifted(rule.pattern.parts[0])
+        times = {shifted(part.parts[0]) for part in walk(rule.value) if self.iterates.has(part)}
+        summed = any(part.kind == "big" for part in walk(rule.value))
+        return not own or bool(own[1] or times - {own}) and not summed
+
+    def _is_opaque(self, tree: Tree) -> bool:
+        """As prox(…) or argmin: the name says as much as its value."""
+        return any(
+            part.kind == "big"
+            and part.text not in ("sum", "prod")
+            or part.kind == "call"
+            and part.text.lower().startswith(("prox", "proj", "pi_"))
+            for part in walk(tree)
+        )
+
+    def _symbols(self, tree: Tree, rules: list[Rule], depth: int = 8) -> set[str]:
+        """With those of the definitions that it uses, which are added to `rules`."""
+        found = {*symbols_in(tree)} - self._ignored
+        wholes = [
+            part._replace(parts=part.parts[:1]) for part in walk(tree) if self.iterates.has(part)
+        ]
+        for part in dict.fromkeys((*walk(tree), *wholes)) if depth else ():
+            if part.kind == "map":
+                part = Tree("call", part.text, (name("x"),))
+            if part.kind not in ("name", "element", "call"):
+                continue
+            if part.kind == "name" and part.text not in found:
+                continue
+            for rule in self.setting.definitions(part)[:1]:
+                if not rule.fact.claimed and self._is_unfolded(rule.fact):
+                    rules += [rule] * (rule not in rules)
+                    found |= self._symbols(rule.value, rules, depth - 1) - rule.parameters
+            if (
+                part.kind == "element"
+                and "columns" in self.vocabulary.said(f"{part.text}[1]").flags
+            ):
+                found.add(part.text.upper())
+        return found
+
+    def _variables(self, fact: Fact) -> frozenset[str]:
+        """Those of which a fact speaks at every value."""
+        if fact.sentence is not None and not fact.quantifier.names:
+            return frozenset()
+        names, quantifier = free_names(fact.statement), fact.quantifier
+        elements = (part for part in walk(fact.statement) if runs_in_time(self._reader, part))
+        times = self.iterates.times & {t for part in elements for t in free_names(part)}
+        times |= names & {"i", "j"} if times else set()
+        general = quantifier.names | (self._arbitrary(fact) if fact.claimed else quantifier.points)
+        general -= self.vocabulary.indices | self.vocabulary.size_names
+        has_calls = any(part.kind == "call" for part in walk(fact.statement))
+        found = names & (times | general if has_calls or fact.chain is None else times)
+        return found - self._pinned(fact, found - quantifier.names)
+
+    def _arbitrary(self, fact: Fact) -> frozenset[str]:
+        calls = (part for part in walk(fact.statement) if part.text in self._own)
+        return frozenset(p.text for call in calls for p in call.parts if p.kind == "name")
+
+    def _pinned(self, fact: Fact, names: frozenset[str]) -> set[str]:
+        """Those that an earlier premise says something particular of."""
+        found = {text for text in names if self._page.is_chosen(text)}
+        for text in names - found:
+            for other in self.setting.known.mentioning(text, fact.start):
+                if other.claimed or not other.holds_at(fact.start, fact.spoken_in):
+                    continue
+                general = other.quantifier.names | other.quantifier.points
+                general |= {p for rule in other.rules for p in rule.parameters}
+                if text in self.vocabulary.indices:
+                    pins = other.sentence is not None and other.statement.text not in _BOUNDS
+                    pins |= other.sentence is not None and _has_elements(other.statement)
+                    pins &= not (other.statement.text == "=" and other.quantifier.ranges)
+                else:
+                    pins = text not in general and not _is_shape(other.statement)
+                found |= {text} if pins else set()
+        return found
+
+    def _ranges(self, fact: Fact, variables: frozenset[str]) -> list[Tree]:
+        """The conditions under which it was stated."""
+        stated = [*fact.quantifier.ranges, *(guard.statement for guard in fact.guards)]
+        for text in variables:
+            stated += [
+                other.statement
+                for other in self.setting.known.mentioning(text, fact.start)
+                if other.holds_at(fact.start, fact.spoken_in) and other.statement.text in _BOUNDS
+                if other.condition and not _has_elements(other.statement)
+                if not any(part.kind == "call" for part in walk(other.statement))
+            ]
+        found = [tree for tree in dict.fromkeys(stated) if free_names(tree) & variables]
+        is_definition = not fact.claimed and self._is_recurrence(fact)
+        if is_definition:  # nothing is lost if it goes on after its last step
+            found = [t for t in found if any(_lower_bound(t, v) is not None for v in variables)]
+        sides = [side.tree for side in fact.chain.sides] if isinstance(fact.chain, Row) else []
+        for time in variables & self.iterates.times:
+            if all(_lower_bound(tree, time) is None for tree in fact.quantifier.ranges):
+                start = self._earliest(time, [fact.statement, *sides])
+                found.append(
+                    _at_least(time, start if is_definition else max(start, self._start(time)))
+                )
+        return found
+
+    def _earliest(self, time: str, trees: list[Tree]) -> int:
+        """The first time at which each element exists."""
+        first = self.iterates.first
+        elements = (part for tree in trees for part in walk(tree) if self.iterates.has(part))
+        times = ((part.text, shifted(script)) for part in elements for script in part.parts)
+        usual = min(min(first.values(), default=0), 1)
+        bounds = (
+            min(first.get(family_of(text), usual), 1) - own[1]
+            for text, own in times
+            if own and own[0] == time
+        )
+        return max(bounds, default=usual)
+
+    def _start(self, time: str) -> int:
+        """Where the recurrences in this letter begin."""
+        recurrences = (
+            fact
+            for fact in self.setting.known.mentioning(time, self.setting.time)
+            if not fact.claimed and self._is_recurrence(fact) and not self._is_unfolded(fact)
+        )
+        ranges = (tree for fact in recurrences for tree in self._ranges(fact, frozenset([time])))
+        return max((_lower_bound(tree, time) or 0 for tree in ranges), default=0)
+
+    @cached_property
+    def times(self) -> list[str]:
+        """The step's free times that its sentence gives no range."""
+        stated = self._page.quantifier(self.setting.block).ranges
+        free = frozenset().union(*map(free_names, self.question.sides)) & self.iterates.times
+        return [t for t in sorted(free) if all(_lower_bound(tree, t) is None for tree in stated)]
+
+    def _own_ranges(self) -> Iterator[Fact]:
+        block, row = self.setting.block, self.setting.chain
+        free = frozenset().union(*map(free_names, self.question.sides))
+        for tree in self._page.quantifier(block).ranges:
+            if free_names(tree) & free & self.iterates.times:
+                yield Fact(tree, "")
+        sides = [side.tree for side in row.sides] if isinstance(row, Row) else []
+        for time in self.times:
+            start = max(self._earliest(time, [*self.question.sides, *sides]), self._start(time))
+            guess = f"{shown(time)} ≥ {start}, where the sequences begin"
+            yield Fact(_at_least(time, start), guess, custom=True)
+
+    @cached_property
+    def lemmas(self) -> tuple[Fact, ...]:
+        """The latest claims about the same things. Of a chain, only its two ends."""
+        defined = max((f.start for f in self.facts if self._is_recurrence(f)), default=0)
+        latest: dict[object, Fact] = {}
+        for fact in self.setting.facts():
+            own = (
+                fact.chain is self.setting.chain and not self._variables(fact) & self.iterates.times
+            )
+            if fact.claimed and not own and fact.start > defined and fact.statement.text in FACTUAL:
+                symbols = self._symbols(fact.statement, []) - self._variables(fact)
+                if symbols <= self.symbols and not has_moments(fact.statement):
+                    latest.setdefault(fact.chain, fact)
+        return tuple(latest.values())[:_MOST_LEMMAS]
+
+    def lines(self, meaning: Meaning, lemmas: tuple[Fact, ...]) -> dict[Basic, Fact]:
+        """`meaning` has read the step. It learns what the facts use, and what may be missing."""
+        found: dict[Basic, Fact] = {}
+        meaning.doubts |= self.doubts
+        meaning.used |= {rule.fact: None for rule in self.rules if rule.fact.guards}
+        for fact in (*self._own_ranges(), *self.facts, *lemmas):
+            own = Meaning(meaning.reading)
+            try:
+                found[self._line(own, fact)] = fact
+            except (Unreadable, InputError, Unsupported):
+                if not fact.claimed:
+                    meaning.doubts[f"it may rest on {fact.source}, which could not be used"] = ""
+            meaning.implied |= own.keys
+        for key in sorted(meaning.keys | meaning.implied):
+            if "orthonormal" in self.vocabulary.said(key).flags and key.endswith("[1]"):
+                basis = build.transpose(self.vocabulary.rows(key, False))
+                found[orthonormal(basis.doit())] = Fact(NOTHING, "")
+        return found
+
+    def _line(self, meaning: Meaning, fact: Fact) -> Basic:
+        variables = self._variables(fact)
+        if keys_in(fact.statement) - self.vocabulary.keys and isinstance(fact.chain, Row):
+            raise Unreadable("a fact whose symbols have no shapes here")
+        if not variables:
+            if not all(map(self.setting.holds, fact.guards)):
+                raise Unreadable("a fact whose condition does not hold here")
+            return meaning.line(fact.statement)
+        symbols = {text: self._symbol(text, fact) for text in sorted(variables)}
+        origin, indices = self.vocabulary.origin, self.vocabulary.indices
+        values = {text: own + origin if text in indices else own for text, own in symbols.items()}
+        scope = replace(Scope().binding(values), dummies=frozenset(symbols.values()))
+        statement, *guards = (
+            admit(meaning.value(tree, scope))
+            for tree in (fact.statement, *self._ranges(fact, variables))
+        )
+        guards = [_tidied(guard) for guard in guards]
+        # What is not understood may depend on the variables in a way that is not seen.
+        if any(not self._is_plain_call(text, fact) for text in meaning.opaque):
+            raise Unreadable("a fact about all values that is not fully understood")
+        return quantified(
+            [*symbols.values()], statement, guards, Consequence if fact.claimed else ForAll
+        )
+
+    def _is_plain_call(self, text: str, fact: Fact) -> bool:
+        return text[: text.find("(") + 1].removesuffix("(").isalpha()
+
+    def _symbol(self, text: str, fact: Fact) -> Basic:
+        vocabulary = self.vocabulary
+        if vocabulary.kind(text) != Kind.SCALAR:
+            return vocabulary.array(text, False)
+        if text in vocabulary.indices and not fact.claimed:
+            return sympy.Symbol(latex_of(text), integer=True)
+        return vocabulary.scalar(text)
+
+
+def _tidied(guard: Basic) -> Basic:
+    """t + 1 ≥ 1 as t ≥ 0."""
+    if not isinstance(guard, Relational) or not all(side.is_integer for side in guard.args):
+        return guard
+    shift = sum(evaluated(side).as_coeff_Add()[0] for side in guard.args if side.is_Add)
+    return raw(type(guard), *(evaluated(side) - shift for side in guard.args))
+
+
+def _has_elements(tree: Tree) -> bool:
+    return any(part.kind == "element" for part in walk(tree))
+
+
+def _is_shape(tree: Tree) -> bool:
+    return tree.text == r"\in" and any(part.text == "R bb" for part in walk(tree))
+
+
+def _optimum(tree: Tree) -> Tree | None:
+    """x* = argmin f(x) as a quality of f."""
+    if tree.text not in ("=", r"\in") or tree.kind != "relation":
+        return None
+    point, value = tree.parts
+    if value.kind != "big" or not value.text.startswith("arg") or point.kind != "name":
+        return None
+    call, below = value.parts[:2]
+    free = below.kind != "relation" or _is_shape(below)
+    if call.kind != "call" or not free or [*call.parts] != (binding(value) or [*call.parts[:1]]):
+        return None
+    quality = "minimised at" if value.text == "argmin" else "maximised at"
+    return Tree("quality", quality, (Tree("map", call.text), point))
