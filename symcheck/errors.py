@@ -26,6 +26,10 @@ class Location:
         end = max((self.end_line, self.end_column), (last.end_line, last.end_column))
         return Location(self.file, self.line, self.column, *end)
 
+    def lowered(self, lines: int) -> "Location":
+        end_line = self.end_line and self.end_line + lines
+        return Location(self.file, self.line + lines, self.column, end_line, self.end_column)
+
 
 class InputError(ValueError):
     """The user's input cannot be checked as it stands."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from symcheck.claim import Relation
 from symcheck.documents.parsing import grammar
@@ -112,6 +113,7 @@ def is_aside(statement: Statement, place: int) -> bool:
     return not numbers and (simple or statement.relations[place] != "=")
 
 
+@lru_cache(maxsize=1 << 12)
 def has_constant(tree: Tree) -> bool:
     return _CONSTANT in walk(tree)
 

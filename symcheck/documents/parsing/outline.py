@@ -1,7 +1,7 @@
 """Places each formula in its sentence, section and theorem."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, count
 
@@ -56,6 +56,9 @@ class Block:
                 yield comment
 
 
+Reader = Callable[[Formula], Block]
+
+
 @dataclass
 class Part:
     """What stands between two resets."""
@@ -83,7 +86,8 @@ def clauses(comment: Comment) -> Iterator[Comment]:
             start = found.end()
 
 
-def parts_of(passages: Sequence[Passage]) -> Iterator[Part]:
+def parts_of(passages: Sequence[Passage], reader: Reader | None = None) -> Iterator[Part]:
+    """`reader` stands for `read`."""
     run: list[Prose | Formula | Comment] = []
     heading = ""
     for passage in passages:
@@ -91,13 +95,13 @@ def parts_of(passages: Sequence[Passage]) -> Iterator[Part]:
             passage = Formula((), passage.place, display=True, fault=passage.reason)
         for piece in clauses(passage) if isinstance(passage, Comment) else [passage]:
             if isinstance(piece, Comment) and piece.text == "reset":
-                yield _part(run)
+                yield _part(run, reader or read)
                 run = [Prose(heading, heading=True)]
                 continue
             run.append(piece)
             if isinstance(piece, Prose) and piece.heading:
                 heading = piece.text
-    yield _part(run)
+    yield _part(run, reader or read)
 
 
 def read(formula: Formula) -> Block:
@@ -118,14 +122,14 @@ def read(formula: Formula) -> Block:
     return block
 
 
-def _part(passages: Sequence[Prose | Formula | Comment]) -> Part:
+def _part(passages: Sequence[Prose | Formula | Comment], reader: Reader) -> Part:
     part, text, heading, section = Part(), [], "", 0
     for passage in passages:
         if isinstance(passage, Comment):
             part.exact |= passage.text == "exact"
             part.entries.append(passage)
         elif isinstance(passage, Formula):
-            block = read(passage)
+            block = reader(passage)
             block.heading, block.section = heading, section
             mark = f"⟦{len(part.entries)}⟧"
             ends = "." in [token.text for token in passage.tokens[-2:]]

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from itertools import takewhile
 
 from symcheck.documents.sources.tokens import (
@@ -366,7 +366,7 @@ def _without_unicode(tokens: Sequence[Token]) -> Iterator[tuple[Token, int]]:
     yield from out
 
 
-@cache
+@lru_cache(maxsize=1 << 12)
 def _ascii(character: str) -> tuple[str, ...]:
     if character == "ᵀ":
         return ("^", "{", "T", "}")
@@ -390,7 +390,7 @@ def _ascii(character: str) -> tuple[str, ...]:
     return (r"\Lambda",) if character == "Λ" else (character,)
 
 
-@cache
+@lru_cache(maxsize=1 << 12)
 def latex_of(name: str) -> str:
     r"""A name as LaTeX again.
 

@@ -34,7 +34,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -115,13 +115,13 @@ def key_of(tree: Tree) -> str:
     return f"{tree.text}[{len(tree.parts)}]" if tree.kind == "element" else tree.text
 
 
-@cache
+@lru_cache(maxsize=1 << 12)
 def stem_of(key: str) -> str:
     """The name in a key."""
     return re.sub(r"\[\d+\]$|\([^()]*\)$", "", key)
 
 
-@cache
+@lru_cache(maxsize=1 << 12)
 def letter_of(text: str) -> str:
     """
     >>> letter_of("beta hat_1")

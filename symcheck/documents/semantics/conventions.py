@@ -1,7 +1,7 @@
 """What notations usually mean on a page that does not say. A proof that uses one shows it."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 import sympy
 from sympy import S, Symbol
@@ -36,7 +36,7 @@ _FUNCTIONS = {  # heads, with their arguments: (meaning, value)
 }
 
 
-@cache
+@lru_cache(maxsize=1 << 12)
 def _tree(latex: str) -> Tree:
     statements = read(Formula(tuple(tokenize(latex)), Location(), display=False)).statements
     return Naming(statements, {}).resolve(statements[0].sides[0].tree)

@@ -7,7 +7,7 @@ text are found here.
 import html
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 
 from symcheck.documents.sources.directives import (
     CODE,
@@ -69,7 +69,7 @@ def markdown_passages(text: Text, site: Site) -> Iterator[Passage]:
     return _Page(text.part(site.front_matter(text), len(text.content)), site).passages()
 
 
-@cache
+@lru_cache(maxsize=1 << 12)
 def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.MULTILINE)
 

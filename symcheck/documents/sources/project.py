@@ -16,12 +16,14 @@ class Project:
     folders: tuple[Path, ...]  # with symbolic links resolved
 
     @classmethod
-    def around(cls, path: str | Path, allowed: Iterable[str | Path] = ()) -> "Project":
+    def around(
+        cls, path: str | Path, allowed: Iterable[str | Path] = (), current: str | Path = "."
+    ) -> "Project":
         """The current folder, the folder of `path` (or `path`, if it is one), its git work tree,
         and the allowed folders."""
         folder = real(path if os.path.isdir(path) else Path(path).parent)
         trees = [up for up in (folder, *folder.parents) if os.path.exists(up / ".git")]
-        return cls(tuple(dict.fromkeys(map(real, (".", folder, *trees[:1], *allowed)))))
+        return cls(tuple(dict.fromkeys(map(real, (current, folder, *trees[:1], *allowed)))))
 
     def holds(self, path: str | Path) -> bool:
         return any(map(real(path).is_relative_to, self.folders))

@@ -40,8 +40,9 @@ class Text:
         return [0, *(found.end() for found in re.finditer("\n", self.content + "\n"))]
 
     def place(self, start: int, end: int) -> Location:
-        end_line, last_column = self._position(max(start, end - 1))
-        return Location(self.file, *self._position(start), end_line, last_column + 1)
+        end_line, last_column = last = self._position(max(start, end - 1))
+        line, column = self._position(start) if end > start + 1 else last
+        return Location(self.file, line, column, end_line, last_column + 1)
 
     def part(self, start: int, end: int) -> "Text":
         return self.spliced([(start, self.content[start:end])])

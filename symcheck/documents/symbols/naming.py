@@ -5,7 +5,8 @@
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from symcheck.documents.parsing.ellipses import COLUMN, ROW, filled_in
 from symcheck.documents.parsing.spelling import GREEK
@@ -156,7 +157,7 @@ class Naming:
 
     def spelled_out(self, tree: Tree) -> Tree:
         """With what the page's prefixes stand for."""
-        return self.shorthand.spelled_out(tree)
+        return _spelled_out(self.shorthand, tree)
 
     def _with_arguments(self, body: Tree) -> Tree:
         """The J of ∇J is the J(β) that the page last defined."""
@@ -462,16 +463,18 @@ def spelling_of(tree: Tree) -> str:
     return spelling_of(tree.parts[0]) if tree.kind in ("prime", "power") else tree.text
 
 
-def _values(tree: Tree) -> Iterable[str]:
+_spelled_out = lru_cache(maxsize=1 << 12)(Shorthand.spelled_out)
+
+
+@lru_cache(maxsize=1 << 12)
+def _values(tree: Tree) -> tuple[str, ...]:
     """The names that stand somewhere without a bracket after them."""
     if _is_symbol(tree):
-        yield spelling_of(tree)
-    elif tree.kind in ("apply", "moment"):
-        yield from _values(tree.parts[tree.kind == "apply"])
-    elif tree.kind == "derivative" and tree.parts[0].kind == "name":
-        yield from (text for part in tree.parts[1:] for text in _values(part))
-    else:
-        yield from (text for part in tree.parts for text in _values(part))
+        return (spelling_of(tree),)
+    if tree.kind in ("apply", "moment"):
+        return _values(tree.parts[tree.kind == "apply"])
+    is_of_a_name = tree.kind == "derivative" and tree.parts[0].kind == "name"
+    return tuple(text for part in tree.parts[is_of_a_name:] for text in _values(part))
 
 
 def _subscripts(script: Tree) -> tuple[Tree, ...]:

@@ -79,7 +79,7 @@ class Page:
         self._quantifiers: dict[Block, Quantifier] = {}
         # Properties of formulas, and of symbols for one sentence, are facts rather than traits.
         self.stated: dict[int, list[Declaration]] = defaultdict(list)
-        self._declarations = sorted(self._declared(), key=lambda pair: pair[0])
+        self.declarations = sorted(self._declared(), key=lambda pair: pair[0])
         self._chains = {place: list(_chains_of(block)) for place, block in self.blocks.items()}
         defining = [place for place, clause in self.clauses.items() if clause.verb == "define"]
         for place in defining:
@@ -209,7 +209,7 @@ class Page:
         traits: dict[str, Traits] = defaultdict(Traits)
         place, horizon = self.places[id(block)], self.horizon(block)
         scopes: dict[str, tuple[int, int]] = {}
-        for at, declaration in self._declarations:
+        for at, declaration in self.declarations:
             key, is_comment = key_of(declaration.subject), at in self.clauses
             other = block if is_comment else self.blocks[at]
             scope = other.section, other.statement

@@ -1,6 +1,7 @@
 """What stands under a sum, as one index and a condition on it: Σ_{i<j} is Σᵢ Σ_{j: i<j}."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from symcheck.documents.parsing.syntax import NOTHING, ONE, Tree, binding, items, rewritten
 
@@ -28,13 +29,14 @@ def _paired(tree: Tree) -> list[Tree]:
     return terms if plain and set(signs) <= {*_ORDERS, r"\ne"} else []
 
 
-def _subscripts(tree: Tree, inside: bool = False) -> set[str]:
+@lru_cache(maxsize=1 << 12)
+def _subscripts(tree: Tree, inside: bool = False) -> frozenset[str]:
     """The letters in subscripts, but for those that a sum may bind."""
     if tree.kind == "name":
-        return {tree.text} if inside else set()
+        return frozenset([tree.text] * inside)
     if tree.kind == "sub":
         return _subscripts(tree.parts[0]) | _subscripts(tree.parts[1], True)
-    found = set().union(*(_subscripts(part, inside) for part in tree.parts))
+    found = frozenset().union(*(_subscripts(part, inside) for part in tree.parts))
     return found - {own.text for own in (*_paired(tree), *binding(tree))}
 
 
@@ -43,6 +45,7 @@ def with_conditions(tree: Tree, statement: Sequence[Tree] = ()) -> Tree:
     return _restated(tree, frozenset().union(*map(_subscripts, (tree, *statement))))
 
 
+@lru_cache(maxsize=1 << 12)
 def _restated(tree: Tree, outside: frozenset[str]) -> Tree:
     def change(part: Tree) -> Tree | None:
         if not _is_sum(part):

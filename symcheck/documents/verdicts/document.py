@@ -50,7 +50,7 @@ class Document:
             checker = Checker(self.page, self.known, step, self._wrong if again else (), start)
             return in_authors_notation(checker)
         except OverLimit as loss:
-            return _or_lost(step, loss)
+            return or_lost(step, loss)
         except Unsupported as obstacle:
             return _failed(step, str(obstacle), Cause(Obstacle.UNSUPPORTED, str(obstacle)))
         except MemoryError:
@@ -82,7 +82,7 @@ class Document:
 
     def _checked(self, step: Step, start: Step | None = None, again: bool = False) -> Outcome:
         (outcome,) = self.runner.results([partial(self.check, step, start, again)])
-        return _or_lost(step, outcome)
+        return or_lost(step, outcome)
 
     def _again(self, step: Step, start: Step | None = None) -> Outcome:
         """Without the facts that were found to be wrong."""
@@ -105,7 +105,7 @@ class Document:
 
     def settle(self, step: Step, checked: Outcome | OverLimit) -> StepResult:
         """Takes the steps in the order of `steps`; some may be left out."""
-        outcome = _or_lost(step, checked)
+        outcome = or_lost(step, checked)
         self._require_grounds(step, outcome)
         slipped = self._slip_above(step)
         carried = [self._wrong[fact] for fact in self._used(outcome) if fact in self._wrong]
@@ -212,7 +212,7 @@ def _without_verdict(result: StepResult, reason: str) -> StepResult:
     return replace(blank, reason=reason, cause=Cause(Obstacle.EARLIER_STEP))
 
 
-def _or_lost(step: Step, checked: Outcome | OverLimit) -> Outcome:
+def or_lost(step: Step, checked: Outcome | OverLimit) -> Outcome:
     if not isinstance(checked, OverLimit):
         return checked
     return _failed(step, str(checked), Cause(Obstacle.LIMIT))

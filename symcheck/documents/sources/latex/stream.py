@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from symcheck.documents.sources.text import Text
@@ -156,5 +157,8 @@ def said(latex: str, use: Token) -> Tokens:
     """LaTeX of our own, in the place of a command."""
     return tuple(
         Token(token.text, use.place, token.spaced if number else use.spaced)
-        for number, token in enumerate(tokenize(latex))
+        for number, token in enumerate(_tokens_of(latex))
     )
+
+
+_tokens_of = lru_cache(maxsize=1 << 8)(tokenize)
