@@ -17,6 +17,7 @@ from symcheck.probability import reservations
 from symcheck.prover import Proof, prove
 from symcheck.prover.proof import BUDGET, Depths, Lemma
 from symcheck.prover.search.consistency import impossible
+from symcheck.recall import recalled
 from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.step_limits import guard
 
@@ -32,6 +33,7 @@ class EmptyClaim(InputError):
     blamed: Basic | None = None
 
 
+@recalled
 def judge(
     claim: Claim,
     diagnose: bool = True,
@@ -80,6 +82,7 @@ def _fault(error: Exception) -> str:
     return f"a fault of symcheck, not of your input; please report it: {cause} ({origin})"
 
 
+@recalled
 def is_provable(claim: Claim, budget: float) -> bool:
     """Whether a claim is worth judging. It spares the samples, and so it is no verdict."""
     return prove(claim, (), budget, _SHALLOW).verdict in SETTLED

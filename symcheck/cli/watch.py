@@ -18,11 +18,9 @@ from symcheck.cli.output import show
 from symcheck.cli.session import file_jobs, gather, outcomes_of, sources_of
 from symcheck.running.job import FileJob
 from symcheck.running.outcome import Outcome, Problem, run_status
-from symcheck.running.processes import preload
+from symcheck.running.processes import SOON_NEEDED, preload
 
 _POLL = 0.05
-# A single run loads these only if a step needs them. Here each round's new workers would.
-_SOON_NEEDED = ("symcheck.diagnosis", "symcheck.prover.tactics.smt", "scipy.special")
 Stamps = dict[Path, tuple[int, int] | None]
 
 
@@ -43,7 +41,7 @@ def watch(options: Namespace) -> NoReturn:
     previous: object = None
     previous_stamps: object = None
     jobs: list[FileJob] = []
-    preload(_SOON_NEEDED)
+    preload(SOON_NEEDED)
     while True:
         sources, problems = found = sources_of(options)
         moved, previous = found != previous, found

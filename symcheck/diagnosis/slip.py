@@ -28,6 +28,7 @@ from symcheck.language.nodes import Diff
 from symcheck.language.notation import unwrapped
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import walk
+from symcheck.recall import recalled
 from symcheck.report import Slip
 
 Proves = Callable[[Claim], bool]
@@ -46,6 +47,7 @@ _INEQUALITIES = {
 }
 
 
+@recalled
 def find_slip(claim: Claim, proves: Proves) -> Slip | None:
     """The likeliest edit of the new line that `proves` accepts; else the right derivative.
 

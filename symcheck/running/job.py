@@ -14,7 +14,7 @@ from symcheck.errors import Location, Unsupported
 from symcheck.report import FINDINGS, Report
 from symcheck.running.advice import explain_failed_check
 from symcheck.running.imports import uses_symcheck
-from symcheck.running.memory import Memory
+from symcheck.running.memory import Memory, Recalling
 from symcheck.running.outcome import Outcome, Problem, Progress, Status, anything_checked
 from symcheck.running.python_file import has_a_step_left, load
 from symcheck.running.sources import Source
@@ -63,8 +63,11 @@ class FileJob:
 
     def run(self, limits: Limits, host: Host = _ALONE) -> Outcome:
         if not self.source.is_python:
+            recalling = Recalling(host.runner, self.memory or {})
+            host = host if self.memory is None else replace(host, runner=recalling)
             outcome = check_document(self.source, limits, host, self.selects)
-            return replace(outcome, reports=tuple(filter(self.selects, outcome.reports)))
+            selected = tuple(filter(self.selects, outcome.reports))
+            return replace(outcome, reports=selected, memory=recalling.new)
         derivations, problems = find_derivations(self.source, limits)
         if not self.checks and _can_travel(derivations):
             return Outcome(self.path, problems=tuple(problems), unchecked=tuple(derivations))

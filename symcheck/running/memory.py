@@ -1,4 +1,6 @@
-"""Reports from the last round of --watch, so that a save checks only the derivations it changed.
+"""What the last round of --watch found, so that a save checks only what it changed.
+
+Of a document, that is the answers about its claims: see `symcheck.recall`.
 
 A report is reused only for a derivation with the very same lines, assumptions, marks and sources.
 Two things may differ, as no verdict depends on them: where in the file each line stands, and the
@@ -9,18 +11,26 @@ import hashlib
 import io
 import pickle
 import re
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from sympy import Dummy
 
+from symcheck.claim import Claim
 from symcheck.derivation import Derivation
 from symcheck.errors import Location
-from symcheck.report import Report
+from symcheck.printing.authors import current_notation
+from symcheck.recall import Answers, recalling
+from symcheck.report import Notation, Report
 from symcheck.running.outcome import Problem
-from symcheck.running.transport import Verbatim
+from symcheck.running.transport import Verbatim, pack
+from symcheck.step_limits import OverLimit, Runner
 
+_Result = TypeVar("_Result")
+_ANSWERS = b"answers"
 _SERIAL = re.compile(r"(?<=')\d{6,}")  # in the name of a stand-in matrix
 
 
@@ -41,6 +51,43 @@ class Memory:
                 result, lambda part: places.get(part) if isinstance(part, Location) else None
             )
         return result
+
+
+@dataclass
+class Recalling(Runner):
+    """Lends the last round's answers to each step, wherever it runs, and gathers this round's."""
+
+    runner: Runner
+    old: Mapping[bytes, bytes]
+    _needed: Answers = field(default_factory=dict)
+
+    def results(self, steps: Sequence[Callable[[], _Result]]) -> Generator[_Result | OverLimit]:
+        tasks = [partial(_with_answers, step, self._known) for step in steps]
+        with closing(self.runner.results(tasks)) as results:
+            for result in results:
+                if isinstance(result, OverLimit):
+                    yield result
+                else:
+                    self._needed |= result[1]
+                    yield result[0]
+
+    @cached_property
+    def _known(self) -> Answers:
+        return pickle.loads(self.old[_ANSWERS]) if _ANSWERS in self.old else {}
+
+    @property
+    def new(self) -> dict[bytes, bytes]:
+        return {_ANSWERS: pack(self._needed)} if self._needed else {}
+
+
+def _with_answers(step: Callable[[], _Result], known: Answers) -> tuple[_Result, Answers]:
+    with recalling(known, notation_of) as answers:
+        return step(), answers
+
+
+def notation_of(claim: Claim) -> Notation | None:
+    """A slip is worded in the author's notation."""
+    return current_notation(claim.before, claim.after, *claim.assumptions)
 
 
 def _outline(derivation: Derivation) -> tuple[bytes, dict[Location, int]]:

@@ -21,6 +21,8 @@ from symcheck.running.watchdog import DEADLINE, NO_STEP, STEP, Limits
 CAN_FORK = sys.platform == "linux"
 CONTEXT: Any = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
 POLL = 0.1
+# A single run loads these only if a step needs them. What checks again and again loads them first.
+SOON_NEEDED = ("symcheck.diagnosis", "symcheck.prover.tactics.smt", "scipy.special")
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _GRACE = 1.0  # seconds of processor time in which a process may still stop a step by itself

@@ -1,6 +1,8 @@
 import pytest
 
+from symcheck.checking import step
 from symcheck.running import job
+from symcheck.running.pool import run_jobs
 from symcheck.running.sources import Source
 from symcheck.running.watchdog import Limits
 
@@ -62,3 +64,20 @@ def test_derivations_that_only_moved_keep_their_reports_at_their_new_lines(save)
 )
 def test_a_change_to_anything_that_a_derivation_rests_on_checks_it_again(save, old, new, changed):
     assert save(CODE.replace(old, new))[0] == changed
+
+
+def test_a_saved_document_has_only_its_changed_claims_proved_again(tmp_path, monkeypatch):
+    def round_(text, memory):
+        (path := tmp_path / "notes.md").write_text(text)
+        return next(run_jobs([job.FileJob(Source(path), memory=memory)], Limits(), 1))
+
+    def prove(claim, *args, real=step.prove, **options):
+        assert claim.after.has(7), "proved twice"
+        return real(claim, *args, **options)
+
+    text = "For real $a$, $$(a + 1)^2 = a^2 + 2a + 1 = a(a + 2) - 1$$\n"
+    edited = f"# Squares\n\n{text}\nSo $$7(b + 1) = 7b + 7$$\n"
+    first, fresh = round_(text, {}), round_(edited, None)
+    monkeypatch.setattr(step, "prove", prove)
+    assert round_(edited, first.memory).reports == fresh.reports
+    assert [s.verdict for r in fresh.reports for s in r.steps] == ["proved", "refuted", "proved"]

@@ -18,6 +18,7 @@ from symcheck.evaluator.search.presentation import Settings, counterexample, set
 from symcheck.evaluator.search.shrinking import shrunk
 from symcheck.evaluator.search.trials import Aim, Trial, run
 from symcheck.language.tree import free_symbols
+from symcheck.recall import recalled
 from symcheck.report import Counterexample
 
 _COSTLY = 4_000
@@ -64,6 +65,10 @@ class Evidence:
     assumed_defined: bool = False  # the three flags take a limit, integral or the like on trust
     ambiguity: str = ""  # why a point at which the claim fails is no counterexample
     site: Site | None = field(default=None, repr=False, compare=False)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A site holds balls and closures, which stay in their process."""
+        return vars(self) | {"site": None}
 
     @property
     def is_witnessed(self) -> bool:
@@ -192,6 +197,7 @@ def _searched(
     return search, refutation
 
 
+@recalled
 def explore(
     claim: Claim,
     effort: Effort = Effort.SEARCH,
@@ -240,6 +246,7 @@ def explore(
     )
 
 
+@recalled
 def differs(claim: Claim) -> bool:
     """Whether the claim certainly fails at the first generic point. False says nothing.
 
