@@ -21,6 +21,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
+        if options.command == "lsp":
+            from symcheck.lsp.server import serve
+
+            return serve(options)
         gc.disable()  # until the imports are done: they make no garbage
         from symcheck.cli.commands import execute
 

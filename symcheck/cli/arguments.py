@@ -1,6 +1,12 @@
 """The command line's grammar and help."""
 
-from argparse import Action, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from argparse import (
+    SUPPRESS,
+    Action,
+    ArgumentParser,
+    ArgumentTypeError,
+    RawDescriptionHelpFormatter,
+)
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -104,7 +110,17 @@ def parser() -> ArgumentParser:
     )
     _add_effort(batch)
 
-    for each in (run, export, check, batch):
+    lsp = command("lsp", "underline slips in an editor, as a language server")
+    lsp.epilog = None
+    lsp.add_argument(
+        "--python",
+        action="store_true",
+        help="also RUN each Python file that imports symcheck, when it is opened or saved",
+    )
+    lsp.add_argument("--stdio", action="store_true", help=SUPPRESS)  # some editors always pass it
+    _add_allow(lsp)
+
+    for each in (run, export, check, batch, lsp):
         _add_limits(each)
     return top
 
@@ -125,6 +141,11 @@ def _add_inputs(command: ArgumentParser) -> None:
         metavar="TEXT",
         help="only derivations with this in their name or their file's; may be repeated",
     )
+    _add_allow(command)
+    _add_effort(command)
+
+
+def _add_allow(command: ArgumentParser) -> None:
     command.add_argument(
         "--allow",
         action="append",
@@ -133,7 +154,6 @@ def _add_inputs(command: ArgumentParser) -> None:
         metavar="FOLDER",
         help="a folder outside the project that may be read; may be repeated",
     )
-    _add_effort(command)
 
 
 def _add_effort(command: ArgumentParser) -> None:
