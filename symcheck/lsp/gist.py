@@ -19,7 +19,7 @@ from symcheck.documents.semantics.facts import Fact, Knowledge
 from symcheck.documents.symbols.page import Page
 from symcheck.errors import Location
 
-_MOVING = ("start", "end", "source", "sentence", "section", "chain", "rules", "guards")
+_MOVING = ("end", "source", "sentence", "section", "chain", "rules", "guards")
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,8 @@ class Gists:
         """What a fact says, wherever it stands."""
         if fact not in self._signatures:
             guards = [self.signature(guard) for guard in fact.guards]
-            self._signatures[fact] = digest(_fields(fact, but=_MOVING), guards)
+            times = [name for name, value in vars(fact).items() if type(value) is int]
+            self._signatures[fact] = digest(_fields(fact, but={*_MOVING, *times}), guards)
         return self._signatures[fact]
 
     def standing(self, fact: Fact, task: Task) -> tuple[object, ...]:
