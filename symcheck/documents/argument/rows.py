@@ -216,8 +216,8 @@ class Rows:
 
     def _fact(self, tree: Tree, row: Row, side: Side, step: Step | None = None) -> Fact:
         block, names = self.block, free_names(tree)
-        guards = tuple(g for g in self._guards if free_names(g.statement) & names and _narrows(g))
-        passing = any(guard.statement.text in ("=", "") for guard in guards)
+        guards = tuple(g for g in self._guards if _narrows(g, names))
+        passing = any(guard.statement.text in ("=", "if", "at") for guard in guards)
         named = step and step.link.relation == ":=" or cues.DEFINING.search(block.lead)
         return Fact(
             tree,
@@ -236,8 +236,10 @@ class Rows:
         )
 
 
-def _narrows(guard: Fact) -> bool:
+def _narrows(guard: Fact, names: frozenset[str]) -> bool:
     """ "For x ∈ ℝᵈ" and "for i ∈ {1, …, n}" speak of every value."""
+    if not free_names(guard.statement) & names:
+        return guard.statement.text == "if"
     space = guard.statement.parts[-1]
     return guard.statement.text != r"\in" or space.kind == "group" and DOTS not in space.parts
 

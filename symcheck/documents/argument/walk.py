@@ -18,6 +18,8 @@ from symcheck.documents.symbols.prose import is_supposed
 
 _RANGING = re.compile(r"\bfor\b[^,.;⟦]*(?:⟦\d+⟧[, ]*(?:and ?)?)*$", re.IGNORECASE)
 
+_CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|unless|provided)\W*$", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Display:
@@ -103,9 +105,11 @@ class Walk:
                 self._read(later[0], Marks(), supposed=True)
             earlier.append(later[0])
         guards = [fact for entry in earlier for fact in self._stated[entry]]
-        ranging = all(_RANGING.search(entry.lead) for entry in earlier)
+        if all(_RANGING.search(entry.lead) for entry in earlier):
+            return tuple(guards)
         # What is said under "if" holds for its sentence alone, like what is said at one value.
-        return tuple(guards if ranging else (replace(g, statement=_only(g)) for g in guards))
+        word = "if" if any(_CONDITIONAL.search(entry.lead) for entry in earlier) else "at"
+        return tuple(replace(g, statement=Tree("supposed", word, (g.statement,))) for g in guards)
 
     def _conclude(self, here: Block | None) -> None:
         """Reads the statements whose proofs have ended."""
@@ -181,10 +185,6 @@ class Walk:
             own = next(iter(block.labels), "") or cell or f"line {at.line}"
             title = marks.name or ": ".join(filter(None, (block.heading, own)))
             self._displays[place] = Display(title, block, rows.steps, fault)
-
-
-def _only(guard: Fact) -> Tree:
-    return Tree("supposed", "", (guard.statement,))
 
 
 def _goes_on(block: Block) -> bool:

@@ -60,6 +60,10 @@ class Checker:
             return self._drawn() or self._unknown(None)
         if (repeated := self._repeated(self.question)) and not repeated.claimed:
             return self._given(Premise.CITED, f"it repeats {repeated.source}")
+        # Other shapes may make a slip fit, and even make it true.
+        misfits = isinstance(self.fault, ShapeError) and (not self.written or self.is_rescoped)
+        if misfits and (misshapen := self._misshapen(self.question)):
+            return misshapen
         search = Search(self.setting, self.question)
         if proof := search.run():
             return replace(self._reported(proof), repeats=repeated in proof.facts)
@@ -139,9 +143,6 @@ class Checker:
 
     def _failure(self, search: Search) -> Outcome:
         step, question = self.step, search.question
-        misfits = isinstance(self.fault, ShapeError) and (not self.written or self.is_rescoped)
-        if misfits and (misshapen := self._misshapen(question)):
-            return misshapen
         if isinstance(self.fault, Unsupported) and not self.written:
             return self._unknown(None, Doubt(f"symcheck cannot yet reason about {self.fault}"))
         if not self.written:

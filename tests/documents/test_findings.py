@@ -1,0 +1,78 @@
+"""Roles, and "one mistake, one finding"."""
+
+import pytest
+
+from symcheck.documents.verdicts import checker
+
+
+@pytest.mark.parametrize(
+    ("text", "premise"),
+    [
+        ("The score is $$s = w x + b.$$", "definition"),
+        ("Suppose that $$a^2 + b^2 = 1.$$", "assumption"),
+        (r"Recall that $$\Gamma(z) \Gamma(1 - z) = \pi / \sin(\pi z).$$", "cited result"),
+        (r"$$e^h \approx 1 + h$$", "approximation"),
+        ("We solve $$4t - 1 = 7.$$", "equation to solve"),
+    ],
+)
+def test_a_given_step_says_of_which_kind(steps, text, premise):
+    (step,) = steps(text)
+    assert (step.verdict, step.premise) == ("given", premise)
+
+
+def test_a_true_line_is_not_blamed_for_the_one_above(steps):
+    found = steps("$$(c + 2)^2 = c^2 + 2c + 4 = c (c + 4) + 4$$")
+    assert [step.verdict for step in found] == ["refuted", "proved"]
+    assert "before the slip" in found[1].notes[0]
+
+
+def test_a_later_line_that_carries_a_slip_points_to_it(steps):
+    text = "Let $T = (c + 2)^2$. Then\n\n$$T = c^2 + 2c + 4.$$\n\nHence $$T - 4 = c (c + 2).$$"
+    slip, carried = steps(text)
+    assert (slip.verdict, carried.verdict) == ("refuted", "unknown")
+    assert "line 3" in carried.reason
+
+
+def test_a_later_true_line_is_proved_without_the_slip(verdicts):
+    text = "Let $T = (c + 2)^2$. Then\n\n$$T = c^2 + 2c + 4.$$\n\nHence $$T - 4 = c (c + 4).$$"
+    assert verdicts(text) == "Xp"
+
+
+def test_a_proof_says_that_it_leans_on_a_claim_without_one(steps):
+    found = steps("Hence $$g(a) g(b) = g(a + b).$$\n\nSo $$2 g(a) g(b) = 2 g(a + b).$$")
+    assert [step.verdict for step in found] == ["unknown", "proved"]
+    assert found[1].leans_on == ("line 1 (not proved)",)
+
+
+def test_an_equation_is_solved_across_displays(verdicts):
+    text = r"Solve $$5t - 3 = 17.$$ Add 3: $$5t = 20.$$ Divide by 5: $$t = «».$$"
+    assert verdicts(text.replace("«»", "4")) == "gpp"
+    assert verdicts(text.replace("«»", "3")) in ("gpX", "gps")
+
+
+def test_a_display_may_start_with_a_relation(verdicts):
+    assert verdicts("$$(c + 1)^2 - 1$$\n\n$$= c^2 + 2c$$\n\n$$= c (c + 3)$$") == "pX"
+
+
+@pytest.mark.parametrize(
+    "display", [r"Z \sim \mathcal{N}(0, 1)", r"t \in S", r"a \ne b", r"x_k \to 0", "f(a = b"]
+)
+def test_each_display_with_a_relation_gets_a_verdict(verdicts, display):
+    assert verdicts(f"$${display}$$") in ("g", "?", "u")
+
+
+def test_a_missing_transpose_is_found_without_declarations(verdicts):
+    text = r"$$\|Mz - t\|^2 = (Mz - t)^T (Mz - t) = z^T M^T M z - 2 «» M z + t^T t$$"
+    assert verdicts(text.replace("«»", "t^T")) == "pp"
+    assert verdicts(text.replace("«»", "t")) in ("ps", "pX")
+
+
+def test_a_fault_costs_only_its_step(steps, monkeypatch):
+    outcome = checker.Checker.outcome
+    monkeypatch.setattr(
+        checker.Checker,
+        "outcome",
+        lambda self: 1 / 0 if "3" in self.step.after.source else outcome(self),
+    )
+    found = steps("$$c + c + c = 3c$$\n\n$$c + c = 2c$$")
+    assert [(step.verdict, step.fault) for step in found] == [("unknown", True), ("proved", False)]
