@@ -65,7 +65,7 @@ class Fit:
             case "relation":
                 self.alike(tree.parts)
             case "chain":
-                return self.alike(tree.parts)
+                return self._chain(tree)
             case "product":
                 return self._product(tree)
             case "fraction":
@@ -122,10 +122,23 @@ class Fit:
 
     def alike(self, trees: Sequence[Tree]) -> Kind:
         kinds = [self.kind(tree) for tree in trees if tree != ZERO and tree.kind != "dots"]
+        return self._common(kinds)
+
+    def _common(self, kinds: Sequence[Kind]) -> Kind:
         largest = max(kinds, key=_ORDER.index, default=SCALAR)
         self.cost += _MISFIT * (len(set(kinds)) - 1 if kinds else 0)
         self.cost += 0.1 * sum(kind != largest for kind in kinds)
         return largest
+
+    def _chain(self, tree: Tree) -> Kind:
+        """One line with a slip costs one misfit, so that it cannot outvote its neighbours."""
+        kinds = []
+        for side in (side for side in tree.parts if side != ZERO and side.kind != "dots"):
+            before = self.cost
+            kinds.append(self.kind(side))
+            excess = self.cost - before - _MISFIT
+            self.cost -= 0.8 * max(excess, 0) * (len(tree.parts) > 2)
+        return self._common(kinds)
 
     @property
     def _entrywise(self) -> float:

@@ -85,6 +85,10 @@ class Sizes:
         self._shape(tree, free if self._usage.slopes else {})
         if not self._fits:
             self._solved = before
+            if tree.kind == "chain" and tree.parts[1:]:  # its other lines still do
+                pairs = zip(tree.parts, tree.parts[1:]) if tree.parts[2:] else ()
+                for parts in (*((side,) for side in tree.parts), *pairs):
+                    self.learn(tree._replace(parts=parts))
 
     def settle_broadcasts(self) -> None:
         """In XW + b the vector runs along each row, and in WX + b down each column."""
