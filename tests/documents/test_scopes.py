@@ -68,7 +68,7 @@ def test_a_letter_may_change_its_shape_with_the_section(verdicts):
     "step",
     [
         r"(A \oplus B)(C \oplus D) = (C \oplus D)(A \oplus B)",
-        r"\operatorname{proj}(A) \operatorname{proj}(B) = \operatorname{proj}(B) \operatorname{proj}(A)",
+        r"\mathrm{proj}(A) \mathrm{proj}(B) = \mathrm{proj}(B) \mathrm{proj}(A)",
         r"\operatorname{proj}(A) B = B \operatorname{proj}(A)",
         r"\operatorname{tr}(A \oplus B) + 1 = 1 + A \oplus B",
     ],

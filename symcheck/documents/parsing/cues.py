@@ -105,7 +105,8 @@ REASONING = _words(
     "由于|因为|若|如果|当|假设",
 )
 APPROXIMATING = _words(
-    r"approximat\w+|(?:first|second|leading)[- ]order|taylor|neglect\w*|ignor\w+|dropp\w+|omit\w*"
+    r"approximat\w+|(?:first|second|leading)[- ]order(?! (?:condition|optim))|taylor"
+    r"|neglect\w*|ignor\w+|dropp\w+|omit\w*"
     r"|up to|absorb\w*|asymptotic\w*|modulo|discard\w*|(?:large|small) ⟦\d+",
     "近似|忽略|省略|略去",
 )

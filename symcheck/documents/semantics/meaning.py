@@ -171,7 +171,7 @@ class Meaning:
                 if (value := read(self, tree, scope)) is not None:
                     return value
         is_slope = self.network and tree.kind in SLOPES
-        if not is_slope and (rule := self._rule_for(tree, scope.with_nudged())):
+        if not is_slope and (rule := self.rule_for(tree, scope.with_nudged())):
             return self.unfolded(rule, tree, scope)
         if (chance := probability.read(self, tree, scope)) is not None:
             return chance
@@ -246,7 +246,7 @@ class Meaning:
         if vocabulary.kind(tree.text) != Kind.SCALAR or vocabulary.said(stem_of(tree.text)).stated:
             return False
         keys = (key for part in tree.parts for key in keys_in(part))
-        if all(vocabulary.kind(key) != Kind.MATRIX for key in keys) or self._rule_for(tree, scope):
+        if all(vocabulary.kind(key) != Kind.MATRIX for key in keys) or self.rule_for(tree, scope):
             return False
         probe = Meaning(self.reading)
         probe.value(tree, scope)
@@ -255,7 +255,7 @@ class Meaning:
     def _holds_an_array(self, tree: Tree) -> bool:
         return Fit(self.vocabulary.kinds, self.vocabulary.usage).kind(tree) != Kind.SCALAR
 
-    def _rule_for(self, tree: Tree, scope: Scope) -> Rule | None:
+    def rule_for(self, tree: Tree, scope: Scope) -> Rule | None:
         if tree.kind == "number" or tree.kind == "name" and tree.text in scope.varied:
             return None
         head = head_of(tree)

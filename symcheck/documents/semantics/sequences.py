@@ -141,6 +141,9 @@ def from_entries(meaning: Meaning, tree: Tree, scope: Scope) -> Basic | None:
             continue
         if tree.text in scope.varied or tree.parts and tree.parts != whole.parts:
             continue
+        places = {part.text: Dummy(integer=True) for part in own}
+        if meaning.rule_for(rule.pattern, scope.counting(places, tuple(places.values()))) is None:
+            continue  # its entries would be taken from the whole again
 
         def entry(*places: Expr) -> Expr:
             values = {x.text: place + vocabulary.origin for x, place in zip(own, places)}  # noqa: B023

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from symcheck.documents.parsing.outline import Block, Part
@@ -186,11 +187,22 @@ class Page:
         )
 
     def words_about(self, symbol: str, block: Block) -> str:
-        """The sentences that hold a symbol or no formula at all, and a block's own."""
-        holding = {other.sentence for other in self.blocks.values() if symbol in _names_in(other)}
-        holding |= {block.sentence - 1, block.sentence, block.sentence + 1}
-        sentences = enumerate(self.part.sentences)
-        return " ".join(s for number, s in sentences if number in holding or "⟦" not in s).lower()
+        """The sentences that hold a symbol, a block's own, and those near it with no formula."""
+        sentences, here = self.part.sentences, block.sentence
+        near = (k for k in range(max(here - 6, 0), min(here + 3, len(sentences))))
+        chosen = {k for k in near if abs(k - here) <= 1 or "⟦" not in sentences[k]}
+        chosen |= {k for k in self._mentions.get(symbol, ()) if k < here + 3}
+        return " ".join(sentences[k] for k in sorted(chosen)[-_NEARBY:]).lower()
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[int]]:
+        """The sentences that speak of each symbol in so many words."""
+        found = defaultdict(list)
+        for block in self.blocks.values():
+            defined = (s.sides[0].tree.text for s in block.statements)
+            for symbol in defined if block.display else _names_in(block):
+                found[symbol].append(block.sentence)
+        return found
 
     def horizon(self, block: Block) -> int:
         """The last formula that belongs to a block's sentence, or to the "where" after it."""

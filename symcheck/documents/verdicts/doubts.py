@@ -50,7 +50,8 @@ _COMPUTED = ("derivative", "differential", "primed", "integral", "big", "at")
 class Weight(IntEnum):
     """What it takes to report a failing step in spite of a doubt."""
 
-    SLIGHT = 1  # evidence of a slip refutes it; else it is at most suspect
+    FAINT = 0  # evidence of a slip refutes it; else it is suspect
+    SLIGHT = 1  # evidence of a slip refutes it; else a repair makes it suspect
     REAL = 2  # evidence of a slip makes it suspect
     FATAL = 3  # nothing does: the step holds under another reasonable reading
 
@@ -87,13 +88,19 @@ class Doubts:
         here = self.step.block.section
         if far := [f.source for f in self.posed.meaning.used if f.section not in (None, here)]:
             return Doubt(f"{far[0]} may no longer hold here", Weight.REAL, self.freeing())
-        before, after = (len(list(walk(side))) for side in self.question.sides)
-        may_vanish = after < before and self.lines[0].has(sympy.Sum, sympy.MatrixSymbol, Expect)
-        if may_vanish or self.question.differentiated_by:
+        may_vanish = self.simplifies and self.lines[0].has(sympy.Sum, sympy.MatrixSymbol, Expect)
+        if may_vanish or any(part.kind == "derivative" for part in walk(self.step.before.tree)):
             return Doubt(
                 "it may use something that the page leaves unsaid", Weight.REAL, self.freeing()
             )
         return None
+
+    @property
+    def simplifies(self) -> bool:
+        """Whether the new line is the shorter, as it is where a tie between symbols is used."""
+        rules = self.posed.choice.rules
+        sizes = [len(list(self.selector.parts(side, rules))) for side in self.question.sides]
+        return sizes[1] < sizes[0] - 2
 
     def _may_be_of_a_system(self) -> bool:
         """A row under a premise, with nothing to say that it is drawn from it."""
@@ -144,7 +151,7 @@ class Doubts:
         )
 
     def _slight(self) -> Iterator[str]:
-        step, before = self.step, self.question.before
+        step, before = self.step, self.step.before.tree
         computes = before.kind in _COMPUTED or step.below or cues.IDENTITY.search(step.block.lead)
         drawn = step.derived and not self.question.is_about_values
         if not (

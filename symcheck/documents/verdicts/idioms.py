@@ -3,7 +3,6 @@
 import re
 
 from symcheck.documents.argument.questions import Question
-from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.syntax import Tree, free_names, letter_of, walk
 from symcheck.documents.symbols.kinds import is_capital
 from symcheck.documents.verdicts.setting import Setting
@@ -12,7 +11,9 @@ _OTHER_ARITHMETIC = re.compile(
     r"boolean|\bmod(?:ulo|ular)?\b|finite field|tropical|quaternion"
     r"|\bxor\b|(?:base|radix)[- ]\d|布尔"
 )
-_CHANGING = re.compile(r"line to line|(?:may|can) (?:change|vary|differ)|universal constant")
+_CHANGING = re.compile(
+    r"line to line|constants? [\w ]{0,10}(?:change|vary|differ)|universal constant"
+)
 
 
 def idiom_in(setting: Setting, question: Question, note: str) -> str:
@@ -26,9 +27,6 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
         return scalar and not vocabulary.said(part.text).is_ranged
 
     signs = {
-        "the text speaks of an approximation": cues.APPROXIMATING.search(
-            f"{block.lead} {block.trail} {note}"
-        ),
         "the text speaks of another arithmetic": _OTHER_ARITHMETIC.search(nearby),
         "the two may be the same problem, with different values": all(
             side.kind == "big" and side.text in ("max", "min", "sup", "inf")

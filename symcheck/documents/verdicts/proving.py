@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Integral, Limit
 
 from symcheck.checking.step import is_provable, judge
 from symcheck.claim import Claim
@@ -147,7 +147,7 @@ class Search:
             with guard():
                 if _is_costly_to_sample(posed):
                     self._proofs += 0.7
-                    if not is_provable(posed.claim, budget // 3):
+                    if not is_provable(posed.claim, budget // (3 if posed.choice.assumed else 1)):
                         return None
                 elif fails(posed.claim):
                     self.failing.append(posed)
@@ -171,10 +171,15 @@ class Search:
 
 
 def _is_costly_to_sample(posed: Posed) -> bool:
-    """Points that meet an equation, or attain an extremum, take a numerical search."""
+    """Points that meet an equation, or give an extremum or integral its value, take a search."""
     claim = posed.claim
     has_extremum = claim.before.has(Extremum) or claim.after.has(Extremum)
-    return bool(posed.choice.assumed) or not isinstance(claim.before, Expr) or has_extremum
+    has_equation = bool(posed.choice.assumed) or not isinstance(claim.before, Expr)
+    return has_equation or has_extremum or has_integral(claim)
+
+
+def has_integral(claim: Claim) -> bool:
+    return any(line.has(Integral, Limit) for line in (claim.before, claim.after))
 
 
 def _as_shown(line: Basic) -> Iterator[Basic]:

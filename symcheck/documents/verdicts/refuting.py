@@ -7,6 +7,7 @@ the evidence: one small edit repairs the line, or the lines on either side of it
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -19,8 +20,16 @@ from symcheck.documents.argument.steps import Step
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import stem_of
 from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
-from symcheck.documents.verdicts.proving import Found, Search
-from symcheck.documents.verdicts.rescues import INDEPENDENT, UNSAID, Readings, Rescues, surely_fails
+from symcheck.documents.verdicts.proving import Found, Search, has_integral
+from symcheck.documents.verdicts.rescues import (
+    INDEPENDENT,
+    UNSAID,
+    Readings,
+    Rescues,
+    holds,
+    surely_fails,
+)
+from symcheck.documents.verdicts.selection import Rules
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed
 from symcheck.evaluator import Effort, explore
 from symcheck.language import notation, tree
@@ -61,10 +70,30 @@ class Refutation:
             return None
 
     def _instance(self) -> Posed:
-        """With each definition unfolded that can be unfolded everywhere in the step."""
+        """With the page's definitions unfolded, as far as both lines keep the same symbols."""
         if background := self.setting.background(self.question):
             return self.setting.pose(self.question, Choice(tuple(background.rules), informed=True))
-        rules = () if self.setting.page.exact else self.selector.closure(plain=True)
+        if self.setting.page.exact:
+            return self.setting.pose(self.question, Choice())
+        selector = self.selector
+        full = self._unfolded(selector.closure(plain=True))
+        others = [selector.closure(), *selector.likely()[:3], ()]
+        if not self.question.is_about_values:
+            others.reverse()  # one row is drawn from another as they are written
+        elif self._is_balanced(full.choice.rules):
+            return full
+        for rules in filter(self._is_balanced, others):
+            with suppress(*FAULTS):
+                # What is left folded must not be what makes the step true.
+                return self._unfolded(rules) if holds(full.claim) is not True else full
+        return full
+
+    def _is_balanced(self, rules: Rules) -> bool:
+        old, new = self.selector.sides(rules)
+        return old == new if self.question.is_about_values else new <= old
+
+    def _unfolded(self, rules: Rules) -> Posed:
+        """By each rule that can be applied everywhere in the step."""
         while True:
             posed = self.setting.pose(self.question, Choice(rules))
             left = {symbol.name for symbol in posed.symbols}
@@ -110,11 +139,12 @@ class Refutation:
         if result.missing_assumption is not None and not self.question.is_about_values:
             return Doubt(UNSAID, clause=f"assume {latex(result.missing_assumption)}")
         result = replace(result, slip=result.slip or self._proved_slip(posed))
+        may_be_tied = doubts.simplifies or not self.step.above
         if not doubt and not doubts.is_unconstrained and not self._repairs(posed):
             doubt = None if self.neighbours_agree() else doubts.of_a_large_gap()
-        elif doubt and doubt.weight == Weight.SLIGHT and self._has_evidence(posed, doubts):
+        elif doubt and doubt.weight <= Weight.SLIGHT and self._has_evidence(posed, doubts):
             doubt = None
-        elif doubt and doubt.weight == Weight.SLIGHT and not self._repairs(posed):
+        elif doubt and doubt.weight == Weight.SLIGHT and may_be_tied and not self._repairs(posed):
             return doubt
         return Finding(Found(result, posed, self.question), doubt)
 
@@ -122,10 +152,12 @@ class Refutation:
         """A step that fails at special points only needs every symbol's range to be stated."""
         if surely_fails(posed.claim):
             return True
-        if not any(other.claim == posed.claim for other in self.search.failing):
-            return False
-        has_no_values = not explore(posed.claim, Effort.GLANCE, shrink=False).agreeing
-        return has_no_values or doubts.all_ranged and not any(doubts)
+        if not explore(posed.claim, Effort.GLANCE, shrink=False).agreeing:
+            # An integral has no value at a point, but its closed form may.
+            is_clear = has_integral(posed.claim) and all(d.weight < Weight.REAL for d in doubts)
+            return is_clear and judge(posed.claim, False, budget=0).verdict == Verdict.REFUTED
+        failed = any(other.claim == posed.claim for other in self.search.failing)
+        return failed and doubts.all_ranged and not any(doubts)
 
     def _is_suspect(self, posed: Posed, doubts: Doubts) -> bool:
         """In spite of a real doubt. Within a chain, one dropped factor or term is sign enough."""
@@ -133,7 +165,8 @@ class Refutation:
             return True
         is_near = len(doubts.lost) + len(doubts.unknown_values) <= 2 and not doubts.gained
         computes = self.question.before.kind == "derivative" and not doubts.unknown_values
-        is_inside = self.step.above or computes
+        restates = self.step.derived and bool(posed.choice.rules)
+        is_inside = self.step.above or computes or restates
         return bool(is_near and is_inside and self._repairs(posed))
 
     def _has_evidence(self, posed: Posed, doubts: Doubts) -> bool:
@@ -146,10 +179,7 @@ class Refutation:
 
     def _is_balanced_somehow(self) -> bool:
         """Whether both lines have the same symbols in some reading, as a small repair needs."""
-        if not self.question.is_about_values:
-            return self.selector.follows_in_symbols(())
-        readings = (posed.choice.rules for posed in self.search.failing)
-        return any(old == new for old, new in map(self.selector.sides, readings))
+        return any(map(self._is_balanced, ((), *(p.choice.rules for p in self.search.failing))))
 
     def _proved_slip(self, posed: Posed) -> Slip | None:
         edits = (pair for pair in self._repairs(posed) if not _turns(*pair))
@@ -163,7 +193,11 @@ class Refutation:
             for claim in dict.fromkeys((simplest.claim, posed.claim)):
                 is_small = sum(1 for _ in tree.walk(claim.after)) <= _MAX_NODES
                 slip = find_slip(claim, _samples_agree) if is_small else None
-                if slip and slip.is_local:
+                if (
+                    slip
+                    and slip.is_local
+                    and (_turns(claim, slip) or not slip.corrected.has(claim.before))
+                ):
                     self._found.append((claim, slip))
                     if _keeps_symbols(claim, slip):
                         break

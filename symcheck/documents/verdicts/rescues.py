@@ -9,6 +9,7 @@ from sympy import Basic
 
 from symcheck.claim import Claim
 from symcheck.documents.argument.questions import Question
+from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.syntax import free_names
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.symbols.randomness import has_moments
@@ -45,6 +46,9 @@ class Rescues:
         setting, question, posed = self.setting, self.question, self.posed
         if idiom := idiom_in(setting, question, self.doubts.step.link.note):
             yield Doubt(idiom, clause=self.doubts.freeing())
+        words = f"{setting.block.lead} {setting.block.trail} {self.doubts.step.link.note}"
+        if cues.APPROXIMATING.search(words):
+            yield Doubt("the text speaks of an approximation", Weight.REAL, self.doubts.freeing())
         if _may_be_rounded(posed):
             yield Doubt("its decimals may be rounded")
         for other, difference in self.readings:
@@ -58,14 +62,14 @@ class Rescues:
                 yield Doubt(INDEPENDENT, Weight.REAL, clause)
         for base in (2, 10):
             rebased = _with_logarithms_to(base, posed.claim)
-            if rebased != posed.claim and _holds(rebased):
+            if rebased != posed.claim and holds(rebased):
                 yield Doubt(f"its logarithms may be to base {base}")
         if self._is_by_symmetric_matrix():
             yield Doubt("a derivative by a symmetric matrix has two conventions", Weight.REAL)
         yield from self._by_other_premises()
         for tacit in tacit_assumptions(setting, posed):
             claim = replace(posed.claim, assumptions=posed.claim.assumptions + tacit.lines)
-            if _holds(claim):
+            if holds(claim):
                 yield Doubt(UNSAID, tacit.weight, tacit.clause)
         if not self.doubts.is_unconstrained and (clause := _lost_part(posed.claim)):
             yield Doubt(UNSAID, Weight.SLIGHT, clause)
@@ -82,7 +86,7 @@ class Rescues:
         if any(last.text in free_names(term) for term in after.parts[:-1]):
             return False
         vanishes = build.relation(sympy.Eq, symbol, sympy.S.Zero)
-        return bool(_holds(replace(claim, assumptions=(*claim.assumptions, vanishes))))
+        return bool(holds(replace(claim, assumptions=(*claim.assumptions, vanishes))))
 
     def _may_hold(self, question: Question, choice: Choice) -> bool:
         try:
@@ -104,11 +108,11 @@ class Rescues:
                 choice = replace(
                     self.posed.choice, rules=(*rules, *self.posed.choice.rules), assumed=rest
                 )
-                holds = _holds(self.setting.pose(self.question, choice).claim)
+                rescued = holds(self.setting.pose(self.question, choice).claim)
             except FAULTS:
-                holds = None
-            if holds is not False:
-                yield doubt if holds else replace(doubt, weight=Weight.SLIGHT)
+                rescued = None
+            if rescued is not False:
+                yield doubt if rescued else replace(doubt, weight=Weight.SLIGHT)
 
     def _rivals(self) -> Iterator[Fact]:
         """The page's other relations about the step's symbols alone, even if they have expired."""
@@ -131,7 +135,7 @@ class Rescues:
                 yield fact
 
 
-def _holds(claim: Claim) -> bool | None:
+def holds(claim: Claim) -> bool | None:
     """By samples; None if no point was found."""
     evidence = explore(claim, Effort.GLANCE, shrink=False)
     if evidence.agreeing:  # one point may agree by chance
@@ -150,7 +154,7 @@ def _lost_part(claim: Claim) -> str:
         values = [sympy.ZeroMatrix(*shape)] if shape else [sympy.S.Zero, sympy.S.One]
         values += [sympy.Identity(shape[0])] if shape and shape[0] == shape[1] else []
         for value in values:
-            if _holds(replace(claim, before=tree.rename(claim.before, {part: value}))):
+            if holds(replace(claim, before=tree.rename(claim.before, {part: value}))):
                 return f"assume {latex(part)} = {latex(value)}"
     return ""
 

@@ -26,7 +26,7 @@ from symcheck.language.tree import free_symbols, raw, walk
 class Tacit:
     lines: tuple[Basic, ...]
     clause: str
-    weight: Weight = Weight.FATAL  # unless nothing on the page hints at it
+    weight: Weight = Weight.FATAL  # if authors seldom trouble to say it
 
 
 _HINTS = {
@@ -75,10 +75,13 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
                 found = (pair for pair in found if pair[0] != "centred")
         for hint, tacit in found:
             if hint in hinted or not stated and (entry != symbol or hint != "labels"):
-                unhinted = Weight.REAL if hint in ("symmetric", "weights") else Weight.SLIGHT
-                yield tacit if hint in hinted or not hint else replace(tacit, weight=unhinted)
+                unhinted = Weight.REAL if hint in ("symmetric", "weights") else Weight.FAINT
+                is_usual = hint == "symmetric" and hint in hinted or not hint
+                weight = Weight.FATAL if is_usual else Weight.REAL if hint in hinted else unhinted
+                yield replace(tacit, weight=weight)
     yield from _of_ranges(loose, parts)
-    yield from _of_parts([entry for entry in loose if isinstance(entry, sympy.Symbol)], posed)
+    if isinstance(posed.claim.before, Expr):  # beside a premise, one more equation says too much
+        yield from _of_parts([entry for entry in loose if isinstance(entry, sympy.Symbol)], posed)
     indices = sorted((s for s in posed.symbols if s.name in vocabulary.indices), key=str)
     for a, b in combinations(indices[:3], 2):
         yield Tacit((build.relation(sympy.Eq, a, b),), f"assume {a} = {b}")
@@ -118,7 +121,7 @@ def _of_parts(loose: list[Expr], posed: Posed) -> Iterator[Tacit]:
         if len(members) > 1:
             clause = f"assume {' + '.join(member.name for member in members)} = {whole}"
             total = build.relation(sympy.Eq, reduce(build.plus, members), whole)
-            yield Tacit((total,), clause, Weight.SLIGHT if whole == 1 else Weight.FATAL)
+            yield Tacit((total,), clause, Weight.FAINT if whole == 1 else Weight.FATAL)
     for a, b in combinations(sorted(posed.symbols, key=str), 2):
         (stem, _, ours), (other, _, theirs) = a.name.partition("_"), b.name.partition("_")
         if stem == other and ours.strip("{}") == theirs.strip("{}")[::-1]:
