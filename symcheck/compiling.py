@@ -15,10 +15,9 @@ from symcheck.kernels.compiled import Kernel
 from symcheck.kernels.lowering.formula import Formula
 from symcheck.kernels.lowering.signature import default_symbols, with_axes_bound
 from symcheck.kernels.writing.names import Names
-from symcheck.language.admit import admit
 from symcheck.language.nodes import Composite
 from symcheck.language.tree import free_symbols
-from symcheck.language.written import as_written
+from symcheck.language.written import admit_written, as_written
 
 
 def kernel(
@@ -45,7 +44,7 @@ def kernel(
     axes = expr.first.axes if isinstance(expr, Derivation) and expr.first else axes
     ending = _ending(expr)
     facts = (fact for fact in ending.assumptions if free_symbols(fact).isdisjoint(dict(axes)))
-    line, assumptions = ending.line, (*facts, *map(_admitted, _listed(assume)))
+    line, assumptions = ending.line, (*facts, *map(admit_written, _listed(assume)))
     variables, whole = _symbols(wrt), with_axes_bound(line, axes)
     symbols = tuple(default_symbols([whole], variables)) if args is None else _symbols(args)
     for variable in variables:
@@ -60,22 +59,18 @@ def kernel(
 
 def _ending(expr: Any) -> Ending:
     if not isinstance(expr, Derivation):
-        return ending_of_line(_admitted(expr))
+        return ending_of_line(admit_written(expr))
     if expr.steps or expr.first is None or expr.first.value is None:
         return ending_of_chain(expr.check())
     assumptions = tuple(fact.value for fact in expr.assumptions if fact.value is not None)
     return replace(ending_of_line(expr.first.value), assumptions=assumptions)
 
 
-def _admitted(value: Any) -> Basic:
-    return admit(as_written(value) if isinstance(value, FunctionType) else value)
-
-
 def _symbols(items: Any) -> tuple[Any, ...]:
     return tuple(item.symbol if isinstance(item, Composite) else item for item in _listed(items))
 
 
-def _listed(items: Any) -> list:
+def _listed(items: Any) -> list[Any]:
     if items is None:
         return []
     return (

@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import replace
-from types import FunctionType
 from typing import Any
 
 from sympy import Basic, Expr, Indexed, Le, Product, Sum, Symbol
@@ -15,7 +14,7 @@ from symcheck.language.admit import admit, operand
 from symcheck.language.calculus import grad
 from symcheck.language.shapes import describe, require_scalar, shape_of
 from symcheck.language.tree import evaluated, free_symbols, raw, walk
-from symcheck.language.written import as_written
+from symcheck.language.written import admit_written
 
 
 class Derived(Derivation):
@@ -88,8 +87,10 @@ def _derived(name: str, objective: Any, variable: Any, assume: Any, order: int) 
 def _formula(body: Any, variable: Any, assume: Any, order: int) -> tuple[Expr, Expr, list[Basic]]:
     """The derivative, its formula, and the assumptions under which the two are equal."""
     try:
-        body, variable = _admitted(body), operand(variable)
-        assumptions = list(map(_admitted, assume if isinstance(assume, list | tuple) else [assume]))
+        body, variable = admit_written(body), operand(variable)
+        assumptions = list(
+            map(admit_written, assume if isinstance(assume, list | tuple) else [assume])
+        )
         if not isinstance(body, Expr):
             raise InputError(f"only a value has a derivative, not the statement {body}")
         if order == 2:
@@ -101,10 +102,6 @@ def _formula(body: Any, variable: Any, assume: Any, order: int) -> tuple[Expr, E
         return start, admit(worked_out(start, assumptions)), assumptions
     except Unsupported as obstacle:
         raise InputError(f"cannot differentiate by {variable}: no rule for {obstacle}") from None
-
-
-def _admitted(line: Any) -> Basic:
-    return admit(as_written(line) if isinstance(line, FunctionType) else line)
 
 
 def _index_ranges(body: Expr, variable: Expr, assumptions: list[Basic]) -> list[Basic]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import sympy
 from sympy import Basic, Expr, KroneckerDelta, S
@@ -10,23 +11,25 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 
 from symcheck.derive.facts import Facts
 from symcheck.derive.scalars import Simplifier
-from symcheck.derive.terms import Range, Term, factors_of, product_of, reindex
+from symcheck.derive.summands import Range, Summand, factors_of, product_of, reindex
 from symcheck.language.tree import evaluated, free_symbols, raw, rebuild
 
 
-def collected(terms: Iterable[Term], free: list[Basic], facts: Facts, sigmoid: str) -> list[Term]:
+def collected(
+    terms: Iterable[Summand], free: list[Basic], facts: Facts, sigmoid: str
+) -> list[Summand]:
     """`free` holds the subscripts of the result; `sigmoid` is the name to give 1/(1 + e⁻ᵗ)."""
     simplifier = Simplifier(sigmoid)
-    shared: dict[tuple, Range] = {}
+    shared: dict[tuple[Any, ...], Range] = {}
 
-    def gather(terms: Iterable[Term]) -> Iterator[Term]:
-        groups: dict[tuple[Range, ...], list[Term]] = defaultdict(list)
+    def gather(terms: Iterable[Summand]) -> Iterator[Summand]:
+        groups: dict[tuple[Range, ...], list[Summand]] = defaultdict(list)
         for term in terms:
             term = _with_shared_indices(_contracted(term, facts), free, shared)
             groups[term.sums].append(replace(term, factors=(*map(facts.oriented, term.factors),)))
         for sums, group in groups.items():
             for factors in simplifier.added(group):
-                yield Term(factors, sums, tuple(name for term in group for name in term.names))
+                yield Summand(factors, sums, tuple(name for term in group for name in term.names))
 
     # Cancelling can free a sum of its index, and so make two more terms alike.
     once = list(gather(terms))
@@ -34,7 +37,7 @@ def collected(terms: Iterable[Term], free: list[Basic], facts: Facts, sigmoid: s
     return once if [t.sums for t in once] == [t.sums for t in again] else list(gather(again))
 
 
-def _contracted(term: Term, facts: Facts) -> Term:
+def _contracted(term: Summand, facts: Facts) -> Summand:
     """Without the sums that have a closed form, innermost first."""
     term = replace(term, factors=tuple(p for factor in term.factors for p in factors_of(factor)))
     for over in reversed(term.sums):
@@ -44,11 +47,13 @@ def _contracted(term: Term, facts: Facts) -> Term:
         for factor in inside:
             if (point := _picked(factor, over.index)) is not None:
                 inside.remove(factor)
-                picked = Term((*outside, *inside), rest, term.names).reindexed({over.index: point})
+                picked = Summand((*outside, *inside), rest, term.names).reindexed(
+                    {over.index: point}
+                )
                 return _contracted(_guarded(picked, point, over, facts.within(*rest)), facts)
         total = facts.total(product_of(inside), over) if inside else over.size
         if total is not None and not any(over.index in other.needs for other in rest):
-            return _contracted(Term((total, *outside), rest, term.names), facts)
+            return _contracted(Summand((total, *outside), rest, term.names), facts)
     return replace(term, factors=tuple(map(_decided, term.factors)))
 
 
@@ -73,23 +78,25 @@ def _picked(factor: Expr, index: Expr) -> Expr | None:
     return None
 
 
-def _guarded(term: Term, point: Expr, over: Range, facts: Facts) -> Term:
+def _guarded(term: Summand, point: Expr, over: Range, facts: Facts) -> Summand:
     """The term where the point lies in the range, and 0 elsewhere."""
     ends = [(over.lower, point), (point, over.upper)]
     ends = [(low, high) for low, high in ends if not facts.is_nonnegative(high - low)]
     if not ends:
         return term
     if any(facts.is_nonnegative(low - high - 1) for low, high in ends):
-        return Term((S.Zero,))
+        return Summand((S.Zero,))
     tests = [raw(sympy.Le, low, high) for low, high in ends]
     outside = [f for f in term.factors if isinstance(f, KroneckerDelta) or f.is_Atom]
     inside = product_of(factor for factor in term.factors if factor not in outside)
     test = raw(sympy.And, *tests) if len(tests) > 1 else tests[0]
     cases = raw(ExprCondPair, inside, test), raw(ExprCondPair, S.Zero, S.true)
-    return Term((*outside, raw(sympy.Piecewise, *cases)), term.sums)
+    return Summand((*outside, raw(sympy.Piecewise, *cases)), term.sums)
 
 
-def _with_shared_indices(term: Term, free: list[Basic], shared: dict[tuple, Range]) -> Term:
+def _with_shared_indices(
+    term: Summand, free: list[Basic], shared: dict[tuple[Any, ...], Range]
+) -> Summand:
     """Name each index by its distance from the free ones, so that like terms come out equal."""
     sums = list(term.sums)
     if not any(outer.index in inner.needs for outer in sums for inner in sums):

@@ -7,9 +7,9 @@ import sympy
 from sympy import Basic, Expr, MatAdd, MatMul, S, Transpose
 from sympy.matrices.expressions.matexpr import MatrixElement
 
-from symcheck.derive.terms import (
+from symcheck.derive.summands import (
     Range,
-    Term,
+    Summand,
     axis,
     delta,
     factors_of,
@@ -20,7 +20,7 @@ from symcheck.derive.terms import (
     summed,
 )
 from symcheck.language import build, notation
-from symcheck.language.nodes import ONE, AsScalar, Expect, KeptMatAdd, Table
+from symcheck.language.nodes import ONE, AsScalar, Expect, KeptMatAdd, Notation, Table
 from symcheck.language.notation import unwrapped
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import evaluated, fresh_like, is_variable, raw, rebuild, walk
@@ -62,7 +62,7 @@ def entry(matrix: Expr, row: Expr, column: Expr) -> Expr:
             return build.summation(entry(body, row, column), over.index, over.lower, over.upper)
         case Expect():
             return Expect(entry(node.args[0], row, column))
-        case notation.Notation() if not isinstance(node, _FOLDED):
+        case Notation() if not isinstance(node, _FOLDED):
             return entry(notation.meaning(node), row, column)
     return build.element(matrix, row, column)
 
@@ -77,16 +77,16 @@ def by_entries(node: Basic) -> Basic:
     return rebuild(node, map(by_entries, node.args))
 
 
-def opened(value: Expr) -> Term | None:
+def opened(value: Expr) -> Summand | None:
     """A scalar that is a product or a sum over an index, as one term."""
     match value:
         case sympy.Mul():
-            return Term(tuple(factors_of(value)))
+            return Summand(tuple(factors_of(value)))
         case sympy.Sum():
             body, over = _unbound(value)
             return summed(factors_of(by_entries(body)), over)
         case AsScalar():
-            return Term((entry(value.args[0], S.Zero, S.Zero),))
+            return Summand((entry(value.args[0], S.Zero, S.Zero),))
         case notation.Dot():
             return _chain_entry([build.transpose(value.args[0]), value.args[1]], S.Zero, S.Zero)
         case sympy.Trace():
@@ -100,7 +100,7 @@ def opened(value: Expr) -> Term | None:
     return None
 
 
-def _chain_entry(chain: Sequence[Expr], row: Expr, column: Expr) -> Term:
+def _chain_entry(chain: Sequence[Expr], row: Expr, column: Expr) -> Summand:
     inner = [axis(matrix.shape[1]) for matrix in chain[:-1]]
     places = [row, *map(position, inner), column]
     entries = (entry(matrix, *ends) for matrix, *ends in zip(chain, places, places[1:]))

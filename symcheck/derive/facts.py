@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.derive.entries import flipped, opened, split
-from symcheck.derive.terms import Range, Term, product_of, reindex
+from symcheck.derive.summands import Range, Summand, product_of, reindex
 from symcheck.language import notation
 from symcheck.language.nodes import positive_semidefinite
 from symcheck.language.tree import evaluated, free_symbols, is_variable, rebuild
@@ -24,7 +24,7 @@ _SYMMETRIC = (Q.symmetric, Q.diagonal, Q.positive_definite, positive_semidefinit
 class Facts:
     margins: tuple[Expr, ...] = ()  # integers known to be ≥ 0, such as n − k
     symmetric: tuple[Expr, ...] = ()
-    totals: tuple[tuple[Term, Expr], ...] = ()  # sums with a known value, such as Σₖ yₖ = 1
+    totals: tuple[tuple[Summand, Expr], ...] = ()  # sums with a known value, such as Σₖ yₖ = 1
 
     @classmethod
     def of(cls, assumptions: Iterable[Basic]) -> Facts:
@@ -34,7 +34,7 @@ class Facts:
                 case AppliedPredicate() if fact.function in _SYMMETRIC:
                     symmetric.append(fact.arguments[0])
                 case sympy.Eq(args=(sympy.Sum() as total, value)) if value.is_Number:
-                    totals.append((opened(total) or Term(), value))
+                    totals.append((opened(total) or Summand(), value))
                 case Relational(rel_op="<" | "<=" | ">" | ">=") if all(
                     symbol.is_Symbol and symbol.is_integer for symbol in free_symbols(fact)
                 ):

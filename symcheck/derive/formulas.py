@@ -13,7 +13,7 @@ from symcheck.derive.entries import entry
 from symcheck.derive.facts import Facts
 from symcheck.derive.matrices import formula
 from symcheck.derive.rules import Differentiator
-from symcheck.derive.terms import Range, Term, axis, position
+from symcheck.derive.summands import Range, Summand, axis, position
 from symcheck.language import notation
 from symcheck.language.nodes import ONE, AsMatrix, At, Diff, Table
 from symcheck.language.shapes import collapse, shape_of
@@ -84,7 +84,7 @@ class _Deriver:
             return self._written_out(terms, sides)
         return collapse(formula(terms, facts, *sides))
 
-    def _written_out(self, terms: list[Term], sides: list[Range | None]) -> Expr:
+    def _written_out(self, terms: list[Summand], sides: list[Range | None]) -> Expr:
         def value(*place: int) -> Expr:
             point = {side.index: S(at) for side, at in zip(sides, place) if side}
             here = [term.reindexed(point) for term in terms]
@@ -94,7 +94,7 @@ class _Deriver:
         return sympy.ImmutableMatrix([[value(i, j) for j in columns] for i in rows])
 
 
-def _reads_best_written_out(terms: list[Term], sides: list[Range | None]) -> bool:
+def _reads_best_written_out(terms: list[Summand], sides: list[Range | None]) -> bool:
     """Whether the result is small, and its terms single out entries by number, as w[0]² does."""
     size = sympy.prod(side.size for side in sides if side)
     deltas = (part for t in terms for f in t.factors for part in f.atoms(sympy.KroneckerDelta))

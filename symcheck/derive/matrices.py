@@ -6,11 +6,12 @@ cannot be summed out in this way keeps its Σ, and a term with no matrix form be
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations, islice, product
+from typing import Any
 
 import sympy
 from sympy import Basic, Dummy, Expr, KroneckerDelta, OneMatrix, S, Symbol
@@ -27,7 +28,7 @@ from symcheck.derive.entries import (
 )
 from symcheck.derive.facts import Facts
 from symcheck.derive.scalars import fraction
-from symcheck.derive.terms import Range, Term, factors_of, reindex, sum_of
+from symcheck.derive.summands import Range, Summand, factors_of, reindex, sum_of
 from symcheck.language import build, notation
 from symcheck.language.nodes import ONE, AsScalar, Expect, KeptMatAdd, Table
 from symcheck.language.shapes import same_size, shape_of, with_shape
@@ -51,7 +52,9 @@ class _Link:
         return self if self.ends[0] == side else _Link(tuple(flipped(self.chain)), self.ends[::-1])
 
 
-def formula(terms: Sequence[Term], facts: Facts, rows: Range | None, columns: Range | None) -> Expr:
+def formula(
+    terms: Sequence[Summand], facts: Facts, rows: Range | None, columns: Range | None
+) -> Expr:
     """The scalar or matrix whose entries are the sum of the terms."""
     sides = tuple(filter(None, (rows, columns)))
     forms = (form for term in terms for form in _forms(term, sides))
@@ -63,7 +66,7 @@ def formula(terms: Sequence[Term], facts: Facts, rows: Range | None, columns: Ra
 
 
 def _like_added(parts: Iterable[Expr]) -> list[Expr]:
-    groups: dict[tuple, list[Expr]] = {}
+    groups: dict[tuple[Any, ...], list[Expr]] = {}
     for part in parts:
         groups.setdefault(_pattern(part), []).append(part)
     added = []
@@ -74,13 +77,13 @@ def _like_added(parts: Iterable[Expr]) -> list[Expr]:
     return added
 
 
-def _pattern(product: Expr) -> tuple:
+def _pattern(product: Expr) -> tuple[Any, ...]:
     """A product apart from its coefficient, however its parts are nested and its sums ordered."""
     scalars, chain = split(product)
     return (*(scalar for scalar in scalars if not scalar.is_Rational), *map(_unordered, chain))
 
 
-def _unordered(matrix: Expr) -> Hashable:
+def _unordered(matrix: Expr) -> object:
     match node := notation.unwrapped(matrix):
         case sympy.MatAdd():
             return frozenset(Counter((coefficient(t), _pattern(t)) for t in node.args).items())
@@ -104,7 +107,7 @@ def _added(parts: Sequence[Expr]) -> Expr:
     return raw(KeptMatAdd, *_in_reading_order(parts)) if len(parts) > 1 else parts[0]
 
 
-def _forms(term: Term, sides: tuple[Range, ...]) -> list[Expr]:
+def _forms(term: Summand, sides: tuple[Range, ...]) -> list[Expr]:
     """With as few Σ signs as possible; but a scalar keeps those that its author wrote."""
     limits = frozenset().union(*(over.needs for over in term.sums))
     optional = [
@@ -117,7 +120,7 @@ def _forms(term: Term, sides: tuple[Range, ...]) -> list[Expr]:
         for kept in islice(choices, MAX_ATTEMPTS):
             hidden = tuple(over for over in optional if over not in kept)
             with suppress(_Stuck):
-                scalars, chain = _contract(Term(term.factors, hidden), sides)
+                scalars, chain = _contract(Summand(term.factors, hidden), sides)
                 return [_under_sums(scalars, chain, [r for r in term.sums if r not in hidden])]
             is_implied = not any(over.written for over in term.sums)
             if is_implied and (pieces := _multiplied_out(term, (*sides, *term.sums), 3)):
@@ -131,12 +134,12 @@ def _forms(term: Term, sides: tuple[Range, ...]) -> list[Expr]:
     return [Table(value, row.index, column.index, row.size, column.size)]
 
 
-def _multiplied_out(term: Term, ranges: Sequence[Range], least: int) -> list[Term]:
+def _multiplied_out(term: Summand, ranges: Sequence[Range], least: int) -> list[Summand]:
     """The term without its first bracket that holds so many of these indices, if it has one."""
     for place, factor in enumerate(term.factors):
         if isinstance(factor, sympy.Add) and len(_ends(factor, ranges)) >= least:
             others = term.factors[:place] + term.factors[place + 1 :]
-            return [Term((*others, *factors_of(part)), term.sums) for part in factor.args]
+            return [Summand((*others, *factors_of(part)), term.sums) for part in factor.args]
     return []
 
 
@@ -176,14 +179,16 @@ def multiple(scalars: Sequence[Expr], chain: Sequence[Expr]) -> Expr:
     return chained([*sign, *([] if size is S.One else [size]), *chain])
 
 
-def _contract(term: Term, sides: tuple[Range, ...]) -> tuple[list[Expr], list[Expr]]:
+def _contract(term: Summand, sides: tuple[Range, ...]) -> tuple[list[Expr], list[Expr]]:
     """Sum out every index of the term, which leaves scalars and a chain of matrices."""
     if any(over.lower != 0 for over in term.sums):
         raise _Stuck
     indices = {side.index for side in sides}
     for factor in term.factors:
         if isinstance(factor, KroneckerDelta) and len(sides) == 2 and set(factor.args) == indices:
-            return _diagonal(Term(tuple(f for f in term.factors if f != factor), term.sums), *sides)
+            return _diagonal(
+                Summand(tuple(f for f in term.factors if f != factor), term.sums), *sides
+            )
     scalars, links = [], []
     for factor in _with_softmax(term.factors, (*sides, *term.sums)):
         ends, copies = _ends(factor, (*sides, *term.sums)), 1
@@ -224,7 +229,7 @@ def _with_softmax(factors: Sequence[Expr], ranges: Sequence[Range]) -> Sequence[
     return factors
 
 
-def _diagonal(term: Term, row: Range, column: Range) -> tuple[list[Expr], list[Expr]]:
+def _diagonal(term: Summand, row: Range, column: Range) -> tuple[list[Expr], list[Expr]]:
     if not same_size(row.size, column.size):
         raise _Stuck
     scalars, chain = _contract(term.reindexed({column.index: row.index}), (row,))
@@ -314,7 +319,7 @@ def _spread(value: Expr, ends: tuple[Range, ...]) -> Expr:
             return _subscripted(matrix, row, column, ends)
         case KroneckerDelta(args=(a, b)) if {a, b} >= used:
             if len(ends) == 2:
-                return multiple(*_contract(Term((value,)), ends))
+                return multiple(*_contract(Summand((value,)), ends))
             if used.isdisjoint(free_symbols(label := b if a in used else a)):
                 return with_shape(notation.OneHot(label, ends[0].size), (ends[0].size, ONE))
         case sympy.Add():

@@ -15,13 +15,13 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.derive.entries import by_entries, chained, entry, opened
-from symcheck.derive.terms import Term, axis, delta, position, product_of, sum_of, summed
+from symcheck.derive.summands import Summand, axis, delta, position, product_of, sum_of, summed
 from symcheck.errors import Unsupported
 from symcheck.language import build, nodes, notation
 from symcheck.language.admit import admit
 from symcheck.language.nodes import ONE, At, Diff, Expect
 from symcheck.language.registry import FUNCTIONS, REGISTRY
-from symcheck.language.shapes import shape_of
+from symcheck.language.shapes import shape_of, with_shape
 from symcheck.language.tree import free_symbols, raw, substitute
 
 MAX_TERMS = 2000
@@ -35,7 +35,7 @@ class Differentiator:
     subscripts: tuple[Expr, ...]
     derivative: Callable[[Expr, Expr], Expr]  # a finished formula, for the pieces of a Piecewise
 
-    def __call__(self, value: Expr) -> list[Term]:
+    def __call__(self, value: Expr) -> list[Summand]:
         if self.owner not in free_symbols(value):
             return []
         terms = list(self._terms(value))
@@ -43,21 +43,21 @@ class Differentiator:
             raise Unsupported(f"a derivative of more than {MAX_TERMS:,} terms")
         return terms
 
-    def _chain(self, outer: Term, inner: Expr) -> Iterator[Term]:
+    def _chain(self, outer: Summand, inner: Expr) -> Iterator[Summand]:
         return (outer * term for term in self(inner))
 
-    def _terms(self, value: Expr) -> Iterator[Term]:
+    def _terms(self, value: Expr) -> Iterator[Summand]:
         if product := opened(value):
             for place, factor in enumerate(product.factors):
                 others = product.factors[:place] + product.factors[place + 1 :]
-                yield from self._chain(Term(others, product.sums), factor)
+                yield from self._chain(Summand(others, product.sums), factor)
             return
         match value:
             case sympy.Symbol():
-                yield Term()
+                yield Summand()
             case Indexed() | MatrixElement(args=(MatrixSymbol(), _, _)):
                 if value.args[0] == self.owner and len(value.args) == len(self.subscripts) + 1:
-                    yield Term(tuple(map(delta, value.args[1:], self.subscripts)))
+                    yield Summand(tuple(map(delta, value.args[1:], self.subscripts)))
             case MatrixElement():
                 yield from self._entry(value, *value.args)
             case sympy.Add():
@@ -65,20 +65,20 @@ class Differentiator:
             case sympy.Pow(args=(base, exponent)):
                 lowered = exponent - 1 if exponent.is_Number else sum_of([exponent, -ONE])
                 power = {0: ONE, 1: base}.get(lowered, raw(sympy.Pow, base, lowered))
-                yield from self._chain(Term((exponent, power)), base)
-                yield from self._chain(Term((value, build.apply(sympy.log, base))), exponent)
+                yield from self._chain(Summand((exponent, power)), base)
+                yield from self._chain(Summand((value, build.apply(sympy.log, base))), exponent)
             case sympy.log():
                 yield from self._logarithmic(value.args[0])
             case sympy.Determinant() | sympy.Product():
-                yield from (Term((value,)) * term for term in self._logarithmic(value))
+                yield from (Summand((value,)) * term for term in self._logarithmic(value))
             case notation.Named():
-                yield from self._chain(Term(names=(value,)), value.args[0])
+                yield from self._chain(Summand(names=(value,)), value.args[0])
             case notation.Norm() if value.args[1] == 2:
-                outer = Term((S.Half, _reciprocal(value)))
+                outer = Summand((S.Half, _reciprocal(value)))
                 yield from self._chain(outer, notation.SquaredNorm(value.args[0]))
             case notation.LogSumExp():
                 yield from self._softmax_mean(value.args[0])
-            case notation.Notation():
+            case nodes.Notation():
                 yield from self(by_entries(notation.meaning(value)))
             case sympy.Piecewise():
                 yield from self._pieces(value)
@@ -91,11 +91,11 @@ class Differentiator:
             case _ if type(value) in FUNCTIONS:
                 for place, argument in enumerate(value.args):
                     if self.owner in free_symbols(argument) and not REGISTRY[type(value)].is_step:
-                        yield from self._chain(Term((_slope(value, place),)), argument)
+                        yield from self._chain(Summand((_slope(value, place),)), argument)
             case _:
                 raise Unsupported(f"the derivative of a {type(value).__name__}")
 
-    def _logarithmic(self, value: Expr) -> Iterator[Term]:
+    def _logarithmic(self, value: Expr) -> Iterator[Summand]:
         """f′/f, which turns products into sums and so keeps a log-likelihood short."""
         if self.owner not in free_symbols(value):
             return
@@ -103,8 +103,8 @@ class Differentiator:
             case sympy.Mul():
                 yield from (term for part in value.args for term in self._logarithmic(part))
             case sympy.Pow(args=(base, exponent)):
-                yield from (Term((exponent,)) * term for term in self._logarithmic(base))
-                yield from self._chain(Term((build.apply(sympy.log, base),)), exponent)
+                yield from (Summand((exponent,)) * term for term in self._logarithmic(base))
+                yield from self._chain(Summand((build.apply(sympy.log, base),)), exponent)
             case sympy.exp():
                 yield from self(value.args[0])
             case sympy.Abs():
@@ -113,7 +113,7 @@ class Differentiator:
                 yield from self(build.summation(build.apply(sympy.log, body), *limits))
             case sympy.Determinant(args=(sympy.Inverse() as inverse,)):
                 yield from (
-                    Term((-ONE,)) * t for t in self._logarithmic(build.determinant(inverse.arg))
+                    Summand((-ONE,)) * t for t in self._logarithmic(build.determinant(inverse.arg))
                 )
             case sympy.Determinant(args=(matrix,)):
                 sides = [axis(size) for size in matrix.shape]
@@ -121,15 +121,15 @@ class Differentiator:
                 outer = summed([entry(build.inverse(matrix), b, a)], *sides)
                 yield from self._chain(outer, entry(matrix, a, b))
             case _:
-                yield from self._chain(Term((_reciprocal(value),)), value)
+                yield from self._chain(Summand((_reciprocal(value),)), value)
 
-    def _entry(self, value: Expr, matrix: Expr, row: Expr, column: Expr) -> Iterator[Term]:
+    def _entry(self, value: Expr, matrix: Expr, row: Expr, column: Expr) -> Iterator[Summand]:
         match node := notation.unwrapped(matrix):
             case notation.Named():
-                yield from self._chain(Term(names=(value,)), entry(node.args[0], row, column))
+                yield from self._chain(Summand(names=(value,)), entry(node.args[0], row, column))
             case notation.Softmax(args=(logits,)):
-                yield from self._chain(Term((value,)), entry(logits, row, column))
-                yield from (Term((-ONE, value)) * term for term in self._softmax_mean(logits))
+                yield from self._chain(Summand((value,)), entry(logits, row, column))
+                yield from (Summand((-ONE, value)) * term for term in self._softmax_mean(logits))
             case sympy.Inverse():
                 sides = [axis(size) for size in node.shape]
                 a, b = map(position, sides)
@@ -148,14 +148,14 @@ class Differentiator:
             case _:
                 raise Unsupported(f"the derivative of a {type(node).__name__}")
 
-    def _softmax_mean(self, logits: Expr) -> Iterator[Term]:
+    def _softmax_mean(self, logits: Expr) -> Iterator[Summand]:
         """Σₐ softmax(v)ₐ dvₐ."""
         side = axis(logits.shape[0])
-        weights = build.with_shape(notation.Softmax(logits), logits.shape)
-        outer = summed([entry(weights, position(side), S.Zero)], side) if side else Term()
+        weights = with_shape(notation.Softmax(logits), logits.shape)
+        outer = summed([entry(weights, position(side), S.Zero)], side) if side else Summand()
         return self._chain(outer, entry(logits, position(side), S.Zero))
 
-    def _pieces(self, value: Expr) -> Iterator[Term]:
+    def _pieces(self, value: Expr) -> Iterator[Summand]:
         """The chain rule, through each quantity that the pieces are formulas of."""
         pieces = [piece.args for piece in value.args]
         for inner in dict.fromkeys(part for piece, _ in pieces for part in self._inputs(piece)):
@@ -165,7 +165,7 @@ class Differentiator:
                 raw(ExprCondPair, substitute(slope, {t: inner}), condition)
                 for slope, (_, condition) in zip(slopes, pieces)
             )
-            yield from self._chain(Term((raw(sympy.Piecewise, *cases),)), inner)
+            yield from self._chain(Summand((raw(sympy.Piecewise, *cases),)), inner)
 
     def _inputs(self, value: Expr) -> Iterator[Expr]:
         if isinstance(value, sympy.Add | sympy.Mul | sympy.Pow) or type(value) in FUNCTIONS:
@@ -173,16 +173,16 @@ class Differentiator:
         elif self.owner in free_symbols(value):
             yield value
 
-    def _leibniz(self, body: Expr, variable: Expr, lower: Expr, upper: Expr) -> Iterator[Term]:
+    def _leibniz(self, body: Expr, variable: Expr, lower: Expr, upper: Expr) -> Iterator[Summand]:
         def integral(integrand: Expr) -> Expr:
             return build.integral(integrand, variable, lower, upper)
 
         if variable != self.owner:
             yield from (_under(integral, variable.__eq__, term) for term in self(body))
         for sign, end in ((ONE, upper), (-ONE, lower)):
-            yield from self._chain(Term((sign, substitute(body, {variable: end}))), end)
+            yield from self._chain(Summand((sign, substitute(body, {variable: end}))), end)
 
-    def _undefined(self, value: Expr) -> Iterator[Term]:
+    def _undefined(self, value: Expr) -> Iterator[Summand]:
         """An undefined function, or a derivative of one: f′(u) stays f′ at u."""
         function, point = value, {}
         if isinstance(value, At):
@@ -197,7 +197,7 @@ class Differentiator:
             if t in free_symbols(function):
                 slope = Diff(function, t)
                 outer = At(slope, Tuple(*point), Tuple(*point.values())) if point else slope
-                yield from self._chain(Term((outer,)), point.get(t, t))
+                yield from self._chain(Summand((outer,)), point.get(t, t))
 
 
 def _reciprocal(value: Expr) -> Expr:
@@ -207,8 +207,7 @@ def _reciprocal(value: Expr) -> Expr:
 def _slope(value: Expr, place: int) -> Expr:
     """A scalar function's derivative by one argument, worked out on stand-ins."""
     inputs = [arg if arg.is_Number else _input(at) for at, arg in enumerate(value.args)]
-    formula, applied = REGISTRY[type(value)].slope, value.func(*inputs)
-    slope = admit(formula(inputs[0], applied) if formula else applied.diff(inputs[place]))
+    slope = admit(REGISTRY[type(value)].slope_by(place, *inputs))
     return substitute(slope, {t: arg for t, arg in zip(inputs, value.args) if t is not arg})
 
 
@@ -217,11 +216,13 @@ def _input(place: int) -> Expr:
     return Dummy(f"t{place}", real=True)
 
 
-def _under(operator: Callable[[Expr], Expr], binds: Callable[[Basic], bool], term: Term) -> Term:
+def _under(
+    operator: Callable[[Expr], Expr], binds: Callable[[Basic], bool], term: Summand
+) -> Summand:
     """A linear operator applied to a term, with what it does not bind left outside."""
     inside = [factor for factor in term.factors if any(map(binds, free_symbols(factor)))]
     outside = [factor for factor in term.factors if factor not in inside]
-    return Term((*outside, operator(product_of(inside))), term.sums)
+    return Summand((*outside, operator(product_of(inside))), term.sums)
 
 
 def _blocks(matrix: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:

@@ -12,7 +12,7 @@ from sympy import Expr, Pow, Rational, S, Symbol
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.derive.entries import entry
-from symcheck.derive.terms import Term, factors_of, product_of, sum_of
+from symcheck.derive.summands import Summand, factors_of, product_of, sum_of
 from symcheck.language import build
 from symcheck.language.nodes import ONE
 from symcheck.language.notation import named, unwrapped
@@ -29,7 +29,7 @@ class Simplifier:
         self._brackets: dict[Symbol, Expr] = {}  # the sum that a stand-in holds together
         self._exponents: dict[Symbol, Expr] = {}  # u, for the stand-in of exp(u)
 
-    def added(self, terms: Sequence[Term]) -> list[tuple[Expr, ...]]:
+    def added(self, terms: Sequence[Summand]) -> list[tuple[Expr, ...]]:
         """The sum of the terms' products, as the factors of each term that remains."""
         names = list(dict.fromkeys(name for term in terms for name in reversed(term.names)))
         total = sympy.Add(*(self._lift(product_of(term.factors)) for term in terms))
@@ -116,13 +116,15 @@ class Simplifier:
                 whole, best = self._folded(whole, best, self._sigmoids(symbol))
         return best
 
-    def _folded(self, whole: Expr, best: Expr, options: Iterable[dict]) -> tuple[Expr, Expr]:
+    def _folded(
+        self, whole: Expr, best: Expr, options: Iterable[dict[Symbol, Expr]]
+    ) -> tuple[Expr, Expr]:
         """Take the substitution that shortens the whole most, if any leaves it no longer."""
         forms = [sympy.factor(whole.xreplace(option)) for option in options]
         whole = min([*forms, whole], key=self._length)
         return whole, min(self._closed(whole), best, key=self._length) if forms else best
 
-    def _solutions(self, name: Expr, whole: Expr) -> Iterator[dict]:
+    def _solutions(self, name: Expr, whole: Expr) -> Iterator[dict[Symbol, Expr]]:
         """Each part of a definition in terms of its name: s = 1/(1 + E) gives E = (1 − s)/s."""
         if isinstance(name, MatrixElement):
             body = entry(unwrapped(name.args[0]).args[0], *name.args[1:])
@@ -144,7 +146,7 @@ class Simplifier:
         owner = written.parent if isinstance(written, MatrixElement) else written
         return isinstance(owner, Symbol | sympy.Indexed | sympy.MatrixSymbol)
 
-    def _sigmoids(self, symbol: Symbol) -> Iterator[dict]:
+    def _sigmoids(self, symbol: Symbol) -> Iterator[dict[Symbol, Expr]]:
         """exp(u) in terms of σ(u), and of σ(−u)."""
         for sign in (1, -1):
             argument = self._lower(sign * self._exponents[symbol])

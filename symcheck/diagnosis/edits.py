@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.derive.entries import is_negated
-from symcheck.derive.terms import product_of, sum_of
+from symcheck.derive.summands import product_of, sum_of
 from symcheck.diagnosis.scaling import SCALED, flat, scaled, takes_a_factor, with_factor
 from symcheck.diagnosis.sites import Site, sites
 from symcheck.diagnosis.wording import Edit

@@ -8,7 +8,7 @@ from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
 from symcheck.derive.entries import chained, flipped, split
-from symcheck.derive.terms import factors_of, product_of
+from symcheck.derive.summands import factors_of, product_of
 from symcheck.diagnosis.sites import sites
 from symcheck.language import build, notation
 from symcheck.language.nodes import AsScalar, Diff, Expect, is_random

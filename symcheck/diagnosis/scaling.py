@@ -7,7 +7,7 @@ from sympy import Expr, S
 
 from symcheck.derive.matrices import multiple
 from symcheck.derive.scalars import fraction
-from symcheck.derive.terms import product_of
+from symcheck.derive.summands import product_of
 from symcheck.diagnosis.sites import Site
 from symcheck.diagnosis.wording import Edit
 from symcheck.language.shapes import shape_of

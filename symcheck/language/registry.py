@@ -48,6 +48,11 @@ class Function:
         """Or jumps. Beside one it may be constant."""
         return self.smooth is not _everywhere and not (self.is_steep or self.is_smooth_elsewhere)
 
+    def slope_by(self, place: int, *args: Expr) -> Expr:
+        """By one argument, a new real symbol. It is SymPy's unless the entry gives one."""
+        applied = self.kind(*args)
+        return self.slope(args[0], applied) if self.slope else applied.diff(args[place])
+
 
 def whole(x: Expr) -> Basic:
     return raw(sympy.Contains, x, S.Integers)

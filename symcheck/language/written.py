@@ -23,7 +23,7 @@ from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
-from symcheck.language.admit import as_sympy, operand
+from symcheck.language.admit import admit, as_sympy, operand
 from symcheck.language.calculus import grad
 from symcheck.language.nodes import Composite
 from symcheck.language.recovery import digits
@@ -47,6 +47,11 @@ def as_written(line: Callable[..., Any], *args: Any) -> Any:
     log(exp(t))
     """
     return unwrap(_Written(line)(*map(wrap, args)))
+
+
+def admit_written(line: Any) -> Basic:
+    """A line that may come as a `lambda:`."""
+    return admit(as_written(line) if isinstance(line, FunctionType) else line)
 
 
 def reread(source: ast.expr, scope: Scope) -> Any | None:

@@ -1,4 +1,4 @@
-"""Compares a derivative with central differences of its objective's kernel."""
+"""Finds the derivatives in a line, and measures each along one direction of its variable."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +11,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symcheck.language import nodes
 from symcheck.language.notation import DiffBy, Named
 from symcheck.language.tree import bound_by, free_symbols, is_variable
+from symcheck.numeric.richardson import Rung, rung_of
 from symcheck.numeric.runner import Point, Runner
 
 Errors = tuple[tuple[float, float], ...]  # (step size, relative error along one direction)
@@ -34,8 +35,7 @@ class Site:
 @dataclass(frozen=True)
 class _Estimates:
     weights: np.ndarray  # of the derivative's entries, to give the slope along the direction
-    sizes: list[float]
-    slopes: np.ndarray  # by step size and output
+    rungs: list[Rung]
     least_scale: float
 
 
@@ -81,11 +81,10 @@ class Differencer:
         if site not in self._known or self._known[site][0] is not point:
             self._known[site] = point, self._estimates(site, self._inside(site, point))
         found = self._known[site][1]
-        terms = self.claimed(site, formula, point).reshape(-1, found.weights.size) * found.weights
+        terms = self.claimed(site, formula, point).ravel() * found.weights
         # At a stationary point the gradient has no size of its own to measure an error against.
-        scale = max(np.abs(terms).sum(axis=1).max(), found.least_scale) or 1.0
-        errors = np.abs(found.slopes - terms.sum(axis=1)).max(axis=1) / scale
-        return tuple(zip(found.sizes, errors.tolist()))
+        scale, claimed = max(np.abs(terms).sum(), found.least_scale) or 1.0, terms.sum()
+        return tuple((r.step, float(abs(r.slope - claimed) / scale)) for r in found.rungs)
 
     def _inside(self, site: Site, point: Point) -> Point:
         for variables, values in site.values:
@@ -100,18 +99,21 @@ class Differencer:
         else:
             owner, weights = variable, np.cos(1 + np.arange(np.size(point[variable])) ** 2)
             direction = weights.reshape(np.shape(point[owner]))
-        sizes, ends = [], []
-        for size in _STEP_SIZES:
+        start = runner.value(objective, point).ravel()
+        outputs = 1 + np.sin(np.arange(start.size) ** 2) / 2
+
+        def weighted(step: float) -> float:
             with suppress(ValueError):  # a long step may leave the domain
-                moved = (point | {owner: point[owner] + h * direction} for h in (size, -size))
-                ends.append([runner.value(objective, each).ravel() for each in moved])
-                sizes.append(size)
-        if len(sizes) < 3:
+                moved = point | {owner: point[owner] + step * direction}
+                return float(outputs @ runner.value(objective, moved).ravel())
+            return np.nan
+
+        found = (rung_of(weighted, float(outputs @ start), step, 0.0) for step in _STEP_SIZES)
+        if len(rungs := list(filter(None, found))) < 3:
             raise ValueError("the objective is not defined around this point")
-        pairs = np.array(ends)
-        slopes = (pairs[:, 0] - pairs[:, 1]) / (2 * np.array(sizes))[:, None]
-        least = max(1e-3 * np.abs(pairs).max(), np.abs(slopes[len(sizes) // 2]).max())
-        return _Estimates(weights, sizes, slopes, least)
+        size = max(np.abs(start).max(), rungs[0].change)
+        least = max(1e-3 * size, abs(rungs[len(rungs) // 2].slope))
+        return _Estimates(np.outer(outputs, weights).ravel(), rungs, least)
 
 
 def _unit(runner: Runner, element: Basic, point: Point) -> np.ndarray:

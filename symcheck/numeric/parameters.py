@@ -88,7 +88,7 @@ def _listed(axis: Any) -> Any:
 
 
 class Parameters:
-    def __init__(self, x0: Any, f: Callable[..., Any], args: tuple = ()) -> None:
+    def __init__(self, x0: Any, f: Callable[..., Any], args: tuple[Any, ...] = ()) -> None:
         self._given, self._args = x0, args
         self._several = _is_group(x0) or isinstance(x0, tuple) and _needs_several(f, x0, args)
         self.inputs: list[Input] = []
@@ -107,7 +107,7 @@ class Parameters:
         kinds = (library_of(one.given) for one in self.inputs)
         self.library = next((kind for kind in kinds if kind is not Library.NUMPY), Library.NUMPY)
 
-    def _name(self, f: Callable[..., Any], path: tuple) -> str:
+    def _name(self, f: Callable[..., Any], path: tuple[Any, ...]) -> str:
         """An input as the function itself calls it."""
         names = _parameter_names(f)
         head = names[0] if names else "x"
@@ -171,7 +171,7 @@ class Parameters:
             given, gradient = given[key], gradient[key]
         return gradient
 
-    def _leaves(self, value: Any, path: tuple) -> Iterator[tuple[tuple, Any]]:
+    def _leaves(self, value: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Any]]:
         if not (_is_group(value) or self._several and not path):
             yield path, value
             return
@@ -211,7 +211,7 @@ def _parameter_names(function: Callable[..., Any]) -> list[str]:
     return [one.name for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD]
 
 
-def _takes(function: Callable[..., Any], inputs: Any, args: tuple) -> bool:
+def _takes(function: Callable[..., Any], inputs: Any, args: tuple[Any, ...]) -> bool:
     """Whether the function has a parameter for each input, rather than one for them all."""
     if isinstance(inputs, Mapping):
         named = not args and all(isinstance(key, str) for key in inputs)
@@ -220,5 +220,7 @@ def _takes(function: Callable[..., Any], inputs: Any, args: tuple) -> bool:
     return _binds(function, *inputs, *args) and not whole
 
 
-def _needs_several(function: Callable[..., Any], numbers: tuple, args: tuple) -> bool:
+def _needs_several(
+    function: Callable[..., Any], numbers: tuple[Any, ...], args: tuple[Any, ...]
+) -> bool:
     return _binds(function, *numbers, *args) and not _binds(function, numbers, *args)

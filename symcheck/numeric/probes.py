@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
 from symcheck.errors import InputError, ShapeError
 from symcheck.numeric.parameters import Parameters, Vector, precision, real_array
-from symcheck.numeric.richardson import SAFETY, Estimate, Ladder, Rung, jump, steps
+from symcheck.numeric.richardson import SAFETY, Estimate, Ladder, Rung, jump, rung_of, steps
 
 RESOLVED = 0.02  # a slope that is known less well than this confirms nothing
 TOP, WIDE_TOP, WIDEST_TOP = 0.9, 1e7, 1e24  # the widest step, against the size of the variable or 1
@@ -64,7 +66,9 @@ class Probe:
 
 
 class Prober:
-    def __init__(self, f: Callable, grad: Callable, parameters: Parameters) -> None:
+    def __init__(
+        self, f: Callable[[Vector], Any], grad: Callable[[Vector], Any], parameters: Parameters
+    ) -> None:
         """Both functions take a flat vector."""
         self.parameters, self._f, self._grad, self._x = parameters, f, grad, parameters.start
         result = self._f(self._x)
@@ -98,7 +102,7 @@ class Prober:
     def mismatch(self, direction: Direction, step: float) -> float:
         """How far one central difference is from the claim: a cheap guide, never a finding."""
         rung = self._rung(direction, step)
-        slope = (rung.above - rung.below) / (2 * step) if rung else math.nan
+        slope = rung.slope if rung else math.nan
         return abs(slope - direction.along(self.gradient))
 
     def _measured(self, direction: Direction, top: float) -> Probe:
@@ -170,17 +174,15 @@ class Prober:
         return max(abs(self._at(self._moved(direction, h)) - self._value) for h in (step, -step))
 
     def _rung(self, direction: Direction, step: float) -> Rung | None:
-        changes, largest = [], abs(self._value)
-        for signed in (step, -step):
-            point = self._moved(direction, signed)
-            if not math.isfinite(value := self._at(point)):
-                return None
-            largest = max(largest, abs(value))
-            # The point was rounded, so the step taken is not quite the step that was meant.
-            moved = point[direction.places] - self._x[direction.places]
-            shortfall = (signed * direction.weights - moved) @ self.gradient[direction.places]
-            changes.append(value - self._value + float(shortfall) if value != self._value else 0.0)
-        return Rung(step, changes[0], changes[1], max(self._f_precision * largest, 5e-324))
+        moved = cache(partial(self._moved, direction))
+
+        def shortfall(signed: float) -> float:
+            taken = moved(signed)[direction.places] - self._x[direction.places]
+            return float((signed * direction.weights - taken) @ self.gradient[direction.places])
+
+        return rung_of(
+            lambda h: self._at(moved(h)), self._value, step, self._f_precision, shortfall
+        )
 
     def _gradient_noise(self, direction: Direction, claimed: float) -> float:
         """The rounding error of grad, from the first changes that it shows as x moves."""

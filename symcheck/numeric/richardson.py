@@ -36,6 +36,31 @@ class Rung:
     def change(self) -> float:
         return max(abs(self.above), abs(self.below))
 
+    @property
+    def slope(self) -> float:
+        """The central difference."""
+        return (self.above - self.below) / (2 * self.step)
+
+
+def rung_of(
+    f: Callable[[float], float],
+    start: float,
+    step: float,
+    precision: float,
+    shortfall: Callable[[float], float] = lambda step: 0.0,
+) -> Rung | None:
+    """`start` is f(0), and `shortfall` what f lacks because its point was rounded.
+
+    There is none if f is not finite on both sides.
+    """
+    changes, largest = [], abs(start)
+    for signed in (step, -step):
+        if not math.isfinite(value := f(signed)):
+            return None
+        largest = max(largest, abs(value))
+        changes.append(value - start + shortfall(signed) if value != start else 0.0)
+    return Rung(step, changes[0], changes[1], max(precision * largest, 5e-324))
+
 
 def steps(top: float, reach: float, precision: float) -> Iterator[float]:
     """From the top down to the last digits of a variable whose size is `reach`."""

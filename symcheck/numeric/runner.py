@@ -6,6 +6,7 @@ The code is what `kernel` would write, less its docstrings and the checks on its
 import importlib
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from sympy import Basic, Expr, IndexedBase
@@ -33,16 +34,16 @@ class _Special:
     gamma = staticmethod(np.vectorize(math.gamma, otypes=[float]))
     gammaln = staticmethod(np.vectorize(math.lgamma, otypes=[float]))
 
-    def beta(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    def beta(self, a: np.ndarray, b: np.ndarray) -> Any:
         return self.gamma(a) * self.gamma(b) / self.gamma(a + b)
 
-    def betaln(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    def betaln(self, a: np.ndarray, b: np.ndarray) -> Any:
         return self.gammaln(a) + self.gammaln(b) - self.gammaln(a + b)
 
-    def gammasgn(self, x: np.ndarray) -> np.ndarray:
+    def gammasgn(self, x: np.ndarray) -> Any:
         return np.sign(self.gamma(np.minimum(x, 1)))
 
-    def __getattr__(self, name: str) -> Callable[..., np.ndarray]:
+    def __getattr__(self, name: str) -> Any:
         return getattr(importlib.import_module("scipy.special"), name)
 
 
@@ -56,7 +57,7 @@ class Runner:
         self._names.whole_numbers = set(self._sizes)
         self._symbols = [*self.layout.arguments, *self._sizes]
         self._parameters = ", ".join(map(self._names.of, self._symbols))
-        self._compiled: dict[tuple, Callable[..., np.ndarray]] = {}
+        self._compiled: dict[tuple[Any, ...], Callable[..., np.ndarray]] = {}
         self._by_line: dict[Basic, Callable[..., np.ndarray]] = {}
 
     def has_kernel(self, line: Basic) -> bool:
@@ -116,14 +117,14 @@ class Runner:
         return point
 
 
-def _whole(size: Expr, known: dict) -> int:
+def _whole(size: Expr, known: dict[Basic, int]) -> int:
     value = known[size] if size in known else size.xreplace(known)
     if not isinstance(value, int) and not value.is_Integer:
         raise Unsupported(f"the size {size}")
     return int(value)
 
 
-def _window(sample: Sample, argument: Argument, known: dict) -> np.ndarray:
+def _window(sample: Sample, argument: Argument, known: dict[Basic, int]) -> Any:
     """The entries that the kernel takes. NaN stands for those that the sample lacks."""
     values = sample.values[argument.symbol]
     for axis, first in enumerate(sample.starts[argument.symbol]):

@@ -10,7 +10,7 @@ from math import lcm
 import sympy
 from sympy import Basic, Expr
 
-from symcheck.kernels.autodiff_backend.syntax import SPECIAL
+from symcheck.kernels.autodiff_backend.syntax import is_lacking
 from symcheck.kernels.graph import functions as f
 from symcheck.kernels.graph.algebra import (
     ZERO,
@@ -137,7 +137,7 @@ class AutodiffPlanner(planner.Planner):
         if term.op is Op.ADD and term.detail == (-1,) and operands[0].op is Op.ADD:
             weights = tuple(-weight for weight in operands[0].detail)  # spares a pass
             return super()._plan(node(Op.ADD, operands[0].operands, weights))
-        if term.op is Op.CALL and term.detail.meaning and term.detail.array not in SPECIAL:
+        if term.op is Op.CALL and term.detail.meaning and is_lacking(term.detail.array):
             return self.planned(term.detail.meaning(*operands))
         return super()._plan(term)
 

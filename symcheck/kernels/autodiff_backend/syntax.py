@@ -65,6 +65,10 @@ _UNSEEN = {
 }
 
 
+def is_lacking(operation: str) -> bool:
+    return operation.startswith("special.") and operation not in SPECIAL
+
+
 class _Syntax(Syntax):
     def number(self, value: Number) -> str:
         """A whole number leaves an array of integers as it is."""
@@ -72,7 +76,7 @@ class _Syntax(Syntax):
         return str(value) if is_small_integer else super().number(value)
 
     def template(self, operation: str, count: int) -> str:
-        if "." in operation and operation not in self.templates:
+        if is_lacking(operation):
             raise Unsupported(f"{operation.partition('.')[2]}, which PyTorch and JAX lack")
         return super().template(operation, count)
 

@@ -8,6 +8,7 @@ as I − H that is only applied to something thinner.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from typing import Any
 
 from sympy import Expr
 
@@ -103,13 +104,14 @@ def linear(term: Term) -> dict[Term, Number]:
     tensor = term.tensor
     if tensor.op is not Op.ADD:
         return {term: 1}
+    opened: dict[Term, Number] = {}
     if "linear" not in tensor.known:
-        opened: dict[Term, Number] = {}
         for outer, operand in zip(tensor.detail, term.operands):
             for part, inner in linear(operand).items():
                 opened[part] = opened.get(part, 0) + outer * inner
         tensor.known["linear"] = term.indices, opened
-    indices, opened = tensor.known["linear"]
+    known: tuple[tuple[Index, ...], dict[Term, Number]] = tensor.known["linear"]
+    indices, opened = known
     if indices == term.indices:
         return opened
     names = dict(zip(indices, term.indices))
@@ -146,7 +148,7 @@ def combination(coefficients: Mapping[Term, Number]) -> Term:
     return scale(common, node(Op.ADD, terms, tuple(weights)))
 
 
-def _place(term: Term) -> tuple:
+def _place(term: Term) -> tuple[Any, ...]:
     return term.tensor.order, term.indices
 
 
@@ -368,7 +370,8 @@ def rebuilt(tensor: Tensor, parts: Parts) -> Term:
         case Op.SUM:
             return total(operands[0], bound)
         case Op.CALL:
-            return tensor.detail(*operands)
+            function: Callable[..., Term] = tensor.detail
+            return function(*operands)
         case Op.PRODUCT | Op.LARGEST:
             return reduced(tensor.op, operands[0], bound)
     return node(tensor.op, operands, tensor.detail, own, bound)

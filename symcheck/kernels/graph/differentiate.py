@@ -101,7 +101,7 @@ def _is_masked(tensor: Tensor) -> bool:
             masked = tensor.detail is f.TIMES_OR_ZERO
             masked |= tensor.detail is f.WHERE and below[2] is ZERO.tensor
         tensor.known["masked"] = masked
-    return tensor.known["masked"]
+    return bool(tensor.known["masked"])
 
 
 def _chained(adjoint: Term, slope: Term) -> Term:
@@ -168,10 +168,10 @@ def _local(
         case Op.MUL:
             powers = dict(zip(operands, term.detail))
             slope = monomial({**powers, operand: powers[operand] - 1}, powers[operand])
-        case Op.CALL if term.detail is f.WHERE:
+        case Op.CALL if f.calls(term, f.WHERE):
             taken = operands[0] if place == 1 else f.NOT(operands[0])
             return f.WHERE(taken, adjoint, ZERO)
-        case Op.CALL if term.detail is f.TIMES_OR_ZERO and place == 1:
+        case Op.CALL if f.calls(term, f.TIMES_OR_ZERO) and place == 1:
             return f.TIMES_OR_ZERO(operands[0], adjoint)
         case Op.CALL if (known := f.slopes_of(term)[place]) is not None:
             slope = known

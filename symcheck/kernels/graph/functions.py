@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
+from typing import Any
 
 import sympy
 
@@ -73,18 +74,6 @@ def calls(term: Term, *functions: Function) -> bool:
     return term.tensor.op is Op.CALL and term.tensor.detail in functions
 
 
-def _one_minus_square(x: Term) -> Term:
-    return mul(sub(ONE, x), add(ONE, x))
-
-
-def _rsqrt(x: Term) -> Term:
-    return raised(SQRT(x), -1)
-
-
-def _bell(x: Term) -> Term:
-    return scale(2, mul(EXP(neg(raised(x, 2))), _rsqrt(PI())))
-
-
 def _digamma(x: Term) -> Term:
     return POLYGAMMA(ZERO, x)
 
@@ -96,15 +85,6 @@ def _log_binomial_slopes(n: Term, k: Term) -> list[Term]:
 
 def _log_beta_slopes(a: Term, b: Term) -> list[Term]:
     return [sub(_digamma(x), _digamma(add(a, b))) for x in (a, b)]
-
-
-def _winner(a: Term, b: Term) -> list[Term]:
-    """At a tie each argument gets half."""
-    return [HEAVISIDE(sub(a, b), number(HALF)), HEAVISIDE(sub(b, a), number(HALF))]
-
-
-def _no_pole(x: Term) -> Term:
-    return EITHER(LESS(ZERO, x), NOT(WHOLE(x)))
 
 
 def _power_slopes(x: Term, y: Term) -> list[Term]:
@@ -146,12 +126,78 @@ EITHER = Function("either", "logical_or")
 NOT = Function("holds", "logical_not")
 WHERE = Function("chosen", "where")  # `differentiate` knows its derivative
 
-EXP: Function = Function(
-    "exp", "exp", lambda x: [EXP(x)], Sign.POSITIVE, log_abs=lambda x: x, exact={0: 1}
-)
-LOG = Function("log", "log", lambda x: [raised(x, -1)], exact={1: 0})
+FUNCTION_RULES: dict[type, Function] = {}
+_OPERATIONS: dict[type, Callable[..., Term]] = {
+    sympy.Add: add,
+    sympy.Mul: mul,
+    type(sympy.pi): PI,
+    sympy.Lt: LESS,
+    sympy.Le: AT_MOST,
+    sympy.Gt: lambda a, b: LESS(b, a),
+    sympy.Ge: lambda a, b: AT_MOST(b, a),
+    sympy.Ne: lambda a, b: NOT(EQUAL(a, b)),
+    sympy.Not: NOT,
+    sympy.Or: lambda *cases: reduce(EITHER, cases),
+}
+_ARGUMENTS = sympy.symbols("x y", real=True)
+
+
+def _formula(formula: sympy.Basic, arguments: Sequence[Term]) -> Term:
+    """One of the registry's, which is written in `_ARGUMENTS`."""
+    if formula in _ARGUMENTS:
+        return arguments[int(_ARGUMENTS.index(formula))]
+    if formula.is_Rational:
+        return number(Fraction(formula.p, formula.q))
+    if isinstance(formula, sympy.Contains):
+        return WHOLE(_formula(formula.args[0], arguments))
+    parts = [_formula(part, arguments) for part in formula.args]
+    if formula.is_Pow and formula.exp.is_Rational and formula.exp.q <= 2:
+        return raised(parts[0] if formula.exp.is_Integer else SQRT(parts[0]), formula.exp.p)
+    if formula.is_Pow:
+        return POWER(*parts)
+    return (_OPERATIONS.get(type(formula)) or FUNCTION_RULES[type(formula)])(*parts)
+
+
+@cache
+def _slope(kind: type, place: int, count: int) -> sympy.Basic:
+    return registry.REGISTRY[kind].slope_by(place, *_ARGUMENTS[:count])
+
+
+def _registered(kind: type, **own: Any) -> Function:
+    """From the registry's entry, and what only a kernel needs to know or does otherwise."""
+    entry = registry.REGISTRY[kind]
+    symbols = _ARGUMENTS[: entry.arity]
+    conditions = entry.domain(*symbols)
+
+    def slopes(*given: Term) -> list[Term]:
+        return [_formula(_slope(kind, place, len(given)), given) for place in range(len(given))]
+
+    def domain(*given: Term) -> Term:
+        return reduce(BOTH, (_formula(condition, given) for condition in conditions))
+
+    def meaning(*given: Term) -> Term:
+        assert entry.value
+        return _formula(entry.value(*symbols), given)
+
+    if conditions and "needs" not in own:
+        own["needs"] = f"an argument x with {' and '.join(map(str, conditions))}"
+    fields: dict[str, Any] = {
+        "name": kind.__name__.lower(),
+        "array": entry.array or kind.__name__,
+        "slopes": None if entry.is_step else slopes,
+        "domain": domain if conditions else None,
+        "meaning": meaning if entry.value else None,
+    }
+    FUNCTION_RULES[kind] = Function(**fields | own)
+    return FUNCTION_RULES[kind]
+
+
 SQRT: Function = Function(
-    "root", "sqrt", lambda x: [scale(HALF, _rsqrt(x))], Sign.NONNEGATIVE, exact={0: 0, 1: 1}
+    "root",
+    "sqrt",
+    lambda x: [scale(HALF, raised(SQRT(x), -1))],
+    Sign.NONNEGATIVE,
+    exact={0: 0, 1: 1},
 )
 POWER: Function = Function(
     "power",
@@ -163,188 +209,64 @@ POWER: Function = Function(
     signum=lambda x, y: POWER(SIGN(x), y),
     exact={1: 1},
 )
-SIGN: Function = Function("sign", "sign", exact={-1: -1, 0: 0, 1: 1})
-ABS = Function("size", "abs", lambda x: [SIGN(x)], Sign.NONNEGATIVE, exact={0: 0, 1: 1})
-HEAVISIDE = Function("step", "heaviside")
-MAX = Function("larger", "maximum", _winner)
-MIN = Function("smaller", "minimum", lambda a, b: _winner(b, a))
-SINH: Function = Function(
-    "sinh",
-    "sinh",
-    lambda x: [COSH(x)],
+LOG_ABS_GAMMA = Function("log_gamma", "special.gammaln", lambda x: [_digamma(x)])
+GAMMA_SIGN = Function("sign", "special.gammasgn")
+LOG_ABS_BINOMIAL = Function("log_binomial", "log_abs_binomial", _log_binomial_slopes)
+LOG_ABS_BETA = Function("log_beta", "special.betaln", _log_beta_slopes)
+
+_NO_POLE = "other than 0, −1, −2, …"
+EXP = _registered(sympy.exp, sign=Sign.POSITIVE, log_abs=lambda x: x, exact={0: 1})
+LOG: Function = _registered(sympy.log, exact={1: 0})
+SIGN: Function = _registered(sympy.sign, exact={-1: -1, 0: 0, 1: 1})
+ABS = _registered(sympy.Abs, name="size", sign=Sign.NONNEGATIVE, exact={0: 0, 1: 1})
+HEAVISIDE = _registered(sympy.Heaviside, name="step")
+MAX, MIN = _registered(sympy.Max, name="larger"), _registered(sympy.Min, name="smaller")
+SIN, COS, ERF = map(_registered, (sympy.sin, sympy.cos, sympy.erf))
+SINH = _registered(
+    sympy.sinh,
     log_abs=lambda x: sub(LOG_ABS_EXPM1(scale(2, x)), add(x, LOG(number(2)))),
     signum=SIGN,
 )
-COSH: Function = Function(
-    "cosh", "cosh", lambda x: [SINH(x)], Sign.POSITIVE, log_abs=lambda x: LOG_COSH(x)
+COSH = _registered(sympy.cosh, sign=Sign.POSITIVE, log_abs=lambda x: LOG_COSH(x))
+TANH = _registered(
+    sympy.tanh, slopes=lambda x: [scale(4, mul(SIGMOID(scale(2, x)), SIGMOID(scale(-2, x))))]
 )
-TANH = Function(
-    "tanh", "tanh", lambda x: [scale(4, mul(SIGMOID(scale(2, x)), SIGMOID(scale(-2, x))))]
+ERFC = _registered(sympy.erfc, sign=Sign.POSITIVE, log_abs=lambda x: LOG_ERFC(x))
+POLYGAMMA: Function = _registered(
+    sympy.polygamma,
+    slopes=lambda order, x: [None, POLYGAMMA(add(order, ONE), x)],
+    domain=lambda order, x: BOTH(
+        BOTH(WHOLE(order), AT_MOST(ZERO, order)), EITHER(LESS(ZERO, x), NOT(WHOLE(x)))
+    ),
+    needs=f"a whole order of at least 0, and an argument {_NO_POLE}",
 )
-SIN: Function = Function("sin", "sin", lambda x: [COS(x)])
-COS: Function = Function("cos", "cos", lambda x: [neg(SIN(x))])
-POLYGAMMA: Function = Function(
-    "polygamma",
-    "special.polygamma",
-    lambda order, x: [None, POLYGAMMA(add(order, ONE), x)],
-    domain=lambda order, x: BOTH(BOTH(WHOLE(order), AT_MOST(ZERO, order)), _no_pole(x)),
-    needs="a whole order of at least 0, and an argument other than 0, −1, −2, …",
+GAMMA = _registered(
+    sympy.gamma, needs=f"an argument {_NO_POLE}", log_abs=LOG_ABS_GAMMA, signum=GAMMA_SIGN
 )
-LOG_ABS_GAMMA = Function("log_gamma", "special.gammaln", lambda x: [_digamma(x)])
-GAMMA_SIGN = Function("sign", "special.gammasgn")
-GAMMA: Function = Function(
-    "gamma",
-    "special.gamma",
-    lambda x: [mul(GAMMA(x), _digamma(x))],
-    domain=_no_pole,
-    needs="an argument other than 0, −1, −2, …",
-    log_abs=LOG_ABS_GAMMA,
-    signum=GAMMA_SIGN,
-)
-FACTORIAL: Function = Function(
-    "factorial",
-    "factorial",
-    lambda x: [mul(FACTORIAL(x), _digamma(add(x, ONE)))],
-    domain=lambda x: _no_pole(add(x, ONE)),
+FACTORIAL = _registered(
+    sympy.factorial,
     needs="an argument other than −1, −2, …",
     log_abs=lambda x: LOG_ABS_GAMMA(add(x, ONE)),
     signum=lambda x: GAMMA_SIGN(add(x, ONE)),
 )
-LOG_ABS_BINOMIAL = Function("log_binomial", "log_abs_binomial", _log_binomial_slopes)
-BINOMIAL: Function = Function(
-    "binomial",
-    "special.binom",
-    lambda n, k: [mul(BINOMIAL(n, k), slope) for slope in _log_binomial_slopes(n, k)],
+BINOMIAL: Function = _registered(
+    sympy.binomial,
+    needs="a whole lower argument, or an upper one other than −1, −2, …",
     log_abs=LOG_ABS_BINOMIAL,
     signum=lambda n, k: SIGN(BINOMIAL(n, k)),
 )
-LOG_ABS_BETA = Function("log_beta", "special.betaln", _log_beta_slopes)
-BETA: Function = Function(
-    "beta",
-    "special.beta",
-    lambda a, b: [mul(BETA(a, b), slope) for slope in _log_beta_slopes(a, b)],
-    domain=lambda a, b: BOTH(_no_pole(a), _no_pole(b)),
-    needs="arguments other than 0, −1, −2, …",
+BETA = _registered(
+    sympy.beta,
+    needs=f"arguments, and a sum of them, {_NO_POLE}",
     log_abs=LOG_ABS_BETA,
     signum=lambda a, b: mul(GAMMA_SIGN(a), GAMMA_SIGN(b), GAMMA_SIGN(add(a, b))),
 )
-ERF = Function("erf", "special.erf", lambda x: [_bell(x)])
-ERFC = Function(
-    "erfc",
-    "special.erfc",
-    lambda x: [neg(_bell(x))],
-    Sign.POSITIVE,
-    log_abs=lambda x: LOG_ERFC(x),
-)
-ERFINV: Function = Function(
-    "erfinv",
-    "special.erfinv",
-    lambda x: [raised(_bell(ERFINV(x)), -1)],
-    domain=lambda x: LESS(ABS(x), ONE),
-    needs="an argument between −1 and 1",
-)
-
-FUNCTION_RULES: dict[type, Function] = {
-    sympy.exp: EXP,
-    sympy.log: LOG,
-    sympy.Abs: ABS,
-    sympy.sign: SIGN,
-    sympy.Heaviside: HEAVISIDE,
-    sympy.Max: MAX,
-    sympy.Min: MIN,
-    sympy.sinh: SINH,
-    sympy.cosh: COSH,
-    sympy.tanh: TANH,
-    sympy.asinh: Function("asinh", "asinh", lambda x: [_rsqrt(add(raised(x, 2), ONE))]),
-    sympy.acosh: Function(
-        "acosh",
-        "acosh",
-        lambda x: [_rsqrt(neg(_one_minus_square(x)))],
-        Sign.NONNEGATIVE,
-        domain=lambda x: AT_MOST(ONE, x),
-        needs="an argument of at least 1",
-    ),
-    sympy.atanh: Function(
-        "atanh",
-        "atanh",
-        lambda x: [raised(_one_minus_square(x), -1)],
-        domain=lambda x: LESS(ABS(x), ONE),
-        needs="an argument between −1 and 1",
-    ),
-    sympy.sin: SIN,
-    sympy.cos: COS,
-    sympy.tan: Function("tan", "tan", lambda x: [raised(COS(x), -2)]),
-    sympy.atan: Function("atan", "atan", lambda x: [raised(add(raised(x, 2), ONE), -1)]),
-    sympy.floor: Function("floor", "floor"),
-    sympy.ceiling: Function("ceiling", "ceil"),
-    sympy.gamma: GAMMA,
-    sympy.loggamma: Function(
-        "log_gamma",
-        LOG_ABS_GAMMA.array,
-        LOG_ABS_GAMMA.slopes,
-        domain=lambda x: LESS(ZERO, x),
-        needs="a positive argument",
-    ),
-    sympy.polygamma: POLYGAMMA,
-    sympy.factorial: FACTORIAL,
-    sympy.binomial: BINOMIAL,
-    sympy.beta: BETA,
-    sympy.erf: ERF,
-    sympy.erfc: ERFC,
-    sympy.erfinv: ERFINV,
-}
-
-
-def _formula(node: sympy.Basic, values: dict[sympy.Basic, Term]) -> Term:
-    """A slope or a condition of the registry."""
-    if node in values or node.is_Rational:
-        return values[node] if node in values else number(Fraction(node.p, node.q))
-    if node.is_Pow and node.exp.is_Integer:
-        return raised(_formula(node.base, values), int(node.exp))
-    joins: dict[type, Callable[..., Term]] = {
-        sympy.Add: add,
-        sympy.Mul: mul,
-        sympy.Pow: POWER,
-        type(sympy.pi): PI,
-        sympy.Lt: LESS,
-        sympy.Le: AT_MOST,
-        sympy.Gt: lambda a, b: LESS(b, a),
-        sympy.Ge: lambda a, b: AT_MOST(b, a),
-        sympy.Ne: lambda a, b: NOT(EQUAL(a, b)),
-    }
-    join = joins.get(type(node)) or FUNCTION_RULES[type(node)]
-    return join(*(_formula(arg, values) for arg in node.args))
-
-
-def _from_registry(entry: registry.Function) -> Function:
-    """A function of one argument that needs no rewrite for accuracy."""
-    x, y = sympy.symbols("x y")
-    conditions = entry.domain(x)
-
-    def slopes(argument: Term) -> list[Term | None]:
-        values = {x: argument, y: made(argument)}
-        return [_formula(entry.slope(x, y), values) if entry.slope else None]
-
-    def domain(argument: Term) -> Term:
-        return reduce(BOTH, (_formula(own, {x: argument}) for own in conditions))
-
-    def meaning(argument: Term) -> Term:
-        assert entry.value
-        return _formula(entry.value(x), {x: argument})
-
-    made: Function = Function(
-        entry.array.rpartition(".")[2],
-        entry.array,
-        slopes,
-        domain=domain if conditions else None,
-        needs=f"an argument x with {' and '.join(map(str, conditions))}",
-        meaning=meaning if entry.value else None,
-    )
-    return made
-
-
-REGISTERED = [registry.REGISTRY[kind] for kind in registry.FUNCTIONS if kind not in FUNCTION_RULES]
-FUNCTION_RULES |= {entry.kind: _from_registry(entry) for entry in REGISTERED}
+_registered(sympy.acosh, sign=Sign.NONNEGATIVE)
+_registered(sympy.atanh, slopes=lambda x: [raised(mul(sub(ONE, x), add(ONE, x)), -1)])
+_registered(sympy.tan, domain=None)  # no float is one of its poles
+for _kind in registry.FUNCTIONS:
+    if _kind not in FUNCTION_RULES:
+        _registered(_kind)
 
 # What the rewrites for stability make. The planner takes the first two apart.
 SIGMOID: Function = Function(

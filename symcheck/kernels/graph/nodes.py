@@ -122,7 +122,7 @@ class Term(NamedTuple):
         )
 
 
-_tensors: WeakValueDictionary[tuple, Tensor] = WeakValueDictionary()
+_tensors: WeakValueDictionary[tuple[Any, ...], Tensor] = WeakValueDictionary()
 
 
 def node(

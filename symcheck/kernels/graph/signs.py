@@ -26,7 +26,7 @@ def is_nonnegative(term: Term) -> bool:
 def _sign(tensor: Tensor) -> Sign:
     if "sign" not in tensor.known:
         tensor.known["sign"] = _found(tensor, [_sign(operand) for operand, _ in tensor.operands])
-    return tensor.known["sign"]
+    return Sign(tensor.known["sign"])
 
 
 def _found(tensor: Tensor, below: list[Sign]) -> Sign:

@@ -7,6 +7,7 @@ gives up its largest exponent first. The tests state each rewrite, and the prove
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import cast
 
 from symcheck.kernels.graph import functions as f
 from symcheck.kernels.graph.algebra import (
@@ -62,7 +63,7 @@ def _width(tensor: Tensor) -> int:
         elif tensor.detail is f.WHERE:
             width = max(below[1:])
         tensor.known["width"] = width
-    return tensor.known["width"]
+    return int(tensor.known["width"])
 
 
 def plus(*terms: Term) -> Term:
@@ -279,7 +280,7 @@ def _log_of_factor(base: Term, exponent: int) -> Term | None:
     if base.op is Op.CALL and base.detail.log_abs:
         if calls(base, f.POWER):
             return times(base.operands[1], log_abs(base.operands[0]))
-        return base.detail.log_abs(*base.operands)
+        return cast(Term, base.detail.log_abs(*base.operands))
     if calls(base, f.WHERE) and is_wide(base):
         condition, *branches = base.operands
         return f.WHERE(condition, *map(log_abs, branches))
@@ -318,7 +319,7 @@ def _sign_of_factor(base: Term) -> Term:
     if calls(base, f.POWER):
         return f.POWER(sign(base.operands[0]), base.operands[1])
     if base.op is Op.CALL and base.detail.signum:
-        return base.detail.signum(*base.operands)
+        return cast(Term, base.detail.signum(*base.operands))
     if base.op is Op.PRODUCT:
         (body,), _, bound = base.parts()
         return reduced(Op.PRODUCT, sign(body), bound)

@@ -87,7 +87,9 @@ class Scope:
     bound: Iterable[Basic] = ()
     done: dict[Basic, Grid] = field(default_factory=dict)
 
-    def binding(self, values: dict[Basic, _Array], ranges: dict | None = None) -> Scope:
+    def binding(
+        self, values: dict[Basic, _Array], ranges: dict[Basic, tuple[Expr, Expr]] | None = None
+    ) -> Scope:
         outer = {index: ends for index, ends in self.ranges.items() if index not in values}
         return replace(
             self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sympy
 from sympy import Basic, Dummy, Expr, Indexed, IndexedBase, MatrixSymbol, S, Symbol
@@ -132,7 +133,7 @@ def _reads(lines: Iterable[Basic]) -> dict[Basic, list[list[_Reach | None]]]:
     found: dict[Basic, list[list[_Reach | None]]] = {}
     seen = set()
 
-    def visit(node: Basic, ranges: dict[Basic, tuple[Expr, Expr]], sums: frozenset) -> None:
+    def visit(node: Basic, ranges: dict[Basic, tuple[Expr, Expr]], sums: frozenset[Basic]) -> None:
         if not node.args or is_variable(node) or (node, *ranges.items()) in seen:
             return
         seen.add((node, *ranges.items()))
@@ -153,7 +154,7 @@ def _reads(lines: Iterable[Basic]) -> dict[Basic, list[list[_Reach | None]]]:
     return found
 
 
-def _reach(subscript: Expr, ranges: Ranges, sums: frozenset) -> _Reach | None:
+def _reach(subscript: Expr, ranges: Ranges, sums: frozenset[Basic]) -> _Reach | None:
     indices = free_symbols(subscript).intersection(ranges)
     if not is_size(subscript) or not indices and not subscript.is_Integer:
         return None
@@ -207,7 +208,7 @@ def _argument(symbol: Basic, reads: list[list[_Reach | None]], given: Sequence[B
 def _extreme(values: list[Expr], direction: int, given: Sequence[Basic]) -> Expr:
     """Of ends that cannot be compared, such as n and k, the one that no argument sets is outer."""
 
-    def outwardness(value: Expr) -> tuple:
+    def outwardness(value: Expr) -> tuple[Any, ...]:
         constant, _ = value.as_coeff_Add()
         symbols = free_symbols(value)
         unset, large = (

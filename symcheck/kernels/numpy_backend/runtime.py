@@ -4,6 +4,7 @@ So they share no constants, and import for themselves whatever this file does no
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def require(condition: np.ndarray | bool, complaint: str) -> None:
         raise ValueError(complaint)
 
 
-def require_shape(name: str, array: np.ndarray, wanted: tuple, words: str) -> None:
+def require_shape(name: str, array: np.ndarray, wanted: tuple[Any, ...], words: str) -> None:
     if array.shape != wanted:
         raise ValueError(f"{name} must have shape {words} = {wanted}, but has {array.shape}")
 
@@ -83,7 +84,7 @@ def result(value: np.ndarray, column: bool = False) -> np.ndarray | float:
     return float(array) if not array.ndim else array[:, None] if column else array
 
 
-def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray | float:
+def gradient(slope: np.ndarray, shape: tuple[Any, ...], value: np.ndarray) -> np.ndarray | float:
     """Shaped as its variable was given."""
     if not np.isfinite(slope).all() and np.isfinite(value).all():
         raise ValueError("the gradient is undefined here, or a part of it overflows")
@@ -94,14 +95,14 @@ def gradient(slope: np.ndarray, shape: tuple, value: np.ndarray) -> np.ndarray |
 
 
 def over_blocks(
-    block: Callable,
-    joins: list,
+    block: Callable[[slice], Any],
+    joins: list[Any],
     count: int,
     width: int,
     threads: bool,
-    data: list | tuple = (),
+    data: list[Any] | tuple[Any, ...] = (),
     groups: int = 0,
-) -> list:
+) -> list[Any]:
     """Joins the results of blocks of rows, each small enough to stay in the cache while in use."""
     growth = max(8 // max(data, key=np.size).itemsize, 1) if data else 1  # as it becomes float64
     step = min(max((2**18 if threads else 2**17) // (width + 8), 256), 8192)
@@ -113,13 +114,13 @@ def over_blocks(
     with np.errstate():
         np.setbufsize(512)  # or NumPy copies rows shorter than its buffer to broadcast along them
         parts = iter(in_threads(block, blocks, most)) if most > 1 else map(block, blocks)
-        totals = next(parts)
+        totals: list[Any] = next(parts)
         for part in parts:
             totals = [join(total, more) for join, total, more in zip(joins, totals, part)]
     return totals
 
 
-def times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def times(a: np.ndarray, b: np.ndarray) -> Any:
     """a @ b for a block of rows, in pieces too small for BLAS to start threads of its own."""
     (rows, inner), columns = a.shape, b.shape[1]
     long, short = max(inner, columns), rows * min(inner, columns)
@@ -140,13 +141,13 @@ def times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return product
 
 
-def inner_product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def inner_product(a: np.ndarray, b: np.ndarray) -> Any:
     """NumPy does not hear of an overflow in one of BLAS's threads, and the audit must."""
     found = a @ b
     return found if np.isfinite(found) else (a * b).sum()
 
 
-def in_threads(block: Callable, blocks: list[slice], most: int) -> list:
+def in_threads(block: Callable[[slice], Any], blocks: list[slice], most: int) -> list[Any]:
     """The results come in order, so a sum of them is the same on any number of cores."""
     import os
 
@@ -184,12 +185,12 @@ def in_threads(block: Callable, blocks: list[slice], most: int) -> list:
     return results
 
 
-def near(a: np.ndarray, b: np.ndarray, scale: np.ndarray) -> np.ndarray:
+def near(a: np.ndarray, b: np.ndarray, scale: np.ndarray) -> Any:
     """Equal but for rounding, even if the data was once in single precision."""
     return np.abs(a - b) <= 1e-6 * scale
 
 
-def is_whole(x: np.ndarray) -> np.ndarray:
+def is_whole(x: np.ndarray) -> Any:
     return x - np.floor(x) == 0
 
 
@@ -203,29 +204,29 @@ def times_or_zero(weight: np.ndarray, x: np.ndarray) -> np.ndarray:
     return np.where(weight == 0, 0.0, product) if np.isnan(product).any() else product
 
 
-def log_abs_1p(x: np.ndarray) -> np.ndarray:
+def log_abs_1p(x: np.ndarray) -> Any:
     return np.log1p(np.where(x < -1, -2 - x, x))
 
 
-def log_abs_expm1(x: np.ndarray) -> np.ndarray:
+def log_abs_expm1(x: np.ndarray) -> Any:
     size = np.abs(x)
     tail = np.where(size < 0.7, np.log(-np.expm1(-size)), np.log1p(-np.exp(-size)))
     return np.maximum(x, 0) + tail
 
 
-def log_cosh(x: np.ndarray) -> np.ndarray:
+def log_cosh(x: np.ndarray) -> Any:
     size = np.abs(x)
     far = size - np.log(2) + np.log1p(np.exp(-2 * size))
     return np.where(size < 1, np.log1p(2 * np.sinh(size / 2) ** 2), far)
 
 
-def log_erfc(x: np.ndarray) -> np.ndarray:
+def log_erfc(x: np.ndarray) -> Any:
     from scipy import special
 
     return np.where(x < 0.5, np.log1p(-special.erf(x)), np.log(special.erfcx(x)) - np.square(x))
 
 
-def binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+def binomial(n: np.ndarray, k: np.ndarray) -> Any:
     from scipy import special
 
     whole = np.mod(k, 1) == 0
@@ -233,14 +234,14 @@ def binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
     return np.where(whole & (k < 0), 0.0, np.where(whole & (n < 0), reflected, special.binom(n, k)))
 
 
-def log_abs_binomial(n: np.ndarray, k: np.ndarray) -> np.ndarray:
+def log_abs_binomial(n: np.ndarray, k: np.ndarray) -> Any:
     from scipy import special
 
     direct = np.log(np.abs(binomial(n, k)))
     return np.where(direct < np.inf, direct, -np.log(n + 1) - special.betaln(n - k + 1, k + 1))
 
 
-def product_of_others(x: np.ndarray) -> np.ndarray:
+def product_of_others(x: np.ndarray) -> Any:
     """Along the last axis, and without dividing, since an entry may be 0."""
     before, after = np.ones(x.shape, x.dtype), np.ones(x.shape, x.dtype)
     np.cumprod(x[..., :-1], axis=-1, out=before[..., 1:])
@@ -257,22 +258,22 @@ def running_totals(x: np.ndarray, before: bool) -> np.ndarray:
     return totals if before else totals[..., ::-1]
 
 
-def as_subscripts(places: np.ndarray, size: int) -> np.ndarray:
+def as_subscripts(places: np.ndarray, size: int) -> Any:
     """A place is out of range only where the formula does not use it; `require` sees to that."""
     return np.maximum(np.minimum(np.asarray(places).astype(np.intp), size - 1), 0)
 
 
-def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+def take(values: np.ndarray, places: np.ndarray) -> Any:
     return values[as_subscripts(places, len(values))]
 
 
-def take_each(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+def take_each(values: np.ndarray, places: np.ndarray) -> Any:
     """From each row, along the last axis, the entry at that row's own place."""
     subscripts = np.asarray(places).astype(np.intp)
     return values.ravel("F").take(by_columns(subscripts, values.shape), mode="clip")
 
 
-def by_columns(subscripts: np.ndarray, shape: tuple) -> np.ndarray:
+def by_columns(subscripts: np.ndarray, shape: tuple[Any, ...]) -> Any:
     """Where each row's entry lies if the first axis runs fastest, as it does after `times`."""
     from math import prod
 
@@ -280,7 +281,9 @@ def by_columns(subscripts: np.ndarray, shape: tuple) -> np.ndarray:
     return rows + rows.size * subscripts
 
 
-def scatter(values: np.ndarray, places: np.ndarray, shape: tuple, summed: int) -> np.ndarray:
+def scatter(
+    values: np.ndarray, places: np.ndarray, shape: tuple[Any, ...], summed: int
+) -> np.ndarray:
     """Zeros, with each value added at its place on the last axis; its own last axes are summed."""
     if 0 in shape:
         return np.zeros(shape)
@@ -293,7 +296,7 @@ def scatter(values: np.ndarray, places: np.ndarray, shape: tuple, summed: int) -
     return np.bincount(targets.ravel(), values.ravel(), np.prod(shape)).reshape(shape)
 
 
-def solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
+def solve(matrix: np.ndarray, right: np.ndarray) -> Any:
     """A⁻¹B. One more column, which no direction is orthogonal to, reveals a singular A."""
     size = matrix.shape[-1]
     if not size:
@@ -315,11 +318,11 @@ def solve(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
     return (found[..., :-1] * down.mT).reshape(matrix.shape[:-2] + right.shape)
 
 
-def inverse(matrix: np.ndarray) -> np.ndarray:
+def inverse(matrix: np.ndarray) -> Any:
     return solve(matrix, np.eye(matrix.shape[-1]))
 
 
-def cofactors(matrix: np.ndarray) -> np.ndarray:
+def cofactors(matrix: np.ndarray) -> Any:
     """det(A)·A⁻ᵀ, in a way that holds for a singular A too."""
     try:
         return np.linalg.det(matrix)[..., None, None] * inverse(matrix).mT
@@ -340,7 +343,7 @@ def matrix_power(matrix: np.ndarray, exponent: np.ndarray) -> np.ndarray:
 
 def least_squares(
     X: np.ndarray, Y: np.ndarray, weights: np.ndarray | float = 1.0, ridge: float = 0.0
-) -> np.ndarray:
+) -> Any:
     """(XᵀCX + λI)⁻¹XᵀCY, without forming XᵀCX where that can be avoided."""
     count, size = X.shape
     targets = Y.reshape(count, np.prod(Y.shape[1:], dtype=int))
@@ -360,9 +363,7 @@ def solve_gram(A: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.linalg.solve(R, halfway).reshape(right.shape)
 
 
-def triangular_factor(
-    X: np.ndarray, Y: np.ndarray, weights: np.ndarray, ridge: float
-) -> np.ndarray:
+def triangular_factor(X: np.ndarray, Y: np.ndarray, weights: np.ndarray, ridge: float) -> Any:
     """The first rows of R in the QR factorisation of [X Y], taking in one block at a time."""
     count, size = X.shape
     R = np.sqrt(ridge) * np.eye(size, size + Y.shape[1])
@@ -377,27 +378,27 @@ def triangular_factor(
     return R
 
 
-def has_full_rank(matrix: np.ndarray) -> np.ndarray:
+def has_full_rank(matrix: np.ndarray) -> Any:
     """Whatever the units of its columns, or of its rows if it is wide."""
     tall = matrix if matrix.shape[-2] >= matrix.shape[-1] else matrix.mT
     scaled = np.nan_to_num(tall / np.abs(tall).max(axis=-2, keepdims=True, initial=0))
     return np.linalg.matrix_rank(scaled, rtol=1e-14) == tall.shape[-1]
 
 
-def is_invertible(matrix: np.ndarray) -> np.ndarray:
+def is_invertible(matrix: np.ndarray) -> Any:
     return has_full_rank(np.nan_to_num(matrix / np.abs(matrix).max(axis=-1, keepdims=True)))
 
 
-def is_symmetric(matrix: np.ndarray) -> np.ndarray:
+def is_symmetric(matrix: np.ndarray) -> Any:
     largest = np.sqrt(np.abs(matrix).max(axis=-1, keepdims=True, initial=0))
     return near(matrix, matrix.mT, largest * largest.mT)
 
 
-def is_diagonal(matrix: np.ndarray) -> np.ndarray:
+def is_diagonal(matrix: np.ndarray) -> Any:
     return (matrix == 0) | np.eye(matrix.shape[-1], dtype=bool)
 
 
-def is_orthogonal(matrix: np.ndarray) -> np.ndarray:
+def is_orthogonal(matrix: np.ndarray) -> Any:
     return near(matrix.mT @ matrix, np.eye(matrix.shape[-1]), np.ones(()))
 
 

@@ -11,7 +11,7 @@ from symcheck.kernels.graph.differentiate import derivatives
 from symcheck.kernels.graph.nodes import upward
 from symcheck.kernels.lowering.formula import Lowered
 from symcheck.kernels.numpy_backend.audit import decimals, floats, replay, verdict
-from symcheck.kernels.numpy_backend.audit.benign import is_backward_stable
+from symcheck.kernels.numpy_backend.audit.backward_stability import is_backward_stable
 from symcheck.kernels.numpy_backend.audit.steps import plan_lines
 from symcheck.kernels.numpy_backend.statements import Body
 from symcheck.kernels.numpy_backend.syntax import RESERVED, RUNTIME

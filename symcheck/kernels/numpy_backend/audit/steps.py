@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+import mpmath
 import sympy
 
 from symcheck.kernels.graph import functions as f
@@ -13,6 +14,7 @@ from symcheck.kernels.planning import contractions, planner
 from symcheck.kernels.planning.plan import Plan
 from symcheck.kernels.writing.modules import wording
 from symcheck.kernels.writing.names import Names
+from symcheck.language.registry import REGISTRY
 
 _LOG_GAMMA = "mp.re(mp.loggamma(a))"
 
@@ -66,7 +68,7 @@ _JUMPS = {
     f.FUNCTION_RULES[sympy.floor]: "a.to_integral_value(decimal.ROUND_FLOOR)",
     f.FUNCTION_RULES[sympy.ceiling]: "a.to_integral_value(decimal.ROUND_CEILING)",
 }
-# Any other function is mpmath's of the same name.
+# Any other function is mpmath's of the same name, or else the registry's formula for it.
 _IN_MPMATH = {
     f.PI: "+mp.pi",
     f.EULER_GAMMA: "+mp.euler",
@@ -76,11 +78,6 @@ _IN_MPMATH = {
     f.LOG_ABS_BINOMIAL: "mp.ninf if b < 0 and mp.isint(b) else mp.log(abs(mp.binomial(a, b)))",
     f.LOG_ABS_BETA: "mp.log(abs(mp.beta(a, b)))",
     f.ERFC: "mp.erfc(a) if a < 1e9 else 0",
-    **{
-        f.FUNCTION_RULES[own.kind]: re.sub(r"(\w+\()", r"mp.\1", str(own.value(sympy.Symbol("a"))))
-        for own in f.REGISTERED
-        if own.value
-    },
     f.LOG_ERFC: "mp.log(mp.erfc(a))",
     f.ERFC_HAZARD: "2 * mp.exp(-a * a) / (mp.sqrt(mp.pi) * mp.erfc(a))",
 }
@@ -140,6 +137,14 @@ def _detail(tensor: Tensor) -> str:
     for kind, table in (("rounds", _ROUNDS), ("selects", _SELECTS), ("jumps", _JUMPS)):
         if function in table:
             return f"PlanFunction({in_floats}, lambda {given}: {table[function]}, {kind!r})"
-    code = _IN_MPMATH.get(function, f"mp.{function.name}({given})")
+    code = _IN_MPMATH.get(function) or _in_mpmath(function, letters)
     in_decimals = f"lambda *x: with_mpmath(lambda mp, {given}: {code}, *x)"
     return f"PlanFunction({in_floats}, {in_decimals}, {_LOOSE.get(function, 'rounds')!r})"
+
+
+def _in_mpmath(function: f.Function, letters: str) -> str:
+    if hasattr(mpmath.mp, function.name):
+        return f"mp.{function.name}({', '.join(letters)})"
+    (formula,) = (REGISTRY[kind].value for kind, own in f.FUNCTION_RULES.items() if own is function)
+    assert formula
+    return re.sub(r"(\w+\()", r"mp.\1", str(formula(*map(sympy.Symbol, letters))))

@@ -1,6 +1,6 @@
-"""Index notation: a value is a list of terms, each a product of scalars under some sums.
+"""A value is a list of summands, each a product of scalars under some sums.
 
-Xᵀ(y − Xw) at row p is Term((X[a, p], y[a] − (Xw)[a]), sums=(a from 0 to n − 1,)). Factors are
+Xᵀ(y − Xw) at row p is Summand((X[a, p], y[a] − (Xw)[a]), sums=(a from 0 to n − 1,)). Factors are
 admitted scalars, opened no further than needed, so that the author's grouping survives.
 """
 
@@ -44,16 +44,18 @@ def position(side: Range | None) -> Expr:
 
 
 @dataclass(frozen=True)
-class Term:
+class Summand:
     factors: tuple[Expr, ...] = ()
     sums: tuple[Range, ...] = ()  # outermost first
     names: tuple[Expr, ...] = ()  # definitions that were opened on the way, and may fold again
 
-    def __mul__(self, inner: Term) -> Term:
-        return Term(self.factors + inner.factors, self.sums + inner.sums, self.names + inner.names)
+    def __mul__(self, inner: Summand) -> Summand:
+        return Summand(
+            self.factors + inner.factors, self.sums + inner.sums, self.names + inner.names
+        )
 
-    def reindexed(self, values: Mapping[Basic, Basic]) -> Term:
-        return Term(
+    def reindexed(self, values: Mapping[Basic, Basic]) -> Summand:
+        return Summand(
             tuple(reindex(factor, values) for factor in self.factors),
             tuple(
                 replace(
@@ -68,8 +70,8 @@ class Term:
         )
 
 
-def summed(factors: Iterable[Expr], *sides: Range | None) -> Term:
-    return Term(tuple(factors), tuple(filter(None, sides)))
+def summed(factors: Iterable[Expr], *sides: Range | None) -> Summand:
+    return Summand(tuple(factors), tuple(filter(None, sides)))
 
 
 def delta(a: Expr, b: Expr) -> Expr:
