@@ -23,7 +23,6 @@ from symcheck.step_limits import OverLimit, Runner
 Wanted = Callable[[Location], bool]  # of a formula's place
 
 _BLANK = StepResult(Verdict.UNKNOWN)
-_UNPROVED = " (not proved)"
 
 
 class Document:
@@ -42,6 +41,7 @@ class Document:
         self._owners = {f: step for step in self.steps for f in (*step.facts, step.from_head) if f}
         self.results: dict[Step, StepResult] = {}
         self._wrong: dict[Fact, StepResult] = {}  # each with the finding that it goes back to
+        self._unproved: dict[str, str] = {}  # such a line as a report names it → its source
         self._leans: dict[Fact, tuple[str, ...]] = {}  # of the claimed facts
 
     def check(self, step: Step, start: Step | None = None, again: bool = False) -> Outcome:
@@ -124,9 +124,12 @@ class Document:
             note = f"it carries on from the slip in {self._name(self.results[slipped])}"
             outcome = replace(outcome, result=replace(result, notes=(*result.notes, note)))
         result = replace(outcome.result, leans_on=self._leaning(outcome))
-        if outcome.repeats and (open_ := [s for s in result.leans_on if s.endswith(_UNPROVED)]):
-            reason = f"it rests on {open_[0].removesuffix(_UNPROVED)}, which is not proved"
-            result = _without_verdict(result, reason)
+        unproved = [self._unproved[name] for name in result.leans_on if name in self._unproved]
+        if unproved and outcome.repeats:
+            result = _without_verdict(result, f"it rests on {unproved[0]}, which is not proved")
+        elif unproved and result.verdict == Verdict.REFUTED:
+            reason = f"the slip may be in {unproved[0]}, which is not proved"
+            result = replace(result, verdict=Verdict.SUSPECT, reason=reason)
         self.results[step] = result
         self._record(step, result, origin, None if outcome.rejoins else slipped)
         return result
@@ -156,7 +159,7 @@ class Document:
     ) -> None:
         origin = result if result.verdict in FINDINGS else origin
         own = self.page.source(result.location)
-        leans = result.leans_on if result.verdict == Verdict.PROVED else (own + _UNPROVED,)
+        leans = result.leans_on if result.verdict == Verdict.PROVED else self._as_unproved(own)
         for fact in step.facts:
             if origin:
                 self._wrong[fact] = origin
@@ -179,8 +182,12 @@ class Document:
 
     def _basis(self, fact: Fact) -> tuple[str, ...]:
         if fact.claimed:
-            return self._leans.get(fact, (fact.source + _UNPROVED,))
+            return self._leans.get(fact, self._as_unproved(fact.source))
         return () if fact.assumed or fact.condition else (fact.source,)
+
+    def _as_unproved(self, source: str) -> tuple[str]:
+        self._unproved[name := f"{source} (not proved)"] = source
+        return (name,)
 
     def _name(self, result: StepResult) -> str:
         return self.page.source(result.location)
