@@ -9,6 +9,7 @@ import pytest
 from symcheck.documents import checks
 from symcheck.documents.verdicts.checker import Checker
 from symcheck.printing.json_report import as_json
+from symcheck.running import forks, processes
 from symcheck.running.forks import in_forks
 from symcheck.running.job import FileJob
 from symcheck.running.pool import run_jobs
@@ -97,3 +98,9 @@ def test_closing_the_results_ends_every_process():
     assert next(results) == 1
     results.close()
     assert not multiprocessing.active_children()
+
+
+def test_tasks_that_can_be_pickled_need_no_fork(monkeypatch):
+    for module in (forks, processes):
+        monkeypatch.setattr(module, "CONTEXT", multiprocessing.get_context("spawn"))
+    assert list(in_forks([[partial(abs, -1), partial(abs, 2)]], Limits(), lambda: 1)) == [1, 2]
