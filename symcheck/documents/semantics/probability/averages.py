@@ -16,12 +16,12 @@ from symcheck.documents.parsing.syntax import (
     binding,
     free_names,
     items,
-    label,
     letter_of,
     name,
     rewritten,
     walk,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.probability import named
 from symcheck.documents.semantics.probability.binding import Over, bound
 from symcheck.documents.sources.tokens import Unreadable
@@ -73,19 +73,19 @@ def draw_of(meaning: Meaning, law: Tree, variables: Sequence[Tree], hints: froze
     written = page.written(law) if law.kind == "call" else page.bare_law(law, variables, hints)
     written = written and page.about(written, variables)
     if not written or not all(is_variable(slot.value) for slot in written.targets):
-        raise Unreadable(f"{label(law)} as a law")
+        raise Unreadable(f"{quoted(law)} as a law")
     return Draw(written.targets, lambda s: meaning.laws.chance(written, s), written.head)
 
 
 def _named_draw(meaning: Meaning, law: Tree, variables: list[Tree]) -> Draw:
     if len(variables) > 1:
-        raise Unreadable(f"{label(law)} as the law of several variables")
+        raise Unreadable(f"{quoted(law)} as the law of several variables")
 
     def density(scope: Scope) -> Expr:
         if (
             found := named.density(meaning, law, meaning.value(variables[0], scope), scope)
         ) is None:
-            raise Unreadable(f"the density of {label(law)}")
+            raise Unreadable(f"the density of {quoted(law)}")
         return found
 
     return Draw(tuple(map(slot_of, variables)), density)
@@ -128,7 +128,7 @@ def is_lawful(meaning: Meaning) -> bool:
 def moment(meaning: Meaning, tree: Tree, scope: Scope) -> Expr:
     title, bodies, measure, conditions = moment_parts(tree)
     if len(bodies) > (2 if title == "Cov" else 1):
-        raise Unreadable(f"the list in {label(tree)}")
+        raise Unreadable(f"the list in {quoted(tree)}")
     bodies = [expanded(meaning, body) for body in bodies]
     given = _conditions(meaning, conditions)
     draws = _stated_draws(meaning, measure, bodies, given, scope)
@@ -174,7 +174,7 @@ def moment(meaning: Meaning, tree: Tree, scope: Scope) -> Expr:
             and not isinstance(symbol, sympy.IndexedBase)
             for symbol in free_symbols(value)
         ):
-            raise Unreadable(f"{label(tree)}, whose random variables are not all known")
+            raise Unreadable(f"{quoted(tree)}, whose random variables are not all known")
     return value
 
 
@@ -222,7 +222,7 @@ def _stated_draws(
 
 
 def _refuse(measure: Tree) -> NoReturn:
-    raise Unreadable(f"an expectation under {label(measure)}")
+    raise Unreadable(f"an expectation under {quoted(measure)}")
 
 
 def _is_conditioned(meaning: Meaning, measure: Tree, given: Sequence[Slot]) -> bool:
@@ -291,7 +291,7 @@ def _along_a_path(meaning: Meaning, variables: list[Tree], known: list[Slot]) ->
     def draw(variable: Tree, depth: int) -> None:
         law = page.step_law(letter_in(variable))
         if not law or not depth:
-            raise Unreadable(f"the law of {label(variable)}")
+            raise Unreadable(f"the law of {quoted(variable)}")
         when = time(variable) - int(law.head.endswith("→"))
         if any((time(slot.variable) - when).is_positive for slot in known if slot.letter == "s"):
             raise Unreadable("an expectation given a later state")
@@ -322,7 +322,7 @@ def _at_time_of(slot: Slot, variable: Tree, is_earlier: bool) -> Tree:
         return name(letter + "'" * (variable.text.count("'") - is_earlier))
     script = variable.parts[-1]
     if is_earlier and not (script.text == "++" and script.parts[1].text == "1"):
-        raise Unreadable(f"what comes before {label(variable)}")
+        raise Unreadable(f"what comes before {quoted(variable)}")
     return Tree("element", letter, (script.parts[0] if is_earlier else script,))
 
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from symcheck.documents.parsing.syntax import NOTHING, Tree, binding, free_names, is_span, label
+from symcheck.documents.parsing.syntax import NOTHING, Tree, binding, free_names, is_span
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.semantics.probability.keys import FAR_APART, Cell, Key, Times
 from symcheck.documents.sources.tokens import Unreadable
@@ -80,14 +81,14 @@ def _number(tree: Tree, times: Times, clock: Clock) -> int:
     if tree.kind == "sum" and {*tree.text} <= {*"+-"}:
         terms = (_number(part, times, clock) for part in tree.parts)
         return sum(term if sign == "+" else -term for sign, term in zip(tree.text, terms))
-    raise Unreadable(f"the subscript {label(tree)}")
+    raise Unreadable(f"the subscript {quoted(tree)}")
 
 
 def _cells(page: PageLaws, slots: Sequence[Slot], times: Times, clock: Clock) -> list[Cell]:
     found: list[Cell] = []
     for variable in (page.atom(slot.variable) for slot in slots):
         if not is_variable(variable) or variable.parts[1:]:
-            raise Unreadable(f"{label(variable)} as a random variable")
+            raise Unreadable(f"{quoted(variable)} as a random variable")
         letter, own = letter_in(variable), label_in(variable)
         if not variable.parts:
             counts = own[1:].isdecimal() and letter in page.sequences

@@ -14,6 +14,7 @@ from sympy.core.symbol import Str
 
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import Tree, label, letter_of, name, stem_of
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.probability.averages import Draw, averaged, draw_of
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.distributions import family_of, without_point
@@ -90,7 +91,7 @@ def information(meaning: Meaning, call: Tree, kind: str, scope: Scope) -> Expr:
 
 def _of_laws(meaning: Meaning, call: Tree, kind: str, scope: Scope) -> Expr:
     if len(call.parts) > 2:
-        raise Unreadable(f"the list in {label(call)}")
+        raise Unreadable(f"the list in {quoted(call)}")
     drafts = [draw_of(meaning, part, (), frozenset()) for part in call.parts]
     spelled = [d for d, part in zip(drafts, call.parts) if part.kind != "name" and d.slots]
     slots = next((draft.slots for draft in (*spelled, *drafts) if draft.slots), None)
@@ -103,7 +104,7 @@ def _of_laws(meaning: Meaning, call: Tree, kind: str, scope: Scope) -> Expr:
         for draft, part in zip(drafts, call.parts)
     ]
     if {slot.value for slot in draws[0].slots} != {slot.value for slot in draws[-1].slots}:
-        raise Unreadable(f"{label(call)}, of laws of different variables")
+        raise Unreadable(f"{quoted(call)}, of laws of different variables")
     if variables[0].text == _POINT:
         point = scope.values[_POINT]
         scope = replace(scope, dummies=scope.dummies | {point})
@@ -123,7 +124,7 @@ def _point(meaning: Meaning, call: Tree, scope: Scope) -> Expr:
     laws = [next((r.value for r in meaning.reading.definitions(p)), p) for p in call.parts]
     named = [law for law in (without_point(law)[1] for law in laws) if family_of(law)]
     if len(named) < len(laws):
-        raise Unreadable(f"{label(call)}, whose variable is not named")
+        raise Unreadable(f"{quoted(call)}, whose variable is not named")
     values = (meaning.value(part, scope) for law in named for part in law.parts if part.text != "I")
     shape = next(filter(None, map(shape_of, values)), None)
     is_vector = shape and family_of(named[0]).title != "categorical"  # type: ignore[union-attr]
@@ -140,7 +141,7 @@ def _of_variables(meaning: Meaning, call: Tree, kind: str, scope: Scope) -> Expr
     sides = [[slot_of(part) for part in spanned(group)] for group in groups]
     given = sides.pop() if "|" in signs else []
     if len(sides) != (2 if kind == "I" else 1):
-        raise Unreadable(f"the arguments of {label(call)}")
+        raise Unreadable(f"the arguments of {quoted(call)}")
     is_value = [
         s.variable != s.value or s.value.text[0].islower() and call.parts[0].text[0].isupper()
         for s in given

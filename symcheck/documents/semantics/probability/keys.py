@@ -11,7 +11,8 @@ import sympy
 from sympy import Basic, Expr, S
 
 from symcheck.documents.parsing.spelling import latex_of
-from symcheck.documents.parsing.syntax import Tree, is_span, label, name
+from symcheck.documents.parsing.syntax import Tree, is_span, name
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.laws import is_variable, label_in, letter_in
 from symcheck.language import build
@@ -78,7 +79,7 @@ FAR_APART = Times(8, 16)
 
 def key_of_variable(meaning: Meaning, variable: Tree, scope: Scope) -> Key:
     if not is_variable(variable):
-        raise Unreadable(f"{label(variable)} as a random variable")
+        raise Unreadable(f"{quoted(variable)} as a random variable")
     letter, own = letter_in(variable), label_in(variable)
     if not variable.parts:
         counts = own[1:].isdecimal() and letter in meaning.laws.page.sequences
@@ -86,7 +87,7 @@ def key_of_variable(meaning: Meaning, variable: Tree, scope: Scope) -> Key:
     *others, script = variable.parts
     own += "".join(f"_{meaning.number(other, scope)}" for other in others)
     if others and any(free_symbols(meaning.number(o, scope)) & scope.dummies for o in others):
-        raise Unreadable(f"{label(variable)}, a random variable with two subscripts that vary")
+        raise Unreadable(f"{quoted(variable)}, a random variable with two subscripts that vary")
     ends = script.parts if is_span(variable) else (script, script)
     return Key(letter, own, *(meaning.number(end, scope) for end in ends))
 

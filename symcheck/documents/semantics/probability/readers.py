@@ -21,6 +21,7 @@ from symcheck.documents.parsing.syntax import (
     stem_of,
     walk,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.probability import averages, information, keys, named
 from symcheck.documents.semantics.probability.binding import bound
 from symcheck.documents.semantics.probability.formulas import normaliser
@@ -54,7 +55,7 @@ def read(meaning: Meaning, tree: Tree, scope: Scope) -> Expr | None:
         return reader(meaning, tree, scope)
     except (Unreadable, Unsupported):
         if tree.kind == "moment":
-            meaning.doubts[f"the law under {label(tree)} could not be read"] = ""
+            meaning.doubts[f"the law under {quoted(tree)} could not be read"] = ""
         return None
 
 
@@ -101,7 +102,7 @@ def _of_events(meaning: Meaning, tree: Tree, written: Written, scope: Scope) -> 
     fixed = {slot.variable: slot.value for slot in (*values, *known)}
     slots = tuple(slot_of(atom) for atom in dict.fromkeys(atoms) if atom not in fixed)
     if not slots or any(slot.value.text[0].islower() for slot in slots):
-        raise Unreadable(f"the event in {label(tree)}")
+        raise Unreadable(f"the event in {quoted(tree)}")
 
     def holds(test: Tree, at: Scope) -> Expr:
         if test in fixed:
@@ -118,7 +119,7 @@ def _of_events(meaning: Meaning, tree: Tree, written: Written, scope: Scope) -> 
         if is_variable(test) and test.text in page.events:
             return meaning.value(test, at)
         if test.kind != "relation" or any(part in fixed for part in walk(test)):
-            raise Unreadable(f"the event {label(test)}")
+            raise Unreadable(f"the event {quoted(test)}")
         return indicator(meaning.value(test, at))
 
     def chance(own: list[Tree], extra: tuple[Slot, ...]) -> Expr:
@@ -158,7 +159,7 @@ def _normaliser(meaning: Meaning, tree: Tree, scope: Scope) -> Expr | None:
         meaning, formula.law.targets, inner, lambda at: [meaning.value(rest, at)], formula.law.head
     )
     meaning.used[formula.fact] = None
-    meaning.guesses[f"{label(tree)} is the total that makes {formula.fact.source} a law"] = None
+    meaning.guesses[f"{quoted(tree)} is the total that makes {formula.fact.source} a law"] = None
     arguments = tuple(meaning.value(part, scope) for part in tree.parts)
     return notation.named(
         latex_of(stem_of(tree.text)), nodes.integrated(value, over), (), arguments
@@ -212,7 +213,7 @@ def _total(meaning: Meaning, tree: Tree, scope: Scope) -> Expr | None:
             isinstance(space, spaces.Weighted) and _is_closed(meaning, tree) for _, space in over
         ):
             if tree.kind == "big" and not all(space.is_discrete for _, space in over):
-                meaning.doubts[f"the page both sums and integrates over {label(listed[0])}"] = ""
+                meaning.doubts[f"the page both sums and integrates over {quoted(listed[0])}"] = ""
             return nodes.integrated(value, over)
     return (
         _ordinary(meaning, tree, listed[0], scope)
@@ -263,7 +264,7 @@ def _ordinary(meaning: Meaning, tree: Tree, variable: Tree, scope: Scope) -> Exp
         supports = {spaces.Vectors() if is_vector else spaces.LINE}
     if len(supports) != 1 or (space := supports.pop()).is_discrete:
         return None
-    meaning.guesses[f"the integral over {label(variable)} covers the density's support"] = None
+    meaning.guesses[f"the integral over {quoted(variable)} covers the density's support"] = None
     whole = nodes.integrated(value, [(symbol, space)])
     notation.meaning(notation.unwrapped(whole))  # raises unless it has a value
     return whole
