@@ -65,3 +65,4 @@ from .tensors.sets import such_that as such_that
 from .tensors.tensor import Tensor as Tensor
 from .tensors.tensor import as_tensor as as_tensor
 from .tensors.tensor import tensor as tensor
+from .tracing.capture import trace as trace

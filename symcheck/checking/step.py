@@ -20,6 +20,7 @@ from symcheck.prover.search.consistency import impossible
 from symcheck.recall import recalled
 from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.step_limits import guard
+from symcheck.tracing import confirmation
 
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
 _SHALLOW = Depths(relation=5, needs=2)
@@ -161,6 +162,8 @@ class _Trial:
 
     def _refuted(self, proof: Proof, evidence: Evidence) -> StepResult:
         if objection := reservations.objection(self.claim):
+            return gate.unknown(self.claim, objection)
+        if objection := confirmation.objection(self.claim, evidence.counterexample):
             return gate.unknown(self.claim, objection)
         return gate.refute(self.sampled, proof, evidence)
 

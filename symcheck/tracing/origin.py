@@ -1,0 +1,58 @@
+"""Marks the part of a line that was traced from code, so that a refutation can be tried on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from sympy import Basic, Expr, S
+from sympy.core.symbol import Str
+
+from symcheck.language import build
+from symcheck.language.nodes import Notation
+from symcheck.language.tree import walk
+
+if TYPE_CHECKING:
+    from symcheck.tracing.replay import Replay
+
+_serials = count()
+
+
+class Origin(Str):
+    """One output of a traced function. A copy in another process has only its name."""
+
+    name: str
+    serial: int
+    replay: Replay | None
+    output: int
+
+    def __new__(cls, name: str, replay: Replay | None = None, output: int = 0) -> Origin:
+        origin: Origin = super().__new__(cls, name)
+        origin.name, origin.serial, origin.replay, origin.output = (
+            name,
+            next(_serials),
+            replay,
+            output,
+        )
+        return origin
+
+    def _hashable_content(self) -> tuple[str, int]:
+        return self.name, self.serial
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return Origin, (self.name,)
+
+
+
+class Computed(Notation):
+    """Computed(value, origin, zero): the value, wherever the code's own conditions define the 0."""
+
+    def unfolded(self) -> Expr:
+        value, _, zero = self.args
+        return value if zero is S.Zero else build.plus(value, zero)
+
+
+def origins_in(lines: Iterable[Basic]) -> list[Origin]:
+    found = (part for line in lines for part in walk(line) if isinstance(part, Origin))
+    return list(dict.fromkeys(found))

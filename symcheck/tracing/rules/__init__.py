@@ -1,0 +1,14 @@
+"""What each library function computes, over the reals. Importing a module enters its rules."""
+
+from symcheck.tracing.rules import (  # noqa: F401
+    arithmetic,
+    creation,
+    indexing,
+    layers,
+    linear_algebra,
+    losses,
+    python,
+    reductions,
+    shapes,
+    transforms,
+)

@@ -1,0 +1,114 @@
+"""Python's own functions, where a size or a value reaches them."""
+
+import builtins
+from collections.abc import Callable
+from functools import reduce
+from math import isfinite
+from typing import Any
+
+import sympy
+
+from symcheck.language.admit import operand
+from symcheck.language.recovery.digits import Rounded
+from symcheck.language.tree import evaluated
+from symcheck.tracing import entries
+from symcheck.tracing.rules import arithmetic as each
+from symcheck.tracing.rules import creation, shapes
+from symcheck.tracing.rules.table import example_of, holds_stand_in, rule
+from symcheck.tracing.standins import Range, StandIn, entrywise, lift
+from symcheck.tracing.state import Kind, refuse
+
+_LARGEST_EXPONENT = 400
+
+
+def exactly(result: Any, compute: Callable[..., Any], *args: Any) -> Any:
+    """A float that Python has computed from numbers, which remembers the real number it rounds."""
+    if type(result) is not float or not all(
+        isinstance(arg, int | float) and isfinite(arg) for arg in (*args, result)
+    ):
+        return result
+    exact = Rounded(result)
+    exact.written = operand(evaluated(compute(*map(lift, args)).tensor.body))
+    return exact
+
+
+def _only_for_stand_ins(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    def enter(compute: Callable[..., Any]) -> Callable[..., Any]:
+        def either(*args: Any, **options: Any) -> Any:
+            if args and any(type(arg) in (StandIn, Range) for arg in args):
+                return compute(*args, **options)
+            return getattr(builtins, name)(*args, **options)
+
+        rule(name, "python")(either)
+        return compute
+
+    return enter
+
+
+@rule("item", "ndarray Tensor")
+def number(x: Any, kind: type | None = None) -> StandIn:
+    x = creation.copy(shapes.reshape(x, ()), kind)
+    return StandIn(x.tensor, x.kind, is_number=True)
+
+
+@_only_for_stand_ins("len")
+def _length(x: Any) -> Any:
+    if not lift(x).rank:
+        raise TypeError("a scalar has no length")
+    return shapes.shape(x)[0]
+
+
+@_only_for_stand_ins("range")
+def _range(*args: Any) -> Any:
+    if all(lift(arg).tensor.body.is_Integer for arg in args):
+        return range(*args)
+    return Range(creation.arange(*args))
+
+
+@_only_for_stand_ins("type")
+def _type(x: Any) -> type:
+    return (
+        type(example_of(x))
+        if type(x) is StandIn and x.rank
+        else refuse("the type of a size or a number")
+    )
+
+
+@_only_for_stand_ins("sum")
+def _sum(items: Any, start: Any = 0) -> Any:
+    is_array = type(items) is StandIn and items.rank
+    return each.add(start, items.sum(0)) if is_array else builtins.sum(items, start)
+
+
+def _extreme(name: str, between: Callable[[Any, Any], StandIn]) -> None:
+    def compute(*args: Any, **options: Any) -> Any:
+        items = args if len(args) > 1 else list(args[0])
+        if (
+            options
+            or not holds_stand_in(items)
+            or any(isinstance(x, list | tuple) or lift(x).rank for x in items)
+        ):
+            return getattr(builtins, name)(items, **options)
+        return reduce(between, items)
+
+    rule(name, "python")(compute)
+
+
+def _integer(kind: type[sympy.Expr]) -> Callable[[Any], Any]:
+    return lambda x: entrywise(lambda a: a, each.function(kind)(number(x)), kind=Kind.INT)
+
+
+_extreme("max", each.maximum)
+_extreme("min", each.minimum)
+_only_for_stand_ins("float")(lambda x: number(x, float))
+_only_for_stand_ins("int")(lambda x: number(x, int))
+_only_for_stand_ins("list")(lambda x: x if isinstance(x, Range) else list(x))
+_only_for_stand_ins("callable")(lambda x: False)
+_only_for_stand_ins("id")(
+    lambda x: id(x) if lift(x).rank else refuse("the id of a size or a number")
+)
+rule("isinstance", "python")(lambda x, kinds: creation.is_instance(x, kinds))
+rule("floor", "math")(_integer(sympy.floor))
+rule("ceil", "math")(_integer(sympy.ceiling))
+for _name in ("eval", "exec"):
+    rule(_name, "python")(lambda *args, **options: refuse("code that is made from text"))

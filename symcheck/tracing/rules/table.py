@@ -1,0 +1,247 @@
+"""Which rule stands for which function or method, and the keywords that all rules share."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from symcheck.errors import InputError, Unsupported
+from symcheck.evaluator.errors import NoValue
+from symcheck.tracing.libraries import Library, is_array
+from symcheck.tracing.standins import Range, StandIn, lift, sharing
+from symcheck.tracing.state import Stop, current, refuse
+
+NUMPY, TORCH, JAX = Library
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A place is a word for some modules. `ndarray` and `Tensor` are places too, for methods.
+_MODULES: dict[str, tuple[Library | None, tuple[str, ...]]] = {
+    "python": (None, ("builtins", "copy")),
+    "math": (None, ("math",)),
+    "np": (NUMPY, ("numpy",)),
+    "np.linalg": (NUMPY, ("numpy.linalg",)),
+    "special": (NUMPY, ("scipy.special",)),
+    "scipy.linalg": (NUMPY, ("scipy.linalg",)),
+    "array_api": (NUMPY, ("scipy._lib._array_api", "sklearn.utils._array_api")),
+    "torch": (TORCH, ("torch",)),
+    "torch.linalg": (TORCH, ("torch.linalg",)),
+    "torch.special": (TORCH, ("torch.special",)),
+    "torch.func": (TORCH, ("torch.func",)),
+    "torch.overrides": (None, ("torch.overrides",)),
+    "F": (TORCH, ("torch.nn.functional",)),
+    "jax": (JAX, ("jax", "jax.tree", "jax.tree_util")),
+    "jnp": (JAX, ("jax.numpy",)),
+    "jnp.linalg": (JAX, ("jax.numpy.linalg",)),
+    "lax": (JAX, ("jax.lax",)),
+    "nn": (JAX, ("jax.nn",)),
+    "jax.special": (JAX, ("jax.scipy.special",)),
+    "jax.linalg": (JAX, ("jax.scipy.linalg",)),
+    "jax.internal": (JAX, ("jax._src.numpy.util", "jax._src.lax.lax")),
+}
+ARRAYS = "np jnp torch ndarray Tensor"
+NUMPY_LIKE = "np jnp ndarray"
+TORCH_LIKE = "torch Tensor"
+SPECIAL = "special jax.special torch.special"
+LINALG = "np.linalg jnp.linalg torch.linalg"
+
+_ALIASES = {
+    "dim": "axis",
+    "dims": "axis",
+    "axes": "axis",
+    "keepdim": "keepdims",
+    "input": "x",
+    "a": "x",
+}
+_NO_MATTER = ("device", "precision", "requires_grad", "non_blocking", "check_finite", "_stacklevel")
+_UNSET = ("where", "initial", "out_sharding", "preferred_element_type", "like", "order", "layout")
+_rules: dict[tuple[str, str], Callable[..., Any]] = {}
+_attributes: set[Callable[..., Any]] = set()
+
+
+def rule(
+    names: str, places: str = ARRAYS, attribute: bool = False
+) -> Callable[[Function], Function]:
+    """The function computes what has one of these names, in those of the places that have it."""
+
+    def enter(function: Function) -> Function:
+        _rules.update({(at, name): function for at in places.split() for name in names.split()})
+        _attributes.update([function] * attribute)
+        return function
+
+    return enter
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    compute: Callable[..., Any]
+    library: Library | None = None
+    real: Callable[..., Any] | None = None
+
+    def __call__(self, /, *args: Any, **options: Any) -> Any:
+        run, is_traced = current(), holds_stand_in((args, options))
+        if self.library not in (None, NUMPY, run.library):
+            run.is_misread = True
+            refuse(f"{self.library.title} and {run.library.title} in one function")
+        has_arrays = any(type(x) is StandIn and x.rank for x in _leaves((args, options)))
+        if self.library is run.library and (has_arrays or self.library is not NUMPY):
+            run.names_its_library = True
+        run.operations += 1
+        earlier = run.refusal
+        try:
+            return self._checked(args, dict(options))
+        except Stop:
+            if is_traced or self.real is None or run.is_misread or not is_plain((args, options)):
+                raise
+            run.refusal = earlier
+            return self.real(*args, **options)
+
+    def _checked(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        try:
+            return self._with_shared_keywords(args, options)
+        except (InputError, Unsupported, NoValue) as error:
+            refuse(f"{self.name}: {error}")
+
+    def _with_shared_keywords(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        from symcheck.tracing.rules.creation import cast
+
+        signature = _signature(self.compute)
+        own = signature.parameters
+        if any(each.kind is each.VAR_KEYWORD for each in own.values()):
+            return self.compute(*args, **options)
+        options = {key if key in own else _ALIASES.get(key, key): v for key, v in options.items()}
+        shared = {key: options.pop(key) for key in list(options) if key not in own}
+        out, dtype = shared.pop("out", None), shared.pop("dtype", None)
+        out = args[0] if shared.pop("inplace", False) else out
+        for key, value in shared.items():
+            if key not in _NO_MATTER and not (key in _UNSET and value is None):
+                refuse(f"{self.name} with {key}=")
+        try:
+            signature.bind(*args, **options)
+        except TypeError as error:
+            refuse(f"{self.name} with these arguments: {error}")
+        result = self.compute(*args, **options)
+        if (
+            self.library
+            and type(result) is StandIn
+            and result.is_number
+            and self.name not in _COUNTS
+        ):
+            result = StandIn(result.tensor, result.kind)
+        if dtype is not None:
+            widened = cast(result, dtype, may_narrow=False)
+            result = result if widened.kind is result.kind else widened
+        if out is not None and type(out) is not StandIn:
+            refuse("a change to an array from outside the function")
+        return result if out is None else out.assign(result)
+
+
+_COUNTS = ("size", "numel")
+_signature = cache(inspect.signature)
+
+
+def rule_for(callee: Any) -> Call | None:
+    loaded = tuple(
+        name for _, names in _MODULES.values() for name in names if sys.modules.get(name)
+    )
+    return _by_identity(loaded).get(id(callee))
+
+
+@cache
+def _by_identity(loaded: tuple[str, ...]) -> dict[int, Call]:
+    found = {}
+    for (place, name), compute in _rules.items():
+        library, modules = _MODULES.get(place, (None, ()))
+        for module in set(modules).intersection(loaded):
+            if callable(real := vars(sys.modules[module]).get(name)):
+                found.setdefault(id(real), Call(name, compute, library, real))
+    return found
+
+
+def unrouted(value: Any) -> Any:
+    """Code with no source sees our rule for `float`, also where it means the type."""
+    return value.real if isinstance(value, Call) else value
+
+
+def operate(name: str, *args: Any) -> Any:
+    """An operator of a stand-in."""
+    if name in ("equal", "not_equal") and any(
+        x is None or isinstance(x, str | tuple) and _is_number(args) for x in args
+    ):
+        return name == "not_equal"
+    return Call(name, _rules["np", name])(*args)
+
+
+def _is_number(args: tuple[Any, ...]) -> bool:
+    return any(type(x) is StandIn and x.is_number for x in args)
+
+
+def member(array: StandIn, name: str) -> Any:
+    """An attribute or method, as the arrays of the run's library have it."""
+    library = current().library
+    if not hasattr(example_of(array), name) and not array.is_number:
+        raise AttributeError(f"an array of {library.title} has no {name}")
+    place = "Tensor" if library is TORCH else "ndarray"
+    if compute := _rules.get((place, name)):
+        if compute in _attributes:
+            return Call(name, compute)(array)
+        return partial(_method, Call(name, compute), array)
+    if name.endswith("_") and (compute := _rules.get((place, name[:-1]))):
+        return partial(_in_place, Call(name, compute), array)
+    refuse(f".{name}, which symcheck has no rule for")
+
+
+def _method(call: Call, /, *args: Any, **options: Any) -> Any:
+    if current().library is NUMPY and options.keys() & {"axis", "keepdims", "ddof"}:
+        current().names_its_library = True
+    return call(*args, **options)
+
+
+def _in_place(call: Call, array: StandIn, /, *args: Any, **options: Any) -> StandIn:
+    result = call(array, *args, **options)
+    if result.shared or result is array:
+        return array if call.name == "requires_grad_" else refuse(f".{call.name}")
+    return array.assign(result)
+
+
+def example_of(array: StandIn) -> Any:
+    """A real array of the same library and type."""
+    return _example(current().library, ("bool", "int64", "float64")[array.kind])
+
+
+@cache
+def _example(library: Library, dtype: str) -> Any:
+    return library.array(np.zeros((1, 1), dtype))
+
+
+def outside(array: Any) -> StandIn:
+    """A real array, which the trace may read but not change."""
+    return sharing(lift(array).tensor, array)
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if type(value) is StandIn or not isinstance(value, list | tuple | dict | slice):
+        yield value
+    elif isinstance(value, slice):
+        yield from (value.start, value.stop, value.step)
+    else:
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+
+
+def holds_stand_in(value: Any) -> bool:
+    return any(type(leaf) in (StandIn, Range) for leaf in _leaves(value))
+
+
+def is_plain(value: Any) -> bool:
+    """Whether nothing in it could hide a stand-in."""
+    simple = (int, float, str, bytes, type, range, np.dtype, Enum, type(None), type(...))
+    return all(
+        isinstance(leaf, simple) or is_array(leaf) or type(leaf).__name__ in ("dtype", "device")
+        for leaf in _leaves(value)
+    )
