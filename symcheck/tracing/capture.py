@@ -15,12 +15,12 @@ from sympy import Basic, Expr, IndexedBase, MatrixSymbol, S
 
 from symcheck.checking.step import proves
 from symcheck.claim import Claim, Relation
-from symcheck.errors import InputError, Location, ShapeError, Unsupported
+from symcheck.errors import InputError, Location, Unsupported
 from symcheck.language import build
 from symcheck.language.admit import admit, operand
 from symcheck.language.nodes import ONE, is_random
 from symcheck.language.shapes import shape_of
-from symcheck.language.tree import free_symbols, substitute
+from symcheck.language.tree import free_symbols
 from symcheck.settings import standard_settings
 from symcheck.tensors.tensor import Tensor, as_tensor
 from symcheck.tracing import entries
@@ -28,6 +28,7 @@ from symcheck.tracing.libraries import Library, libraries_among
 from symcheck.tracing.origin import Computed, Origin
 from symcheck.tracing.replay import Argument, Replay, leaves
 from symcheck.tracing.routing import route
+from symcheck.tracing.rules import cholesky
 from symcheck.tracing.rules.transforms import mapped
 from symcheck.tracing.standins import StandIn, lift, require, require_whole, table
 from symcheck.tracing.state import ACTIVE, Kind, Run, Stop, Untraceable, located, refuse
@@ -126,6 +127,8 @@ class _Subject:
         function: Any = self.function
         while isinstance(function, partial):
             function = function.func
+        if getattr(function, "__name__", "") == "apply":
+            function = getattr(function, "__self__", function)
         function = inspect.unwrap(getattr(function, "forward", function))
         return getattr(function, "__func__", function)
 
@@ -181,6 +184,9 @@ class _Subject:
             with suppress(Stop), run.library.in_double_precision(), redirect_stdout(StringIO()):
                 stand_ins = mapped(partial(_stand_in, run=run, ones=ones), self.arguments)
                 result = mapped(_output, route(self.function)(*stand_ins))
+                for zero in run.requirements:
+                    entries.require_finite(zero)
+                run.requirements = list(map(cholesky.eliminated, run.requirements))
                 if not leaves(result):
                     refuse("a function that returns nothing")
         except Exception as error:
@@ -301,7 +307,7 @@ def _stand_in(argument: Any, run: Run, ones: tuple[Basic, ...]) -> Any:
 def _output(value: Any) -> Tensor:
     tensor = lift(value).tensor
     entries.require_finite(tensor.body)
-    return replace(tensor)  # its own object, even if the function returns one array twice
+    return replace(tensor, body=cholesky.eliminated(tensor.body))
 
 
 def _agree(

@@ -13,19 +13,23 @@ import sympy
 from sympy import Basic, Dummy, Expr, S
 from sympy.core.relational import Relational
 from sympy.functions.elementary.piecewise import ExprCondPair
+from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.language import arrays, build, nudging
 from symcheck.language.admit import operand
 from symcheck.language.arrays import Indicator
-from symcheck.language.nodes import ONE, Node
+from symcheck.language.nodes import ONE, KeptMul, Node
 from symcheck.language.recovery.digits import Rounded
 from symcheck.language.registry import REGISTRY
-from symcheck.language.tree import evaluated, raw, walk
+from symcheck.language.tree import evaluated, is_polynomial, raw, tidied, walk
 from symcheck.tracing.constants import meant_by
 from symcheck.tracing.state import current, refuse
 
 ZERO = S.Zero
 _SIMPLE = (sympy.Add, sympy.Mul, sympy.Pow, sympy.floor, sympy.ceiling, sympy.Min, sympy.Max)
+_NEXT = {sympy.Ge: 1, sympy.Lt: 1, sympy.Le: -1, sympy.Gt: -1}
+_TIGHTER = {sympy.Ge: sympy.Gt, sympy.Lt: sympy.Le, sympy.Le: sympy.Lt, sympy.Gt: sympy.Ge}
+ELEMENTS = (sympy.Indexed, MatrixElement)
 Operation = Callable[..., Expr]
 
 
@@ -59,10 +63,7 @@ def guarded(value: Expr, condition: Basic) -> Expr:
 
 def is_simple(entry: Basic) -> bool:
     """Made of numbers and plain symbols alone, as a size is. SymPy can be asked about it."""
-    return all(
-        part.is_Atom or isinstance(part, _SIMPLE)
-        for part in walk(entry)
-    )
+    return all(part.is_Atom or isinstance(part, _SIMPLE) for part in walk(entry))
 
 
 def _may_be_undefined(entry: Basic) -> bool:
@@ -99,6 +100,8 @@ def indicator(holds: Basic) -> Expr:
 def denial(holds: Basic) -> Basic:
     if holds in (S.true, S.false):
         return ~holds
+    if isinstance(holds, Relational):
+        return raw(type(holds.negated), *holds.args)
     return holds.args[0] if isinstance(holds, sympy.Not) else raw(sympy.Not, holds)
 
 
@@ -127,10 +130,12 @@ def statement(kind: type[Relational], a: Expr, b: Expr) -> Basic:
         gap = evaluated(build.minus(a, b)).xreplace(sizes)
         if not gap.has(sympy.Float) and (outcome := kind(gap.expand(), 0)) in (S.true, S.false):
             return outcome
+        if gap.is_integer and is_polynomial(b) and tidied(b).as_coeff_Add()[0] == _NEXT.get(kind):
+            kind, b = _TIGHTER[kind], tidied(b - _NEXT[kind])  # j ≥ i + 1 is j > i
     return build.relation(kind, a, b)
 
 
-def _cases(entry: Expr) -> tuple[Basic, Expr, Expr] | None:
+def cases(entry: Expr) -> tuple[Basic, Expr, Expr] | None:
     if not isinstance(entry, sympy.Piecewise) or len(entry.args) != 2:
         return None
     (then, holds), (otherwise, last) = (piece.args for piece in entry.args)
@@ -139,21 +144,24 @@ def _cases(entry: Expr) -> tuple[Basic, Expr, Expr] | None:
 
 def infinities(entry: Expr) -> set[Expr]:
     """The signs of the infinite values that an entry takes."""
-    if cases := _cases(entry):
-        return infinities(cases[1]) | infinities(cases[2])
+    if split := cases(entry):
+        return infinities(split[1]) | infinities(split[2])
     return {entry.args[0]} if isinstance(entry, Infinite) else set()
+
+
+def _given(holds: Basic, entry: Expr) -> Expr:
+    if (split := cases(entry)) and split[0] in (holds, denial(holds)):
+        return split[1 if split[0] == holds else 2]
+    if type(entry) is KeptMul and len(entry.args) == 2 and entry.args[0] == Indicator(holds):
+        return entry.args[1]
+    return entry
 
 
 def choose(holds: Basic, then: Expr, otherwise: Expr) -> Expr:
     """Only the entry that is taken need be defined, since code discards the other's NaN."""
     if holds in (S.true, S.false):
         return then if holds is S.true else otherwise
-    if isinstance(holds, sympy.Not):
-        return choose(holds.args[0], otherwise, then)
-    if (inner := _cases(then)) and inner[0] == holds:
-        return choose(holds, inner[1], otherwise)
-    if (inner := _cases(otherwise)) and inner[0] == holds:
-        return choose(holds, then, inner[2])
+    then, otherwise = _given(holds, then), _given(denial(holds), otherwise)
     for value, other, when in ((then, otherwise, holds), (otherwise, then, denial(holds))):
         if other is ZERO and not _may_be_undefined(value):
             return Indicator(when) if value is ONE else build.times(Indicator(when), value)
@@ -167,9 +175,9 @@ def _extended(limit: Callable[..., Expr | None]) -> Callable[[Operation], Operat
         @wraps(finite)
         def operation(*args: Expr) -> Expr:
             for place, arg in enumerate(args):
-                if (cases := _cases(arg)) and infinities(arg):
-                    each = (operation(*args[:place], v, *args[place + 1 :]) for v in cases[1:])
-                    return choose(cases[0], *each)
+                if (split := cases(arg)) and infinities(arg):
+                    each = (operation(*args[:place], v, *args[place + 1 :]) for v in split[1:])
+                    return choose(split[0], *each)
             value = limit(*args) if any(map(_sign, args)) else None
             return finite(*args) if value is None else keeping(value, *args)
 

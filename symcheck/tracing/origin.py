@@ -44,7 +44,6 @@ class Origin(Str):
         return Origin, (self.name,)
 
 
-
 class Computed(Notation):
     """Computed(value, origin, zero): the value, wherever the code's own conditions define the 0."""
 

@@ -3,6 +3,8 @@
 A copy has the original's globals, closure, file and line numbers, so nothing is patched anywhere.
 """
 
+import __future__
+
 import ast
 import dis
 from collections.abc import Iterator, Mapping
@@ -16,7 +18,7 @@ import executing
 from symcheck.language.recovery.digits import call_of, rewritten
 from symcheck.language.recovery.source import Definition, with_nested
 
-HOOKS = ("<route>", "<attribute>", "<binary>", "<is>", "<passes>", "<printing>")
+HOOKS = ("<route>", "<attribute>", "<binary>", "<is>", "<passes>", "<undecided>", "<printing>")
 _PRINTERS = ("print", "warn", "debug", "info", "warning")
 _LAYOUT = ("JUMP", "NOP", "PUSH_NULL", "CALL", "RESUME", "EXTENDED", "CELL", "FREE", "CLOSURE")
 _copies: WeakSet[CodeType] = WeakSet()
@@ -106,7 +108,11 @@ def _compiled(node: Definition, original: CodeType) -> CodeType:
         is_free = node.name in original.co_freevars
         outer.body = [node] if is_free else [ast.Global([node.name]), node]
     code = compile(
-        ast.fix_missing_locations(module), original.co_filename, "exec", dont_inherit=True
+        ast.fix_missing_locations(module),
+        original.co_filename,
+        "exec",
+        flags=original.co_flags & __future__.annotations.compiler_flag,
+        dont_inherit=True,
     )
     for _ in ("class", "outer", "own"):
         code = [each for each in code.co_consts if isinstance(each, CodeType)][-1]
@@ -160,7 +166,12 @@ def _checked(test: ast.expr, wanted: bool) -> ast.expr:
             test.operand = _checked(inner, not wanted)
         case ast.BoolOp(operator, [*first, last]):
             is_each = isinstance(operator, ast.And) == wanted
-            test.values = [_checked(part, wanted) if is_each else part for part in first]
+            test.values = [
+                _checked(part, wanted)
+                if is_each
+                else call_of("<undecided>", part, part, ast.Constant(not wanted))
+                for part in first
+            ]
             test.values.append(_checked(last, wanted))
         case ast.Compare(ast.Name() | ast.Constant() as a, [low, high], [ast.Name() as b, c]):
             pairs = ast.Compare(a, [low], [b]), ast.Compare(b, [high], [c])

@@ -1,6 +1,7 @@
 """Decides what becomes of each call: a rule computes it, we follow its source, or it just runs."""
 
 import builtins
+import dis
 import functools
 import itertools
 import operator
@@ -11,11 +12,12 @@ from functools import partial
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from symcheck.language.recovery.source import global_names
+from symcheck.language.recovery.source import global_names, with_nested
 from symcheck.tracing import rewriting
 from symcheck.tracing.libraries import Library, is_array, libraries_among, package_of
-from symcheck.tracing.rules import table
+from symcheck.tracing.rules import table, transforms
 from symcheck.tracing.rules.python import exactly
+from symcheck.tracing.rules.shapes import TorchSize
 from symcheck.tracing.standins import StandIn, lift, require
 from symcheck.tracing.state import current, refuse
 
@@ -59,7 +61,7 @@ def _is_ready(callee: Any) -> bool:
         return rewriting.is_copy(callee) or callee.__globals__.get("__name__", "").startswith(
             "symcheck.tracing"
         )
-    return isinstance(callee, table.Call)
+    return isinstance(callee, table.Call | _Routed)
 
 
 def _call(callee: Any, /, *args: Any, **options: Any) -> Any:
@@ -105,8 +107,15 @@ def _followed(callee: Any) -> Callable[..., Any] | None:
     if isinstance(callee, FunctionType):
         if original := getattr(callee, "_torchdynamo_orig_callable", None):
             return route(original)  # type: ignore[no-any-return]
+        if transformed := transforms.transformed(callee):
+            return transformed
         return rewriting.with_hooks(callee, _HOOKS) or _with_routed_names(callee)
     if isinstance(callee, MethodType):
+        if (
+            Library.TORCH.is_loaded
+            and callee.__func__ is Library.TORCH.module.autograd.Function.apply.__func__
+        ):
+            return table.Call("apply", partial(transforms.applied, callee.__self__), Library.TORCH)
         _remember(callee.__self__)
         return partial(route(callee.__func__), callee.__self__)
     if isinstance(callee, type):
@@ -146,35 +155,49 @@ def _remember(owner: Any) -> None:
         current().objects.setdefault(id(owner), (owner, dict(state)))
 
 
-class _Module:
-    """For code with no source: a module whose functions are routed."""
+class _Routed(table.Proxy):
+    """For code with no source: a module or a function, whose calls are routed."""
 
-    def __init__(self, module: ModuleType) -> None:
-        self._module = module
+    def __call__(self, /, *args: Any, **options: Any) -> Any:
+        plain = [table.unrouted(arg) for arg in args]
+        return route(self.real)(*plain, **{key: table.unrouted(v) for key, v in options.items()})
 
     def __getattr__(self, name: str) -> Any:
-        return _routed(getattr(self._module, name))
+        return _routed(getattr(self.real, name))
 
 
 def _routed(value: Any) -> Any:
-    if type(value) is StandIn:
+    if type(value) is StandIn or value is super:
         return value
-    if isinstance(value, ModuleType):
-        return _Module(value)
+    if isinstance(value, type) and (issubclass(value, BaseException) or not table.rule_for(value)):
+        return value
     return (
-        route(value) if not isinstance(value, type) or value in (range, float, int, type) else value
+        _Routed(value)
+        if isinstance(value, ModuleType | FunctionType | type)
+        or table.rule_for(value)
+        or isinstance(value, BuiltinFunctionType)
+        or hasattr(value, "__wrapped__")
+        else value
     )
 
 
 def _with_routed_names(function: FunctionType) -> FunctionType:
     """Without source we route what a function names. Its other calls meet stand-ins as they are."""
     code, names = function.__code__, dict(function.__globals__)
-    if not any(map(callable, names.values())) and not global_names(code):
-        return function
+    for part in with_nested(code):
+        for earlier, step in itertools.pairwise(dis.get_instructions(part)):
+            if (
+                step.opname == "STORE_GLOBAL"
+                or step.opname == "IS_OP"
+                and earlier.argval is not None
+            ):
+                refuse(
+                    f"`is` or `global` in {code.co_name}, whose source is missing or has changed"
+                )
     for name in global_names(code):
         if name in names or hasattr(builtins, name):
             names[name] = _routed(names[name] if name in names else getattr(builtins, name))
-    names["__builtins__"] = vars(builtins) | {"__import__": lambda *a: _Module(__import__(*a))}
+    names["__builtins__"] = vars(builtins) | {"__import__": lambda *a: _Routed(__import__(*a))}
     cells = list(function.__closure__ or ())
     for place, cell in enumerate(cells):
         with suppress(ValueError):  # an empty cell
@@ -193,6 +216,12 @@ def _attribute(owner: Any, name: str) -> Any:
 
 
 def _binary(name: str, a: Any, b: Any) -> Any:
+    if (
+        name == "Add"
+        and TorchSize in (type(a), type(b))
+        and all(isinstance(x, tuple) for x in (a, b))
+    ):
+        return TorchSize((*a, *b))
     if type(b) is StandIn and is_array(a):
         a = lift(a)
     elif StandIn in (type(a), type(b)) and any(isinstance(side, list | tuple) for side in (a, b)):
@@ -220,6 +249,11 @@ def _passes(test: Any, wanted: bool) -> Any:
     return wanted
 
 
+def _undecided(test: Any, onward: bool) -> Any:
+    """In `if a and b: raise`, to rule out b is enough."""
+    return onward if type(test) is StandIn and not test.tensor.body.is_Number else test
+
+
 @contextmanager
 def _printing() -> Iterator[None]:
     run = current()
@@ -231,5 +265,9 @@ def _printing() -> Iterator[None]:
 
 
 _HOOKS = dict(
-    zip(rewriting.HOOKS, (route, _attribute, _binary, _is, _passes, _printing), strict=True)
+    zip(
+        rewriting.HOOKS,
+        (route, _attribute, _binary, _is, _passes, _undecided, _printing),
+        strict=True,
+    )
 )

@@ -41,6 +41,8 @@ class Run:
     requirements: list[Expr] = field(default_factory=list)  # each is 0 where it is defined
     squeezed: set[Basic] = field(default_factory=set)  # sizes that were taken not to be 1
     objects: dict[int, tuple[Any, dict[str, Any]]] = field(default_factory=dict)  # as they were
+    tracked: list[Any] = field(default_factory=list)  # arrays that PyTorch takes gradients by
+    backward: dict[Any, Any] = field(default_factory=dict)  # of the results of custom functions
     operations: int = 0
     names_its_library: bool = False
     is_printing: bool = False

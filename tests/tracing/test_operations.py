@@ -17,12 +17,20 @@ SYMBOLS = {
     **{"u": vector("u", n), "v": vector("v", d), "y": vector("y", n), "t": Symbol("t", real=True)},
 }
 IMPORTS = {
-    "numpy": {"xp": "numpy", "special": "scipy.special"},
+    "numpy": {
+        "xp": "numpy",
+        "special": "scipy.special",
+        "linalg": "scipy.linalg",
+        "stats": "scipy.stats",
+        "distance": "scipy.spatial.distance",
+        "einops": "einops",
+    },
     "torch": {"torch": "torch", "F": "torch.nn.functional"},
     "jax": {
         "xp": "jax.numpy",
         "special": "jax.scipy.special",
         "nn": "jax.nn",
+        "linalg": "jax.scipy.linalg",
         "lax": "jax.lax",
         "jax": "jax",
     },
@@ -40,10 +48,16 @@ def operations():
 @pytest.mark.parametrize(("library", "code"), list(operations()))
 def test_an_operation_agrees_with_its_library(library, code, needs, tmp_path, monkeypatch):
     monkeypatch.setattr(replay, "TOLERANCE", 1e-6)
-    names = sorted({getattr(node, "id", "") for node in ast.walk(ast.parse(code))} & SYMBOLS.keys())
+    if library == "jax":  # it compiles anew for each shape, and shares its rules with NumPy
+        every = replay.Replay.size_choices
+        monkeypatch.setattr(replay.Replay, "size_choices", lambda self: every(self)[:1])
+    used = {getattr(node, "id", "") for node in ast.walk(ast.parse(f"[{code}]"))}
+    names = sorted(used & SYMBOLS.keys())
     file = tmp_path / "code.py"
     file.write_text(f"def f({', '.join(names)}):\n    return [{code}]\n", encoding="utf-8")
-    namespace = {name: needs(module) for name, module in IMPORTS[library].items()} | {"math": math}
+    namespace = {
+        name: needs(module) for name, module in IMPORTS[library].items() if name in used
+    } | {"math": math}
     exec(compile(file.read_text("utf-8"), file, "exec"), namespace)
     lines = trace(namespace["f"], *map(SYMBOLS.get, names), library=library)  # raises if not
     assert len(lines) == len(ast.parse(f"[{code}]").body[0].value.elts)

@@ -8,8 +8,22 @@ import numpy as np
 import pytest
 import sympy
 from scipy.special import expit, gammaln, logsumexp
-from sympy import Abs, Determinant, Eq, Identity, KroneckerDelta, Max, Piecewise, Q, Rational, Sum
-from sympy import erf, exp, log, loggamma, pi, sqrt, symbols, tanh
+from sympy import (
+    Abs,
+    Determinant,
+    Identity,
+    Piecewise,
+    Q,
+    Rational,
+    Sum,
+    exp,
+    log,
+    loggamma,
+    pi,
+    sqrt,
+    symbols,
+    tanh,
+)
 
 import symcheck as s
 from symcheck import Derivation, as_tensor, dot, entries, grad, matrix, norm, trace, vector
@@ -39,11 +53,14 @@ def through(upstream, output):
     return (as_tensor(upstream) * as_tensor(output)).sum()
 
 
-def prove(formulas, lines, assume=()):
-    pairs = zip(formulas, lines, strict=True) if type(lines) is tuple else [(formulas, lines)]
-    for formula, line in pairs:
-        (step,) = Derivation("code", assume=assume).start(formula).eq(line).check().steps
-        assert step.verdict == "proved", (step.reason, step.conditions, step.counterexample)
+def prove(formula, line, assume=()):
+    (step,) = Derivation("code", assume=assume).start(formula).eq(line).check().steps
+    assert step.verdict == "proved", (step.reason, step.conditions, step.counterexample)
+
+
+def prove_each(formulas, lines):
+    for formula, line in zip(formulas, lines, strict=True):
+        prove(formula, line)
 
 
 @pytest.fixture
@@ -79,7 +96,7 @@ class TestNumpy:
             dx /= N
             return loss, dx
 
-        prove((CROSS_ENTROPY, grad(CROSS_ENTROPY, Z)), trace(softmax_loss, Z, y))
+        prove_each((CROSS_ENTROPY, grad(CROSS_ENTROPY, Z)), trace(softmax_loss, Z, y))
 
     def test_logistic_regression_for_minimize(self):
         def objective(w, X, y, alpha):
@@ -88,7 +105,7 @@ class TestNumpy:
             return float(loss), X.T.dot(expit(z) - y) / len(y) + alpha * w
 
         loss = LOGISTIC + lam * dot(w, w) / 2
-        prove((loss, grad(loss, w)), trace(objective, w, X, y, lam))
+        prove_each((loss, grad(loss, w)), trace(objective, w, X, y, lam))
 
     def test_a_batch_norm_layer_with_a_cache(self):
         class BatchNorm:
@@ -109,7 +126,7 @@ class TestNumpy:
             return layer.backward(dout)
 
         loss = through(G, layer_norm(axis=0))
-        prove([grad(loss, by) for by in (X, w, v)], trace(both, G, X, w, v, eps))
+        prove_each([grad(loss, by) for by in (X, w, v)], trace(both, G, X, w, v, eps))
 
     def test_a_gaussian_density_by_a_solve(self):
         def logpdf(x, mean, cov):
@@ -165,7 +182,7 @@ class TestNumpy:
         u = vector("u", k)
         loss = Sum((Sum(u[c] * tanh((X * W)[i, c] + b[c]), CLASSES) - y[i]) ** 2, ROWS) / (2 * n)
         lines = trace(backward, {"W1": W, "b1": b, "w2": u}, X, y)
-        prove([grad(loss, by) for by in (W, b, u)], (lines["W1"], lines["b1"], lines["w2"]))
+        prove_each([grad(loss, by) for by in (W, b, u)], (lines["W1"], lines["b1"], lines["w2"]))
 
     def test_the_backward_pass_of_an_embedding(self):
         def backward(dout, tokens, table):
@@ -189,7 +206,11 @@ class TestNumpy:
 
     def test_responsibilities_from_expanded_distances(self):
         def responsibilities(X, centres):
-            squares = (X**2).sum(1)[:, np.newaxis] - 2 * X @ centres + np.linalg.norm(centres, axis=0) ** 2
+            squares = (
+                (X**2).sum(1)[:, np.newaxis]
+                - 2 * X @ centres
+                + np.linalg.norm(centres, axis=0) ** 2
+            )
             return np.exp(-squares / 2 - logsumexp(-squares / 2, axis=1, keepdims=True))
 
         closeness = s.tabulate(lambda i, c: -Sum((X[i, j] - W[j, c]) ** 2, COLUMNS) / 2, n, k)
@@ -246,7 +267,7 @@ class TestTorch:
 
         prove(layer_norm(), trace(LayerNorm.apply, X, w, v, eps))
         loss = through(G, layer_norm())
-        prove([grad(loss, by) for by in (X, w, v)], trace(backward, G, X, w, v, eps))
+        prove_each([grad(loss, by) for by in (X, w, v)], trace(backward, G, X, w, v, eps))
 
     def test_a_module_with_a_causal_mask(self, torch, F):
         class Attention(torch.nn.Module):
@@ -271,7 +292,7 @@ class TestTorch:
             return ds @ k, ds.T @ q, p.T @ do
 
         loss = through(Z, SCORES.softmax() @ V)
-        prove([grad(loss, by) for by in (X, K, V)], trace(backward, X, K, V, Z))
+        prove_each([grad(loss, by) for by in (X, K, V)], trace(backward, X, K, V, Z))
 
     def test_heads_that_are_split_and_merged(self, torch):
         def attend(x, heads):
@@ -404,7 +425,9 @@ class TestJax:
             return ((g - u * jnp.dot(u, g)) / length,)
 
         unit.defvjp(forward, backward)
-        prove([grad(dot(v, w) / norm(w), w)], trace(lambda x, g: backward(forward(x)[1], g), w, v))
+        prove_each(
+            [grad(dot(v, w) / norm(w), w)], trace(lambda x, g: backward(forward(x)[1], g), w, v)
+        )
 
     def test_a_huber_loss(self, jnp):
         def huber(r, delta):

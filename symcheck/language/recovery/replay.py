@@ -111,6 +111,9 @@ class _Run:
             if self.lines is not None:
                 require_lossless(unwrap(args), function)
             raise Opaque
+        is_endless = any(isinstance(arg, sympy.MatrixExpr) for arg in unwrap(args))
+        if is_endless and function in (enumerate, list, sum, tuple, zip):
+            raise Opaque  # a loop over a matrix of symbolic size never ends
         if function is sum and self.lines is not None:
             return digits.exact_sum(*args, **options)
         result = callee(*args, **options)

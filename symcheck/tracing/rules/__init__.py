@@ -2,7 +2,9 @@
 
 from symcheck.tracing.rules import (  # noqa: F401
     arithmetic,
+    cholesky,
     creation,
+    einops,
     indexing,
     layers,
     linear_algebra,
@@ -10,5 +12,6 @@ from symcheck.tracing.rules import (  # noqa: F401
     python,
     reductions,
     shapes,
+    statistics,
     transforms,
 )

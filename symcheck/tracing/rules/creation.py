@@ -1,18 +1,18 @@
 """New arrays, copies and changes of type. Every floating-point type holds the same real number."""
 
+import sys
 from typing import Any
 
 import numpy as np
 import sympy
-from sympy import Indexed, S
-from sympy.matrices.expressions.matexpr import MatrixElement
+from sympy import S
 
 from symcheck.language import build
 from symcheck.tracing import entries
 from symcheck.tracing.libraries import is_array
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules.shapes import TorchSize, listed, shape, sizes_from, triangle
-from symcheck.tracing.rules.table import TORCH, TORCH_LIKE, NUMPY, example_of, rule, unrouted
+from symcheck.tracing.rules.table import NUMPY, TORCH, TORCH_LIKE, example_of, rule, unrouted
 from symcheck.tracing.standins import (
     StandIn,
     as_size,
@@ -58,7 +58,7 @@ def _converted(x: Any, kind: Kind) -> StandIn:
     if kind is Kind.BOOL:
         return x != 0
     body = x.tensor.body
-    if isinstance(body, MatrixElement | Indexed) and body.args[0] in current().kinds:
+    if isinstance(body, entries.ELEMENTS) and body.args[0] in current().kinds:
         of_kind(x, kind, "labels")
 
     def whole_part(a: sympy.Expr) -> sympy.Expr:
@@ -104,7 +104,7 @@ rule("asarray asanyarray as_tensor", _FUNCTIONS)(
 rule("ascontiguousarray", "np")(lambda x: sharing(lift(x).tensor, x))
 rule("contiguous cpu", "Tensor")(lambda x: sharing(x.tensor, x))
 rule("real", _METHODS, attribute=True)(lambda x: x)
-rule("requires_grad_ block_until_ready", _METHODS)(lambda x, flag=True: x)
+rule("block_until_ready", "ndarray")(lambda x: x)
 rule("type_as", "Tensor")(lambda x, other: cast(x, other.dtype))
 rule("type", "Tensor")(lambda x, dtype: cast(x, dtype))
 rule("convert_element_type", "lax")(lambda x, new_dtype: cast(x, new_dtype))
@@ -170,11 +170,17 @@ def _examples(args: tuple[Any, ...]) -> list[Any]:
     ]
 
 
-rule("result_type", "np")(lambda *args: np.result_type(*_examples(args)))
-rule("result_type", "torch")(lambda *args: TORCH.module.result_type(*_examples(args)))
-rule("result_type", "jnp")(
-    lambda *args: current().library.module.numpy.result_type(*_examples(args))
-)
+def _by_type_alone(name: str, place: str, module: str) -> None:
+    def compute(*args: Any, **options: Any) -> Any:
+        return getattr(sys.modules[module], name)(*_examples(args), **options)
+
+    rule(name, place)(compute)
+
+
+for _place, _module in {"np": "numpy", "torch": "torch", "jnp": "jax.numpy"}.items():
+    _by_type_alone("result_type", _place, _module)
+for _name in ("dtype", "result_type", "is_weakly_typed"):
+    _by_type_alone(_name, "jax.internal", "jax._src.dtypes")
 
 
 @rule("full", f"{_FUNCTIONS} lax")

@@ -186,7 +186,7 @@ def _written(old: Tensor, at: _Coordinates, values: Tensor, adds: bool = False) 
                 before, summed(entries.choose(hit, value, ZERO), rest, [lengths[i] for i in rest])
             )
         # Where it is hit, a label is the subscript: so P[i, y[i]] - 1 is P[i, j] - 1.
-        value = substitute(value, {p: t for p, t in pairs if isinstance(p, _ELEMENTS)})
+        value = substitute(value, {p: t for p, t in pairs if isinstance(p, entries.ELEMENTS)})
         if free_symbols(value).intersection(rest):
             refuse("storing different values at subscripts that may repeat")
         if rest:
@@ -201,9 +201,6 @@ def _written(old: Tensor, at: _Coordinates, values: Tensor, adds: bool = False) 
         return entries.choose(hit, value, before)
 
     return table(old.shape, entry)
-
-
-_ELEMENTS = (sympy.Indexed, sympy.matrices.expressions.matexpr.MatrixElement)
 
 
 def _mask_in(key: Any) -> StandIn | None:
@@ -286,11 +283,14 @@ class _At:
 rule("at", "ndarray", attribute=True)(lambda x: _At(x))
 
 
-def add_at(x: Any, key: Any, values: Any) -> None:
-    """np.add.at"""
+@rule("add.at", "np")
+def _add_at(x: Any, key: Any, values: Any) -> None:
     if type(x) is not StandIn:
         refuse("a change to an array from outside the function")
     x.assign(updated(x, key, values, adds=True))
+
+
+rule("subtract.at", "np")(lambda x, key, values: _add_at(x, key, -lift(values)))
 
 
 def _key_along(places: Any, axis: Any, sizes: Sizes) -> tuple[Any, ...]:

@@ -31,7 +31,7 @@ from symcheck.tracing.standins import (
 )
 from symcheck.tracing.state import Kind, refuse
 
-_SOLVERS = f"{LINALG} scipy.linalg jax.linalg"
+SOLVERS = f"{LINALG} scipy.linalg jax.linalg"
 
 
 @rule("einsum", "np jnp torch")
@@ -118,7 +118,7 @@ rule("trace", NUMPY_LIKE)(
 rule("diagonal", LINALG)(lambda x: shapes.diagonal(x, -2, -1))
 
 
-def _of_each_matrix(x: Any, own_axes: int, entry: Callable[..., Expr]) -> StandIn:
+def of_each_matrix(x: Any, own_axes: int, entry: Callable[..., Expr]) -> StandIn:
     """The entry takes a matrix, and a subscript for each of the result's own axes."""
     x = lift(x)
     if x.rank < 2 or not same_size(*x.sizes[-2:]):
@@ -136,15 +136,15 @@ def _of_each_matrix(x: Any, own_axes: int, entry: Callable[..., Expr]) -> StandI
     return StandIn(table((*batch, *[size] * own_axes), at))
 
 
-@rule("inv", _SOLVERS)
+@rule("inv", SOLVERS)
 @rule("inverse", TORCH_LIKE)
 def inverse(x: Any) -> StandIn:
-    return _of_each_matrix(x, 2, lambda m, i, j: build.element(build.inverse(m), i, j))
+    return of_each_matrix(x, 2, lambda m, i, j: build.element(build.inverse(m), i, j))
 
 
-@rule("det", f"{_SOLVERS} {TORCH_LIKE}")
+@rule("det", f"{SOLVERS} {TORCH_LIKE}")
 def determinant(x: Any) -> StandIn:
-    return _of_each_matrix(x, 0, build.determinant)
+    return of_each_matrix(x, 0, build.determinant)
 
 
 class _SignedLog(tuple[StandIn, StandIn]):
@@ -158,7 +158,13 @@ rule("slogdet", f"{LINALG} {TORCH_LIKE}")(
 )
 
 
-@rule("solve", _SOLVERS)
+def require_definite(x: Any) -> None:
+    def holds(matrix: Expr) -> Expr:
+        return entries.Indicator(raw(sympy.AppliedPredicate, Q.positive_definite, matrix))
+
+    require(of_each_matrix(x, 0, holds))
+
+
 def solve(x: Any, b: Any) -> StandIn:
     if lift(x).rank > 2 and lift(b).rank == lift(x).rank - 1:
         refuse("solve with a batch of vectors, which the libraries read in different ways")

@@ -11,7 +11,6 @@ import sympy
 from symcheck.language.admit import operand
 from symcheck.language.recovery.digits import Rounded
 from symcheck.language.tree import evaluated
-from symcheck.tracing import entries
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules import creation, shapes
 from symcheck.tracing.rules.table import example_of, holds_stand_in, rule

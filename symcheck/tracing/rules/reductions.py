@@ -2,17 +2,18 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from math import inf, prod
 from typing import Any, NamedTuple
 
-import sympy
-from sympy import Dummy, Expr
+from sympy import Dummy, Expr, S
+from sympy.core.relational import Relational
 
 from symcheck.errors import ShapeError
 from symcheck.language import build
 from symcheck.language.nodes import ONE
-from symcheck.language.tree import free_symbols, substitute
+from symcheck.language.tree import substitute
 from symcheck.tensors.tensor import summed
 from symcheck.tracing import entries
 from symcheck.tracing.entries import ZERO
@@ -140,34 +141,34 @@ rule("std_mean", "torch")(
 def largest(x: Any, axis: Any = None, keepdims: Any = False, *, initial: Any = None) -> StandIn:
     x, axes, keepdims = _reducing(x, axis, keepdims)
     if entries.infinities(x.tensor.body) == {-1}:
+        # Any entry that is not masked can stand in for those that are, and so can a lower bound.
         finite, values = each.is_finite(x), entrywise(entries.finite_part, x)
-        if not _somewhere(finite, axes):
+        if (filler := _unmasked_entry(x, axes)) is None:
             require(total(finite, axes) > 0)
-        x = each.where(finite, values, smallest(values, axes, True))
+            filler = smallest(values, axes, True)
+        x = each.where(finite, values, filler)
     found = StandIn(x.tensor.max(axes, keepdims), x.kind)
     return found if initial is None else each.maximum(found, initial)
 
 
-def _somewhere(mask: StandIn, axes: list[int]) -> bool:
-    """Whether each row along the axis plainly has a true entry: on a diagonal, or at an end."""
-    tensor, holds = mask.tensor, entries.truth(mask.tensor.body)
-    if len(axes) != 1 or not free_symbols(holds) <= {*tensor.indices, *current().sizes}:
-        return False
+def _unmasked_entry(x: StandIn, axes: list[int]) -> StandIn | None:
+    """One of each row that is finite at all sizes: on a diagonal, or at an end."""
+    tensor = x.tensor
+    if len(axes) != 1:
+        return None
     index, size = tensor.indices[axes[0]], tensor.shape[axes[0]]
     others = [i for i, n in zip(tensor.indices, tensor.shape) if n == size and i != index]
     natural = {i: Dummy(integer=True, nonnegative=True) for i in tensor.indices}
     for place in (*others, ZERO, size - 1):
-        there = substitute(substitute(tensor.body, {index: place}), natural)
-        if _plainly(there) is ONE:
-            return True
-    return False
-
-
-def _plainly(node: sympy.Basic) -> sympy.Basic:
-    args = [_plainly(arg) for arg in node.args]
-    if isinstance(node, entries.Indicator):
-        return entries.indicator(args[0])
-    return node.func(*args) if args else node
+        entry = substitute(tensor.body, {index: place})
+        while (split := entries.cases(entry)) and isinstance(split[0], Relational):
+            holds = entries.statement(type(split[0]), *substitute(split[0], natural).args)
+            if holds not in (S.true, S.false):
+                break
+            entry = split[1 if holds else 2]
+        if not entries.infinities(entry):
+            return StandIn(replace(tensor, body=entry), x.kind)
+    return None
 
 
 @rule("min amin")
@@ -224,6 +225,7 @@ def _quantifier(is_all: bool) -> Callable[..., StandIn]:
 
 
 rule("all")(_quantifier(True))
+rule("_is_all_true", "torch")(_quantifier(True))
 rule("any")(_quantifier(False))
 rule("count_nonzero")(lambda x, axis=None, *, keepdims=False: total(lift(x) != 0, axis, keepdims))
 

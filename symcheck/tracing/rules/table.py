@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache, partial
+from types import BuiltinFunctionType, MethodType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,10 +28,14 @@ _MODULES: dict[str, tuple[Library | None, tuple[str, ...]]] = {
     "np.linalg": (NUMPY, ("numpy.linalg",)),
     "special": (NUMPY, ("scipy.special",)),
     "scipy.linalg": (NUMPY, ("scipy.linalg",)),
+    "stats": (NUMPY, ("scipy.stats",)),
+    "distance": (NUMPY, ("scipy.spatial.distance",)),
+    "einops": (None, ("einops",)),
     "array_api": (NUMPY, ("scipy._lib._array_api", "sklearn.utils._array_api")),
     "torch": (TORCH, ("torch",)),
     "torch.linalg": (TORCH, ("torch.linalg",)),
     "torch.special": (TORCH, ("torch.special",)),
+    "autograd": (TORCH, ("torch.autograd",)),
     "torch.func": (TORCH, ("torch.func",)),
     "torch.overrides": (None, ("torch.overrides",)),
     "F": (TORCH, ("torch.nn.functional",)),
@@ -41,7 +46,7 @@ _MODULES: dict[str, tuple[Library | None, tuple[str, ...]]] = {
     "nn": (JAX, ("jax.nn",)),
     "jax.special": (JAX, ("jax.scipy.special",)),
     "jax.linalg": (JAX, ("jax.scipy.linalg",)),
-    "jax.internal": (JAX, ("jax._src.numpy.util", "jax._src.lax.lax")),
+    "jax.internal": (JAX, ("jax._src.numpy.util", "jax._src.lax.lax", "jax._src.dtypes")),
 }
 ARRAYS = "np jnp torch ndarray Tensor"
 NUMPY_LIKE = "np jnp ndarray"
@@ -57,7 +62,15 @@ _ALIASES = {
     "input": "x",
     "a": "x",
 }
-_NO_MATTER = ("device", "precision", "requires_grad", "non_blocking", "check_finite", "_stacklevel")
+_NO_MATTER = (
+    "device",
+    "precision",
+    "requires_grad",
+    "non_blocking",
+    "check_finite",
+    "_dot_general",
+    "_stacklevel",
+)
 _UNSET = ("where", "initial", "out_sharding", "preferred_element_type", "like", "order", "layout")
 _rules: dict[tuple[str, str], Callable[..., Any]] = {}
 _attributes: set[Callable[..., Any]] = set()
@@ -119,7 +132,9 @@ class Call:
         out, dtype = shared.pop("out", None), shared.pop("dtype", None)
         out = args[0] if shared.pop("inplace", False) else out
         for key, value in shared.items():
-            if key not in _NO_MATTER and not (key in _UNSET and value is None):
+            if key not in _NO_MATTER and not (
+                key in _UNSET and (value is None or isinstance(value, str) and value in "Cc")
+            ):
                 refuse(f"{self.name} with {key}=")
         try:
             signature.bind(*args, **options)
@@ -149,23 +164,41 @@ def rule_for(callee: Any) -> Call | None:
     loaded = tuple(
         name for _, names in _MODULES.values() for name in names if sys.modules.get(name)
     )
-    return _by_identity(loaded).get(id(callee))
+    is_method = isinstance(callee, MethodType | BuiltinFunctionType)
+    rules = _by_identity(loaded)
+    return rules.get((id(callee), "")) or (
+        rules.get((id(callee.__self__), callee.__name__)) if is_method else None
+    )
 
 
 @cache
-def _by_identity(loaded: tuple[str, ...]) -> dict[int, Call]:
-    found = {}
+def _by_identity(loaded: tuple[str, ...]) -> dict[tuple[int, str], Call]:
+    found: dict[tuple[int, str], Call] = {}
     for (place, name), compute in _rules.items():
         library, modules = _MODULES.get(place, (None, ()))
         for module in set(modules).intersection(loaded):
-            if callable(real := vars(sys.modules[module]).get(name)):
-                found.setdefault(id(real), Call(name, compute, library, real))
+            owner, _, method = name.partition(".")
+            if callable(real := vars(sys.modules[module]).get(owner)):
+                call = Call(name, compute, library, getattr(real, method, None) if method else real)
+                found.setdefault((id(real), method), call)
     return found
 
 
+@dataclass(frozen=True, eq=False)
+class Proxy:
+    """Code with no source sees one in the place of `float`, also where it means the type."""
+
+    real: Any
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.real == unrouted(other))
+
+    def __hash__(self) -> int:
+        return hash(self.real)
+
+
 def unrouted(value: Any) -> Any:
-    """Code with no source sees our rule for `float`, also where it means the type."""
-    return value.real if isinstance(value, Call) else value
+    return value.real if isinstance(value, Proxy) else value
 
 
 def operate(name: str, *args: Any) -> Any:
@@ -205,7 +238,7 @@ def _method(call: Call, /, *args: Any, **options: Any) -> Any:
 def _in_place(call: Call, array: StandIn, /, *args: Any, **options: Any) -> StandIn:
     result = call(array, *args, **options)
     if result.shared or result is array:
-        return array if call.name == "requires_grad_" else refuse(f".{call.name}")
+        refuse(f".{call.name}, which changes an array's shape or history in place")
     return array.assign(result)
 
 

@@ -1,7 +1,9 @@
 """Functions of functions, and the helpers with which the libraries prepare their arguments."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,9 @@ from symcheck.language.tree import free_symbols, substitute
 from symcheck.tensors.tensor import summed
 from symcheck.tracing import entries
 from symcheck.tracing.rules import creation, shapes
-from symcheck.tracing.rules.table import JAX, Call, rule
-from symcheck.tracing.standins import StandIn, lift, table
-from symcheck.tracing.state import current, refuse
+from symcheck.tracing.rules.table import JAX, TORCH, Call, rule
+from symcheck.tracing.standins import StandIn, lift, sharing, table
+from symcheck.tracing.state import Run, current, refuse
 
 
 def _routed(function: Any) -> Any:
@@ -151,6 +153,73 @@ def _value_and_gradient(function: Any, argnums: Any = 0) -> Call:
 def _gradient(function: Any, argnums: Any = 0) -> Call:
     both = _value_and_gradient(function, argnums)
     return Call("grad", lambda *args, **options: both(*args, **options)[1])
+
+
+def transformed(function: FunctionType) -> Call | None:
+    """What `jax.grad` or `jax.vmap` has made before the trace began."""
+    if function.__globals__.get("__name__") != "jax._src.api":
+        return None
+    made_from = inspect.getclosurevars(function).nonlocals
+    match function.__code__.co_name:
+        case "grad_f":
+            both = _routed(made_from["value_and_grad_f"])
+            return Call("grad", lambda *args, **options: both(*args, **options)[1], JAX)
+        case "value_and_grad_f" if not made_from["has_aux"]:
+            return _value_and_gradient(made_from["fun"], made_from["argnums"])
+        case "vmap_f":
+            return _vectorised(made_from["fun"], made_from["in_axes"], made_from["out_axes"])
+    return None
+
+
+class _Context:
+    """What PyTorch hands to the two passes of an `autograd.Function`."""
+
+    def __init__(self, args: tuple[Any, ...], run: Run) -> None:
+        self.needs_input_grad = tuple(any(x is each for each in run.tracked) for x in args)
+
+    def save_for_backward(self, *tensors: Any) -> None:
+        self.saved_tensors = tensors
+
+
+def applied(function: Any, *args: Any) -> Any:
+    """`Function.apply`: the forward pass, whose result remembers the backward one."""
+    run = current()
+    if run.is_differentiating:
+        refuse("a gradient through a custom derivative; trace its rule instead")
+    context = _Context(args, run)
+    if function.setup_context is TORCH.module.autograd.Function.setup_context:
+        result = _routed(function.forward)(context, *args)
+    else:
+        result = _routed(function.forward)(*args)
+        _routed(function.setup_context)(context, args, result)
+    if type(result) is StandIn:
+        result = sharing(result.tensor, result)
+        run.backward[result.tensor] = args, partial(_routed(function.backward), context)
+    return result
+
+
+@rule("requires_grad_", "Tensor")
+def _tracked(x: StandIn, flag: Any = True) -> StandIn:
+    if not flag:
+        refuse("requires_grad_(False)")
+    current().tracked.append(x)
+    return x
+
+
+@rule("grad", "autograd")
+def _backward_pass(outputs: Any, inputs: Any, grad_outputs: Any = None) -> tuple[StandIn, ...]:
+    (output, *others), wanted = shapes.listed([outputs]), shapes.listed([inputs])
+    args, backward = current().backward.get(output.tensor, ((), None))
+    tracked = [x for x in args if any(x is each for each in current().tracked)]
+    is_computed = any(
+        type(x) is StandIn and not x.is_number and not isinstance(x.tensor.body, entries.ELEMENTS)
+        for x in args
+    )
+    if others or is_computed or not all(sum(x is each for each in tracked) == 1 for x in wanted):
+        refuse("autograd.grad, other than of one Function.apply by that call's own arguments")
+    upstream = creation.full(shapes.shape(output), 1.0) if grad_outputs is None else grad_outputs
+    slopes = shapes.listed([backward(*shapes.listed([upstream]))])
+    return tuple(next(slope for x, slope in zip(args, slopes) if x is each) for each in wanted)
 
 
 def _reals(*args: Any) -> list[StandIn]:
