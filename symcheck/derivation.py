@@ -25,6 +25,7 @@ from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written, reread
 from symcheck.report import Report, Verdict
 from symcheck.settings import standard_settings
+from symcheck.tracing import origin
 
 
 @dataclass(frozen=True)
@@ -194,6 +195,9 @@ class Derivation:
             raise InputError(f'"{self.name}" needs .start(...) first', step.line.location)
         if step.line.value not in (None, 0) and self.first.value is not None:
             _require_same_axes(self.first, step.line)
+            if not self.steps:
+                self.first = _spelled_like(self.first, step.line)
+            step = replace(step, line=_spelled_like(step.line, self.first))
         if relation in (Relation.PROPORTIONAL, Relation.UP_TO_CONSTANT):
             self._check_variables(step)
         if erratum not in (None, Verdict.REFUTED, Verdict.CONDITIONAL):
@@ -214,6 +218,11 @@ class Derivation:
             if all(present.isdisjoint(free_symbols(v)) for v in step.variables):
                 cause = "no line has a symbol of wrt= (symbols with other flags are other symbols)"
                 raise InputError(cause, step.line.location)
+
+
+def _spelled_like(line: Line, other: Line) -> Line:
+    """Traced code has 0.7978845608 for √(2/π), unless the formula has those digits too."""
+    return replace(line, value=origin.as_typed(line.value, like=other.value))
 
 
 def _require_same_axes(first: Line, line: Line) -> None:

@@ -10,7 +10,7 @@ from symcheck.printing.boxes import Binds, Box, Fence, Glyph, Phrase, Script, op
 from symcheck.printing.layout import Layout, Rule
 from symcheck.printing.spelling import spell
 from symcheck.printing.values import subscripted
-from symcheck.tracing.origin import Computed
+from symcheck.tracing.origin import Computed, Meant
 
 
 def _member(layout: Layout, node: Basic) -> Phrase:
@@ -68,7 +68,7 @@ RULES: dict[type, Rule] = {
     nudging.Frozen: lambda layout, node: layout.call(operator("sg"), node.args),
     nudging.Differential: lambda layout, node: layout.call(operator("d"), node.args[1:]),
     nodes.Largest: _largest,
-    Computed: lambda layout, node: layout(node.args[0]),
+    **dict.fromkeys((Computed, Meant), lambda layout, node: layout(node.args[0])),
     **dict.fromkeys(
         (arrays.Indicator, arrays.Belongs),
         lambda layout, node: Phrase(Fence("[]", _condition(layout, node))),

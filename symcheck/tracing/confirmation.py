@@ -7,8 +7,8 @@ from symcheck.tracing.origin import origins_in
 
 def objection(claim: Claim, example: Counterexample | None) -> str:
     """Why the point does not show that the traced code is wrong, if it does not."""
-    for origin in origins_in((claim.before, claim.after)) if example else ():
-        if origin.replay is None:
+    for origin in origins_in((claim.before, claim.after)):
+        if origin.replay is None or example is None:
             return f"the traced line fails at a point, but {origin.name} is not at hand to try it"
         if doubt := origin.replay.doubt(claim, example, origin.output):
             return f"the traced line fails at a point, but {origin.name} does not show it: {doubt}"

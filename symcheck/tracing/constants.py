@@ -1,7 +1,9 @@
 """The real number that a float in code stands for.
 
->>> [meant_by(digits) for digits in ("0.3333333333333333", "0.7978845608", "0.044715", "0.33")]
-[1/3, sqrt(2)/sqrt(pi), 8943/200000, 33/100]
+>>> [meant_by(digits) for digits in ("0.3333333333333333", "0.044715", "0.33")]
+[1/3, 8943/200000, 33/100]
+>>> meant_by("0.7978845608").unfolded()
+sqrt(2)/sqrt(pi)
 """
 
 from decimal import Decimal
@@ -12,6 +14,7 @@ from math import frexp
 from sympy import E, EulerGamma, Expr, Float, Rational, S, log, pi, sqrt
 
 from symcheck.language.floats import is_rounded
+from symcheck.tracing.origin import Meant
 
 FEWEST_DIGITS = 5  # with fewer, too many numbers lie near some constant
 _FULL_DIGITS = 15
@@ -33,7 +36,8 @@ def meant_by(digits: str) -> Expr:
     if value < 0:
         return -meant_by(digits[1:])
     if not value.is_integer() and (constant := _constant_near(Decimal(digits))) is not None:
-        return constant
+        is_short = len(Decimal(digits).as_tuple().digits) < _FULL_DIGITS
+        return Meant(constant, Rational(Fraction(digits))) if is_short else constant
     if not is_rounded(Float(value)):
         return Rational(Fraction(digits))
     is_exact = value.is_integer() or frexp(value)[0] == 0.5

@@ -23,6 +23,7 @@ from symcheck.language.recovery.digits import Rounded
 from symcheck.language.registry import REGISTRY
 from symcheck.language.tree import evaluated, is_polynomial, raw, tidied, walk
 from symcheck.tracing.constants import meant_by
+from symcheck.tracing.origin import as_typed
 from symcheck.tracing.state import current, refuse
 
 ZERO = S.Zero
@@ -196,6 +197,7 @@ def _infinity(sign: int) -> Expr | None:
 
 
 def _known_sign(entry: Expr) -> int:
+    entry = as_typed(entry)
     if not is_simple(entry):
         return _sign(entry)
     return 1 if evaluated(entry).is_positive else -1 if evaluated(entry).is_negative else 0

@@ -1,44 +1,17 @@
-"""The array libraries. One is only ever imported by the code that is traced, or by request."""
+"""What a function shows of the library that it is written for, before it runs."""
 
+import inspect
 import sys
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
-from enum import StrEnum
+from collections.abc import Iterable, Iterator
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-
-class Library(StrEnum):
-    NUMPY = "numpy"
-    TORCH = "torch"
-    JAX = "jax"
-
-    @property
-    def title(self) -> str:
-        return {"numpy": "NumPy", "torch": "PyTorch", "jax": "JAX"}[self]
-
-    @property
-    def is_loaded(self) -> bool:
-        return sys.modules.get(self) is not None
-
-    @property
-    def module(self) -> ModuleType:
-        return import_module(self)
-
-    def in_double_precision(self) -> AbstractContextManager[Any]:
-        if self is not Library.JAX:
-            return nullcontext()
-        return self.module.enable_x64(True)  # type: ignore[no-any-return]
-
-    def array(self, values: Any) -> Any:
-        """A copy of a NumPy array, of the same type."""
-        if self is Library.TORCH:
-            return self.module.from_numpy(np.array(values))
-        return np.array(values) if self is Library.NUMPY else self.module.numpy.asarray(values)
-
+from symcheck.errors import InputError
+from symcheck.numeric.libraries import Library, library_of
 
 _PACKAGES = {
     **dict.fromkeys(("numpy", "scipy", "sklearn"), Library.NUMPY),
@@ -57,13 +30,44 @@ def libraries_among(things: Iterable[Any]) -> set[Library]:
 
 
 def is_array(value: Any) -> bool:
-    """Whether it is a real array of any library."""
-    kinds = [np.ndarray, np.generic]
-    kinds += [Library.TORCH.module.Tensor] if Library.TORCH.is_loaded else []
-    if issubclass(type(value), tuple(kinds)):
-        return True
-    return package_of(type(value)) in ("jax", "jaxlib") and hasattr(value, "block_until_ready")
+    """Whether it is a real array of any library. A stand-in is not asked."""
+    if package_of(type(value)) == "symcheck":
+        return False
+    return isinstance(value, np.ndarray | np.generic) or library_of(value) is not Library.NUMPY
 
 
-def to_numpy(value: Any) -> Any:
-    return np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+def source_of(function: Any) -> Any:
+    """The Python function behind wrappers, if there is one."""
+    while isinstance(function, partial):
+        function = function.func
+    if getattr(function, "__name__", "") == "apply":
+        function = getattr(function, "__self__", function)
+    function = inspect.unwrap(getattr(function, "forward", function))
+    return getattr(function, "__func__", function)
+
+
+def declared(function: Any) -> set[Library]:
+    """By the types of its arguments, or by its own."""
+    source = source_of(function)
+    names, hints = getattr(source, "__globals__", {}), getattr(source, "__annotations__", {})
+    types = [names.get(h.partition(".")[0]) if isinstance(h, str) else h for h in hints.values()]
+    return libraries_among([*types, *type(function).__mro__, source])
+
+
+def imported(function: Any) -> set[Library]:
+    return libraries_among(getattr(source_of(function), "__globals__", {}).values())
+
+
+def candidates(function: Any, chosen: str | None) -> Iterator[Library]:
+    """The likeliest first. One that the function imports as it runs is then loaded too."""
+    if chosen is None:
+        hints = declared(function), imported(function)
+        ranked = sorted(Library, key=lambda library: [library not in hint for hint in hints])
+        return (library for library in ranked if sys.modules.get(library))
+    if chosen not in tuple(Library):
+        raise InputError(f'the library is "numpy", "torch" or "jax", not "{chosen}"')
+    try:
+        import_module(chosen)
+    except ImportError:
+        raise InputError(f'{chosen} is missing: pip install "symcheck[{chosen}]"') from None
+    return iter([Library(chosen)])

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from sympy import Basic, Expr, S
+from sympy import Basic, Expr, Rational, S
 from sympy.core.symbol import Str
 
 from symcheck.language import build
-from symcheck.language.nodes import Notation
-from symcheck.language.tree import walk
+from symcheck.language.floats import decimal
+from symcheck.language.nodes import Notation, Transparent
+from symcheck.language.tree import rename, walk
 
 if TYPE_CHECKING:
     from symcheck.tracing.replay import Replay
@@ -50,6 +51,25 @@ class Computed(Notation):
     def unfolded(self) -> Expr:
         value, _, zero = self.args
         return value if zero is S.Zero else build.plus(value, zero)
+
+
+class Meant(Transparent):
+    """Meant(constant, digits): a constant that the code has to a few digits."""
+
+
+def as_typed(line: Basic, like: Basic | None = None) -> Basic:
+    """With the code's own digits for its constants; or only for those that `like` has so too."""
+    constants = {part: part.args[1] for part in walk(line) if isinstance(part, Meant)}
+    if constants and like is not None:
+        numbers = _numbers_in(like)
+        constants = {part: digits for part, digits in constants.items() if digits in numbers}
+    return rename(line, constants)
+
+
+def _numbers_in(line: Basic) -> set[Basic]:
+    line = rename(line, {part: part.args[0] for part in walk(line) if isinstance(part, Meant)})
+    exact = (Rational(decimal(p)) if p.is_Float else p for p in walk(line) if p.is_Number)
+    return set(map(abs, exact))
 
 
 def origins_in(lines: Iterable[Basic]) -> list[Origin]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from io import StringIO
 from itertools import cycle
 from math import prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import sympy
@@ -18,37 +18,19 @@ from symcheck.evaluator import evaluate
 from symcheck.evaluator.errors import NoValue
 from symcheck.language.nodes import ONE
 from symcheck.language.tree import free_symbols
+from symcheck.numeric.libraries import Library, as_numpy
 from symcheck.report import Counterexample
 from symcheck.tensors.tensor import Tensor
-from symcheck.tracing.libraries import Library, to_numpy
-from symcheck.tracing.rules.transforms import mapped
+from symcheck.tracing.arguments import Argument, leaves, mapped, symbolic
+from symcheck.tracing.execution import Execution
+from symcheck.tracing.origin import as_typed
 from symcheck.tracing.state import Kind
 
 Point = dict[Basic, Any]  # a matrix has a 2-D array
 TOLERANCE = 1e-4  # much code drops to single precision somewhere
-_LOST_IN_ROUNDING = "the difference is lost in rounding, as when a mask is -1e9 and not -inf"
+_LOST_IN_ROUNDING = "they differ only by rounding, as a mask of -1e9 does from one of -inf"
 _UNEQUAL = (3, 2, 4, 5)
 _MOST_ENTRIES = 150
-
-
-@dataclass(frozen=True)
-class Argument:
-    value: Tensor
-    kind: Kind
-
-    @property
-    def symbols(self) -> frozenset[Basic]:
-        inside = free_symbols(self.value.body).difference(self.value.indices)
-        return inside.union(*map(free_symbols, self.value.shape))
-
-
-def leaves(tree: Any) -> list[Any]:
-    """Those of a dict by key, since JAX sorts them."""
-    if isinstance(tree, dict):
-        return leaves([tree[key] for key in sorted(tree, key=str)])
-    if isinstance(tree, list | tuple):
-        return [leaf for item in tree for leaf in leaves(item)]
-    return [] if tree is None else [tree]
 
 
 def shape_at(sizes: Sequence[Basic], point: Point) -> tuple[int, ...]:
@@ -77,11 +59,16 @@ class Replay:
     outputs: tuple[Tensor, ...]
     squeezes: bool = False
 
+    @classmethod
+    def of(cls, found: Execution) -> Self:
+        run, given = found.run, symbolic(found.arguments)
+        sizes = sorted({s for each in given for n in each.axes for s in free_symbols(n)}, key=str)
+        inputs = found.function, run.library, found.arguments, run.kinds, tuple(sizes)
+        return cls(*inputs, found.outputs, bool(run.squeezed))
+
     @property
     def symbols(self) -> list[Basic]:
-        found = {
-            s for each in leaves(self.arguments) if isinstance(each, Argument) for s in each.symbols
-        }
+        found = {symbol for each in symbolic(self.arguments) for symbol in each.symbols}
         return sorted(found.difference(self.sizes), key=str)
 
     def size_choices(self) -> list[Point]:
@@ -138,12 +125,17 @@ class Replay:
         gaps = np.nan_to_num(np.abs(found - expected), nan=np.inf)
         if gaps.max() <= TOLERANCE * max(np.abs(expected).max(), 0.1):
             return ""
-        return f"it gives {found.flat[gaps.argmax()]:.6g}, and the trace {expected.flat[gaps.argmax()]:.6g}"
+        worst = gaps.argmax()
+        return f"it gives {found.flat[worst]:.6g}, and the trace {expected.flat[worst]:.6g}"
 
     def results(self, point: Point) -> list[Any]:
         """Code may want its scalars as numbers or as arrays, and all in single precision."""
         inputs = mapped(
-            lambda x: _Input(values_of(x.value, point), x.kind) if isinstance(x, Argument) else x,
+            lambda x: (
+                _Input(values_of(x.value, point), self.kinds.get(x.untyped, x.kind))
+                if isinstance(x, Argument)
+                else x
+            ),
             self.arguments,
         )
         errors = []
@@ -161,16 +153,16 @@ class Replay:
                 return x
             values = x.values.astype(("bool", "int64", real)[x.kind])
             is_array = values.ndim or is_boxed and x.kind is Kind.REAL
-            return self.library.array(values) if is_array else values.item()
+            return self.library.array(np.array(values)) if is_array else values.item()
 
         with (
-            self.library.in_double_precision(),
+            self.library.doubles(),
             warnings.catch_warnings(),
             redirect_stdout(StringIO()),
         ):
             warnings.simplefilter("ignore")
             returned = self.function(*mapped(passed, inputs))
-            return [to_numpy(value).astype(float) for value in leaves(returned)]
+            return [as_numpy(value).astype(float) for value in leaves(returned)]
 
     def failure(self) -> str:
         """Why the lines are not to be trusted, if so."""
@@ -224,8 +216,9 @@ class Replay:
 
 
 def _are_indistinct(claim: Claim, point: Point) -> bool:
+    """With each constant as the code has it."""
     try:
-        before, after = (values_of(line, point) for line in (claim.before, claim.after))
+        before, after = (values_of(as_typed(line), point) for line in (claim.before, claim.after))
     except NoValue:
         return False
     is_comparison = claim.relation in (Relation.EQ, Relation.LE, Relation.GE)

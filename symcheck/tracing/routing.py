@@ -1,24 +1,22 @@
 """Decides what becomes of each call: a rule computes it, we follow its source, or it just runs."""
 
-import builtins
-import dis
 import functools
 import itertools
 import operator
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from symcheck.language.recovery.source import global_names, with_nested
+from symcheck.numeric.libraries import Library
 from symcheck.tracing import rewriting
-from symcheck.tracing.libraries import Library, is_array, libraries_among, package_of
+from symcheck.tracing.libraries import is_array, libraries_among, package_of
 from symcheck.tracing.rules import table, transforms
-from symcheck.tracing.rules.python import exactly
 from symcheck.tracing.rules.shapes import TorchSize
-from symcheck.tracing.standins import StandIn, lift, require
+from symcheck.tracing.sourceless import with_routed_names
+from symcheck.tracing.standins import StandIn, exactly, lift, require
 from symcheck.tracing.state import current, refuse
 
 _OPERATORS = {
@@ -27,18 +25,12 @@ _OPERATORS = {
     **{"BitAnd": "and", "BitOr": "or", "BitXor": "xor"},
 }
 # These learn about a stand-in only through its own methods.
-_CONTAINERS = (
-    "builtins",
-    "_operator",
-    "itertools",
-    "_functools",
-    "functools",
-    "collections",
-    "types",
-)
+_CONTAINERS = ("builtins", "_operator", "itertools", "_functools", "functools", "collections")
+_SLOTS = (type(object().__repr__), type(object.__repr__))
 _TAKE_A_FUNCTION = (map, filter, functools.reduce, itertools.starmap)
-_RANDOM = ("random", "_random", "secrets", "time", "numpy.random")
-_TORCH_RANDOM = ("rand", "normal", "bernoulli", "multinomial", "poisson", "uniform")
+_RANDOM_MODULES = ("random.", "_random.", "secrets.", "numpy.random.")
+_RANDOM_IN_TORCH = ("rand", "normal", "bernoulli", "multinomial", "poisson")
+_WRAPPERS = ("jax", "jaxlib", "numpy", "functools")  # that compute what they wrap
 
 
 def route(callee: Any) -> Any:
@@ -47,100 +39,85 @@ def route(callee: Any) -> Any:
         refuse("a call of a size or an array")
     if (rule := table.rule_for(callee)) is not None:
         return rule
-    if not callable(callee) or _is_ready(callee):
-        return callee
     if type(callee) is partial:
         return partial(route(callee.func), *callee.args, **callee.keywords)
-    if callee is super or callee is locals or callee is globals:  # they look at their caller
+    looks_at_its_caller = any(callee is each for each in (super, locals, globals))
+    is_ready = isinstance(callee, FunctionType) and rewriting.is_copy(callee)
+    if looks_at_its_caller or is_ready or _is_ours(callee) or not callable(callee):
         return callee
     return partial(_call, callee)
 
 
-def _is_ready(callee: Any) -> bool:
-    if isinstance(callee, FunctionType):
-        return rewriting.is_copy(callee) or callee.__globals__.get("__name__", "").startswith(
-            "symcheck.tracing"
-        )
-    return isinstance(callee, table.Call | _Routed)
+def _is_ours(callee: Any) -> bool:
+    if isinstance(callee, table.Call | table.Proxy):
+        return True
+    named = isinstance(callee, FunctionType) and callee.__name__ != "<lambda>"
+    return named and package_of(callee) == "symcheck"
 
 
 def _call(callee: Any, /, *args: Any, **options: Any) -> Any:
-    owner = (
-        getattr(callee, "__self__", None)
-        if isinstance(callee, MethodType | BuiltinFunctionType)
-        else None
-    )
-    given = (args, options, None if isinstance(owner, ModuleType) else owner)
-    _refuse_chance(callee, owner)
+    owner = callee.__self__ if isinstance(callee, MethodType | BuiltinFunctionType) else None
+    owner = None if isinstance(owner, ModuleType) else owner
+    home = callee if owner is None else type(owner)
+    name, given = getattr(callee, "__name__", type(callee).__name__), (args, options, owner)
+    module = f"{getattr(home, '__module__', '')}."
+    is_torch_draw = module == "torch." and name.startswith(_RANDOM_IN_TORCH)
+    if is_torch_draw or module.startswith(_RANDOM_MODULES):
+        refuse(f"{name}, which draws random numbers; make them an argument")
     if is_array(owner) and table.holds_stand_in(given):
-        return getattr(table.outside(owner), callee.__name__)(*args, **options)
+        return getattr(lift(owner), name)(*args, **options)
     is_installed = libraries_among([callee]) or package_of(callee) in sys.stdlib_module_names
     if not (is_installed and table.is_plain(given)) and (followed := _followed(callee)):
         return followed(*args, **options)
     if any(callee is each for each in _TAKE_A_FUNCTION) and args[0] is not None:
         args = (route(args[0]), *args[1:])
-    home = package_of(
-        type(owner) if owner is not None and not isinstance(owner, ModuleType) else callee
-    )
     is_record = isinstance(callee, type) and issubclass(callee, tuple | BaseException)
-    is_slot = isinstance(callee, type(object().__init__) | type(object.__init__))
-    if table.holds_stand_in(given) and not (home in _CONTAINERS or is_record or is_slot):
-        refuse(
-            f"{getattr(callee, '__name__', type(callee).__name__)}, which symcheck has no rule for"
-        )
+    only_stores = is_record or isinstance(callee, _SLOTS) or package_of(home) == "types"
+    if table.holds_stand_in(given) and not (only_stores or package_of(home) in _CONTAINERS):
+        refuse(f"{name}, which symcheck has no rule for")
     return callee(*args, **options)
 
 
-def _refuse_chance(callee: Any, owner: Any) -> None:
-    source = callee if owner is None or isinstance(owner, ModuleType) else type(owner)
-    module, name = f"{getattr(source, '__module__', '')}.", getattr(callee, "__name__", "")
-    if (
-        module.startswith(tuple(f"{each}." for each in _RANDOM))
-        and not module.startswith("time.")
-        or (module == "torch." and name.startswith(_TORCH_RANDOM))
-    ):
-        refuse(f"{name}, which draws random numbers; make them an argument")
-
-
-def _followed(callee: Any) -> Callable[..., Any] | None:
-    """The Python code behind a callable."""
-    if isinstance(callee, FunctionType):
-        if original := getattr(callee, "_torchdynamo_orig_callable", None):
-            return route(original)  # type: ignore[no-any-return]
-        if transformed := transforms.transformed(callee):
-            return transformed
-        return rewriting.with_hooks(callee, _HOOKS) or _with_routed_names(callee)
-    if isinstance(callee, MethodType):
-        if (
-            Library.TORCH.is_loaded
-            and callee.__func__ is Library.TORCH.module.autograd.Function.apply.__func__
-        ):
-            return table.Call("apply", partial(transforms.applied, callee.__self__), Library.TORCH)
-        _remember(callee.__self__)
-        return partial(route(callee.__func__), callee.__self__)
-    if isinstance(callee, type):
-        is_ordinary = type(callee).__call__ is type.__call__ and callee.__new__ is object.__new__
-        return (
-            partial(_constructed, callee)
-            if is_ordinary and isinstance(callee.__init__, FunctionType)
-            else None
-        )  # type: ignore[misc]
-    if package_of(type(callee)) in ("jax", "jaxlib", "numpy", "functools") and hasattr(
-        callee, "__wrapped__"
-    ):
-        if current().is_differentiating and type(callee).__name__.startswith("custom_"):
-            refuse("a gradient through a custom derivative; trace its rule instead")
-        return route(callee.__wrapped__)  # type: ignore[no-any-return]
+def _followed(callee: Any) -> Any:
+    """The Python code behind a callable, if there is some."""
+    torch = sys.modules.get("torch")
+    match callee:
+        case FunctionType():
+            if compiled := getattr(callee, "_torchdynamo_orig_callable", None):
+                return route(compiled)
+            known = transforms.transformed(callee) or rewriting.with_hooks(callee, _HOOKS)
+            return known or with_routed_names(callee, route)
+        case MethodType(__self__=owner, __func__=function):
+            if torch and function is torch.autograd.Function.apply.__func__:
+                return table.Call("apply", partial(transforms.applied, owner), Library.TORCH)
+            if isinstance(state := getattr(owner, "__dict__", None), dict):
+                current().objects.setdefault(id(owner), (state, dict(state)))
+            return partial(route(function), owner)
+        case type():
+            return partial(_constructed, callee) if _is_ordinary(callee) else None
+    if package_of(type(callee)) in _WRAPPERS and hasattr(callee, "__wrapped__"):
+        if type(callee).__name__.startswith("custom_"):
+            transforms.refuse_under_a_gradient("a custom derivative; trace its rule instead")
+        return route(callee.__wrapped__)
     call = type(callee).__call__
-    if Library.TORCH.is_loaded and call is Library.TORCH.module.nn.Module.__call__:
-        hooks = vars(sys.modules["torch.nn.modules.module"])
-        if any(
-            vars(callee).get(n) or hooks.get(f"_global{n}")
-            for n in ("_forward_hooks", "_forward_pre_hooks")
-        ):
-            refuse("a module with forward hooks")
-        return route(callee.forward)  # type: ignore[no-any-return]
+    if torch and call is torch.nn.Module.__call__:
+        return route(_forward_of(callee))
     return route(MethodType(call, callee)) if isinstance(call, FunctionType) else None
+
+
+def _forward_of(module: Any) -> Any:
+    shared = vars(sys.modules["torch.nn.modules.module"])
+    for hooks in ("_forward_hooks", "_forward_pre_hooks"):
+        if getattr(module, hooks) or shared[f"_global{hooks}"]:
+            refuse("a module with forward hooks")
+    return module.forward
+
+
+def _is_ordinary(kind: Any) -> bool:
+    is_plainly_made = (
+        type(kind).__call__ is type.__call__ and kind.__new__ is vars(object)["__new__"]
+    )
+    return is_plainly_made and isinstance(kind.__init__, FunctionType)
 
 
 def _constructed(kind: Any, /, *args: Any, **options: Any) -> Any:
@@ -149,99 +126,42 @@ def _constructed(kind: Any, /, *args: Any, **options: Any) -> Any:
     return made
 
 
-def _remember(owner: Any) -> None:
-    """So that no stand-in stays behind in a layer's cache."""
-    if isinstance(state := getattr(owner, "__dict__", None), dict):
-        current().objects.setdefault(id(owner), (owner, dict(state)))
-
-
-class _Routed(table.Proxy):
-    """For code with no source: a module or a function, whose calls are routed."""
-
-    def __call__(self, /, *args: Any, **options: Any) -> Any:
-        plain = [table.unrouted(arg) for arg in args]
-        return route(self.real)(*plain, **{key: table.unrouted(v) for key, v in options.items()})
-
-    def __getattr__(self, name: str) -> Any:
-        return _routed(getattr(self.real, name))
-
-
-def _routed(value: Any) -> Any:
-    if type(value) is StandIn or value is super:
-        return value
-    if isinstance(value, type) and (issubclass(value, BaseException) or not table.rule_for(value)):
-        return value
-    return (
-        _Routed(value)
-        if isinstance(value, ModuleType | FunctionType | type)
-        or table.rule_for(value)
-        or isinstance(value, BuiltinFunctionType)
-        or hasattr(value, "__wrapped__")
-        else value
-    )
-
-
-def _with_routed_names(function: FunctionType) -> FunctionType:
-    """Without source we route what a function names. Its other calls meet stand-ins as they are."""
-    code, names = function.__code__, dict(function.__globals__)
-    for part in with_nested(code):
-        for earlier, step in itertools.pairwise(dis.get_instructions(part)):
-            if (
-                step.opname == "STORE_GLOBAL"
-                or step.opname == "IS_OP"
-                and earlier.argval is not None
-            ):
-                refuse(
-                    f"`is` or `global` in {code.co_name}, whose source is missing or has changed"
-                )
-    for name in global_names(code):
-        if name in names or hasattr(builtins, name):
-            names[name] = _routed(names[name] if name in names else getattr(builtins, name))
-    names["__builtins__"] = vars(builtins) | {"__import__": lambda *a: _Routed(__import__(*a))}
-    cells = list(function.__closure__ or ())
-    for place, cell in enumerate(cells):
-        with suppress(ValueError):  # an empty cell
-            if (routed := _routed(cell.cell_contents)) is not cell.cell_contents:
-                cells[place] = CellType(routed)
-    return rewriting.like(function, code, names, tuple(cells))
-
-
 def _attribute(owner: Any, name: str) -> Any:
-    found = getattr(type(owner), name, None) if type(owner) is not StandIn else None
-    if type(owner) is StandIn and name in vars(owner).keys() | vars(StandIn).keys():
-        raise AttributeError(name)
+    if type(owner) is StandIn:
+        return table.member(owner, name)
+    found = getattr(type(owner), name, None)
     if type(found) is property and isinstance(found.fget, FunctionType) and not is_array(owner):
         return route(found.fget)(owner)
     return getattr(owner, name)
 
 
 def _binary(name: str, a: Any, b: Any) -> Any:
-    if (
-        name == "Add"
-        and TorchSize in (type(a), type(b))
-        and all(isinstance(x, tuple) for x in (a, b))
-    ):
+    kinds, are_sequences = (type(a), type(b)), [isinstance(side, list | tuple) for side in (a, b)]
+    if name == "Add" and TorchSize in kinds and all(are_sequences):
         return TorchSize((*a, *b))
-    if type(b) is StandIn and is_array(a):
-        a = lift(a)
-    elif StandIn in (type(a), type(b)) and any(isinstance(side, list | tuple) for side in (a, b)):
-        sequence, other = (a, b) if type(b) is StandIn else (b, a)
-        if other.is_number and not isinstance(sequence, str):
-            return sequence * operator.index(other)
+    if name == "Mult" and StandIn in kinds and any(are_sequences):
+        sequence, count = (a, b) if are_sequences[0] else (b, a)
+        if count.is_number:
+            return sequence * operator.index(count)
     function = getattr(operator, f"__{_OPERATORS[name]}__")
-    return exactly(function(a, b), function, a, b)
+    result = function(lift(a) if type(b) is StandIn and is_array(a) else a, b)
+    return result if name in ("FloorDiv", "Mod") else exactly(result, function, a, b)
 
 
 def _is(a: Any, b: Any) -> bool:
-    if type(a) is StandIn or type(b) is StandIn:
-        if all(type(x) is StandIn and not x.rank or isinstance(x, int | float) for x in (a, b)):
-            refuse("a test of whether a size or a value is some object")
+    are_scalars = (not x.rank if type(x) is StandIn else isinstance(x, int | float) for x in (a, b))
+    if StandIn in (type(a), type(b)) and all(are_scalars):
+        refuse("a test of whether a size or a value is some object")
     return a is b
+
+
+def _is_open(test: Any) -> bool:
+    return type(test) is StandIn and not test.tensor.body.is_Number
 
 
 def _passes(test: Any, wanted: bool) -> Any:
     """Code that raises unless a test comes out one way is described only where it does."""
-    if type(test) is not StandIn or test.tensor.body.is_Number:
+    if not _is_open(test):
         return test
     if test.quantifies and test.quantifies[1] == wanted:
         test = test.quantifies[0]
@@ -251,7 +171,7 @@ def _passes(test: Any, wanted: bool) -> Any:
 
 def _undecided(test: Any, onward: bool) -> Any:
     """In `if a and b: raise`, to rule out b is enough."""
-    return onward if type(test) is StandIn and not test.tensor.body.is_Number else test
+    return onward if _is_open(test) else test
 
 
 @contextmanager
@@ -265,9 +185,5 @@ def _printing() -> Iterator[None]:
 
 
 _HOOKS = dict(
-    zip(
-        rewriting.HOOKS,
-        (route, _attribute, _binary, _is, _passes, _undecided, _printing),
-        strict=True,
-    )
+    zip(rewriting.HOOKS, (route, _attribute, _binary, _is, _passes, _undecided, _printing))
 )

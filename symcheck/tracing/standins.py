@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from math import isfinite
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,12 +17,14 @@ from symcheck.errors import ShapeError
 from symcheck.evaluator import evaluate
 from symcheck.language.admit import operand
 from symcheck.language.nodes import ONE
+from symcheck.language.recovery.digits import Rounded
 from symcheck.language.shapes import same_size, shown
 from symcheck.language.tree import evaluated, free_symbols, raw, tidied, walk
+from symcheck.numeric.libraries import Library, as_numpy
 from symcheck.tensors.tensor import Sizes, Tensor, new_indices, same_sizes, summed
 from symcheck.tracing import entries
 from symcheck.tracing.entries import ZERO, Operation
-from symcheck.tracing.libraries import Library, is_array, to_numpy
+from symcheck.tracing.libraries import is_array
 from symcheck.tracing.state import ACTIVE, Kind, Stop, current, is_ours, refuse
 
 MOST_LISTED = 64  # entries of a constant array that are not all alike
@@ -70,7 +73,8 @@ class StandIn:
 
     def __init__(self, value: Any, kind: Kind = Kind.REAL, is_number: bool = False) -> None:
         self._tensor: Tensor | None = value if type(value) is Tensor else Tensor((), (), value)
-        self.kind, self.is_number = kind, is_number
+        self.sizes: Sizes = self._tensor.shape
+        self.kind, self.is_number, self.is_locked = kind, is_number, False
         self.shared: View | None = None
         self.selection: Tensor | None = None  # it is x[selection], with every entry still in place
         self.quantifies: tuple[StandIn, bool] | None = None  # it is all(x), or else any(x)
@@ -85,10 +89,6 @@ class StandIn:
         return self._tensor
 
     @property
-    def sizes(self) -> Sizes:
-        return self.tensor.shape
-
-    @property
     def rank(self) -> int:
         return len(self.sizes)
 
@@ -100,8 +100,18 @@ class StandIn:
             library is Library.TORCH or library is Library.NUMPY and self.rank > 0
         )
 
+    def lock(self) -> StandIn:
+        """For an array that shares memory in a way that no `View` describes."""
+        self.is_locked = True
+        return self
+
     def assign(self, new: StandIn) -> StandIn:
         """In place, and so in all that shares its memory."""
+        owner: StandIn | None = self
+        while owner is not None:
+            if owner.is_locked:
+                refuse("a change to an array that may be part of one outside its reach")
+            owner = owner.shared.parent if owner.shared else None
         if new.kind > self.kind:
             refuse("storing real numbers in an array of integers, which drops their fractions")
         if new.selection is not self.selection:
@@ -111,12 +121,10 @@ class StandIn:
             view.write(value)
             view.seen = view.parent.tensor
         elif view:
-            self.shared, owner = None, view.parent
-            while True:
-                above, owner.shared, owner._tensor = owner.shared, None, None
-                if above is None:
-                    break
-                owner = above.parent
+            self.shared = None
+            while view:
+                owner = view.parent
+                view, owner.shared, owner._tensor = owner.shared, None, None
         self._tensor, self.quantifies = value, None
         return self
 
@@ -129,7 +137,7 @@ class StandIn:
             on = "a size" if symbols <= current().sizes else "a value"
             refuse(f"{what} {on}, {_short(body)}: the result would hold for some inputs only")
         entries.require_finite(body)
-        value = body if body.is_Rational else evaluate(body)
+        value = body if body.is_Rational else evaluate(body, {})
         return (bool, int, float)[self.kind](value)
 
     __add__, __radd__, __iadd__ = _both("add")
@@ -154,6 +162,17 @@ class StandIn:
         if name.startswith("__") or ACTIVE.get() is None:
             raise AttributeError(name)
         return member(self, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not is_ours(sys._getframe(1)):
+            refuse(f"setting .{name}")
+        object.__setattr__(self, name, value)
+
+    def _has_no_rule(self, *args: Any) -> NoReturn:
+        refuse("this operator, which symcheck has no rule for")
+
+    __round__ = __trunc__ = __divmod__ = __rdivmod__ = _has_no_rule
+    __lshift__ = __rlshift__ = __rshift__ = __rrshift__ = _has_no_rule
 
     def __bool__(self) -> bool:
         return bool(self.constant("a branch on"))
@@ -193,10 +212,10 @@ class StandIn:
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """`isinstance` asks for this before it says no, in whatever code it is called."""
-        frame = inspect.currentframe()
-        while frame and (frame := frame.f_back) and frame.f_globals.get("__name__") == "abc":
-            pass
-        if frame and not is_ours(frame) and (run := ACTIVE.get()) and not run.is_printing:
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__") == "abc":
+            frame = frame.f_back
+        if not is_ours(frame) and (run := ACTIVE.get()) and not run.is_printing:
             refuse("a test of the type of a size or a value")
         return StandIn
 
@@ -249,19 +268,25 @@ def lift(value: Any, selected: bool = False) -> StandIn:
     if isinstance(value, Range):
         return value.places
     if is_array(value):
-        return _constant(to_numpy(value))
+        return _constant(as_numpy(value)).lock()
     if isinstance(value, int | float):
-        kind = (
-            Kind.BOOL
-            if isinstance(value, bool)
-            else Kind.INT
-            if isinstance(value, int)
-            else Kind.REAL
-        )
+        kind = Kind(isinstance(value, float) + (not isinstance(value, bool)))
         return StandIn(entries.number(value), kind, is_number=True)
-    if isinstance(value, list | tuple | range) and 0 < len(value) <= MOST_LISTED:
-        return stacked(list(map(lift, value)))
-    refuse(f"this {type(value).__name__} as an array")
+    if not isinstance(value, list | tuple | range) or not 0 < len(value) <= MOST_LISTED:
+        refuse(f"this {type(value).__name__} as an array")
+    return stacked(list(map(lift, value)))
+
+
+def exactly(result: Any, compute: Callable[..., Any], *args: Any) -> Any:
+    """A float that Python has computed from numbers, which remembers the real number it rounds."""
+    numbers = (*args, result)
+    if type(result) is not float or not all(
+        isinstance(x, int | float) and isfinite(x) for x in numbers
+    ):
+        return result
+    exact = Rounded(result)
+    exact.written = operand(evaluated(compute(*map(lift, args)).tensor.body))
+    return exact
 
 
 def _constant(values: Any) -> StandIn:
@@ -341,15 +366,9 @@ def sharing(value: Any, parent: Any) -> StandIn:
     """A new array that may or may not be a view of another, as after a reshape."""
     source = lift(parent)
     result = StandIn(value, source.kind)
-    if source is parent and source.is_mutable:
+    if source.is_mutable and not isinstance(parent, list | tuple):
         result.shared = View(source, source.tensor)
-    elif is_array(parent):
-        result.shared = View(source, source.tensor, write=_refuse_to_write)
     return result
-
-
-def _refuse_to_write(value: Tensor) -> NoReturn:
-    refuse("a change to an array from outside the function")
 
 
 def require(holds: Any) -> None:

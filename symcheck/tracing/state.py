@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from sympy import Basic, Expr
 
 from symcheck.errors import InputError, Location
-from symcheck.tracing.libraries import Library
+from symcheck.numeric.libraries import Library
 
 _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
@@ -37,10 +37,10 @@ class Stop(BaseException):
 class Run:
     library: Library
     kinds: dict[Basic, Kind]  # of the array symbols whose use decides it; it outlives the run
-    sizes: frozenset[Basic]
+    sizes: frozenset[Basic]  # the symbols that are positive integers
     requirements: list[Expr] = field(default_factory=list)  # each is 0 where it is defined
     squeezed: set[Basic] = field(default_factory=set)  # sizes that were taken not to be 1
-    objects: dict[int, tuple[Any, dict[str, Any]]] = field(default_factory=dict)  # as they were
+    objects: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # attributes, and their past
     tracked: list[Any] = field(default_factory=list)  # arrays that PyTorch takes gradients by
     backward: dict[Any, Any] = field(default_factory=dict)  # of the results of custom functions
     operations: int = 0
@@ -69,7 +69,7 @@ def refuse(cause: str) -> NoReturn:
 
 def _callers() -> Iterator[tuple[FrameType, int]]:
     frame = inspect.currentframe()
-    while frame and frame.f_globals.get("__name__") != "symcheck.tracing.capture":
+    while frame and frame.f_globals.get("__name__") != "symcheck.tracing.execution":
         yield frame, frame.f_lineno
         frame = frame.f_back
 

@@ -88,13 +88,35 @@ def repeating(x):
     return out
 
 
+def reshaping(x):
+    x.shape = (-1, 1)  # here
+    return x
+
+
+def rounding(x):
+    try:
+        return x.sum() + (round(len(x) / 100) > 0)  # here
+    except TypeError:
+        return x.sum()
+
+
 class Hidden:
     def __getitem__(self, size):
         return 1.0 if isinstance(size, int) else 2.0  # here
 
 
 REFUSED = [
-    *(swallowing, looping, matching, aliasing, truncating, accumulating, repeating),
+    *(
+        swallowing,
+        looping,
+        matching,
+        aliasing,
+        truncating,
+        accumulating,
+        repeating,
+        reshaping,
+        rounding,
+    ),
     lambda x: x.sum() if len(x) < 100 else 0.0,
     lambda x: x.sum() if x[0] < 1e9 else 0.0,
     lambda x: x.sum() * isinstance(len(x), int),
@@ -143,6 +165,21 @@ def test_two_sizes_are_neither_equal_nor_unequal():
         trace(lambda X: X - X.mean(axis=1), X)
 
 
+def test_a_symbol_in_a_size_may_be_zero():
+    longer = vector("a", symbols("m", integer=True, nonnegative=True) + 1)
+    with pytest.raises(InputError, match="branch"):
+        trace(lambda a: a if len(a) > 1 else -a, longer)
+
+
+def test_a_gradient_keeps_the_nan_of_a_branch_that_is_not_taken(needs):
+    jax = needs("jax")
+
+    def hinge(t):
+        return jax.numpy.where(t > -100, t + 0 * jax.numpy.sqrt(t + 100), t)
+
+    assert step(1, trace(jax.grad(hinge), t)).verdict in ("conditional", "unknown")
+
+
 def test_a_branch_that_every_size_takes_and_a_loop_of_fixed_length_are_followed():
     def code(x):
         for _ in range(x.ndim + 1):
@@ -151,7 +188,7 @@ def test_a_branch_that_every_size_takes_and_a_loop_of_fixed_length_are_followed(
 
     assert step(4 * x, trace(code, x)).verdict == "proved"
     assert (
-        step(vector("a", 2)[1], trace(lambda a: [v for v in a][-1], vector("a", 2))).verdict
+        step(vector("a", 2)[1], trace(lambda a: [2 * v for v in a][-1] / 2, vector("a", 2))).verdict
         == "proved"
     )
 
@@ -168,6 +205,7 @@ def checked(x):
         lambda x: (x * x / x).sum(),
         lambda x: np.exp(np.log(x)).sum(),
         lambda x: (np.sqrt(x) ** 2).sum(),
+        lambda x: ((x ** (1 / 3)) ** 3).sum(),
         lambda x: (x + 0 * np.log(x)).sum(),
         lambda x: x.sum() * (len(x) - 1) / (len(x) - 1),
         lambda x: x.sum() + np.exp(np.log(x[0]) - np.inf),
@@ -260,13 +298,18 @@ def test_a_wrong_rule_is_caught_by_the_replay(monkeypatch):
     ],
 )
 def test_digits_stand_for_a_constant_only_if_it_rounds_to_them(digits, constant):
-    assert meant_by(digits) == (Rational(digits) if isinstance(constant, float) else constant)
+    assert getattr(meant := meant_by(digits), "unfolded", lambda: meant)() == (
+        Rational(digits) if isinstance(constant, float) else constant
+    )
 
 
 def test_a_formula_may_spell_a_constant_either_way():
     line = trace(lambda t: 0.7978845608 * t, t)
     for constant in (sqrt(2 / pi), Float("0.7978845608"), Rational("0.7978845608")):
         assert step(constant * t, line).verdict == "proved"
+    assert step(line, Float("0.7978845608") * t).verdict == "proved"
+    twice = trace(lambda t: 0.7978845608 * t * 0.7978845608, t)
+    assert "rounding" in step(Rational("0.7978845608") ** 2 * t, twice).reason
     assert step(Rational("0.7978") * t, line).verdict == "refuted"
 
 

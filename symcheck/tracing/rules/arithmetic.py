@@ -82,17 +82,20 @@ def power(x: Any, exponent: Any) -> StandIn:
     def entry(a: Expr, b: Expr) -> Expr:
         return a**b if a.is_Rational and b in range(65) else build.power(a, b)
 
-    is_whole = (
-        entries.statement(sympy.Ge, lift(exponent, selected=True).tensor.body, ZERO) is S.true
-    )
-    return _counting(entry, x, exponent) if is_whole else real(entry, x, exponent)
+    base, exponent = lift(x, selected=True), lift(exponent, selected=True)
+    if Kind.REAL in (base.kind, exponent.kind):
+        return real(entry, base, exponent)
+    if base.is_number and exponent.is_number and (exponent < 0).tensor.body == 1:
+        return real(entry, base, exponent)
+    require(exponent >= 0)  # or integers give an error, or 0
+    return _counting(entry, base, exponent)
 
 
 rule("integer_pow", "lax")(lambda x, y: power(x, y))
 rule("float_power pow", "np jnp math")(lambda x, y: real(build.power, x, y))
 rule("pow", "np jnp")(power)
 negative = rule("negative neg", f"{ARRAYS} lax")(lambda x: _counting(entries.negate, x))
-rule("positive")(lambda x: entrywise(lambda a: a, x))
+rule("positive")(lambda x: x if current().library is TORCH else entrywise(lambda a: a, x))
 square = rule("square", f"{ARRAYS} lax")(lambda x: power(x, 2))
 exp = rule("exp", EVERYWHERE)(lambda x: real(entries.exp, x))
 log = rule("log", f"{ARRAYS} lax")(lambda x: real(entries.log, x))
@@ -149,7 +152,6 @@ maximum = rule("maximum")(lambda x, other: entrywise(entries.extreme(sympy.Max),
 minimum = rule("minimum")(lambda x, other: entrywise(entries.extreme(sympy.Min), x, other))
 rule("max", "lax")(maximum)
 rule("min", "lax")(minimum)
-rule("heaviside")(lambda x, at_zero: where(lift(x) == 0, at_zero, real(lambda a: a, lift(x) > 0)))
 
 
 @rule("clip clamp")
@@ -216,16 +218,23 @@ rule("isnan", f"{ARRAYS} math")(
 
 @rule("where", "np jnp")
 def where(condition: Any, x: Any, y: Any) -> StandIn:
-    kind = max(lift(value, selected=True).kind for value in (x, y))
-    return entrywise(
-        lambda test, a, b: entries.choose(truth(test), a, b), condition, x, y, kind=kind
-    )
+    def entry(test: Expr, a: Expr, b: Expr) -> Expr:
+        value = entries.choose(truth(test), a, b)
+        if not current().is_differentiating:
+            return value
+        # Autodiff multiplies the slope of the other branch by 0, which keeps its NaN.
+        return entries.plus(value, entries.keeping(ZERO, *map(entries.finite_part, (a, b))))
+
+    return entrywise(entry, condition, x, y, kind=max(lift(v, selected=True).kind for v in (x, y)))
 
 
 rule("where", "torch")(lambda condition, x, other: where(as_mask(condition), x, other))
 rule("where", "Tensor")(lambda x, condition, other: where(as_mask(condition), x, other))
 rule("select", "lax")(lambda pred, on_true, on_false: where(as_mask(pred), on_true, on_false))
 rule("masked_fill", TORCH_LIKE)(lambda x, mask, value: where(as_mask(mask), stored_as(x, value), x))
+
+
+rule("heaviside")(lambda x, at_zero: where(lift(x) == 0, at_zero, 1.0 * (lift(x) > 0)))
 
 
 def stored_as(array: Any, value: Any) -> StandIn:

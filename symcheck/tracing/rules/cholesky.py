@@ -5,13 +5,14 @@ No line holds L. Its entries are placeholders, which must all have gone by the e
     Σₖ Lᵢₖ Lⱼₖ = Aᵢⱼ     Σₖ log Lₖₖ = ½ log det A     Σₖ (L⁻¹b)ₖ (L⁻¹c)ₖ = bᵀA⁻¹c     L⁻ᵀL⁻¹b = A⁻¹b
 """
 
+from functools import reduce
 from typing import Any
 
 import sympy
 from sympy import Basic, Dummy, Expr
 
 from symcheck.language import build
-from symcheck.language.nodes import ONE, KeptMul, Node, Table
+from symcheck.language.nodes import ONE, Node, Table
 from symcheck.language.shapes import same_size
 from symcheck.language.tree import free_symbols, raw, rebuild, substitute, walk
 from symcheck.tensors.tensor import summed
@@ -19,6 +20,7 @@ from symcheck.tracing import entries
 from symcheck.tracing.rules import linear_algebra, shapes
 from symcheck.tracing.rules.linear_algebra import SOLVERS, of_each_matrix
 from symcheck.tracing.rules.table import LINALG, TORCH_LIKE, rule
+from symcheck.tracing.rules.transforms import refuse_under_a_gradient
 from symcheck.tracing.standins import StandIn, lift, table
 from symcheck.tracing.state import refuse
 
@@ -35,6 +37,7 @@ class Whitened(Node):
 
 @rule("cholesky", f"{LINALG} {TORCH_LIKE}")
 def _factor(x: Any, *, upper: Any = False) -> StandIn:
+    refuse_under_a_gradient("a Cholesky factor")
     linear_algebra.require_definite(x)
     return of_each_matrix(x, 2, lambda m, i, j: Factor(m, j, i) if upper else Factor(m, i, j))
 
@@ -174,33 +177,39 @@ def _refuse() -> Any:
 
 def _summed(total: Expr) -> Expr:
     term, (k, first, last) = total.args
-    factors = _factors(term)
-    moving = [each for each in factors if k in free_symbols(each)]
-    inner = (
-        moving[0].args[0] if moving and isinstance(moving[0], sympy.log) else moving and moving[0]
+    if isinstance(term, sympy.Sum) and k not in free_symbols(term.args[1]):
+        inside = raw(sympy.Sum, term.args[0], total.args[1])
+        found = _summed(inside)
+        return total if found is inside else raw(sympy.Sum, found, term.args[1])
+    moving = [each for each in _factors(term) if k in free_symbols(each)]
+    fixed = [each for each in _factors(term) if each not in moving]
+    inner = next(
+        (p for each in moving for p in walk(each) if isinstance(p, Factor | Whitened)), None
     )
-    if not isinstance(inner, Factor | Whitened) or k in free_symbols(matrix := inner.args[0]):
+    if inner is None or k in free_symbols(matrix := inner.args[0]):
         return total
-    if first != 0 or not same_size(last + 1, matrix.shape[0]):
-        return total
-    value = None
-    columns = [_whitened(each, k, matrix) for each in moving]
-    if moving == [raw(sympy.log, Factor(matrix, k, k))]:
-        value = build.divide(entries.log(build.determinant(matrix)), sympy.S(2))
-    elif len(moving) == 2 and None not in columns:
-        value = summed(
-            build.times(_entry(columns[0], k), _solved(matrix, columns[1], k)), [k], [last + 1]
-        )
-    elif len(moving) == 2 and all(
-        isinstance(f, Factor) and _is_same(f.args[0], matrix) for f in moving
-    ):
-        if all(f.args[2] == k and k not in free_symbols(f.args[1]) for f in moving):
-            value = build.element(matrix, *(f.args[1] for f in moving))
-    if value is None:
-        return total
-    return (
-        raw(KeptMul, *rest, value) if (rest := [f for f in factors if f not in moving]) else value
-    )
+    is_whole = first == 0 and same_size(last + 1, matrix.shape[0])
+    value = _contracted(moving, k, matrix) if is_whole else None
+    return total if value is None else reduce(build.times, fixed, value)
+
+
+def _contracted(factors: list[Expr], k: Expr, matrix: Expr) -> Expr | None:
+    """The sum of their product over k, if it is one of the three that we know."""
+    if factors == [raw(sympy.log, Factor(matrix, k, k))]:
+        return build.divide(entries.log(build.determinant(matrix)), sympy.S(2))
+    if len(factors) != 2:
+        return None
+    b, c = (_whitened(each, k, matrix) for each in factors)
+    if b is not None and c is not None:
+        return summed(build.times(_entry(b, k), _solved(matrix, c, k)), [k], matrix.shape[:1])
+    rows = [
+        f.args[1]
+        for f in factors
+        if isinstance(f, Factor) and f.args[2] == k and _is_same(f.args[0], matrix)
+    ]
+    if len(rows) != 2 or any(k in free_symbols(row) for row in rows):
+        return None
+    return build.element(matrix, *rows)
 
 
 def _factors(term: Expr) -> list[Expr]:

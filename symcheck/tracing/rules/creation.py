@@ -76,15 +76,13 @@ def copy(x: Any, dtype: Any = None) -> StandIn:
     return made
 
 
-def cast(x: Any, dtype: Any = None, may_narrow: bool = True) -> StandIn:
+def cast(x: Any, dtype: Any = None) -> StandIn:
     """Of the same kind, it is the same array or a copy, as the precision decides."""
-    if not may_narrow and kind_of(dtype) < lift(x, selected=True).kind:
-        refuse("an operation that is carried out in a narrower type")
     made = copy(x, dtype)
     if made.kind != lift(x, selected=True).kind or made.selection is not None:
         return made
     is_itself = type(x) is StandIn and not x.is_number and dtype is None
-    return x if is_itself else sharing(made.tensor, x)  # type: ignore[no-any-return]
+    return x if is_itself else sharing(made.tensor, x)
 
 
 @rule("array tensor", _FUNCTIONS)
@@ -135,7 +133,7 @@ for _name in ("dtype", "device", "is_cuda", "is_sparse", "is_nested", "layout", 
     rule(_name, _METHODS, attribute=True)(lambda x, *, _of=_name: getattr(example_of(x), _of))
 rule("is_floating_point", TORCH_LIKE)(lambda x: lift(x).kind is Kind.REAL)
 rule("is_complex iscomplexobj")(lambda x: False)
-rule("is_tensor", "torch")(lambda x: is_instance(x, TORCH.module.Tensor))
+rule("is_tensor", "torch")(lambda x: is_instance(x, sys.modules[TORCH].Tensor))
 rule("has_torch_function has_torch_function_unary has_torch_function_variadic", "torch.overrides")(
     lambda *values: False
 )
@@ -146,7 +144,7 @@ def is_instance(x: Any, kinds: Any) -> bool:
     if isinstance(kinds, tuple):
         return any(is_instance(x, kind) for kind in kinds)
     kinds = unrouted(kinds)
-    if type(x) is TorchSize and kinds is TORCH.module.Size:
+    if type(x) is TorchSize and kinds is sys.modules[TORCH].Size:
         return True
     if type(x) is not StandIn:
         return isinstance(x, kinds)

@@ -1,6 +1,7 @@
 """The patterns of einops, such as "b t (h d) -> b h t d"."""
 
 import re
+from collections.abc import Callable
 from math import prod
 from typing import Any
 
@@ -10,7 +11,7 @@ from symcheck.tracing.rules.table import rule
 from symcheck.tracing.standins import StandIn, lift
 from symcheck.tracing.state import refuse
 
-_REDUCTIONS = {
+_REDUCTIONS: dict[str, Callable[..., StandIn]] = {
     **{"sum": reductions.total, "mean": reductions.mean},
     **{"max": reductions.largest, "min": reductions.smallest},
 }

@@ -81,7 +81,7 @@ def _sliced(part: slice, size: Expr) -> tuple[Expr, Expr, Expr]:
     step = ONE if part.step is None else as_size(part.step)
     ends = [None if end is None else as_size(end) for end in (part.start, part.stop)]
     if all(n is None or n.is_Integer for n in (size, step, *ends)):
-        places = range(size)[slice(*ends, step)]
+        places = range(size)[slice(ends[0], ends[1], step)]
         return S(places.start), step, S(len(places)) if places else refuse("an empty slice")
     if step == -1 and ends == [None, None]:
         return size - 1, step, size
@@ -285,9 +285,7 @@ rule("at", "ndarray", attribute=True)(lambda x: _At(x))
 
 @rule("add.at", "np")
 def _add_at(x: Any, key: Any, values: Any) -> None:
-    if type(x) is not StandIn:
-        refuse("a change to an array from outside the function")
-    x.assign(updated(x, key, values, adds=True))
+    lift(x).assign(updated(x, key, values, adds=True))
 
 
 rule("subtract.at", "np")(lambda x, key, values: _add_at(x, key, -lift(values)))

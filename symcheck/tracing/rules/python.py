@@ -3,32 +3,15 @@
 import builtins
 from collections.abc import Callable
 from functools import reduce
-from math import isfinite
 from typing import Any
 
 import sympy
 
-from symcheck.language.admit import operand
-from symcheck.language.recovery.digits import Rounded
-from symcheck.language.tree import evaluated
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules import creation, shapes
 from symcheck.tracing.rules.table import example_of, holds_stand_in, rule
 from symcheck.tracing.standins import Range, StandIn, entrywise, lift
 from symcheck.tracing.state import Kind, refuse
-
-_LARGEST_EXPONENT = 400
-
-
-def exactly(result: Any, compute: Callable[..., Any], *args: Any) -> Any:
-    """A float that Python has computed from numbers, which remembers the real number it rounds."""
-    if type(result) is not float or not all(
-        isinstance(arg, int | float) and isfinite(arg) for arg in (*args, result)
-    ):
-        return result
-    exact = Rounded(result)
-    exact.written = operand(evaluated(compute(*map(lift, args)).tensor.body))
-    return exact
 
 
 def _only_for_stand_ins(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -88,7 +71,8 @@ def _extreme(name: str, between: Callable[[Any, Any], StandIn]) -> None:
             or any(isinstance(x, list | tuple) or lift(x).rank for x in items)
         ):
             return getattr(builtins, name)(items, **options)
-        return reduce(between, items)
+        # Python gives one of the items itself, so none may change in place from here on.
+        return reduce(between, [lift(item).lock() for item in items]).lock()
 
     rule(name, "python")(compute)
 

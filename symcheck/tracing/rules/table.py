@@ -11,11 +11,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from symcheck.errors import InputError, Unsupported
-from symcheck.evaluator.errors import NoValue
-from symcheck.tracing.libraries import Library, is_array
-from symcheck.tracing.standins import Range, StandIn, lift, sharing
-from symcheck.tracing.state import Stop, current, refuse
+from symcheck.numeric.libraries import Library
+from symcheck.tracing.libraries import is_array, package_of
+from symcheck.tracing.standins import Range, StandIn, exactly, lift
+from symcheck.tracing.state import Kind, Stop, current, refuse
 
 NUMPY, TORCH, JAX = Library
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -54,24 +53,12 @@ TORCH_LIKE = "torch Tensor"
 SPECIAL = "special jax.special torch.special"
 LINALG = "np.linalg jnp.linalg torch.linalg"
 
-_ALIASES = {
-    "dim": "axis",
-    "dims": "axis",
-    "axes": "axis",
-    "keepdim": "keepdims",
-    "input": "x",
-    "a": "x",
-}
-_NO_MATTER = (
-    "device",
-    "precision",
-    "requires_grad",
-    "non_blocking",
-    "check_finite",
-    "_dot_general",
-    "_stacklevel",
-)
-_UNSET = ("where", "initial", "out_sharding", "preferred_element_type", "like", "order", "layout")
+_ALIASES = {"keepdim": "keepdims", "input": "x", "a": "x"}
+_ALIASES |= dict.fromkeys(("dim", "dims", "axes"), "axis")
+_NO_MATTER = {"device", "precision", "requires_grad", "non_blocking", "check_finite"}
+_NO_MATTER |= {"_dot_general", "_stacklevel"}
+_IF_UNSET = {"where", "initial", "out_sharding", "preferred_element_type", "like", "order"}
+_COUNTS = ("size", "numel")  # functions that give a Python number
 _rules: dict[tuple[str, str], Callable[..., Any]] = {}
 _attributes: set[Callable[..., Any]] = set()
 
@@ -97,34 +84,48 @@ class Call:
     real: Callable[..., Any] | None = None
 
     def __call__(self, /, *args: Any, **options: Any) -> Any:
-        run, is_traced = current(), holds_stand_in((args, options))
-        if self.library not in (None, NUMPY, run.library):
-            run.is_misread = True
-            refuse(f"{self.library.title} and {run.library.title} in one function")
-        has_arrays = any(type(x) is StandIn and x.rank for x in _leaves((args, options)))
-        if self.library is run.library and (has_arrays or self.library is not NUMPY):
-            run.names_its_library = True
-        run.operations += 1
-        earlier = run.refusal
+        run, given = current(), (args, options)
+        self._note_library(any(type(x) is StandIn and x.rank for x in _leaves(given)))
+        earlier, is_concrete = run.refusal, self.real is not None and is_plain(given)
+        if self.real and is_concrete and package_of(self.real) == "math":
+            return exactly(self.real(*args, **options), self.compute, *args)
         try:
             return self._checked(args, dict(options))
         except Stop:
-            if is_traced or self.real is None or run.is_misread or not is_plain((args, options)):
+            if not self.real or not is_concrete:
                 raise
             run.refusal = earlier
             return self.real(*args, **options)
 
+    def _note_library(self, has_arrays: bool) -> None:
+        run = current()
+        if self.library not in (None, NUMPY, run.library):
+            run.is_misread = True
+            refuse(f"{self.library} and {run.library} in one function")
+        if (
+            run.is_differentiating
+            and run.library is TORCH
+            and not sys.modules[TORCH].is_grad_enabled()
+        ):
+            refuse("no_grad under a gradient")
+        run.names_its_library |= self.library is run.library and (
+            has_arrays or run.library is not NUMPY
+        )
+        run.operations += 1
+
     def _checked(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        """No error of ours may reach the code, which could catch it and go another way."""
         try:
             return self._with_shared_keywords(args, options)
-        except (InputError, Unsupported, NoValue) as error:
+        except Exception as error:
+            if self.real and package_of(self.real) == "builtins" and not holds_stand_in(args):
+                raise
             refuse(f"{self.name}: {error}")
 
     def _with_shared_keywords(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
-        from symcheck.tracing.rules.creation import cast
+        from symcheck.tracing.rules.creation import copy, kind_of
 
-        signature = _signature(self.compute)
-        own = signature.parameters
+        own = _signature(self.compute).parameters
         if any(each.kind is each.VAR_KEYWORD for each in own.values()):
             return self.compute(*args, **options)
         options = {key if key in own else _ALIASES.get(key, key): v for key, v in options.items()}
@@ -132,43 +133,30 @@ class Call:
         out, dtype = shared.pop("out", None), shared.pop("dtype", None)
         out = args[0] if shared.pop("inplace", False) else out
         for key, value in shared.items():
-            if key not in _NO_MATTER and not (
-                key in _UNSET and (value is None or isinstance(value, str) and value in "Cc")
-            ):
+            is_unset = value is None or isinstance(value, str) and value.upper() == "C"
+            if key not in _NO_MATTER and not (key in _IF_UNSET and is_unset):
                 refuse(f"{self.name} with {key}=")
-        try:
-            signature.bind(*args, **options)
-        except TypeError as error:
-            refuse(f"{self.name} with these arguments: {error}")
+        _signature(self.compute).bind(*args, **options)
+        if dtype is not None:  # the type in which it is carried out
+            if any(type(x) is StandIn and x.kind > kind_of(dtype) for x in _leaves(args)):
+                refuse(f"{self.name} in a narrower type")
+            args = tuple(copy(x, dtype) if type(x) is StandIn and x.rank else x for x in args)
         result = self.compute(*args, **options)
-        if (
-            self.library
-            and type(result) is StandIn
-            and result.is_number
-            and self.name not in _COUNTS
-        ):
-            result = StandIn(result.tensor, result.kind)
-        if dtype is not None:
-            widened = cast(result, dtype, may_narrow=False)
-            result = result if widened.kind is result.kind else widened
-        if out is not None and type(out) is not StandIn:
-            refuse("a change to an array from outside the function")
-        return result if out is None else out.assign(result)
+        is_number = type(result) is StandIn and result.is_number
+        if dtype is not None or self.library and is_number and self.name not in _COUNTS:
+            result = copy(result, dtype)
+        return result if out is None else lift(out, selected=True).assign(result)
 
 
-_COUNTS = ("size", "numel")
 _signature = cache(inspect.signature)
 
 
 def rule_for(callee: Any) -> Call | None:
-    loaded = tuple(
-        name for _, names in _MODULES.values() for name in names if sys.modules.get(name)
-    )
-    is_method = isinstance(callee, MethodType | BuiltinFunctionType)
-    rules = _by_identity(loaded)
-    return rules.get((id(callee), "")) or (
-        rules.get((id(callee.__self__), callee.__name__)) if is_method else None
-    )
+    modules = (name for _, names in _MODULES.values() for name in names)
+    rules = _by_identity(tuple(filter(sys.modules.get, modules)))
+    if (id(callee), "") in rules or not isinstance(callee, MethodType | BuiltinFunctionType):
+        return rules.get((id(callee), ""))
+    return rules.get((id(callee.__self__), callee.__name__))
 
 
 @cache
@@ -217,16 +205,18 @@ def _is_number(args: tuple[Any, ...]) -> bool:
 def member(array: StandIn, name: str) -> Any:
     """An attribute or method, as the arrays of the run's library have it."""
     library = current().library
-    if not hasattr(example_of(array), name) and not array.is_number:
-        raise AttributeError(f"an array of {library.title} has no {name}")
+    if array.is_number and array.kind < Kind.REAL:
+        refuse(f".{name} of a size")
+    if not hasattr(example_of(array), name):
+        raise AttributeError(f"an array of {library} has no {name}")
     place = "Tensor" if library is TORCH else "ndarray"
     if compute := _rules.get((place, name)):
         if compute in _attributes:
             return Call(name, compute)(array)
         return partial(_method, Call(name, compute), array)
-    if name.endswith("_") and (compute := _rules.get((place, name[:-1]))):
-        return partial(_in_place, Call(name, compute), array)
-    refuse(f".{name}, which symcheck has no rule for")
+    if not name.endswith("_") or not (compute := _rules.get((place, name[:-1]))):
+        refuse(f".{name}, which symcheck has no rule for")
+    return partial(_in_place, Call(name, compute), array)
 
 
 def _method(call: Call, /, *args: Any, **options: Any) -> Any:
@@ -250,11 +240,6 @@ def example_of(array: StandIn) -> Any:
 @cache
 def _example(library: Library, dtype: str) -> Any:
     return library.array(np.zeros((1, 1), dtype))
-
-
-def outside(array: Any) -> StandIn:
-    """A real array, which the trace may read but not change."""
-    return sharing(lift(array).tensor, array)
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """Functions of functions, and the helpers with which the libraries prepare their arguments."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType
@@ -15,10 +16,11 @@ from symcheck.language.shapes import same_size
 from symcheck.language.tree import free_symbols, substitute
 from symcheck.tensors.tensor import summed
 from symcheck.tracing import entries
+from symcheck.tracing.arguments import mapped
 from symcheck.tracing.rules import creation, shapes
 from symcheck.tracing.rules.table import JAX, TORCH, Call, rule
 from symcheck.tracing.standins import StandIn, lift, sharing, table
-from symcheck.tracing.state import Run, current, refuse
+from symcheck.tracing.state import Kind, Run, current, refuse
 
 
 def _routed(function: Any) -> Any:
@@ -27,35 +29,14 @@ def _routed(function: Any) -> Any:
     return route(function)
 
 
-def mapped(change: Callable[..., Any], tree: Any, *others: Any) -> Any:
-    """At each leaf of nested lists, tuples and dicts. One of the others may stop short."""
-
-    def at(key: Any) -> Any:
-        below = (o[key] if isinstance(o, list | tuple | dict) else o for o in others)
-        return mapped(change, tree[key], *below)
-
-    if isinstance(tree, dict):
-        return {key: at(key) for key in tree}
-    if isinstance(tree, list | tuple):
-        items = [at(key) for key in range(len(tree))]
-        return (
-            tree._make(items)
-            if hasattr(tree, "_make")
-            else items
-            if isinstance(tree, list)
-            else tuple(items)
-        )
-    return None if tree is None else change(tree, *others)
-
-
 @rule("jit checkpoint remat named_call", "jax")
 @rule("compile", "torch")
 def _compiled(function: Any = None, **options: Any) -> Any:
     return _routed if function is None else _routed(function)
 
 
-rule("map tree_map", "jax")(lambda f, *trees: JAX.module.tree.map(_routed(f), *trees))
-rule("leaves tree_leaves", "jax")(lambda tree: JAX.module.tree.leaves(tree))
+rule("map tree_map", "jax")(lambda f, *trees: sys.modules[JAX].tree.map(_routed(f), *trees))
+rule("leaves tree_leaves", "jax")(lambda tree: sys.modules[JAX].tree.leaves(tree))
 
 
 @rule("vmap", "jax")
@@ -69,7 +50,7 @@ def _vectorised(function: Any, in_axes: Any = 0, out_axes: Any = 0) -> Call:
                 return x
             x = shapes.move_axis(x, axis, 0)
             sizes.append(x.sizes[0])
-            return StandIn(table(x.sizes[1:], partial(x.tensor.entry, index)), x.kind)
+            return StandIn(table(x.sizes[1:], partial(x.tensor.entry, index)), x.kind).lock()
 
         def joined(x: Any, axis: Any) -> StandIn:
             x = lift(x)
@@ -77,7 +58,7 @@ def _vectorised(function: Any, in_axes: Any = 0, out_axes: Any = 0) -> Call:
                 (sizes[0], *x.sizes), lambda b, *at: substitute(x.tensor.entry(*at), {index: b})
             )
             return shapes.move_axis(
-                StandIn(whole, x.kind),
+                StandIn(whole, x.kind).lock(),
                 0,
                 refuse("vmap with no axis for a result") if axis is None else axis,
             )
@@ -98,6 +79,11 @@ def _vectorised(function: Any, in_axes: Any = 0, out_axes: Any = 0) -> Call:
 rule("vmap", "torch torch.func")(
     lambda func, in_dims=0, out_dims=0: _vectorised(func, in_dims, out_dims)
 )
+
+
+def refuse_under_a_gradient(what: str) -> None:
+    if current().is_differentiating:
+        refuse(f"a gradient through {what}")
 
 
 def _slope(function: Callable[[Any], Any], x: Any) -> StandIn:
@@ -129,9 +115,7 @@ def _slope(function: Callable[[Any], Any], x: Any) -> StandIn:
 def _value_and_gradient(function: Any, argnums: Any = 0) -> Call:
     def call(*args: Any, **options: Any) -> Any:
         compute = partial(_routed(function), **options)
-        args = mapped(
-            lambda x: creation.copy(x) if type(x) is StandIn and not x.is_number else x, args
-        )
+        args = mapped(lambda x: x + 0 if type(x) is StandIn and x.kind is Kind.REAL else x, args)
 
         def by(place: int) -> Any:
             def by_leaf(leaf: Any) -> StandIn:
@@ -184,10 +168,9 @@ class _Context:
 def applied(function: Any, *args: Any) -> Any:
     """`Function.apply`: the forward pass, whose result remembers the backward one."""
     run = current()
-    if run.is_differentiating:
-        refuse("a gradient through a custom derivative; trace its rule instead")
+    refuse_under_a_gradient("a custom derivative; trace its rule instead")
     context = _Context(args, run)
-    if function.setup_context is TORCH.module.autograd.Function.setup_context:
+    if function.setup_context is sys.modules[TORCH].autograd.Function.setup_context:
         result = _routed(function.forward)(context, *args)
     else:
         result = _routed(function.forward)(*args)
