@@ -5,6 +5,7 @@ slip cannot turn a claim into a premise. In doubt a relation is a claim, which i
 """
 
 import re
+from collections.abc import Iterable
 
 from symcheck.documents.argument.derivable import is_determined
 from symcheck.documents.parsing import cues
@@ -34,8 +35,9 @@ def is_derived(block: Block, statement: Statement) -> bool:
 class Roles:
     """Of the links of one formula."""
 
-    def __init__(self, known: Knowledge, block: Block, laws: PageLaws) -> None:
-        self._laws = laws
+    def __init__(self, known: Knowledge, block: Block, laws: PageLaws, drawn: set[str]) -> None:
+        """`drawn` are the arrays whose entries the page gives moments."""
+        self._laws, self._drawn = laws, drawn
         self._known, self._block, self._start = known, block, known.tick()
 
     def of_first_link(
@@ -164,6 +166,8 @@ class Roles:
         """A law or moment that the page does not yet determine: a formula, or a factorisation."""
         laws, earlier = self._laws, [fact.statement for fact in self._known.recent(self._start)]
         computed = subject.kind == "moment" and any(p.kind == "big" for p in walk(value))
+        inside = (part for body in subject.parts[:-1] for part in walk(body))
+        computed |= subject.kind == "moment" and self._is_of_drawn_entries(inside)
         if computed or laws.is_information(subject) or is_determined(laws, subject, earlier):
             return False
         if laws.is_factorised(subject, value):
@@ -172,6 +176,14 @@ class Roles:
         heads = {written.head for written in map(laws.written, inner) if written}
         is_formula = not inner or own is not None and own.head not in heads
         return is_formula and not any(subject in statement.parts[:1] for statement in earlier)
+
+    def _is_of_drawn_entries(self, parts: Iterable[Tree]) -> bool:
+        """Whether a symbol is defined by arrays whose entries the page gives moments."""
+        now = self._known.tick()
+        rules = (
+            rule for part in parts for rule in self._known.rules_for(part, now) if rule.forward
+        )
+        return any(symbols_in(rule.value) & self._drawn for rule in rules)
 
     def _is_new_name(self, tree: Tree) -> bool:
         if tree.kind not in ("name", "element") or tree.text.split()[0] in ("I", "e", "pi", "1"):

@@ -50,7 +50,7 @@ class Rows:
         self.page, self.known, self.block, self.marks = page, known, block, marks
         self.steps: list[Step] = []
         self._guards = guards
-        self._roles = roles.Roles(known, block, page.laws)
+        self._roles = roles.Roles(known, block, page.laws, page.drawn)
         self._trusted = {c.place.line for c in block.comments() if c.text == "given"}
 
     def read(self, above: Row | None) -> Row | None:

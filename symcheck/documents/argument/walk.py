@@ -16,8 +16,9 @@ from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS
 from symcheck.documents.symbols.page import Page, is_range
 from symcheck.documents.symbols.prose import is_supposed
 
-_RANGING = re.compile(r"\bfor\b[^,.;⟦]*(?:⟦\d+⟧[, ]*(?:and ?)?)*$", re.IGNORECASE)
-
+_RANGING = re.compile(
+    r"\b(?:for\b[^,.;⟦]*|at (?:an? |any )?temperature ?)(?:⟦\d+⟧[, ]*(?:and ?)?)*$", re.IGNORECASE
+)
 _CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|unless|provided)\W*$", re.IGNORECASE)
 
 

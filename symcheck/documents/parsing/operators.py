@@ -259,7 +259,10 @@ def _over_subscript(body: Tree, below: Tree, above: Tree) -> Tree:
 
 def _differential(grammar: Grammar) -> Tree:
     grammar.expect(*_DIFFERENTIALS)
-    return bare(grammar.scripted(grammar.argument()))
+    variable = bare(grammar.scripted(grammar.argument()))
+    if variable.kind == "name" and grammar.peek() == "[" and "]" in map(grammar.peek, range(2, 7)):
+        return node("apply", variable, grammar.primary())  # ∂L/∂y[n]
+    return variable
 
 
 def _leibniz(grammar: Grammar, word: str) -> Tree:

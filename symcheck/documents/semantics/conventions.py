@@ -8,6 +8,7 @@ from sympy import S, Symbol
 
 from symcheck.documents.parsing.outline import read
 from symcheck.documents.parsing.syntax import (
+    NOTHING,
     ONE,
     TWO,
     Tree,
@@ -16,11 +17,15 @@ from symcheck.documents.parsing.syntax import (
     name,
     node,
     product,
+    stem_of,
 )
+from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.sources.tokens import Formula, tokenize
+from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.distributions import family_of
 from symcheck.documents.symbols.naming import Naming
+from symcheck.documents.symbols.vocabulary import Vocabulary
 from symcheck.errors import Location
 from symcheck.language.tree import evaluated
 from symcheck.probability.families import NORMAL, applied
@@ -108,3 +113,29 @@ def sample_moment(subject: Tree, count: Tree) -> Tree | None:
     centred = [Tree("sum", "+-", (_entry(each), name(f"{each} bar"))) for each in letters]
     spread = node("fraction", _total(product(centred), count), Tree("sum", "+-", (count, ONE)))
     return _equation(subject, spread)
+
+
+def of_probability_vectors(call: Tree, vocabulary: Vocabulary) -> Iterator[Fact]:
+    """KL(q ‖ p), H(q) and H(q, p), where the page writes the qₖ and the pₖ."""
+    stem, stems = stem_of(call.text), [part.text.removesuffix(" bm") for part in call.parts]
+    is_listed = all(
+        part.kind == "name"
+        and (f"{text}[1]" in vocabulary.keys or vocabulary.kind(part.text) == Kind.VECTOR)
+        for part, text in zip(call.parts, stems)
+    )
+    if not is_listed or len(stems) > 2 or any(text[0].isupper() for text in stems):
+        return
+    k = name(next((text for text in "kci" if text in vocabulary.indices), "i"))
+    texts = [
+        own if f"{own}[1]" in vocabulary.keys else part.text for part, own in zip(call.parts, stems)
+    ]
+    entries = [Tree("element", text, (k,)) for text in texts]
+    logs = [Tree("function", "log", (entry,)) for entry in entries]
+    if "KL" in stem.upper() and logs[1:]:
+        gain, title = Tree("sum", "+-", tuple(logs)), "a divergence"
+    elif stem in ("H", "CE") and "|" not in call.text:
+        gain, title = Tree("sum", "-", (logs[-1],)), "a cross-entropy" if logs[1:] else "an entropy"
+    else:
+        return
+    total = Tree("big", "sum", (Tree("product", "  ", (entries[0], gain)), k, NOTHING))
+    yield Fact(Tree("relation", "=", (call, total)), f"{quoted(call)} is {title}", custom=True)

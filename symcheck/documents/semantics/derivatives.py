@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, S
 
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (
@@ -21,10 +21,11 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.semantics.binders import bound_symbol
 from symcheck.documents.semantics.networks.gradients import derivative
+from symcheck.documents.semantics.sequences import tabulated
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.errors import InputError, ShapeError, Unsupported
-from symcheck.language import build, calculus
+from symcheck.language import arrays, build, calculus, nudging
 from symcheck.language.admit import admit
 from symcheck.language.shapes import collapse, shape_of
 from symcheck.language.tree import free_symbols, fresh_like
@@ -37,6 +38,8 @@ def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if meaning.network and (value := derivative(meaning.network, tree, scope)) is not None:
         return value
     body, *variables = tree.parts
+    if [v.text for v in variables] == ["vec()"] and variables[0].parts[0].kind == "name":
+        return _by_stacked_columns(meaning, tree, scope)
     if NOTHING in variables:
         variables = [_implicit_variable(meaning, body)] * len(variables)
     if NOTHING in variables:
@@ -83,6 +86,26 @@ def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     result = build.at(result, points) if points else result
     turns = meaning.reading.transposed and any(map(shape_of, by))
     return build.transpose(result) if turns else result
+
+
+def _by_stacked_columns(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
+    """∂f/∂vec(X), of a formula that is written out."""
+    body, (matrix,) = tree.parts[0], tree.parts[1].parts
+    whole, others = meaning.value(matrix, scope), free_names(body) - {matrix.text}
+    is_plain = not any(meaning.reading.definitions(name(text)) for text in others)
+    if not (is_plain and matrix.text in free_names(body) and shape_of(whole)):
+        raise Unreadable("a derivative by vec(X) of what is not written out")
+    (rows, columns), opaque = whole.shape, set(meaning.opaque)
+    step = nudging.new_step((rows * columns, S.One))
+    change = tabulated(
+        (rows, columns), 2, lambda i, j=S.Zero: build.element(step, i + rows * j, S.Zero)
+    )
+    moved = meaning.value(body, scope.binding({matrix.text: build.plus(whole, change)}))
+    if meaning.opaque != opaque or columns == 1 or rows == 1:
+        raise Unreadable("this derivative by vec(X)")
+    slope = nudging.slope_at_zero(admit(moved), step)
+    slope = nudging.shown_as(slope, meaning.value(body, scope), arrays.vec(whole))
+    return build.transpose(slope) if meaning.reading.transposed else slope
 
 
 def _implicit_variable(meaning: Meaning, body: Tree) -> Tree:

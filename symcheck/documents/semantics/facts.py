@@ -123,7 +123,7 @@ def head_of(tree: Tree) -> tuple[str, str, int]:
 def is_atom(tree: Tree) -> bool:
     """Whether it names one quantity: x, xᵢ, f(x), σ², |Σ|, E[X] or ∂L/∂w."""
     if tree.kind in ATOMS:
-        return True
+        return tree.text not in ("otimes(,)", "vec()")
     if tree.kind == "moment":
         return True
     if _is_square(tree) or tree.kind in ("derivative", "bars"):

@@ -29,6 +29,7 @@ from symcheck.documents.semantics import (
     conditions,
     derivatives,
     functions,
+    initialisation,
     optimisation,
     sequences,
     sets,
@@ -346,6 +347,8 @@ class Meaning:
         if (entry := sequences.numbered_entry(self, text, scope)) is not None:
             return entry
         self.keys.add(text)
+        if (table := initialisation.drawn(self, text)) is not None:
+            return table
         if vocabulary.kind(text) != Kind.SCALAR:
             return vocabulary.array(text, self.reading.random)
         symbol = vocabulary.scalar(text, self.reading.random)

@@ -27,6 +27,13 @@ def index_ranges(lines: Sequence[Basic]) -> list[Basic]:
             ends = whole or ranges.get((owner, place))
             if ends and index in free and not index.is_positive:
                 found.setdefault(index, ends)
+    for total in (part for part in parts if isinstance(part, sympy.Sum)):
+        index, *limits = total.args[1]
+        deltas = (part.args for part in walk(total) if isinstance(part, sympy.KroneckerDelta))
+        for pair in deltas:
+            other = pair[pair[0] == index] if index in pair else index
+            if other in free - bound and not any(free_symbols(end) & bound for end in limits):
+                found.setdefault(other, limits)  # the y of Σₖ δₖᵧ
     return [
         build.relation(sympy.Le, *pair)
         for index, (lower, upper) in found.items()

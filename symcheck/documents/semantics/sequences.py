@@ -12,6 +12,7 @@ from sympy import Basic, Dummy, Expr, S
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import Tree, free_names, key_of, name, stem_of, walk
 from symcheck.documents.parsing.typesetting import quoted
+from symcheck.documents.semantics import initialisation
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.layers import at_layer
@@ -64,7 +65,7 @@ def member(meaning: Meaning, key: str, numbers: Sequence[Expr], scope: Scope) ->
     if key in vocabulary.widths.families:
         return vocabulary.scalar(_at_layer(meaning, key, numbers[0], scope))
     if vocabulary.kind(key) == Kind.SCALAR:
-        return vocabulary.family(key, random)[places]
+        return (initialisation.drawn(meaning, key) or vocabulary.family(key, random))[places]
     if vocabulary.owner_of(key):
         return build.subscript(vocabulary.rows(key, random), places[0])
     shape = shape_at(meaning, key, numbers, scope)

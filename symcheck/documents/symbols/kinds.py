@@ -322,7 +322,9 @@ def _followed(
     kinds: dict[str, Kind], chains: Sequence[tuple[Tree, float]], free: Container[str], usage: Usage
 ) -> dict[str, Kind]:
     """A further start: the symbol on one side of an equation has the kind of the other side."""
-    kinds = dict(kinds)
+    calls = (part for tree, _ in chains for part in walk(tree) if part.text == "softmax()")
+    logits = {key_of(call.parts[0]) for call in calls if call.parts[0].kind in ("name", "element")}
+    kinds = kinds | {key: VECTOR for key in logits if key in free and kinds[key] == SCALAR}
     for tree in [tree for tree, _ in chains if tree.kind == "chain" and tree.parts[1:]] * 2:
         for a, b in (tree.parts[:2], tree.parts[1::-1]):
             a = (

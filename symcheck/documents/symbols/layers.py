@@ -1,13 +1,24 @@
-"""Layers: superscripts that count them, as in aˡ, and sizes that change with them, as nₗ does."""
+"""Other ways to write a subscript, as in aˡ and x[n], and sizes that change with the layer."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from symcheck.documents.parsing.syntax import Tree, key_of, name, rewritten, shift_of, walk
+from symcheck.documents.parsing.syntax import (
+    Tree,
+    binding,
+    key_of,
+    letter_of,
+    name,
+    rewritten,
+    shift_of,
+    walk,
+)
 from symcheck.documents.symbols.declarations import Kind
 
 _NEAR = range(-2, 3)  # the layers around one that the page names, whose sizes are worked out
 _LAYER_LETTERS = ("l", "ell")
+_ARITHMETIC = ("name", "number", "sum", "product")
+_OPERATORS = ("E", "P", "Pr", "Var", "Cov", "V", "H", "I")
 
 
 def _symbol(tree: Tree) -> Tree:
@@ -43,6 +54,35 @@ def with_labels(tree: Tree, letters: frozenset[str]) -> Tree:
         return Tree("sub", "^", (part.parts[0], Tree("group", "(", part.parts[1:])))
 
     return rewritten(tree, change) if letters else tree
+
+
+def signals(parts: Sequence[Tree]) -> frozenset[Tree]:
+    """The names whose square brackets hold subscripts, as in Σₖ w[k]·x[n + k]."""
+    sums = (part for part in parts if part.kind == "big" and part.text == "sum")
+    counted = {index.text for total in sums for index in binding(total)}
+    found, others = set(), set()
+    for head, group in (part.parts for part in parts if part.kind == "apply"):
+        inside = [own for each in group.parts for own in walk(each)]
+        is_place = group.text[0] == "[" and all(own.kind in _ARITHMETIC for own in inside)
+        if not is_place or {*group.text[1:]} - {",", "]"}:
+            others.add(head)
+        elif any(own.text in counted for own in inside):
+            found.add(head)
+    letters = (head for head in found - others if head.kind == "name")
+    return frozenset(head for head in letters if letter_of(head.text) not in _OPERATORS)
+
+
+def with_subscripts(tree: Tree, heads: frozenset[Tree]) -> Tree:
+    """x[n] as xₙ, before naming."""
+
+    def change(part: Tree) -> Tree | None:
+        if part.kind != "apply" or part.parts[0] not in heads:
+            return None
+        places = part.parts[1].parts
+        script = Tree("group", " " + "," * len(places[1:]), places) if places[1:] else places[0]
+        return Tree("sub", "", (part.parts[0], script))
+
+    return rewritten(tree, change) if heads else tree
 
 
 def at_layer(key: str, letter: str, offset: int) -> str:

@@ -33,7 +33,12 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.symbols.iterates import Iterates
-from symcheck.documents.symbols.layers import counting_letters, with_labels
+from symcheck.documents.symbols.layers import (
+    counting_letters,
+    signals,
+    with_labels,
+    with_subscripts,
+)
 from symcheck.documents.symbols.shorthand import Shorthand
 from symcheck.documents.symbols.summations import with_conditions
 
@@ -80,10 +85,13 @@ class Naming:
         self.declared, self._iterates, self._respelled = declared, iterates, respelled
         self.shorthand = Shorthand()
         written = [[side.tree for side in statement.sides] for statement in statements]
-        self._counters = counting_letters(p for own in written for tree in own for p in walk(tree))
+        as_written = [part for own in written for tree in own for part in walk(tree)]
+        self._counters, self._signals = counting_letters(as_written), signals(as_written)
         trees = [self._prepared(tree, own) for own in written for tree in own]
         parts = [part for tree in trees for part in walk(tree)]
         self.indices = _indices(statements, parts) | iterates.times
+        calls = (p.parts for p in as_written if p.kind == "apply" and p.parts[0] in self._signals)
+        self.indices |= {x.text for _, group in calls for x in group.parts if x.text.islower()}
         self.families = {text for text, role in declared.items() if role in ("indexed", "rows")}
         self.indices -= _only_summed(parts) - {*declared}
         self.families |= {
@@ -153,7 +161,8 @@ class Naming:
         return resolved
 
     def _prepared(self, tree: Tree, statement: Sequence[Tree]) -> Tree:
-        return with_conditions(with_labels(self._respelled(tree), self._counters), statement)
+        tree = with_subscripts(with_labels(self._respelled(tree), self._counters), self._signals)
+        return with_conditions(tree, statement)
 
     def spelled_out(self, tree: Tree) -> Tree:
         """With what the page's prefixes stand for."""

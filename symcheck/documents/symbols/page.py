@@ -17,6 +17,7 @@ from symcheck.documents.parsing.syntax import (
     free_names,
     items,
     key_of,
+    stem_of,
     walk,
 )
 from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
@@ -32,6 +33,7 @@ from symcheck.documents.symbols.declarations import (
     sizes_in,
     subjects_in,
 )
+from symcheck.documents.symbols.initialisation import independent_entries
 from symcheck.documents.symbols.iterates import Iterates
 from symcheck.documents.symbols.laws import PageLaws
 from symcheck.documents.symbols.laws_in_prose import laws_in_prose
@@ -95,6 +97,11 @@ class Page:
         for block, statement in () if self.exact else laws_in_prose(part):
             self.said_of_laws[block].append(statement)
         in_words = [tree for trees in self.said_of_laws.values() for tree in trees]
+        drawn = [] if self.exact else list(independent_entries(part))
+        keys = [key for said in drawn for key in said.keys]
+        # A symbol that is drawn in two ways has neither law throughout.
+        self._entries = [said for said in drawn if all(keys.count(key) == 1 for key in said.keys)]
+        self.drawn = {stem_of(key) for said in self._entries for key in said.keys}
         self.laws = PageLaws(list(self.blocks.values()), self.text, in_words)
 
     def _skipped(self) -> Iterator[Block]:
@@ -290,6 +297,7 @@ class Page:
             self._defined,
             self.iterates,
             frozenset(self.qualities.functions),
+            self._entries,
         )
 
 

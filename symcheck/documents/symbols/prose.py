@@ -156,6 +156,7 @@ def is_denied(block: Block) -> bool:
     gap = clause[negations[-1] :] if negations else ""
     # "It does not depend on x, so …" and "it is not hard to see that …" deny nothing.
     asserts = re.search(r"\b(?:depend|hard|difficult|loss of generality|surpris|⟦\d+⟧ \w)", gap)
+    asserts = asserts or re.search(r"\w the (?:\w+ )?(?:objective|loss|cost|error|sum)\W*$", gap)
     near = len(gap.split()) <= (3 if block.display else 7)
     after = re.match(
         r"\W*(?:is|does|need|would be|is not true|fails)\b ?(?:not (?:hold|true)|false|wrong|fail)",

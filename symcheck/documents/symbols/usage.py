@@ -51,10 +51,9 @@ class Usage:
             key_of(part) for part in elements if any(own.kind == "sum" for own in part.parts)
         )
         scripts = (own for part in elements for script in part.parts for own in walk(script))
-        # The whole numbers that scale a subscript, as s does in x_{si+u}.
-        self.strides = frozenset(
-            x for own in scripts if own.kind == "product" for x in free_names(own)
-        )
+        computed = [own for own in scripts if own.kind in ("product", "sum")]
+        # The whole numbers that scale or shift a subscript, as s and p do in x_{si−p}.
+        self.strides = frozenset().union(*map(free_names, computed))
         divisors = (own for part in parts if part.kind == "fraction" for own in walk(part.parts[1]))
         self.divides_by_a_size = any(
             own.text == "|" or own.text[:1] in "nNm" and own.text for own in divisors

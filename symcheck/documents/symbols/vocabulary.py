@@ -23,6 +23,7 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS, Declaration, Kind
+from symcheck.documents.symbols.initialisation import Entries
 from symcheck.documents.symbols.iterates import Iterates, family_of
 from symcheck.documents.symbols.kinds import Fit, infer_kinds, is_capital, keys_in
 from symcheck.documents.symbols.laws import PageLaws
@@ -98,6 +99,7 @@ class Vocabulary:
         defined: frozenset[str] = frozenset(),
         iterates: Iterates | None = None,
         functions: frozenset[str] = frozenset(),
+        entries: Sequence[Entries] = (),
     ) -> None:
         """`chains` are the statements that show how symbols are used, each with a weight."""
         self.traits, self.exact, self._defined = traits, exact, defined
@@ -132,6 +134,9 @@ class Vocabulary:
         self.summed = _summed_families(parts)
         self.dependent, self.constant = _dependence(parts)
         declared = {stem_of(key) for key, said in traits.items() if "random" in said.flags}
+        self.entries = {key: said for said in entries for key in said.keys}
+        declared |= {stem_of(key) for key in self.entries if self.kind(key) != Kind.SCALAR}
+        declared |= {stem_of(key) for key in self.entries if "[" in key}
         self.random = declared if exact and declared else random_names(trees, declared, self)
         self._scalars: dict[tuple[str, bool], Symbol] = {}
         self.quoted: dict[str, tuple[Tree, bool]] = {}  # see `quote`

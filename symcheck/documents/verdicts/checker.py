@@ -154,7 +154,8 @@ class Checker:
         readings = questions.other_readings(question, step.before, step.after, self.page.naming)
         readings = readings if question == step.question else iter(())
         found = Refutation(step, search, self._neighbours_agree).outcome(readings)
-        if isinstance(found, Finding) and not (found.doubt and self._searches):
+        is_computed = self.written.meaning.network and question.is_about_values
+        if isinstance(found, Finding) and (is_computed or not (found.doubt and self._searches)):
             return self._weighed(found, search)
         if found and not any(other.agreeing for _, other in self._searches):
             for ground, other in self._searches[:1]:

@@ -24,11 +24,12 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.facts import is_atom, is_number
+from symcheck.documents.semantics.functions import is_known_call
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
 from symcheck.documents.verdicts.setting import Posed
 from symcheck.evaluator import Effort, explore
-from symcheck.language import build, tree
+from symcheck.language import arrays, build, tree
 from symcheck.language.nodes import Expect
 from symcheck.language.notation import Cov, Var
 from symcheck.printing import text as printed
@@ -83,7 +84,7 @@ class Doubts:
 
     def of_a_large_gap(self) -> Doubt | None:
         """Where no small edit repairs a step, the reading is as likely to be wrong as the line."""
-        if self._is_backward_pass:
+        if self.is_backward_pass:
             return None
         here = self.step.block.section
         if far := [f.source for f in self.posed.meaning.used if f.section not in (None, here)]:
@@ -113,7 +114,7 @@ class Doubts:
         step, (before, after) = self.step, self.question.sides
         if step.link.relation == r"\equiv":
             yield "it may be a congruence"
-        if self._is_backward_pass:
+        if self.is_backward_pass or self._is_of_drawn_entries:
             return
         if self._shifts_subscripts() and not self.posed.choice.informed:
             yield "it may rest on a recurrence"
@@ -132,7 +133,8 @@ class Doubts:
             return
         if self.posed.meaning.laws.determines(before):
             return
-        if is_atom(before) and before.kind not in _COMPUTED and not step.below:
+        is_computed = before.kind in _COMPUTED or is_known_call(before.text)
+        if is_atom(before) and not is_computed and not step.below:
             yield "it may be a new definition"
         elif self.question.relation != Relation.EQ and not self.all_ranged:
             yield "it may be an assumption"
@@ -140,40 +142,65 @@ class Doubts:
             yield "it may be an equation to solve"
 
     @cached_property
-    def _is_backward_pass(self) -> bool:
+    def is_backward_pass(self) -> bool:
         """Whether it computes a gradient, and the page's definitions tie all its symbols."""
         network = self.posed.meaning.network
         return bool(
             network
             and network.step.is_closed()
-            and not self.unknown_values
+            and (not self.unknown_values or network.step.differentiates_each_function())
             and self.question.is_about_values
+        )
+
+    @property
+    def needs_no_properties(self) -> bool:
+        """Nobody takes a layer's weights to be symmetric, or their variance 1, without a word."""
+        network = self.posed.meaning.network
+        is_of_a_loss = network and network.graph.losses and self.is_backward_pass
+        return bool(is_of_a_loss) or self._is_of_drawn_entries
+
+    @cached_property
+    def _is_of_drawn_entries(self) -> bool:
+        """Whether it computes a moment of arrays whose entries have a stated mean and variance."""
+        vocabulary, meaning = self.vocabulary, self.posed.meaning
+        if not vocabulary.entries or not meaning.averages or meaning.opaque:
+            return False
+        laws = [said for key, said in vocabulary.entries.items() if key in meaning.keys]
+        moments = [tree for said in laws for tree in (said.mean, said.variance)]
+        names = {*vocabulary.entries, *(x for tree in moments if tree for x in free_names(tree))}
+        known = {latex_of(stem_of(key)) for key in names}
+        is_closed = all(each.name in known or each.is_integer for each in self.posed.symbols)
+        return (
+            is_closed and None not in moments and len(set(laws)) == 1 + any(x.others for x in laws)
         )
 
     def _slight(self) -> Iterator[str]:
         step, before = self.step, self.step.before.tree
         computes = before.kind in _COMPUTED or step.below or cues.IDENTITY.search(step.block.lead)
+        is_algebra = self.lines[0].has(arrays.Kronecker, arrays.Vec) or self._is_of_drawn_entries
         drawn = step.derived and not self.question.is_about_values
         if not (
             step.above
             or computes
-            or self._is_backward_pass
+            or is_algebra
+            or self.is_backward_pass
             or self.posed.meaning.laws.determines(before)
             or drawn
             or all(map(is_number, self.question.sides))
         ):
             yield "it may be a premise, or an equation to solve"
         sums = self.posed.meaning.opaque and any(line.has(sympy.Sum) for line in self.lines)
-        if sums and not self._is_backward_pass:
+        if sums and not self.is_backward_pass:
             yield "it sums a function that the page does not define"
         block = step.block
-        if not self._is_backward_pass and (undefined := self._undefined):
+        is_closed = self.is_backward_pass or self._is_of_drawn_entries
+        if not is_closed and (undefined := self._undefined):
             yield f"the page does not define {', '.join(map(shown, undefined))}"
         means = [
             {part for part in tree.walk(line) if isinstance(part, Expect | Var | Cov)}
             for line in self.lines
         ]
-        if means[0] != means[1] and not self._has_any_distribution():
+        if means[0] != means[1] and not (self._has_any_distribution() or self._is_of_drawn_entries):
             yield "it may rest on the distribution of its random symbols"
         note = REFERENCE.sub("", step.link.note)
         if cues.REASONING.search(f"{block.lead} {block.trail}") or re.search(r"\w{3}", note):

@@ -59,7 +59,7 @@ class Search:
     def run(self) -> Found | None:
         """A proof if there is one, or else a conditional one."""
         best = None
-        for choice in self._choices():
+        for choice in map(self._essential, self._choices()):
             best = self.attempt(choice)
             if best or self._proofs >= _PROOFS_TRIED or self._weight > _WEIGHT:
                 break
@@ -69,9 +69,18 @@ class Search:
             best = self._unconditional(best)
         return best
 
+    def _essential(self, choice: Choice) -> Choice:
+        """Without the rules that a backward pass has no use for."""
+        if not (network := self.setting.meaning(self.question, Choice()).network):
+            return choice
+        return replace(choice, rules=tuple(filter(network.graph.lacks, choice.rules)))
+
     def _unconditional(self, found: Found) -> Found:
         """What the page has already written down, such as an inverse, is defined."""
         choice = found.posed.choice
+        again = found.posed.meaning.network and self._judged(found.posed, _LAST_BUDGET)
+        if again and again.result.verdict == Verdict.PROVED:
+            return again  # a large backward pass may use up the first budget on its subscripts
         for informed in self._informed():
             if (better := self.attempt(informed)) and better.result.verdict == Verdict.PROVED:
                 return better
@@ -149,7 +158,7 @@ class Search:
                     self._proofs += 0.7
                     if not is_provable(posed.claim, budget // (3 if posed.choice.assumed else 1)):
                         return None
-                elif fails(posed.claim):
+                elif fails(posed.claim) or fails(posed.with_long_strides):
                     self.failing.append(posed)
                     return None
                 self._proofs += 1

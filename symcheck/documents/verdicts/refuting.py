@@ -20,7 +20,7 @@ from symcheck.documents.argument.steps import Step
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import stem_of
 from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
-from symcheck.documents.verdicts.proving import Found, Search, has_integral
+from symcheck.documents.verdicts.proving import Found, Search, fails, has_integral
 from symcheck.documents.verdicts.rescues import (
     INDEPENDENT,
     UNSAID,
@@ -150,7 +150,7 @@ class Refutation:
 
     def _fails(self, posed: Posed, doubts: Doubts) -> bool:
         """A step that fails at special points only needs every symbol's range to be stated."""
-        if surely_fails(posed.claim):
+        if surely_fails(posed.claim) or fails(posed.with_long_strides):
             return True
         if not explore(posed.claim, Effort.GLANCE, shrink=False).agreeing:
             # An integral has no value at a point, but its closed form may.

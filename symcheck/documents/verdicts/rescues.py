@@ -68,6 +68,8 @@ class Rescues:
             yield Doubt("a derivative by a symmetric matrix has two conventions", Weight.REAL)
         yield from self._by_other_premises()
         for tacit in tacit_assumptions(setting, posed):
+            if tacit.weight < Weight.FATAL and self.doubts.needs_no_properties:
+                continue
             claim = replace(posed.claim, assumptions=posed.claim.assumptions + tacit.lines)
             if holds(claim):
                 yield Doubt(UNSAID, tacit.weight, tacit.clause)
@@ -90,7 +92,8 @@ class Rescues:
 
     def _may_hold(self, question: Question, choice: Choice) -> bool:
         try:
-            return not surely_fails(self.setting.pose(question, choice).claim)
+            posed = self.setting.pose(question, choice)
+            return not (surely_fails(posed.claim) or fails(posed.with_long_strides))
         except FAULTS:
             return False
 
@@ -128,6 +131,8 @@ class Rescues:
                 continue
             if fact.claimed and not setting.holds(fact) or has_moments(statement) and not averages:
                 continue
+            if fact.claimed and (self.doubts.is_backward_pass or self.doubts.needs_no_properties):
+                continue  # it follows from the same definitions, or is wrong
             if own := selector.unfolded(statement, ()).symbols:
                 if own <= symbols or selector.unfolded(statement, rules).symbols <= symbols:
                     yield fact

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Ge, S
 
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.documents.argument.questions import FACTUAL, Question
@@ -69,6 +69,15 @@ class Posed:
     @property
     def symbols(self) -> frozenset[Basic]:
         return free_symbols(self.claim.before) | free_symbols(self.claim.after)
+
+    @property
+    def with_long_strides(self) -> Claim:
+        """A stride of 1 is a special case, though a likely sample."""
+        vocabulary = self.meaning.vocabulary
+        strides = sorted(vocabulary.usage.strides - vocabulary.indices - vocabulary.size_names)
+        symbols = (own for own in map(vocabulary.scalar, strides) if own in self.symbols)
+        long = tuple(build.relation(Ge, symbol, S(2)) for symbol in symbols)
+        return replace(self.claim, assumptions=self.claim.assumptions + long)
 
     @property
     def facts(self) -> list[Fact]:
@@ -164,6 +173,7 @@ class Setting:
         if tree.kind == "call":
             if "function" not in vocabulary.said(stem_of(tree.text)).flags:
                 yield from conventions.of_call(tree)
+                yield from conventions.of_probability_vectors(tree, vocabulary)
             return
         subject = tree.parts[0] if tree.kind == "power" else tree
         if subject.kind != "name" or "free" in vocabulary.said(subject.text).flags:
@@ -253,6 +263,7 @@ class Setting:
         aside = Meaning(meaning.reading)
         used = (*meaning.used, *choice.assumed)
         guards = [guard for fact in used for guard in fact.guards if not self.holds(guard)]
+        guards = list({guard.statement: guard for guard in guards}.values())
         guards = [replace(guard, custom=True, source=_as_guess(guard)) for guard in guards]
         conditions = (fact for fact in self._conditions(names) if fact not in general.values())
         facts = [*conditions, *choice.assumed, *guards, *self._at_optimum(question, names)]

@@ -27,6 +27,9 @@ def are_declared(setting: Setting, question: Question) -> bool:
     with suppress(*FAULTS):
         meaning.line(question.after)
     keys = {*meaning.keys, *setting.names_of(question.after)} - vocabulary.size_names
+    if meaning.network and vocabulary.widths.layered:  # the others take their shapes from these
+        keys = {use.key for use in meaning.network.step.uses}
+        keys = {key for key in keys if not meaning.network.graph.definitions.get(key)}
     said = map(vocabulary.said, keys)
     return all(each.sizes or each.kind == Kind.SCALAR for each in said)
 

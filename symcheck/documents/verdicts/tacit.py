@@ -83,6 +83,7 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
     if isinstance(posed.claim.before, Expr):  # beside a premise, one more equation says too much
         yield from _of_parts([entry for entry in loose if isinstance(entry, sympy.Symbol)], posed)
     indices = sorted((s for s in posed.symbols if s.name in vocabulary.indices), key=str)
+    indices = [index for index in indices if index.is_Symbol and index.is_integer]
     for a, b in combinations(indices[:3], 2):
         yield Tacit((build.relation(sympy.Eq, a, b),), f"assume {a} = {b}")
         yield Tacit((build.relation(sympy.Ne, a, b),), rf"assume {a} \ne {b}")
@@ -164,7 +165,8 @@ def _of_entries(symbol: Basic, entry: Expr, parts: list[Basic]) -> Iterator[tupl
     def equal(a: Expr, b: Expr, clause: str) -> Tacit:
         return Tacit((build.relation(sympy.Eq, a, b),), f"assume {clause}")
 
-    for values, listed in (((0, 1), "0, 1"), ((-1, 1), "-1, 1")):
+    divides = any(isinstance(part, sympy.Pow) and part.args == (entry, -1) for part in parts)
+    for values, listed in () if divides else (((0, 1), "0, 1"), ((-1, 1), "-1, 1")):
         member = raw(sympy.Contains, entry, sympy.FiniteSet(*values))
         yield "labels", Tacit((member,), rf"assume {title} \in \{{{listed}\}}")
     if isinstance(symbol, MatrixSymbol):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from symcheck.errors import Unsupported
 from symcheck.prover.budget import spend
 from symcheck.prover.facts import definedness, integers, signs
-from symcheck.prover.normal import algebra, pairs
+from symcheck.prover.normal import algebra, pairs, windows
 from symcheck.prover.normal.polynomial import (
     NIL,
     UNIT,
@@ -211,6 +211,9 @@ def _choice(context: Context, term: t.If) -> Poly:
         }
         holds = summed(value for bit, value in indicators.items() if bit & condition.allowed)
         return otherwise + context.product(holds, then - otherwise)
+    inside = windows.indicator(context, condition) if isinstance(condition, t.And) else None
+    if inside is not None and all(definedness.is_defined(context, p) for p in (then, otherwise)):
+        return otherwise + context.product(inside, then - otherwise)
     return then if then == otherwise else atomic(t.If(condition, then.term, otherwise.term))
 
 

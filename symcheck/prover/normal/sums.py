@@ -13,7 +13,7 @@ from symcheck.prover.analysis import series
 from symcheck.prover.budget import spend
 from symcheck.prover.facts import definedness, integers
 from symcheck.prover.matrices import entries
-from symcheck.prover.normal import algebra, binders, pairs, ranges
+from symcheck.prover.normal import algebra, binders, pairs, ranges, windows
 from symcheck.prover.normal.polynomial import (
     NIL,
     UNIT,
@@ -72,7 +72,8 @@ def _of_monomial(context: Context, monomial: Monomial, k: t.Index) -> Poly:
 
 
 def _summed(context: Context, monomial: Monomial, k: t.Index) -> Poly:
-    for method in (_contracted, entries.fused, series.finite_sum, ranges.aligned_sum):
+    methods = _contracted, windows.over_window, entries.fused, series.finite_sum, ranges.aligned_sum
+    for method in methods:
         if (value := method(context, monomial, k)) is not None:
             return value
     body, inner = _opened(context, monomial, k)

@@ -110,6 +110,13 @@ class Graph:
         for part in tree.parts:
             yield from self.uses(part, inner, depth)
 
+    def lacks(self, rule: Rule) -> bool:
+        """Whether a rule may say more than the graph does."""
+        use = self.use(rule.pattern)
+        is_unfolded = use and self.definitions.get(use.key) and use.key not in self.losses
+        is_own = any(own.fact is rule.fact for own in self._all())
+        return not (is_unfolded or rule.pattern.kind in SLOPES or is_own and not rule.forward)
+
     def _define(self, fact: Fact) -> None:
         left, right = fact.statement.parts
         left, right = (right, left) if left.kind == "derivative" else (left, right)

@@ -10,6 +10,7 @@ from symcheck.documents.parsing.syntax import (
     label,
     shift_of,
     stem_of,
+    walk,
 )
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.semantics.networks.graph import SQUARED, Graph, Use
@@ -149,6 +150,17 @@ class BackwardStep:
         counts = set().union(*map(_as_values, self.sides)) - set().union(*map(_as_values, values))
         if losses and (scales := sorted(counts & vocabulary.size_names)):
             yield f"a gradient may be per example, and {shown(scales[0])} average over them"
+
+    def differentiates_each_function(self) -> bool:
+        """Whether its only calls are the φ′ of the φ that the forward pass applies."""
+        graph = self.graph
+        before = graph.before(use.key for use, _ in self.variables) & set(graph.definitions)
+        keys = before.union(*(graph.after(use.key) for use, _ in self.variables))
+        values = (own.value for key in keys for own in graph.definitions.get(key, ()))
+        applied = {part.text for value in values for part in walk(value) if part.kind == "call"}
+        parts = [part for side in self.sides for part in walk(side)]
+        primed = {part.parts[0].text for part in parts if part.kind == "primed"}
+        return applied == primed == {part.text for part in parts if part.kind == "call"}
 
     def is_closed(self) -> bool:
         """Whether the graph accounts for each of its symbols."""

@@ -1,0 +1,91 @@
+"""Arrays whose entries a sentence calls independent: "W has i.i.d. entries of variance σ²"."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.outline import MARK, Block, Part
+from symcheck.documents.parsing.syntax import ONE, ZERO, Tree, key_of
+from symcheck.documents.symbols.declarations import subjects_in
+
+_ENTRIES = re.compile(r"\b(?:entries|entry|components?|elements?|coordinates?|weights)\b")
+_INDEPENDENT = re.compile(r"independent(?:ly)?\b(?! of)|\bi\.?i\.?d\b")
+_MEAN = re.compile(
+    r"(?P<zero>zero[- ]mean|mean[- ]zero|cent(?:e?r)ed)|(?:mean|expectation) ⟦(?P<value>\d+)⟧"
+)
+_VARIANCE = re.compile(r"(?P<one>unit[- ]variance|variance one)|variance ⟦(?P<value>\d+)⟧")
+_OF_OTHERS = re.compile(r"independent(?:ly)? of (?:the (?P<noun>\w+s)\b|⟦(?P<mark>\d+)⟧)")
+_UNREAD = re.compile(r"\b(?:given|conditional\w*|pairwise|if|when|respectively|diagonal|rows?)\b")
+
+
+@dataclass(frozen=True)
+class Entries:
+    """All the entries of these symbols are mutually independent, and have these moments."""
+
+    keys: tuple[str, ...]
+    mean: Tree | None
+    variance: Tree | None
+    others: tuple[str, ...]  # they are independent of these symbols too
+
+
+def independent_entries(part: Part) -> Iterator[Entries]:
+    for sentence in part.sentences:
+        said = _INDEPENDENT.search(sentence)
+        if not said or cues.DENYING.search(sentence) or _UNREAD.search(sentence):
+            continue
+        means, variances = (list(form.finditer(sentence)) for form in (_MEAN, _VARIANCE))
+        if len(means) > 1 or len(variances) > 1 or not (means or variances):
+            continue
+        end = min(found.start() for found in (*means, *variances))
+        rest = sentence[_start(sentence, said.start()) :]
+        others = re.search(r"independent(?:ly)? of|[;:]", rest)
+        end = min(end, len(sentence) - len(rest) + others.start()) if others else end
+        marks = MARK.finditer(sentence, len(sentence) - len(rest), end)
+        named = (mark for mark in marks if not _is_size(sentence, mark))
+        blocks = [_block(part, mark[1]) for mark in named]
+        trees = (block.statements[0].sides[0].tree for block in blocks if block.statements)
+        keys = tuple(key_of(subject) for tree in trees for subject in subjects_in(tree))
+        if not _ENTRIES.search(sentence) and not all("[" in key for key in keys):
+            continue  # the arrays are independent, and perhaps not their entries
+        mean, variance = _moment(part, means, ZERO), _moment(part, variances, ONE)
+        if keys and not any(block.display for block in blocks):
+            yield Entries(keys, mean, variance, _others(part, sentence))
+
+
+def _others(part: Part, sentence: str) -> tuple[str, ...]:
+    """The symbols of "… and independent of W", or of the sentences that "the weights" names."""
+    found = _OF_OTHERS.search(sentence)
+    if not found or found["mark"]:
+        statements = _block(part, found["mark"]).statements[:1] if found else ()
+        return tuple(key_of(own) for s in statements for own in subjects_in(s.sides[0].tree))
+    marks = re.findall(rf"{found['noun']} ⟦(\d+)⟧", " ".join(part.sentences))
+    statements = [s for mark in marks for s in _block(part, mark).statements[:1]]
+    return tuple(key_of(own) for s in statements for own in subjects_in(s.sides[0].tree))
+
+
+def _start(sentence: str, at: int) -> int:
+    """Of the clause that says it."""
+    breaks = re.finditer(r"[;:]|\b(?:where|while|whose|and let|and (?:assume|suppose))\b", sentence)
+    starts = [found.end() for found in breaks if found.end() <= at and found[0] != "whose"]
+    return max(starts, default=0)
+
+
+def _is_size(sentence: str, mark: re.Match[str]) -> bool:
+    before, after = sentence[: mark.start()], sentence[mark.end() :]
+    counts = re.match(r"[- ](?:dim|by-|entries|components|elements|inputs|units)", after)
+    return bool(counts or re.search(r"(?:size|width|dimension|length|fan-in|layer) $", before))
+
+
+def _block(part: Part, number: str) -> Block:
+    block = part.entries[int(number)]
+    assert isinstance(block, Block)
+    return block
+
+
+def _moment(part: Part, found: list[re.Match[str]], usual: Tree) -> Tree | None:
+    if not found or not found[0]["value"]:
+        return usual if found else None
+    statements = _block(part, found[0]["value"]).statements
+    is_value = len(statements) == 1 and {*statements[0].relations} <= {"="}
+    return statements[0].sides[0].tree if is_value else None
