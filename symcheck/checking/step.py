@@ -14,6 +14,7 @@ from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, Evidence, explore
 from symcheck.language.nodes import Exists
 from symcheck.probability import reservations
+from symcheck.probability.tables import with_tables
 from symcheck.prover import Proof, prove
 from symcheck.prover.proof import BUDGET, Depths, Lemma
 from symcheck.prover.search.consistency import impossible
@@ -165,7 +166,9 @@ class _Trial:
             return gate.unknown(self.claim, objection)
         if objection := confirmation.objection(self.claim, evidence.counterexample):
             return gate.unknown(self.claim, objection)
-        return gate.refute(self.sampled, proof, evidence)
+        step = gate.refute(self.sampled, proof, evidence)
+        example = step.counterexample and with_tables(step.counterexample, self.claim)
+        return replace(step, counterexample=example)
 
     def _refuse_if_empty(self) -> None:
         claim = self.sampled

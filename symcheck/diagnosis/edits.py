@@ -29,6 +29,7 @@ from symcheck.language.tree import (
     substitute,
     walk,
 )
+from symcheck.probability.nodes import Density, Divergence, Labelled
 
 REVERSED = {sympy.Lt: sympy.Gt, sympy.Gt: sympy.Lt, sympy.Le: sympy.Ge, sympy.Ge: sympy.Le}
 STRICTNESS = {sympy.Lt: sympy.Le, sympy.Le: sympy.Lt, sympy.Gt: sympy.Ge, sympy.Ge: sympy.Gt}
@@ -258,7 +259,29 @@ def _branches(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
 
 
 # The likeliest first. A factor comes between the two, if it can be read off the values.
-FIRST_RULES: tuple[Rule, ...] = (_signs, _relations, _transposes, _orders)
+def _divergences(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    if isinstance(site.node, Divergence):
+        laws, *rest = site.node.args
+        yield Edit(
+            site, Divergence(sympy.Tuple(*laws[::-1]), *rest), "the order of the laws in {old}"
+        )
+
+
+def other_laws(*lines: Basic) -> Rule:
+    """A law that these lines have in another place: with other conditions, or under an E."""
+    every = (site.node for line in lines for site in sites(line))
+    laws = list(dict.fromkeys(node for node in every if isinstance(node, Labelled | Density)))
+
+    def rule(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+        visible = {*symbols, *site.bound}
+        for law in laws if isinstance(site.node, Labelled | Density) else ():
+            if free_symbols(law) <= visible:
+                yield Edit(site, law, "the wrong law: {old} should be {new}")
+
+    return rule
+
+
+FIRST_RULES: tuple[Rule, ...] = (_divergences, _signs, _relations, _transposes, _orders)
 LATER_RULES: tuple[Rule, ...] = (
     *(_extras, _exponents, _symbols, _off_by_one),
     *(_branches, _operations, _symbols_throughout),

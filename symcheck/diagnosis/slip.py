@@ -16,6 +16,7 @@ from symcheck.diagnosis.edits import (
     FIRST_RULES,
     LATER_RULES,
     candidates,
+    other_laws,
     usual_factors,
 )
 from symcheck.diagnosis.fitted import Fitter
@@ -129,6 +130,11 @@ def _edits(claim: Claim, source: Source, screen: Screen) -> Iterator[Edit]:
     line, gap = claim.after, screen.gap(claim.after)
     fitter = Fitter(screen, line, source, gap) if gap and all(map(any, gap)) else None
     yield from candidates(line, FIRST_RULES)
+    yield from (
+        e
+        for e in candidates(line, [other_laws(claim.before, line)], [claim.before])
+        if e.line != claim.before
+    )
     yield from fitter.factors() if fitter else ()
     # Copying the line above mends any step, and explains none.
     rules = (restoring(source(), line), *LATER_RULES, usual_factors)

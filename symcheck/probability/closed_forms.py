@@ -12,7 +12,7 @@ from symcheck.language.notation import meaning
 from symcheck.language.shapes import collapse, shape_of
 from symcheck.language.tree import free_symbols, fresh_like, raw, substitute
 from symcheck.probability.families import JOINT_NORMAL, NORMAL, applied
-from symcheck.probability.nodes import Density, bare, density, guarded
+from symcheck.probability.nodes import Density, Integrated, bare, density, guarded, parts
 from symcheck.probability.spaces import LINE, Segment, Space, Vectors
 
 _NEVER = 1_000  # the degree of what is no polynomial
@@ -62,8 +62,8 @@ def _degree_of_log(node: Basic, x: Basic) -> int:
     return _NEVER
 
 
-def _mention(parts: Iterable[Basic], x: Basic) -> bool:
-    return any(x in free_symbols(part) for part in parts)
+def _mention(values: Iterable[Basic], x: Basic) -> bool:
+    return any(x in free_symbols(value) for value in values)
 
 
 def mean(value: Expr, weight: Expr, x: Basic) -> Expr | None:
@@ -101,6 +101,11 @@ def _point_like(x: Basic) -> Basic:
 
 def integral(body: Expr, x: Basic, space: Space) -> Expr:
     """The sum or integral over one variable, in closed form where it is Gaussian."""
+    if (
+        isinstance(space, Vectors | Segment)
+        and (mixed := _of_a_mixture(body, x, space)) is not None
+    ):
+        return mixed
     if isinstance(space, Vectors) or space == LINE:
         closed = _gaussian(body, x)
         if closed is not None:
@@ -109,6 +114,22 @@ def integral(body: Expr, x: Basic, space: Space) -> Expr:
         i, j = Dummy("i", integer=True), Dummy("j", integer=True)
         return nodes.Table(space.total(build.element(body, i, j), x), i, j, *shape)
     return space.total(body, x)
+
+
+def _of_a_mixture(body: Expr, x: Basic, space: Space) -> Expr | None:
+    """∫ f·Σₖ gₖ = Σₖ ∫ f·gₖ, for a finite sum of named densities."""
+    factors = list(_factors(body, x))
+    for place, factor in enumerate(factors):
+        if type(factor) is not Integrated or shape_of(factor) or len(factor.over) != 1:
+            continue
+        ((index, own),) = factor.over
+        is_named = any(isinstance(part, Density) and part.point == x for part in parts(factor))
+        if is_named and own.is_discrete and not own.has(S.Infinity) and not _mention([own], x):
+            k = Dummy(index.name, real=True)
+            others = (*factors[:place], *factors[place + 1 :])
+            term = reduce(build.times, others, substitute(factor.args[0], {index: k}))
+            return own.total(integral(term, x, space), k)
+    return None
 
 
 def _factors(node: Expr, x: Basic) -> Iterator[Expr]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import sympy
 from sympy import Basic, S
 from sympy.core.function import AppliedUndef
+from sympy.core.relational import Relational
 
 from symcheck.claim import Claim
 from symcheck.language import build
@@ -78,7 +79,12 @@ def objection(claim: Claim) -> str:
     densities = [space for space in uses if isinstance(space, Weighted) and not space.is_discrete]
     for space in densities:
         numeric = any(_is_numeric(node.args[0], x) for node, x in uses[space])
-        if numeric and any(_order(node, x) != 1 for node, x in uses[space]):
+        jumps = any(
+            isinstance(p, Relational) and x in free_symbols(p)
+            for n, x in uses[space]
+            for p in parts(n)
+        )
+        if jumps or numeric and any(_order(node, x) != 1 for node, x in uses[space]):
             return _ON_THE_MEASURE
     ordinary = [part for part in every if isinstance(part, sympy.Integral)]
     ordinary += [n for n in integrals if any(map(_is_ordinary, n.args[2]))]

@@ -20,7 +20,7 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
 from symcheck.documents.semantics.facts import is_atom, is_number
-from symcheck.documents.symbols.laws import signature_of, split_at_bar
+from symcheck.documents.symbols.laws import signature_of, slot_of, split_at_bar
 from symcheck.documents.symbols.naming import Naming
 
 RELATIONS = {
@@ -186,7 +186,8 @@ def _variables(head: Tree, before: Tree, after: Tree) -> tuple[Tree, ...]:
         signature = "".join(sign for sign in call.text.rpartition("(")[2] if sign in ",;|")
         own = split_at_bar(call.parts[signature_of(call)[0] :], signature)[0]
         own = tuple(part.parts[0] if part.kind == "power" else part for part in own)
-        if all(part.kind == "name" for part in own):
+        own = tuple(slot_of(part).value for part in own)
+        if all(part.kind in ("name", "element") for part in own):
             return own
     calls = [part for side in (head, before, after) for part in walk(side) if part.kind == "call"]
     points = {call.parts[0] for call in calls if call.parts[1:]}

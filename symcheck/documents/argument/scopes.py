@@ -12,6 +12,7 @@ from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.statements import Statement
 from symcheck.documents.parsing.syntax import items, stem_of
 from symcheck.documents.semantics.facts import is_atom, is_number
+from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.prose import is_denied, is_supposed
 
 _INTRODUCING = re.compile(
@@ -46,6 +47,7 @@ def reach_of(block: Block, statement: Statement, below: Statement | None) -> Rea
     first, last = statement.sides[0].tree, statement.sides[-1].tree
     if statement.relations[:1] == ["="]:
         lasts = is_atom(first) and not is_number(last) and last.kind not in ("name", "element")
+        lasts |= first.kind == "call" and stem_of(first.text) in DENSITIES  # p(z = k) = πₖ
     else:
         lasts = (
             statement.relations[:1] in ([r"\in"], [r"\sim"]) or is_number(first) or is_number(last)

@@ -129,6 +129,8 @@ def _function(grammar: Grammar, word: str) -> Tree:
         argument = _operand(grammar, word)
     else:
         argument = grammar.primary()
+        if function == "gamma" and argument.parts[1:]:  # the distribution
+            return node("apply", name("Gamma"), argument)
         if grammar.peek() == "^" and function in ("log", "ln", "lg", "det"):
             squared = "2" in (grammar.peek(1), grammar.peek(2)) or function == "det"
             if squared == grammar.flips(f"whether a power stands inside {word}"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -26,6 +27,7 @@ from symcheck.documents.parsing.syntax import (
     unmarked,
     walk,
 )
+from symcheck.documents.symbols.laws import is_conditional_moment
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.quantifiers import Quantifier
 
@@ -156,11 +158,13 @@ def _parameters(pattern: Tree, value: Tree, indices: set[str]) -> frozenset[str]
     call = pattern
     while call.kind in ("primed", "function"):
         call = call.parts[0]
-    if call.kind != "call":
+    if call.kind != "call" or is_conditional_moment(call):  # E[Y | X] = X² says nothing of Z
         return found
     arguments = [part.parts[0] if _is_square(part) else part for part in call.parts]
     plain = {a.text for a in arguments if a.kind == "name" and unmarked(a.text) == a.text}
     plain = {text for text in plain if "bar" not in marks_of(text)}
+    if stem_of(call.text) in DENSITIES:  # x₁ and x₂ are two variables
+        plain = {text for text in plain if not re.fullmatch(r"[^_]*_\d+", text)}
     uniform = letter_of(call.text) in ("p", "q") and value != ZERO and len(call.parts) == 1
     plain = plain if uniform and is_number(value) else plain & free_names(value)
     # Skew(X) = (E X³ − μ³)/σ³ is about one X, whose mean is μ.

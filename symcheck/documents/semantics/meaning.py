@@ -13,6 +13,7 @@ from sympy import Basic, Expr, S
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (
     NOTHING,
+    ZERO,
     Tree,
     free_names,
     hadamard_factors,
@@ -44,6 +45,7 @@ from symcheck.documents.semantics.probability.laws import Laws
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import Fit, keys_in
+from symcheck.documents.symbols.laws import is_conditional_moment, moment_parts
 from symcheck.documents.symbols.naming import is_word
 from symcheck.documents.symbols.vocabulary import Vocabulary
 from symcheck.errors import ShapeError
@@ -260,12 +262,12 @@ class Meaning:
         if tree.kind == "number" or tree.kind == "name" and tree.text in scope.varied:
             return None
         head = head_of(tree)
-        for rule in (*self.reading.rules, *self.unfolding):
+        for rule in filter(self.laws.may_apply, (*self.reading.rules, *self.unfolding)):
             if head_of(rule.pattern) == head and self._applies(rule, tree, scope):
                 return rule
         if tree.kind not in ("name", "element", "call"):
             return None
-        for rule in self.reading.definitions(tree):
+        for rule in filter(self.laws.may_apply, self.reading.definitions(tree)):
             if rule.fact.folded and self._applies(rule, tree, scope):
                 return rule
             if (
@@ -303,6 +305,9 @@ class Meaning:
         if self._unfoldings > MAX_UNFOLDINGS or len(scope.unfolding) > 12:
             raise Unreadable("definitions that unfold past the limit")
         self.used[rule.fact] = None
+        if is_conditional_moment(tree) and rule.value == ZERO:  # E[ε | X] = 0 is a vector
+            shape = shape_of(collapse(self.value(moment_parts(tree)[1][0], scope)))
+            return sympy.ZeroMatrix(*shape) if shape and tree.text[0] == "E" else S.Zero
         given = {text: self.value(part, scope) for text, part in (rule.match(tree) or {}).items()}
         given = {t: evaluated(v) if t in self.vocabulary.indices else v for t, v in given.items()}
         inner = replace(scope, unfolding=(*scope.unfolding, rule))
@@ -512,6 +517,7 @@ class Meaning:
 def _keeps_its_name(rule: Rule) -> bool:
     """Whether an unfolded symbol can still print, and be edited, as the author wrote it."""
     plain = all(part.kind in ("name", "number") for part in rule.pattern.parts)
+    plain &= not is_conditional_moment(rule.pattern)
     return rule.forward and rule.pattern.kind in ("name", "element", "call") and plain
 
 

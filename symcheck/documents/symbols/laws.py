@@ -200,7 +200,7 @@ class PageLaws:
             letter == "pi"
             and _OF_PI.search(self.text)
             or letter in _WITH_A_BAR
-            and "|" in call.text
+            and ("|" in call.text or letter == "f" and ";" in call.text and "densit" in self.text)
         ):
             return True
         return (
@@ -321,7 +321,9 @@ class PageLaws:
         return slot
 
     def _is_only_given(self, letter: str) -> bool:
-        return all(slot.letter != letter for w in self._typed for slot in w.targets)
+        drawn = (letter_in(tree) for side in self._drawn for tree in drawn_in(side)[0])
+        targets = (slot.letter for written in self._typed for slot in written.targets)
+        return letter not in (*drawn, *targets, *map(letter_in, self._conditions))
 
     def _is_parameter(self, letter: str) -> bool:
         return is_parameter(letter) and self._is_only_given(letter)

@@ -182,6 +182,8 @@ class Naming:
         text = spelling_of(head)
         if text in self.declared or _plainly_call(group, alone=False):
             return False
+        if text in DENSITIES and _plainly_call(group, alone=True) and text not in self._nearby:
+            return False
         if self.values[text]:
             return text in self.defined or _plainly_call(group, alone=True)
         return text not in self.defined | self.functions and text not in ("E", "Gamma")
@@ -337,7 +339,8 @@ class Naming:
             return text in self.defined | self.functions or (
                 letter in _USUAL_FUNCTIONS and not self.values[text]
             )
-        if text in ("E", "Var", "Cov", "Gamma") and not self.values[text]:
+        is_mean = head.kind == "sub" and letter == "E" and group.text == "["  # E_θ[…]
+        if (is_mean or text in ("E", "Var", "Cov", "Gamma")) and not self.values[text]:
             return True
         if group.text == "[" and self.values[text] or text in inside:
             return False

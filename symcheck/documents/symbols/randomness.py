@@ -17,14 +17,19 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import is_capital
-from symcheck.documents.symbols.laws import as_moment, is_conditional_moment, letter_in
+from symcheck.documents.symbols.laws import (
+    as_moment,
+    is_conditional_moment,
+    is_parameter,
+    letter_in,
+)
 
 if TYPE_CHECKING:
     from symcheck.documents.symbols.vocabulary import Vocabulary
 
 
 def has_moments(*trees: Tree) -> bool:
-    return any(part.kind == "moment" for tree in trees for part in walk(tree))
+    return any(p.kind == "moment" or is_conditional_moment(p) for tree in trees for p in walk(tree))
 
 
 def random_names(trees: Sequence[Tree], declared: set[str], vocabulary: Vocabulary) -> set[str]:
@@ -39,6 +44,7 @@ def random_names(trees: Sequence[Tree], declared: set[str], vocabulary: Vocabula
         written = laws.written(measure)
         drawn = measure.parts[0] if measure.kind in ("call", "relation") else measure
         named = {slot.value.text for slot in written.targets} if written else free_names(drawn)
+        named = {t for t in named if not is_parameter(t) or t in laws.targets or measure.parts}
         inside = set(_outside_moments(Tree("list", "", moment.parts[:-1])))
         lawful = {t for t in inside if letter_in(name(t)) in laws.targets and not laws.is_value(t)}
         found |= named & free_names(moment) or lawful

@@ -174,6 +174,16 @@ class Doubts:
             is_closed and None not in moments and len(set(laws)) == 1 + any(x.others for x in laws)
         )
 
+    @cached_property
+    def _is_of_laws(self) -> bool:
+        """Whether a model holds all of it. A reason can then only be an independence."""
+        meaning = self.posed.meaning
+        return (
+            not meaning.opaque
+            and bool(meaning.laws.natural)
+            and all(map(meaning.laws.accounts_for, self.posed.symbols))
+        )
+
     def _slight(self) -> Iterator[str]:
         step, before = self.step, self.step.before.tree
         computes = before.kind in _COMPUTED or step.below or cues.IDENTITY.search(step.block.lead)
@@ -203,9 +213,10 @@ class Doubts:
         if means[0] != means[1] and not (self._has_any_distribution() or self._is_of_drawn_entries):
             yield "it may rest on the distribution of its random symbols"
         note = REFERENCE.sub("", step.link.note)
-        if cues.REASONING.search(f"{block.lead} {block.trail}") or re.search(r"\w{3}", note):
+        reason = cues.REASONING.search(f"{block.lead} {block.trail}") or re.search(r"\w{3}", note)
+        if reason and not self._is_of_laws:
             yield "the text gives a reason that could not be read"
-        if self.question.relation in _BOUNDS and not self.all_ranged:
+        if self.question.relation in _BOUNDS and not (self.all_ranged or self._is_of_laws):
             yield "it may rest on a bound or range that is not stated"
 
     @cached_property

@@ -10,7 +10,7 @@ from sympy import Basic
 from symcheck.claim import Claim
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing import cues
-from symcheck.documents.parsing.syntax import free_names
+from symcheck.documents.parsing.syntax import free_names, walk
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.symbols.randomness import has_moments
 from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
@@ -47,9 +47,11 @@ class Rescues:
         if idiom := idiom_in(setting, question, self.doubts.step.link.note):
             yield Doubt(idiom, clause=self.doubts.freeing())
         words = f"{setting.block.lead} {setting.block.trail} {self.doubts.step.link.note}"
-        if cues.APPROXIMATING.search(words):
+        if cues.APPROXIMATING.search(words) and not question.variables:
             yield Doubt("the text speaks of an approximation", Weight.REAL, self.doubts.freeing())
-        if _may_be_rounded(posed):
+        written = (part for side in question.sides for part in walk(side))
+        has_decimals = not posed.meaning.laws.natural or any("." in part.text for part in written)
+        if has_decimals and _may_be_rounded(posed):
             yield Doubt("its decimals may be rounded")
         for other, difference in self.readings:
             if self._may_hold(other, posed.choice):

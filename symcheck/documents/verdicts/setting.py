@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from sympy import Basic, Expr, Ge, S
+from sympy import Basic, Expr, Ge, Indexed, S, Symbol, expand
 
 from symcheck.claim import COMPARISONS, Claim, Relation
 from symcheck.documents.argument.questions import FACTUAL, Question
@@ -37,8 +37,12 @@ from symcheck.documents.symbols.vocabulary import Vocabulary, shown
 from symcheck.documents.verdicts.background import Background
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
+from symcheck.language.nodes import Array
+from symcheck.language.notation import Row, unwrapped
 from symcheck.language.shapes import require_scalar, shape_of
-from symcheck.language.tree import free_symbols, rename
+from symcheck.language.tree import free_symbols, is_variable, rename, substitute
+from symcheck.printing import text
+from symcheck.probability.nodes import parts as parts_of
 
 FAULTS = (Unreadable, InputError, Unsupported)
 
@@ -290,6 +294,10 @@ class Setting:
                 if has_domain(tree):
                     defined.append(aside.line(tree))
         meaning.used |= aside.used
+        if members := _as_symbols(variables, (before, after)):
+            before, after, *defined = (substitute(x, members) for x in (before, after, *defined))
+            sources = {substitute(line, members): fact for line, fact in sources.items()}
+            variables = tuple(members.get(variable, variable) for variable in variables)
         claim = Claim(before, question.relation, after, tuple(sources), tuple(defined), variables)
         if choice.sizes:
             sizes = dict(choice.sizes)
@@ -327,6 +335,21 @@ class Setting:
                     bounded.add(side)
                     chosen.append(fact)
         return chosen
+
+
+def _as_symbols(variables: Sequence[Basic], lines: Sequence[Basic]) -> dict[Basic, Basic]:
+    """A symbol for the xₜ of "∝ in xₜ", where no other subscript may be t."""
+    found: dict[Basic, Basic] = {}
+    for member in (variable for variable in variables if not is_variable(variable)):
+        whole = unwrapped(member)
+        kin = (p for line in lines for p in parts_of(line) if p.args[:1] == whole.args[:1])
+        gaps = (expand(p.args[1] - whole.args[1]) for p in kin if type(p) is type(whole))
+        if not isinstance(whole, Indexed | Row) or not all(gap.is_Integer for gap in gaps):
+            raise Unreadable(f"a constant that is free of {text(member)}")
+        title = f"{whole.args[0].name}_{{{whole.args[1]}}}".replace(" ", "")
+        shape = shape_of(member)
+        found[member] = Array(title, *shape) if shape else Symbol(title, real=True)
+    return found
 
 
 def _is_condition(fact: Fact) -> bool:

@@ -57,6 +57,8 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
         said = [vocabulary.said(key), vocabulary.said(stem_of(key))]
         if not key or any("free" in each.flags for each in said):
             continue
+        if posed.meaning.laws.is_label(symbol):
+            continue
         entry = _any_entry(symbol, parts)
         stated = any(each.is_ranged or each.properties for each in said)
         if entry is not None and not stated and not entry.is_integer:

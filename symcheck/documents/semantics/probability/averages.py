@@ -16,7 +16,6 @@ from symcheck.documents.parsing.syntax import (
     binding,
     free_names,
     items,
-    letter_of,
     name,
     rewritten,
     walk,
@@ -31,6 +30,7 @@ from symcheck.documents.symbols.laws import (
     Written,
     drawn_in,
     is_conditional_moment,
+    is_parameter,
     is_variable,
     letter_in,
     moment_parts,
@@ -191,9 +191,16 @@ def _conditions(meaning: Meaning, conditions: Sequence[Tree]) -> tuple[Slot, ...
 def _stated_draws(
     meaning: Meaning, measure: Tree, bodies: list[Tree], given: tuple[Slot, ...], scope: Scope
 ) -> list[Draw] | None:
-    if measure == NOTHING:
-        return None
     page, hints = meaning.laws.page, frozenset().union(*map(free_names, bodies))
+    letter = letter_in(measure) if is_variable(measure) else ""
+    if (
+        measure == NOTHING
+        or is_parameter(letter)
+        and letter not in (*page.targets, "pi", "tau", "epsilon")
+    ):
+        if measure != NOTHING and measure.text not in hints:  # E_{θ₀}, of what has only θ
+            _refuse(measure)
+        return None
     listed, waiting, draws = items(measure), list[Tree](), list[Draw]()
     if measure.kind == "group" and "|" in measure.text and r"\sim" not in [p.text for p in listed]:
         variables, known = drawn_in(measure)
@@ -210,11 +217,7 @@ def _stated_draws(
             draws.append(draw_of(meaning, item, (), hints))
     if waiting:
         if not any(letter_in(variable) in map(letter_in, map(name, hints)) for variable in waiting):
-            return (
-                None
-                if not draws and all(len(letter_of(v.text)) > 1 for v in waiting)
-                else _refuse(measure)
-            )
+            _refuse(measure)
         draws.append(_of_default_law(meaning, waiting, given, hints))
     elif given and not _is_conditioned(meaning, measure, given):
         _refuse(measure)

@@ -37,7 +37,10 @@ def bound(
     laws, over = meaning.laws, list[tuple[Basic, Space]]()
     members: dict[Expr, Key] = {}
     wholes: list[tuple[Key, Basic]] = []
-    settled = (laws.page.settled(Written(head or laws.page.default_head, (s,))) for s in slots)
+    settled = (
+        laws.page.settled(Written(head or laws.page.default_head, (s,)), events=False)
+        for s in slots
+    )
     for slot in (written.targets[0] for written in settled):
         pieces = laws.pieces(slot, scope)
         if slot.value.kind == "name":

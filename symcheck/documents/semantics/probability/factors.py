@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Basic, Expr, S
 
-from symcheck.documents.parsing.syntax import Tree, free_names, letter_of, walk
+from symcheck.documents.parsing.syntax import Tree, free_names, letter_of, name, walk
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.semantics.probability import named
 from symcheck.documents.semantics.probability.formulas import Formula
@@ -75,7 +75,9 @@ def instances(laws: Laws, head: str, key: Key) -> Iterator[Instance]:
         try:
             variable = law.targets[0].variable
             indices = sorted(free_names(variable) - {variable.text})
-            if len(indices) == 1 and key.last is not None and not key.is_block:
+            # What is said of xₜ₋₁ alone is a hypothesis of an induction, and not of every t.
+            is_general = any(name(i) in s.variable.parts for i in indices for s in law.slots)
+            if is_general and len(indices) == 1 and key.last is not None and not key.is_block:
                 start = key_of_variable(meaning, variable, scope.binding({indices[0]: S.Zero}))
                 scope = scope.binding({indices[0]: key.last - start.last})
             sides = [

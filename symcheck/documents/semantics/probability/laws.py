@@ -21,6 +21,7 @@ from symcheck.documents.semantics.facts import Rule
 from symcheck.documents.semantics.probability import keys, spaces, structure
 from symcheck.documents.semantics.probability.factors import Instance, instances
 from symcheck.documents.semantics.probability.formulas import Formula, formulas_in
+from symcheck.documents.semantics.probability.held import held_names
 from symcheck.documents.semantics.probability.keys import Key, key_of_variable
 from symcheck.documents.semantics.probability.structure import Query, Structure
 from symcheck.documents.sources.tokens import Unreadable
@@ -59,6 +60,10 @@ class Laws:
 
     def uses_formulas(self) -> bool:
         return not self.meaning.simplification(NO_FORMULAS)
+
+    @cached_property
+    def held(self) -> frozenset[Tree]:
+        return held_names(self.meaning.reading)
 
     @cached_property
     def formulas(self) -> list[Formula]:
@@ -101,6 +106,15 @@ class Laws:
         """Whether a symbol is tied to the others by nothing but a model of this step."""
         own = (*self.natural.values(), *(variable.space for variable in self._variables.values()))
         return any(symbol in free_symbols(value) for value in own)
+
+    def may_apply(self, rule: Rule) -> bool:
+        """Inside a law's formula, what was derived from that law would lead in a circle."""
+        return not self.underway or rule.forward and not rule.fact.claimed
+
+    def is_label(self, symbol: Basic) -> bool:
+        """Whether it is a variable of a model, and the page does no arithmetic with it."""
+        labels = (v for key, v in self.natural.items() if key.letter not in self.page.numeric)
+        return any(symbol in free_symbols(value) for value in labels)
 
     def determines(self, tree: Tree) -> bool:
         """Whether a notation needs no definition, since a model of this step gives its value."""
@@ -300,6 +314,8 @@ class Laws:
     def spelling_out(self, formula: Formula) -> Iterator[None]:
         """While a formula is read, all that it is defined by is unfolded."""
         meaning, before = self.meaning, self.meaning.unfolding
+        if formula in self.underway:
+            raise Unreadable("a law that is defined by itself")
         meaning.unfolding = (*before, *self._definitions_in(formula.value))
         self._unfolded |= dict.fromkeys(meaning.unfolding)
         self.underway.append(formula)
@@ -347,7 +363,7 @@ class Laws:
             self.underway = underway
         if part is None:
             return None
-        if not part.formula.is_named:
+        if not part.formula.is_named or part.formula in underway:
             return spaces.of_formula(self.meaning, key, part.formula)
         density = part.at(self, self.natural)
         assert isinstance(density, nodes.Density)

@@ -22,7 +22,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.parsing.typesetting import quoted
-from symcheck.documents.semantics.probability import averages, information, keys, named
+from symcheck.documents.semantics.probability import averages, held, information, keys, named
 from symcheck.documents.semantics.probability.binding import bound
 from symcheck.documents.semantics.probability.formulas import normaliser
 from symcheck.documents.sources.tokens import Unreadable
@@ -48,6 +48,8 @@ if TYPE_CHECKING:
 
 
 def read(meaning: Meaning, tree: Tree, scope: Scope) -> Expr | None:
+    if meaning.laws.held and (value := held.read(meaning, tree, scope)) is not None:
+        return value
     reader = _READERS.get(tree.kind)
     if reader is None:
         return None

@@ -74,15 +74,23 @@ class Structure:
         pending = sorted(self.random, key=str)
         while pending:
             key = pending.pop()
-            for stated in stated_for(self.laws, self.head, key):
-                new = set(stated.parents) - self.random - self.parameters
-                endless = any(p.family == key.family and p.first not in range(1, 9) for p in new)
+            options = list(stated_for(self.laws, self.head, key))
+            for stated in sorted(options, key=lambda option: len(self._new(option))):
+                new = self._new(stated)
+                endless = any(p.family == key.family and not self._has_a_start(p) for p in new)
                 if not endless and key not in self._ancestors(stated.parents):
                     self.stated[key] = stated
                     self.parameters |= {parent for parent in new if not self._has_a_law(parent)}
                     pending += sorted(new - self.parameters, key=str)
                     self.random |= new - self.parameters
                     break
+
+    def _new(self, stated: Stated) -> set[Key]:
+        return set(stated.parents) - self.random - self.parameters
+
+    def _has_a_start(self, key: Key) -> bool:
+        options = stated_for(self.laws, self.head, key)
+        return key.first in range(1, 9) or any(not self._new(option) for option in options)
 
     def _ancestors(self, keys: Iterable[Key]) -> set[Key]:
         found = set(keys)
@@ -93,9 +101,10 @@ class Structure:
         """Independences that an author may leave unsaid; those that this reading tries out."""
         if self._said.are_stated or not 1 < len(self.random) < 6:
             return []
+        greek = {key for key in self.parameters if is_parameter(key.letter)}
         found: list[tuple[frozenset[Key], frozenset[Key], frozenset[Key]]] = []
         for query in self.queries:
-            given, others = query.given & self.random, frozenset(self.random - query.keys)
+            given, others = query.given - greek, frozenset(self.random - query.keys)
             found += [(query.targets, others, given)] * bool(
                 others and (given or others - {*self.stated})
             )
