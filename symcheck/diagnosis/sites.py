@@ -66,7 +66,10 @@ def _parts(
     if is_variable(node) or isinstance(node, (*_CLOSED, sympy.ZeroMatrix)):
         return
     if isinstance(node, nodes.BindingNotation):
-        if not isinstance(node, Summary):
+        if isinstance(node.args[0], sympy.Tuple) and not isinstance(node, Summary):
+            for place, value in enumerate(node.args[0]):
+                yield value, "summand", partial(_with_inner, node, 0, place), bound_by(node)
+        elif not isinstance(node, Summary):
             yield argument(
                 0, "summand" if isinstance(node.args[0], Expr) else "part", bound_by(node)
             )

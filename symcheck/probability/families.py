@@ -12,6 +12,7 @@ from symcheck.errors import ShapeError, Unsupported
 from symcheck.language import algebra, build
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Array
+from symcheck.language.notation import Softmax, unwrapped
 from symcheck.language.shapes import describe, same_shape, shape_of
 from symcheck.language.tree import fresh_like, raw, substitute
 from symcheck.probability.spaces import (
@@ -80,7 +81,8 @@ def _meeting(value: Expr, words: list[str]) -> Iterator[Basic]:
     if "definite" in words:
         yield raw(sympy.AppliedPredicate, Q.positive_definite, value)
     elif "simplex" in words:
-        yield build.relation(sympy.Eq, _total(value), S.One)
+        if not isinstance(unwrapped(value), Softmax):
+            yield build.relation(sympy.Eq, _total(value), S.One)
     elif not shape_of(value):
         if "integer" in words and not value.is_integer:
             yield raw(sympy.Contains, value, S.Integers)
@@ -90,14 +92,18 @@ def _meeting(value: Expr, words: list[str]) -> Iterator[Basic]:
             yield build.relation(sympy.Lt, value, S.One)
 
 
+def _last(column: Expr) -> Expr:
+    return S(column.shape[0]) - 1
+
+
 def _over(kind: type, term: Formula, *columns: Expr) -> Expr:
     k = Dummy("k", integer=True)
-    return kind(term(*(column[k, 0] for column in columns)), (k, 0, columns[0].shape[0] - 1))
+    return kind(term(*(column[k, 0] for column in columns)), (k, 0, _last(columns[0])))
 
 
 def _total(column: Expr) -> Expr:
     k = Dummy("k", integer=True)
-    return build.summation(build.element(column, k, S.Zero), k, S.Zero, column.shape[0] - 1)
+    return build.summation(build.element(column, k, S.Zero), k, S.Zero, _last(column))
 
 
 def _spread(chances: Expr) -> Expr:
@@ -106,7 +112,7 @@ def _spread(chances: Expr) -> Expr:
 
 def _moment(chances: Expr, order: int) -> Expr:
     k = Dummy("k", integer=True)
-    return sympy.Sum(k**order * chances[k, 0], (k, 0, chances.shape[0] - 1))
+    return sympy.Sum(k**order * chances[k, 0], (k, 0, _last(chances)))
 
 
 def _positive_power(base: Expr, exponent: Expr) -> Expr:
@@ -173,7 +179,7 @@ FAMILIES = (
         ("Cat", "Categorical"),
         "nonnegative integer",
         {"probabilities": "simplex vector"},
-        lambda r: Integers(S.Zero, r.shape[0] - 1),
+        lambda r: Integers(S.Zero, _last(r)),
         lambda x, r: _positive_power(r[x, 0], S.One),
         lambda r: _moment(r, 1),
         lambda r: _moment(r, 2) - _moment(r, 1) ** 2,

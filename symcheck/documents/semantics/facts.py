@@ -243,7 +243,12 @@ class Knowledge:
         guarded = frozenset().union(*(free_names(guard.statement) for guard in fact.guards))
         for pattern, value, forward in ((left, right, True), (right, left, False)):
             pattern, value = _with_open_arguments(pattern, value)
-            usable = forward or is_atom(pattern) or is_number(value)
+            usable = (
+                forward
+                or is_atom(pattern)
+                and pattern.text not in ("I", "I bm")
+                or is_number(value)
+            )
             if usable and not is_number(pattern) and pattern not in walk(value):
                 parameters = _parameters(pattern, value, self._indices) - guarded
                 if not forward and value.kind == "name":  # z = xⱼ is about one j

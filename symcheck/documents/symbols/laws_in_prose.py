@@ -82,8 +82,10 @@ def _independence(part: Part) -> Iterator[tuple[Block, Tree]]:
                 continue
             if unplaced and not (said["given"] or said.get("first")) or "pairwise" in clause:
                 continue
-            blocks = _blocks(part, found[0])
-            given = _variables(part, said["given"] or said.get("first") or "")
+            blocks, known = _blocks(part, found[0]), said["given"] or said.get("first") or ""
+            if any(s.relations for block in _blocks(part, known) for s in block.statements):
+                continue  # given one value of a variable, and not given the variable
+            given = _variables(part, known)
             if said.get("all"):
                 listed = _variables(part, said["all"])
                 pairs = [([one], [v for v in listed if v != one]) for one in listed if listed[1:]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from symcheck.language import build
 from symcheck.language.nodes import Array
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, rebuild, substitute, walk
+from symcheck.probability.nodes import Labelled
 from symcheck.probability.spaces import Space, stand_in
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ def bound(
     laws, over = meaning.laws, list[tuple[Basic, Space]]()
     members: dict[Expr, Key] = {}
     wholes: list[tuple[Key, Basic]] = []
+    singles: list[tuple[Key, Basic]] = []
     settled = (
         laws.page.settled(Written(head or laws.page.default_head, (s,)), events=False)
         for s in slots
@@ -49,6 +52,7 @@ def bound(
             over.append((symbol, laws.variable(key).space))
             is_whole = "'" not in slot.value.text and key.letter not in laws.page.valued_letters
             wholes += [(key, symbol)] * is_whole
+            singles += [(key, symbol)]
             scope = replace(
                 scope.binding({slot.value.text: symbol}), dummies=scope.dummies | {symbol}
             )
@@ -69,6 +73,11 @@ def bound(
         values = [_with_components(meaning, value, key, symbol) for value in values]
     for value, key in members.items():
         _refuse_other_names(values, value, key)
+    for key, symbol in singles:
+        if key.label or key.first is not None:
+            _refuse_inner_members(meaning, values, key)
+        else:
+            values = _with_named_parts(meaning, values, key, symbol, {v for v, _ in over})
     return values, over
 
 
@@ -124,6 +133,35 @@ def _lies_outside(part: Basic, key: Key) -> bool:
     first, last = (part.args[-1],) * 2 if part.is_Indexed else part.args
     gaps = (first - key.last, key.first - last)
     return any(gap.is_Integer and gap > 0 for gap in map(sympy.expand, gaps))
+
+
+def _with_named_parts(
+    meaning: Meaning, values: list[Expr], key: Key, whole: Basic, held: set[Basic]
+) -> list[Expr]:
+    """z₁ may be a part of z, and rₜ a part of τ, though the page has them as plain symbols."""
+    laws = (part for value in values for part in walk(value) if isinstance(part, Labelled))
+    held = held.union(*map(free_symbols, laws))
+    is_path = key.letter in meaning.laws.page.paths
+    kin = r"[a-z]_\{?[t1-9]" if is_path else re.escape(latex_of(key.letter)) + r"_\{?[1-9i-k]"
+    parts = {
+        s: build.apply(sympy.Function(s.name, real=True), whole)
+        for s in frozenset().union(*map(free_symbols, values)) - held
+        if s.is_Symbol and not shape_of(s) and re.match(kin, s.name)
+    }
+    if parts:
+        meaning.doubts[f"the parts of {key} have a law of their own"] = ""
+    return [substitute(value, parts) for value in values]
+
+
+def _refuse_inner_members(meaning: Meaning, values: Sequence[Expr], key: Key) -> None:
+    """The zₛ of an inner sum may be the zₜ that the page has as a plain symbol."""
+    parts = [part for value in values for part in walk(value)]
+    free = frozenset().union(*map(free_symbols, values))
+    hidden = (p for p in parts if isinstance(p, AppliedUndef) and p.name in meaning.opaque)
+    inner = [p for p in hidden if re.search(rf"(?<![a-z]){re.escape(key.letter)}_", p.name)]
+    inner += [p for p in parts if p.is_Indexed and _is_of(p, Key(key.letter))]
+    if any(not free_symbols(part) <= free for part in inner):
+        raise Unreadable(f"a sum over {key} of what may hold it under another name")
 
 
 def _refuse_other_names(values: Sequence[Expr], member: Expr, key: Key) -> None:

@@ -58,6 +58,8 @@ def read(meaning: Meaning, tree: Tree, scope: Scope) -> Expr | None:
     except (Unreadable, Unsupported):
         if tree.kind == "moment":
             meaning.doubts[f"the law under {quoted(tree)} could not be read"] = ""
+            if tree.parts[-1] != NOTHING and not _is_plain(meaning, tree):
+                return meaning.unknown(tree, scope)
         return None
 
 
@@ -179,7 +181,20 @@ def _moment(meaning: Meaning, tree: Tree, scope: Scope) -> Expr | None:
     measure = tree.parts[-1]
     if meaning.vocabulary.exact or measure == NOTHING and not averages.is_lawful(meaning):
         return None
-    return averages.moment(meaning, tree, scope) if meaning.laws.are_related() else None
+    if not meaning.laws.are_related() and (measure == NOTHING or _is_plain(meaning, tree)):
+        return None
+    return averages.moment(meaning, tree, scope)
+
+
+def _is_plain(meaning: Meaning, moment: Tree) -> bool:
+    """Whether a mean shows all that is random in it, with no definition or part of a variable."""
+    *bodies, measure = moment.parts
+    drawn = {part.text for part in walk(measure) if part.kind == "name"}
+    names = frozenset().union(*map(free_names, bodies))
+    stems = {text.partition("_")[0] for text in names - drawn if "_" in text}
+    if stems & drawn or stems and drawn.intersection(meaning.laws.page.paths):
+        return False
+    return all(averages.expanded(meaning, body, False) == body for body in bodies)
 
 
 def _total(meaning: Meaning, tree: Tree, scope: Scope) -> Expr | None:
