@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 import symcheck
+from symcheck import probability
 from symcheck.running.sources import bundled_library
 
 FILES = sorted(bundled_library().glob("*.py"))
@@ -31,8 +32,8 @@ def test_only_public_names_are_used(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
         assert not isinstance(node, ast.Import)
         if isinstance(node, ast.ImportFrom) and node.module != "sympy":
-            assert node.module == "symcheck"
-            assert {alias.name for alias in node.names} <= set(symcheck.__all__)
+            package = {"symcheck": symcheck, "symcheck.probability": probability}[node.module]
+            assert {alias.name for alias in node.names} <= set(package.__all__)
         if isinstance(node, ast.Attribute):
             assert not node.attr.startswith("_")
 
