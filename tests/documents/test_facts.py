@@ -96,6 +96,7 @@ def test_densities_of_different_variables_differ(verdicts):
         r"E[XY] + 1 = Y E[X] + 1",
         r"\sum_{x \in A} x + 1 = 1 + \sum_{x \in B} x",
         r"\int_A f(x) dx + 1 = 1 + \int_B f(x) dx",
+        r"\|A^T \odot B\|_3 + 1 = 1 + \|A^T B\|_3",
         r"\exp(A^T + B) x = \exp(A^T) \exp(B) x",
     ],
 )

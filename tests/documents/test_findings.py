@@ -76,3 +76,20 @@ def test_a_fault_costs_only_its_step(steps, monkeypatch):
     )
     found = steps("$$c + c + c = 3c$$\n\n$$c + c = 2c$$")
     assert [(step.verdict, step.fault) for step in found] == [("unknown", True), ("proved", False)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r"$$v = (2, 5)$$ So $$\text{total cost} = 3 + 4 = 7$$", "ggp"),
+        (r"$$2t + 6 = 0 \to t = -3$$", "gp"),
+        (
+            r"\begin{align} c + c &= 2c \hspace{2em} \text{by counting} \\ &= 3c - c \end{align}",
+            "pp",
+        ),
+        (r"Let $\textbf{u} \in \mathbb{R}^m$. $$\|\mathbf{u}\|^2 = \textbf{u}^T \textbf{u}$$", "p"),
+        (r"With a constant $K$, $$g(t) = (t - m)^2 = t^2 - 2 m t + K$$", "gp"),
+    ],
+)
+def test_layouts_of_other_authors(verdicts, text, expected):
+    assert verdicts(text) == expected

@@ -29,7 +29,7 @@ RELATIONS = {
     r"\propto": Relation.PROPORTIONAL,
 }
 FACTUAL = (*COMPARISONS, r"\in", *LOEWNER)
-_CONSTANT = name("const")
+CONSTANT = name("const")
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def is_aside(statement: Statement, place: int) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def has_constant(tree: Tree) -> bool:
-    return _CONSTANT in walk(tree)
+    return CONSTANT in walk(tree)
 
 
 def _is_antiderivative(integral: Tree, value: Tree) -> bool:
@@ -130,11 +130,11 @@ def _is_antiderivative(integral: Tree, value: Tree) -> bool:
 
 def _without_constant(tree: Tree, *letters: Tree) -> Tree:
     if tree.kind != "sum":
-        return ZERO if tree == _CONSTANT else tree
+        return ZERO if tree == CONSTANT else tree
     kept = [
         (sign, term)
         for sign, term in zip(tree.text, tree.parts)
-        if term not in (_CONSTANT, *letters)
+        if term not in (CONSTANT, *letters)
     ]
     signs, terms = zip(*kept) if kept else (("+",), (ZERO,))
     return terms[0] if signs == ("+",) else Tree("sum", "".join(signs), terms)

@@ -91,6 +91,8 @@ class Roles:
             return Premise.DEFINITION
         if cue in (cues.ASSUMING, cues.CITING):
             return _PREMISES[cue]  # type: ignore[index]
+        if any(part.kind == "bars" for part in (subject, *subject.parts[:1])):
+            return None  # a norm has a value already
         if self._laws.is_derivable(subject) or _is_probability(subject):
             told = cue is not cues.CONSEQUENCE and self._is_fresh(subject, value)
             return Premise.ASSUMPTION if told else None

@@ -56,6 +56,8 @@ class Rows:
     def read(self, above: Row | None) -> Row | None:
         """Goes on from the last row of the formula before, and gives its own last row."""
         statements = [_without_dots(s) for s in questions.joined(self.block.statements)]
+        for statement in statements:
+            self._name_constants(statement)
         asides = [s for s in statements if cues.WHERE.match(s.lead) or scopes.is_qualifier(s)]
         main = [statement for statement in statements if statement not in asides]
         for statement in asides:
@@ -68,6 +70,23 @@ class Rows:
         order = [side for statement in statements for side in statement.sides]
         self.steps.sort(key=lambda step: order.index(step.after))
         return above
+
+    def _name_constants(self, statement: Statement) -> None:
+        """A last term of which nothing else is said is a constant, where the text speaks of one."""
+        words = f"{self.block.lead} {self.block.trail}".lower()
+        if self.page.exact or not re.search(r"constant|常数", words):
+            return
+        for side in statement.sides[1:]:
+            *terms, last = side.tree.parts if side.tree.kind == "sum" else (NOTHING,)
+            others = (*terms, statement.sides[0].tree)
+            is_loose = last.kind == "name" and not any(last.text in free_names(t) for t in others)
+            is_unknown = is_loose and not self.known.mentioning(last.text, self.known.tick())
+            if (
+                is_unknown
+                and side.tree.text[-1] == "+"
+                and self.page.speaks_of(last.text, "constant")
+            ):
+                side.tree = side.tree._replace(parts=(*terms, questions.CONSTANT))
 
     def _row(
         self, statement: Statement, above: Row | None, below: Statement | None, opens: bool

@@ -10,8 +10,10 @@ Whether f(x) is a call or a product is left to `naming`. Where the words allow t
 a/bc or \log a b, `parse` gives the usual one and `other_readings` the rest.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import combinations
 
 from symcheck.documents.parsing import operators
 from symcheck.documents.parsing.cursor import PAIRS, RELATIONS, SIGNS, TIMES, Cursor, closes
@@ -56,10 +58,12 @@ def parse(words: tuple[str, ...]) -> Tree:
 
 
 def other_readings(words: tuple[str, ...]) -> Iterator[tuple[Tree, str]]:
-    """Each with what sets it apart: one choice made the other way, then all of one kind."""
+    """Each with what sets it apart: one choice made the other way, all of one kind, or two."""
     choices = _parsed(words, frozenset())[1]
     kinds = {frozenset(p for p in choices if choices[p] == kind) for kind in choices.values()}
-    for flipped in sorted({frozenset([place]) for place in choices} | kinds, key=sorted):
+    single = sorted({frozenset([place]) for place in choices} | kinds, key=sorted)
+    pairs = (a | b for a, b in combinations(sorted(kinds, key=sorted), 2))
+    for flipped in dict.fromkeys((*single, *pairs)):
         try:
             yield _parsed(words, flipped)[0], choices[min(flipped)]
         except Unreadable:
@@ -80,6 +84,7 @@ def _parsed(words: Sequence[str], flipped: frozenset[int]) -> tuple[Tree, dict[i
 class Grammar(Cursor):
     open_bar = ""  # the bar that would close here
     in_integral = False
+    in_derivative = False  # of a logarithm
 
     def whole(self) -> tuple[Tree, dict[int, str]]:
         tree = self.listing(" ")
@@ -88,6 +93,8 @@ class Grammar(Cursor):
         return tree, self.ambiguities
 
     def listing(self, bracket: str) -> Tree:
+        if re.fullmatch(r'"(?:for )?(?:all|every|each)\b.*', self.peek()):
+            self.take()  # as under a sum over "all possible" x
         found, separators = [self.item()], ""
         while self.peek() in _SEPARATORS or self.peek().startswith('"'):
             separators += _SEPARATORS.get(self.take(), ":")

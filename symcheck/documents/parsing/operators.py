@@ -106,6 +106,7 @@ def _operand(grammar: Grammar, what: str) -> Tree:
     if grammar.at_factor() and not begins_operator(grammar):
         closed = factors[0].kind in ("bars", "fraction") and grammar.peek() in _OPENERS
         closed |= _is_chance(factors[0]) and grammar.peek() not in _CHANCES  # log p(τ) R(τ)
+        closed |= factors[0].kind == "apply" and grammar.in_derivative  # ∇ log p(x) f(x)
         if closed == grammar.flips(f"how far {what} reaches"):
             factors += grammar.run()
     if grammar.peek() in (*TIMES, "/") and grammar.flips(f"how far {what} reaches"):
@@ -341,7 +342,8 @@ def _derivative(grammar: Grammar, body: Tree | None, variables: list[Tree], orde
 def _differentiated(grammar: Grammar) -> Tree:
     if grammar.peek() in SIGNS:
         return grammar.added([grammar.signed_term()])
-    first = grammar.factor()
+    outer, grammar.in_derivative = grammar.in_derivative, grammar.peek() in (r"\log", r"\ln")
+    first, grammar.in_derivative = grammar.factor(), outer
     if not grammar.at_factor() and grammar.peek() not in TIMES:
         return first
     is_score = first.kind == "function" and _is_chance(first.parts[0])

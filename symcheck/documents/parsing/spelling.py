@@ -83,6 +83,7 @@ _TEXT |= {r"\textbf", r"\textup", r"\textsc", r"\intertext", r"\shortintertext",
 _UPRIGHT = {r"\mathrm", r"\operatorname", r"\mathit", r"\mathsf", r"\mathtt", r"\mathop"}
 _UPRIGHT |= {r"\operatornamewithlimits"}
 _SWITCHES = {r"\rm": r"\mathrm", r"\bf": r"\mathbf", r"\cal": r"\mathcal", r"\sf": r"\mathsf"}
+_BOLD_SYMBOL = re.compile(r"\w'*|\\[a-zA-Z]+")
 _SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
 _IGNORED = {
     *[
@@ -430,11 +431,16 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
         if text in (r"\begin", r"\end"):
             return _environment(text, name.rstrip("*"), tokens, end)
         labels += [name] * (text in (r"\label", r"\tag"))
-        return [f'"\\ref{{{name}}}"'] * text.endswith("ref"), end
+        gap = [r"\quad"] * bool(
+            text == r"\hspace" and re.match(r"\d*[1-9]\d*(?:\.\d+)?\s*(?:em|cm|in)|\d\d", name)
+        )
+        return [f'"\\ref{{{name}}}"'] * text.endswith("ref") + gap, end
     if text == r"\resizebox":
         return [], argument(tokens, argument(tokens, after)[1])[1]
     if text == "s" and written(tokens[start : start + 4]).strip() == "s.t.":
         return ['"s.t."'], start + 4
+    if text == r"\textbf" and _BOLD_SYMBOL.fullmatch(written(argument(tokens, after)[0]).strip()):
+        return [r"\mathbf"], after
     if text in _TEXT or text in _UPRIGHT:
         inner, end = argument(tokens, after + (following == "*"))
         words = _named(written([t for t in inner if t.text not in _IGNORED - {"$"}]), text in _TEXT)

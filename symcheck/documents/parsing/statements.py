@@ -18,6 +18,7 @@ _LOGIC = {r"\land": "and", r"\lor": "or", r"\forall": "for all", r"\exists": "fo
 _PUNCTUATION = {",", ";", ".", ":"}
 _LAYOUT = {"&", r"\quad", "\\\\"}
 _AFTER_A_LINE = re.compile(r"\\(?:label|tag|no(?:number|tag)|end|[hv]space|[,;:! ])|[%~\n]")
+_STOPS = {*RELATIONS, *ARROWS, "\\\\", ","}
 _END_OF_PROOF = {r"\square", r"\blacksquare", r"\Box", r"\qed", r"\checkmark"}
 
 
@@ -86,7 +87,8 @@ def split(tokens: Sequence[Token]) -> tuple[list[Statement], list[str]]:
         if word.text not in _END_OF_PROOF
     ]
     statements: list[Statement] = []
-    for row in _rows(_without_outer_braces(_with_notes(words))):
+    words = _with_worded_sides(_with_arrows(_without_outer_braces(_with_notes(words))))
+    for row in _rows(words):
         arrow = None
         for number, piece in enumerate(_pieces(row)):
             arrows = (Link(w.text, w.place, w.note) for w in piece.lead if w.text in ARROWS)
@@ -96,6 +98,30 @@ def split(tokens: Sequence[Token]) -> tuple[list[Statement], list[str]]:
                 statements.append(Statement(*_chain(piece.words, tokens), arrow, lead, not number))
                 arrow = None
     return statements, spelled.labels
+
+
+def _with_arrows(words: list[_Word]) -> list[_Word]:
+    """→ is ⇒ where it leads from one equation to another, or starts a row that holds one."""
+    _set_depths(words, 0)
+    outer = [word for word in words if not word.depth and word.text not in ("&", r"\quad")]
+    for place, word in enumerate(outer):
+        if word.text == r"\to":
+            ahead = next((w.text for w in outer[place + 1 :] if w.text in _STOPS), "")
+            behind = next((w.text for w in reversed(outer[:place]) if w.text in _STOPS), "\\\\")
+            starts = not place or outer[place - 1].text == "\\\\"
+            if ahead == "=" and (behind == "=" or starts):
+                word.text = r"\implies"
+    return words
+
+
+def _with_worded_sides(words: list[_Word]) -> list[_Word]:
+    r"""In \text{total cost} = …, the words are a name."""
+    content = [word for word in words if word.text not in ("&", r"\quad")]
+    for before, word, after in zip([None, *content], content, content[1:]):
+        opens_row = before is None or before.text in ("\\\\", *ARROWS)
+        if opens_row and word.text[0] == '"' and after.text in RELATIONS:
+            word.text = re.sub(r"[^A-Za-z]", "", word.text.title()) or word.text
+    return words
 
 
 def _prose(word: str) -> str:
@@ -226,7 +252,10 @@ def _without_remark(line: list[_Word], row: list[_Word], chained: bool) -> list[
         if word.depth or not content or content[-1].text in RELATIONS | _OPERATIONS:
             continue
         rest = [later for later in line[position:] if later.text not in _LAYOUT]
-        if word.text not in _LAYOUT or not rest or rest[0].text in RELATIONS | _OPERATIONS:
+        is_last_words = word.text[0] == '"' and len(rest) == 1 and " " in word.text
+        if word.text not in _LAYOUT and not is_last_words:
+            continue
+        if not rest or rest[0].text in RELATIONS | _OPERATIONS:
             continue
         texts, relations = [later.text for later in rest], list(filter(_is_relation, row + content))
         column = word.text == "&" and not any(map(_is_relation, rest))

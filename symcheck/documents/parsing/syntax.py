@@ -198,7 +198,9 @@ def label(tree: Tree) -> str:
             terms = (f"({t})" if p.kind == "sum" else t for t, p in zip(inner, tree.parts))
             return "".join(map("".join, zip(tree.text, terms))).removeprefix("+")
         case "product":
-            return "".join(tight)
+            # An unknown is known by its label, so A ⊙ B must differ from AB, and 2·3 from 23.
+            signs = (s if s == "⊙" else "·" * t[:1].isdigit() for s, t in zip(tree.text, tight))
+            return "".join(map("".join, zip(["", *list(signs)[1:]], tight)))
         case "group":
             opener = tree.text[0].strip()
             listed = "".join(map("".join, zip(["", *tree.text[1:].rstrip("]")], inner)))

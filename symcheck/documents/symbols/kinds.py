@@ -269,7 +269,7 @@ def _prior(key: str, matrices: bool) -> dict[Kind, float]:
         return {SCALAR: 0, VECTOR: 1, MATRIX: 1.1}
     if key.endswith("[2]"):
         return {SCALAR: 0, VECTOR: 1.5, MATRIX: 1.5}
-    if stem_of(key) in ("I", "I bm") and matrices:
+    if stem_of(key) in ("I", "I bm", "I bb") and matrices:
         return {MATRIX: 0, SCALAR: 2, VECTOR: 9}
     if bold and capital:
         return {MATRIX: 0, VECTOR: 0.5, SCALAR: 2}

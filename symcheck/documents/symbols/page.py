@@ -201,6 +201,11 @@ class Page:
         chosen |= {k for k in self._mentions.get(symbol, ()) if k < here + 3}
         return " ".join(sentences[k] for k in sorted(chosen)[-_NEARBY:]).lower()
 
+    def speaks_of(self, symbol: str, word: str) -> bool:
+        """Whether a sentence that holds the symbol in its text has that word."""
+        sentences = self.part.sentences
+        return any(word in sentences[k].lower() for k in self._mentions.get(symbol, ()))
+
     @cached_property
     def _mentions(self) -> dict[str, list[int]]:
         """The sentences that speak of each symbol in so many words."""

@@ -142,7 +142,7 @@ class Sizes:
         inner = [self._shape(part, ranges) for part in tree.parts]
         first = inner[0] if inner else _UNIT
         match tree.kind:
-            case "name" if tree.text in ("I", "I bm") and self.shape(tree.text) != _UNIT:
+            case "name" if tree.text in ("I", "I bm", "I bb") and self.shape(tree.text) != _UNIT:
                 return (size := Dummy(integer=True, positive=True)), size
             case "name":
                 return self.shape(tree.text)

@@ -199,9 +199,10 @@ class Checker:
         blank = replace(self.blank, before=None, after=None)
         slip = shapes.missing_transpose(setting, question)
         blank = replace(blank, notes=(f"likely slip: {slip}",) * bool(slip))
-        if (slip or not self.written) and shapes.are_declared(setting, question):
+        is_declared = (slip or not self.written) and shapes.are_declared(setting, question)
+        if is_declared and (slip or self.page.exact):
             return Outcome(gate.misshapen(blank, fault))
-        if slip:
+        if slip or is_declared:
             doubt = Doubt(f"its shapes do not fit: {fault.cause}", Weight.REAL)
             return Outcome(self._suspect(blank, doubt))
         return None

@@ -17,6 +17,7 @@ from symcheck.documents.verdicts.checker import Checker
 from symcheck.documents.verdicts.notation import in_authors_notation
 from symcheck.documents.verdicts.outcomes import Outcome
 from symcheck.errors import Location, Unsupported
+from symcheck.language.tree import free_symbols
 from symcheck.report import FINDINGS, SETTLED, Cause, Obstacle, Report, StepResult, Verdict
 from symcheck.step_limits import OverLimit, Runner
 
@@ -127,9 +128,12 @@ class Document:
         unproved = [self._unproved[name] for name in result.leans_on if name in self._unproved]
         if unproved and outcome.repeats:
             result = _without_verdict(result, f"it rests on {unproved[0]}, which is not proved")
-        elif unproved and result.verdict == Verdict.REFUTED:
-            reason = f"the slip may be in {unproved[0]}, which is not proved"
-            result = replace(result, verdict=Verdict.SUSPECT, reason=reason)
+        elif unproved and result.verdict in FINDINGS:
+            reason = f"it disagrees with {unproved[0]}, which is not proved"
+            is_clear = result.verdict == Verdict.REFUTED or result.slip
+            has_symbols = result.after is not None and bool(free_symbols(result.after))
+            weaker = replace(result, verdict=Verdict.SUSPECT, reason=reason)
+            result = weaker if is_clear and has_symbols else _without_verdict(result, reason)
         self.results[step] = result
         self._record(step, result, origin, None if outcome.rejoins else slipped)
         return result

@@ -220,8 +220,8 @@ def _keeps_symbols(claim: Claim, slip: Slip) -> bool:
 
     An unsaid assumption makes a symbol come or go. It hardly ever turns a sign or halves a term.
     """
-    if slip.corrected == claim.before:
-        return False
+    if slip.corrected == claim.before or not tree.free_symbols(claim.after):
+        return False  # any number can be mended
     return _turns(claim, slip) or _symbols(slip.corrected) == _symbols(claim.after)
 
 

@@ -247,6 +247,12 @@ class Setting:
         return Meaning(reading)
 
     def pose(self, question: Question, choice: Choice) -> Posed:
+        try:
+            return self._posed(question, choice)
+        except RecursionError:
+            raise Unreadable("definitions that lead back to themselves") from None
+
+    def _posed(self, question: Question, choice: Choice) -> Posed:
         meaning = self.meaning(question, choice)
         if question.is_about_values:
             before, after = meaning.lines(*question.sides)

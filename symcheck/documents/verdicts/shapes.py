@@ -30,14 +30,17 @@ def are_declared(setting: Setting, question: Question) -> bool:
     if meaning.network and vocabulary.widths.layered:  # the others take their shapes from these
         keys = {use.key for use in meaning.network.step.uses}
         keys = {key for key in keys if not meaning.network.graph.definitions.get(key)}
-    said = map(vocabulary.said, keys)
-    return all(each.sizes or each.kind == Kind.SCALAR for each in said)
+    said = [vocabulary.said(key) for key in keys]
+    is_sure = setting.page.exact or any(each.sizes for each in said)
+    return is_sure and all(each.sizes or each.kind == Kind.SCALAR for each in said)
 
 
 def may_be_entrywise(setting: Setting, question: Question) -> bool:
     """Whether the clash may be only a broadcast, an entrywise product or a gradient's layout."""
     if setting.page.exact:
         return False
+    if any(part.kind == "group" and part.text[0] in "([" for part in walk(question.after)):
+        return True  # a list has no orientation
     meaning = setting.meaning(question, Choice())
     pairs = [question.sides] * bool(question.differentiated_by)
     parts = (part for side in question.sides for part in walk(side))
