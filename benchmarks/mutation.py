@@ -19,8 +19,8 @@ from random import Random
 from sympy import Basic
 
 from symcheck import Derivation, Verdict
+from symcheck.checking.lines import Given
 from symcheck.claim import Claim
-from symcheck.derivation import Given
 from symcheck.diagnosis.edits import FIRST_RULES, LATER_RULES, candidates, usual_factors
 from symcheck.diagnosis.wording import Edit
 from symcheck.errors import InputError, Unsupported

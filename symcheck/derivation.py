@@ -6,7 +6,7 @@ import ast
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -14,6 +14,7 @@ import executing
 from sympy import And, Basic, Ge, Lt
 from sympy.logic.boolalg import BooleanAtom
 
+from symcheck.checking.lines import Chain, Given, Line, Step
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Location, ShapeError, Unsupported
 from symcheck.language.admit import admit
@@ -26,34 +27,6 @@ from symcheck.language.written import as_written, reread
 from symcheck.report import Report, Verdict
 from symcheck.settings import standard_settings
 from symcheck.tracing import origin
-
-
-@dataclass(frozen=True)
-class Line:
-    """An admitted expression, or the reason why there is none."""
-
-    value: Basic | None
-    location: Location
-    obstacle: str = ""
-    failed: bool = False  # with an error, which the runner reports
-    axes: tuple[tuple[Basic, Basic], ...] = ()  # of a tensor's entry: each index, with its size
-
-
-@dataclass(frozen=True)
-class Step:
-    relation: Relation
-    line: Line
-    why: str = ""
-    variables: tuple[Basic, ...] = ()
-    given: bool = False
-    expected: Verdict | None = None
-    correction: Line | Derivation | None = None
-
-
-@dataclass(frozen=True)
-class Given:
-    name: str
-    statement: Line
 
 
 def given(name: str, statement: Any) -> Given:
@@ -79,7 +52,7 @@ def recording(on_error: OnError) -> Iterator[list[Derivation]]:
         _recorders.pop()
 
 
-class Derivation:
+class Derivation(Chain):
     """A chain of lines, each related to the one above.
 
     `assume` lists what holds throughout, `using` earlier derivations and `given` theorems, and
@@ -109,8 +82,8 @@ class Derivation:
         self.assumptions = call.assumptions(assume)
         self.using = _listed(using)
         self.goal = None if goal is None else call.line(goal, "goal", 3)
-        self.first: Line | None = None
-        self.steps: tuple[Step, ...] = ()
+        self.first = None
+        self.steps = ()
         if not all(isinstance(source, Derivation | Given) for source in self.using):
             raise InputError("using= takes derivations and given(...) theorems", self.location)
         for made, _ in _recorders:
@@ -165,7 +138,7 @@ class Derivation:
 
     def check(self) -> Report:
         """Prove or refute each step."""
-        from symcheck.checking.chain import check_chain
+        from symcheck.checking.chain import check_chain  # the prover loads on first use
 
         with standard_settings():
             return check_chain(self)
@@ -183,7 +156,7 @@ class Derivation:
         relation: Relation,
         line: Any,
         why: str,
-        variables: tuple = (),
+        variables: tuple[Basic, ...] = (),
         *,
         given: bool = False,
         erratum: str | None = None,
@@ -232,7 +205,7 @@ def _require_same_axes(first: Line, line: Line) -> None:
         raise ShapeError("the first line has {}, and this one {}".format(*shapes), line.location)
 
 
-def _listed(items: Any) -> tuple:
+def _listed(items: Any) -> tuple[Any, ...]:
     single = isinstance(items, Basic | Composite | str) or not isinstance(items, Iterable)
     return (items,) if single else tuple(items)
 

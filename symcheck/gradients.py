@@ -6,8 +6,9 @@ from typing import Any
 
 from sympy import Basic, Expr, Indexed, Le, Product, Sum, Symbol
 
+from symcheck.checking.lines import Line, Step
 from symcheck.claim import Relation
-from symcheck.derivation import Derivation, Line, Step
+from symcheck.derivation import Derivation
 from symcheck.derive.formulas import worked_out
 from symcheck.errors import InputError, Location, ShapeError, Unsupported
 from symcheck.language.admit import admit, operand

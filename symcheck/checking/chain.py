@@ -12,9 +12,9 @@ from sympy import Basic, Expr, S
 from symcheck.checking import gate, sizes
 from symcheck.checking.conclusion import composed, statement
 from symcheck.checking.goal import check_goal
+from symcheck.checking.lines import Chain, Given, Line, Step
 from symcheck.checking.step import EmptyClaim, judge
 from symcheck.claim import COMPARISONS, Claim, Relation
-from symcheck.derivation import Derivation, Given, Line, Step
 from symcheck.errors import InputError, Location
 from symcheck.language import build
 from symcheck.prover.proof import BUDGET, Lemma
@@ -22,24 +22,24 @@ from symcheck.report import SETTLED, Report, StepResult, Verdict
 from symcheck.terms.optima import as_set
 from symcheck.terms.premises import holds_throughout
 
-_reports: WeakKeyDictionary[Derivation, tuple[tuple[Step, ...], Report]] = WeakKeyDictionary()
-_underway: set[Derivation] = set()
+_reports: WeakKeyDictionary[Chain, tuple[tuple[Step, ...], Report]] = WeakKeyDictionary()
+_underway: set[Chain] = set()
 _WITHOUT_GIVENS = 3_000  # the budget for trying, where a proof has used one
 
 
-def check_chain(derivation: Derivation) -> Report:
+def check_chain(derivation: Chain) -> Report:
     if derivation in _underway:
         raise InputError(f'"{derivation.name}" is used in its own proof', derivation.location)
     _underway.add(derivation)
     try:
-        report = gate.audited(_Chain(derivation).report())
+        report = gate.audited(_Checker(derivation).report())
     finally:
         _underway.discard(derivation)
     _reports[derivation] = derivation.steps, report
     return report
 
 
-def _earlier(derivation: Derivation) -> Report:
+def _earlier(derivation: Chain) -> Report:
     steps, report = _reports.get(derivation, (None, None))
     return report if report and steps is derivation.steps else check_chain(derivation)
 
@@ -55,7 +55,7 @@ class _Sources:
     unsampled: list[str] = field(default_factory=list)  # lemmas whose givens no sample respects
     notes: list[str] = field(default_factory=list)
 
-    def add(self, source: Derivation | Given) -> None:
+    def add(self, source: Chain | Given) -> None:
         if isinstance(source, Given):
             if source.statement.value is None:
                 self.notes.append(f'"{source.name}" is not used: {source.statement.obstacle}')
@@ -80,8 +80,8 @@ class _Sources:
         self.trusted[source.name] = (*self.trusted.get(source.name, ()), *own)  # names may repeat
 
 
-class _Chain:
-    def __init__(self, derivation: Derivation) -> None:
+class _Checker:
+    def __init__(self, derivation: Chain) -> None:
         self.derivation = derivation
         if derivation.first is None or not derivation.steps:
             raise InputError(f'"{derivation.name}" has no step to check', derivation.location)
@@ -208,7 +208,7 @@ class _Chain:
         return replace(result, facts=own, leans_on=tuple(dict.fromkeys(names)))
 
     def _correction(self, above: Line, step: Step) -> Report:
-        if isinstance(step.correction, Derivation):
+        if isinstance(step.correction, Chain):
             return _earlier(step.correction)
         assert step.correction is not None
         fixed = self._step(above, Step(step.relation, step.correction, variables=step.variables))

@@ -13,8 +13,8 @@ from sympy import Basic, Expr
 from sympy.core.relational import Relational
 
 from symcheck.checking import gate, sizes
+from symcheck.checking.lines import Line
 from symcheck.claim import NO_PREMISE, Claim, Relation
-from symcheck.derivation import Line
 from symcheck.language import nodes
 from symcheck.language.tree import evaluated, free_symbols, raw
 from symcheck.report import SETTLED, Report, StepResult, Verdict

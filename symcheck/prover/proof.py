@@ -26,11 +26,11 @@ from symcheck.prover.budget import OutOfBudget, allowance, attempt
 from symcheck.prover.context import Context, Mode
 from symcheck.prover.facts.background import background, everywhere, with_signs_chosen
 from symcheck.prover.facts.knowledge import Fact, leaves_of
+from symcheck.prover.facts.shortcuts import are_multiples, is_trivially_true
 from symcheck.prover.matrices.grams import as_definite
 from symcheck.prover.normal.readback import leftover
 from symcheck.prover.rules import RULES
 from symcheck.prover.search import strategy
-from symcheck.prover.search.shortcuts import are_multiples, is_trivially_true
 from symcheck.prover.search.up_to_constant import up_to_constant
 from symcheck.prover.tactics.linear import are_matrix_multiples
 from symcheck.report import Verdict

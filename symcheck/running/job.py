@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from symcheck.derivation import Derivation, Line
+from symcheck.checking.lines import Line
+from symcheck.derivation import Derivation
 from symcheck.errors import Location, Unsupported
 from symcheck.report import FINDINGS, Report
 from symcheck.running.advice import explain_failed_check

@@ -10,8 +10,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from symcheck.checking.lines import Line, Step
 from symcheck.claim import Relation
-from symcheck.derivation import Derivation, Line, Step, recording
+from symcheck.derivation import Derivation, recording
 from symcheck.errors import InternalError, Location
 from symcheck.running.advice import explain, explain_failed_check
 from symcheck.running.imports import import_roots

@@ -13,10 +13,10 @@ from symcheck.prover.analysis import convergence, limits
 from symcheck.prover.budget import attempt, spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.facts.shortcuts import have_equal_factors, is_trivially_true
 from symcheck.prover.facts.universals import Universal
 from symcheck.prover.normal import pairs
 from symcheck.prover.rules import RULES
-from symcheck.prover.search.shortcuts import have_equal_factors, is_trivially_true
 from symcheck.prover.tactics import (
     arithmetic,
     averages,

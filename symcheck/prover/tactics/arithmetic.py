@@ -7,9 +7,9 @@ from symcheck.prover.budget import attempt
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
 from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.facts.shortcuts import are_multiples
 from symcheck.prover.normal.polynomial import Poly
 from symcheck.prover.rules import rule
-from symcheck.prover.search.shortcuts import are_multiples
 from symcheck.prover.tactics import lemmas
 from symcheck.prover.tactics.goal import Goal, SignGoal, defined_parts
 from symcheck.prover.tactics.smt import Problem

@@ -6,11 +6,11 @@ from itertools import islice
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.facts.shortcuts import are_multiples
 from symcheck.prover.facts.universals import Universal
 from symcheck.prover.matrices import definite, entries, inverses
 from symcheck.prover.matrices.words import contains
 from symcheck.prover.rules import rule
-from symcheck.prover.search.shortcuts import are_multiples
 from symcheck.prover.tactics.goal import Goal, SignGoal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
