@@ -17,6 +17,7 @@ from sympy.logic.boolalg import BooleanAtom
 from symcheck.checking.lines import Chain, Given, Line, Step
 from symcheck.claim import Relation
 from symcheck.errors import InputError, Location, ShapeError, Unsupported
+from symcheck.language import traced
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Composite
 from symcheck.language.recovery.origins import Scope, argument, scope_of
@@ -26,7 +27,6 @@ from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written, reread
 from symcheck.report import Report, Verdict
 from symcheck.settings import standard_settings
-from symcheck.tracing import origin
 
 
 def given(name: str, statement: Any) -> Given:
@@ -195,7 +195,7 @@ class Derivation(Chain):
 
 def _spelled_like(line: Line, other: Line) -> Line:
     """Traced code has 0.7978845608 for √(2/π), unless the formula has those digits too."""
-    return replace(line, value=origin.as_typed(line.value, like=other.value))
+    return replace(line, value=traced.as_typed(line.value, like=other.value))
 
 
 def _require_same_axes(first: Line, line: Line) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sympy import Basic
 
-from symcheck.checking import gate, hints
+from symcheck.checking import gate, hints, traced_code
 from symcheck.checking.evidence import Sampling
 from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.errors import InputError, Unsupported
@@ -21,7 +21,6 @@ from symcheck.prover.search.consistency import impossible
 from symcheck.recall import recalled
 from symcheck.report import SETTLED, StepResult, Verdict
 from symcheck.step_limits import guard
-from symcheck.tracing import confirmation
 
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
 _SHALLOW = Depths(relation=5, needs=2)
@@ -164,7 +163,7 @@ class _Trial:
     def _refuted(self, proof: Proof, evidence: Evidence) -> StepResult:
         if objection := reservations.objection(self.claim):
             return gate.unknown(self.claim, objection)
-        if objection := confirmation.objection(self.claim, evidence.counterexample):
+        if objection := traced_code.objection(self.claim, evidence.counterexample):
             return gate.unknown(self.claim, objection)
         step = gate.refute(self.sampled, proof, evidence)
         example = step.counterexample and with_tables(step.counterexample, self.claim)

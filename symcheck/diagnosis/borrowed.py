@@ -21,11 +21,12 @@ from symcheck.language.tree import (
 )
 
 MAX_BORROWED = 8
+_Summands = frozenset[tuple[Expr, ...]]  # each as its factors
 
 
 def restoring(*lines: Basic) -> Rule:
     """The rule that puts a sum from the lines back where one of its terms was dropped."""
-    wholes: dict[frozenset, tuple[Expr, Expr]] = {}
+    wholes: dict[_Summands, tuple[Expr, Expr]] = {}
     for total in (node for line in lines for node in walk(line) if isinstance(node, sympy.Add)):
         for place, term in enumerate(total.args):
             wholes.setdefault(_summands(without(total, place)), (total, term))
@@ -38,7 +39,7 @@ def restoring(*lines: Basic) -> Rule:
     return rule
 
 
-def _summands(value: Expr) -> frozenset:
+def _summands(value: Expr) -> _Summands:
     terms = value.args if isinstance(value, sympy.Add) else (value,)
     return frozenset(tuple(flat(term)) for term in terms)
 

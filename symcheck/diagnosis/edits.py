@@ -214,7 +214,7 @@ def _symbols_throughout(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
             yield Edit(site, substitute(site.node, {old: new}), wording, (old, new))
 
 
-def _kind(variable: Basic) -> tuple:
+def _kind(variable: Basic) -> tuple[bool, bool]:
     return isinstance(variable, sympy.IndexedBase), variable.is_Symbol and bool(variable.is_integer)
 
 

@@ -76,7 +76,9 @@ class Monomials:
         return None
 
     @staticmethod
-    def _divided(values: Values, powers: Iterable[tuple]) -> Iterator[tuple[Expr, Values]]:
+    def _divided(
+        values: Values, powers: Iterable[tuple[Expr, Expr, Values]]
+    ) -> Iterator[tuple[Expr, Values]]:
         for quantity, exponent, sizes in powers:
             factor = quantity if exponent == 1 else raw(sympy.Pow, quantity, exponent)
             yield factor, [value / size for value, size in zip(values, sizes)]

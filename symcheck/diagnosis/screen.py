@@ -14,9 +14,9 @@ from sympy import Basic, Expr
 from symcheck.claim import Claim, Relation
 from symcheck.evaluator.arithmetic.matrices import entries
 from symcheck.evaluator.arithmetic.reals import Number, enclosure
-from symcheck.evaluator.errors import Exhausted, NoValue
+from symcheck.evaluator.errors import Exhausted, NoValue, Unsettled
 from symcheck.evaluator.interpreter.scope import Scope
-from symcheck.evaluator.interpreter.statements import Unsettled, holds, related
+from symcheck.evaluator.interpreter.statements import holds, related
 from symcheck.evaluator.sampling.problem import pose
 from symcheck.evaluator.search import schedule
 from symcheck.evaluator.search.findings import BETWEEN_STATEMENTS, SIGNS_OF, Finding

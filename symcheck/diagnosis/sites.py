@@ -57,10 +57,12 @@ def _with(node: Basic, place: int, new: Basic) -> Basic:
     return rebuild(node, (*node.args[:place], new, *node.args[place + 1 :]))
 
 
-def _parts(
-    node: Basic, bound: tuple
-) -> Iterator[tuple[Basic, str, Callable[[Basic], Basic], tuple]]:
-    def argument(place: int, role: str, binds: tuple = ()) -> tuple:
+# A part, its role, how to replace it, and the variables that its parent binds in it.
+_Part = tuple[Basic, str, Callable[[Basic], Basic], tuple[Basic, ...]]
+
+
+def _parts(node: Basic, bound: tuple[Basic, ...]) -> Iterator[_Part]:
+    def argument(place: int, role: str, binds: tuple[Basic, ...] = ()) -> _Part:
         return node.args[place], role, partial(_with, node, place), binds
 
     if is_variable(node) or isinstance(node, (*_CLOSED, sympy.ZeroMatrix)):
@@ -131,7 +133,7 @@ def _with_inner(node: Basic, outer: int, place: int, new: Basic) -> Basic:
     return _with(node, outer, _with(node.args[outer], place, new))
 
 
-def _is_only_a_parameter(argument: Basic, call: Basic, bound: tuple) -> bool:
+def _is_only_a_parameter(argument: Basic, call: Basic, bound: tuple[Basic, ...]) -> bool:
     """With f(x) = x − μ, the body of f(μ) is μ − μ: replacing each μ there would not give f(2μ)."""
     symbols = free_symbols(argument)
     return bool(symbols) and (not symbols.isdisjoint(bound) or _count(argument, call) == 1)

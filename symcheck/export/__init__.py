@@ -17,4 +17,5 @@ def render(reports: Sequence[Report], suffix: str, fragment: bool = False) -> st
     """
     if suffix.lower() not in FORMATS:
         raise InputError(f'cannot export to "{suffix}": use {", ".join(FORMATS)}')
-    return import_module(f"{__name__}.{FORMATS[suffix.lower()]}").render(reports, fragment)
+    text: str = import_module(f"{__name__}.{FORMATS[suffix.lower()]}").render(reports, fragment)
+    return text

@@ -203,6 +203,8 @@ class FunctionProperty(Boolean):
     It can be assumed, which gives the facts, but never proved.
     """
 
+    AT_A_POINT = ("minimised at", "maximised at")  # the names whose constant is a point
+
 
 class Exists(Boolean):
     """Exists(node): an integral or series converges, or a limit or extremum exists.

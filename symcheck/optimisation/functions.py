@@ -160,7 +160,7 @@ class _Facts:
         if name in ("convex", "concave"):
             return self._curvature(Ge if name == "convex" else Le, S.Zero)
         (c,) = constants
-        if name.endswith(" at"):
+        if name in FunctionProperty.AT_A_POINT:
             best = relation(Le if name == "minimised at" else Ge, f(c), f(x))
             level = relation(sympy.Eq, f.gradient(c), S.Zero)
             return [quantified([x], best), quantified([], level)]

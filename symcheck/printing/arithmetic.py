@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -234,11 +235,11 @@ def _factor_order(node: Basic) -> tuple[int, str]:
     return 4 if node.is_Add else 6 if isinstance(node, _OPERATORS) else 5, ""
 
 
-def _term_order(node: Basic, constant_first: bool) -> tuple:
+def _term_order(node: Basic, constant_first: bool) -> tuple[float, list[tuple[str, int]]]:
     """By falling degree, then as in a dictionary: a² + 2ab + b² + a + 1."""
     node = bare(node)
     if node.is_Number or isinstance(node, sympy.Identity):
-        return (-S.Infinity if constant_first else 0,)
+        return -math.inf if constant_first else 0, []
     powers = []
     for factor in node.args if isinstance(node, sympy.Mul) else [node]:
         whole = isinstance(factor, Pow) and factor.exp.is_Integer

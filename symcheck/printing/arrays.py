@@ -4,13 +4,13 @@ import sympy
 from sympy import Basic
 
 from symcheck.language import arrays, nodes, nudging
+from symcheck.language.traced import Computed, Meant
 from symcheck.printing import boxes, operators
 from symcheck.printing.arithmetic import bare
 from symcheck.printing.boxes import Binds, Box, Fence, Glyph, Phrase, Script, operator, plain, row
 from symcheck.printing.layout import Layout, Rule
 from symcheck.printing.spelling import spell
 from symcheck.printing.values import subscripted
-from symcheck.tracing.origin import Computed, Meant
 
 
 def _member(layout: Layout, node: Basic) -> Phrase:

@@ -80,7 +80,7 @@ class Names:
         self.namesakes: list[tuple[Phrase, Phrase]] = []  # (the name, its primed form)
         self._phrases: dict[Hashable, Phrase] = {}
         self._taken: set[str] = set()
-        self._bodies: dict[tuple, list[Basic]] = defaultdict(list)
+        self._bodies: dict[tuple[Basic, ...], list[Basic]] = defaultdict(list)
         self._families: set[str] = set()  # letters that take subscripts
         self._survey(list(_parts(lines)))
 

@@ -75,7 +75,7 @@ def _for_all(layout: Layout, node: nodes.ForAll) -> Phrase:
 def _function_property(layout: Layout, node: Basic) -> Phrase:
     _, name, call, *constants = node.args
     values = [layout(constant).at_least(Binds.POWER).box for constant in constants]
-    if name.name.endswith(" at"):
+    if name.name in nodes.FunctionProperty.AT_A_POINT:
         said = [words(f" is {name.name} "), *values]
     else:
         said = [words(" is "), *values, words("-" * len(values) + name.name)]

@@ -42,7 +42,7 @@ class Density(Notation):
 
     @property
     def parameters(self) -> tuple[Expr, ...]:
-        return self.args[2:]
+        return tuple(self.args[2:])
 
     @property
     def conditions(self) -> list[Basic]:
@@ -147,7 +147,9 @@ class Summary(Integrated):
         return self.args[0][0]
 
 
-def labelled(form: str, value: Expr, arguments: Iterable[Basic], subscripts: tuple = ()) -> Expr:
+def labelled(
+    form: str, value: Expr, arguments: Iterable[Basic], subscripts: tuple[Basic, ...] = ()
+) -> Expr:
     value = collapse(value)
     node = Labelled(value, Str(form), Tuple(*subscripts), Tuple(*arguments))
     return with_shape(node, shape_of(value))

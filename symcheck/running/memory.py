@@ -129,4 +129,5 @@ def _load(data: bytes, places: list[Location]) -> Report:
         def persistent_load(self, number: int) -> Location:
             return places[number]
 
-    return Reader(io.BytesIO(data)).load()
+    report: Report = Reader(io.BytesIO(data)).load()
+    return report

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
+from typing import Any
 
 from symcheck.errors import Location
 from symcheck.running.advice import explain_failed_check
@@ -72,7 +73,7 @@ def _record_opened_files() -> dict[str, bool]:
     """File → whether it was written. One hook sees both imports and a document's \\input."""
     opened: dict[str, bool] = {}
 
-    def note(event: str, args: tuple) -> None:
+    def note(event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(args[0], str | Path):
             file = os.path.abspath(args[0])
             opened[file] = opened.get(file) or bool(args[2] & (os.O_WRONLY | os.O_RDWR))

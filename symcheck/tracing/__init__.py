@@ -5,5 +5,5 @@ execution              one run on stand-ins
 rewriting, routing     every call that the code makes is sent to a rule, or followed
 standins, entries      arrays whose entries are formulas
 rules                  what each library function computes
-replay, confirmation   the real function as a second opinion, on the line and on a refutation
+replay                 the real function as a second opinion, on the line and on a refutation
 """

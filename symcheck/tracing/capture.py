@@ -11,13 +11,13 @@ import sympy
 
 from symcheck.errors import InputError, Location
 from symcheck.language.admit import admit
+from symcheck.language.traced import Computed, Origin
 from symcheck.numeric.libraries import Library, as_callable
 from symcheck.settings import standard_settings
 from symcheck.tensors.tensor import Tensor
 from symcheck.tracing import libraries, squeezing
 from symcheck.tracing.arguments import as_argument, leaves, mapped
 from symcheck.tracing.execution import Execution, execute
-from symcheck.tracing.origin import Computed, Origin
 from symcheck.tracing.replay import Replay
 from symcheck.tracing.state import Untraceable
 

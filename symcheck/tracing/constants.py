@@ -14,7 +14,7 @@ from math import frexp
 from sympy import E, EulerGamma, Expr, Float, Rational, S, log, pi, sqrt
 
 from symcheck.language.floats import is_rounded
-from symcheck.tracing.origin import Meant
+from symcheck.language.traced import Meant
 
 FEWEST_DIGITS = 5  # with fewer, too many numbers lie near some constant
 _FULL_DIGITS = 15

@@ -21,9 +21,9 @@ from symcheck.language.arrays import Indicator
 from symcheck.language.nodes import ONE, KeptMul, Node
 from symcheck.language.recovery.digits import Rounded
 from symcheck.language.registry import REGISTRY
+from symcheck.language.traced import as_typed
 from symcheck.language.tree import evaluated, is_polynomial, raw, tidied, walk
 from symcheck.tracing.constants import meant_by
-from symcheck.tracing.origin import as_typed
 from symcheck.tracing.state import current, refuse
 
 ZERO = S.Zero

@@ -17,13 +17,13 @@ from symcheck.claim import Claim, Relation
 from symcheck.evaluator import evaluate
 from symcheck.evaluator.errors import NoValue
 from symcheck.language.nodes import ONE
+from symcheck.language.traced import as_typed
 from symcheck.language.tree import free_symbols
 from symcheck.numeric.libraries import Library, as_numpy
 from symcheck.report import Counterexample
 from symcheck.tensors.tensor import Tensor
 from symcheck.tracing.arguments import Argument, leaves, mapped, symbolic
 from symcheck.tracing.execution import Execution
-from symcheck.tracing.origin import as_typed
 from symcheck.tracing.state import Kind
 
 Point = dict[Basic, Any]  # a matrix has a 2-D array

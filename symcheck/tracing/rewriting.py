@@ -107,7 +107,7 @@ def _compiled(node: Definition, original: CodeType) -> CodeType:
     else:
         is_free = node.name in original.co_freevars
         outer.body = [node] if is_free else [ast.Global([node.name]), node]
-    code = compile(
+    code: CodeType = compile(
         ast.fix_missing_locations(module),
         original.co_filename,
         "exec",

@@ -16,6 +16,7 @@ from sympy import Basic, Expr, S
 from symcheck.errors import ShapeError
 from symcheck.evaluator import evaluate
 from symcheck.language.admit import operand
+from symcheck.language.arrays import Indicator
 from symcheck.language.nodes import ONE
 from symcheck.language.recovery.digits import Rounded
 from symcheck.language.shapes import same_size, shown
@@ -237,7 +238,7 @@ class Range:
 
 
 def _short(entry: Expr) -> str:
-    text = shown(entries.truth(entry) if isinstance(entry, entries.Indicator) else entry)
+    text = shown(entries.truth(entry) if isinstance(entry, Indicator) else entry)
     return text if len(text) <= 60 else f"{text[:59]}…"
 
 
@@ -388,7 +389,7 @@ def require(holds: Any) -> None:
 
 
 def require_whole(array: StandIn) -> None:
-    require(entrywise(lambda t: entries.Indicator(raw(sympy.Contains, t, S.Integers)), array))
+    require(entrywise(lambda t: Indicator(raw(sympy.Contains, t, S.Integers)), array))
 
 
 def of_kind(value: Any, kind: Kind, role: str) -> StandIn:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from symcheck.claim import Relation
 from symcheck.documents.parsing import grammar
+from symcheck.documents.parsing.cursor import LOEWNER
 from symcheck.documents.parsing.statements import Link, Side, Statement
 from symcheck.documents.parsing.syntax import (
     NOTHING,
@@ -18,7 +19,7 @@ from symcheck.documents.parsing.syntax import (
     unmarked,
     walk,
 )
-from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
+from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.facts import is_atom, is_number
 from symcheck.documents.symbols.laws import signature_of, slot_of, split_at_bar
 from symcheck.documents.symbols.naming import Naming

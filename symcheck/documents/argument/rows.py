@@ -7,11 +7,12 @@ from symcheck.documents.argument import questions, roles, scopes
 from symcheck.documents.argument.scopes import Reach
 from symcheck.documents.argument.steps import Ground, Step
 from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.cursor import LOEWNER
 from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.statements import Link, Side, Statement
 from symcheck.documents.parsing.syntax import DOTS, NOTHING, ZERO, Tree, free_names, items, unmarked
 from symcheck.documents.semantics import conventions
-from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
+from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.facts import Fact, Knowledge, is_atom, symbols_in
 from symcheck.documents.symbols.page import Page, is_range
 from symcheck.report import Premise

@@ -12,9 +12,11 @@ MAX_WORDS = 4000
 PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle"}
 PAIRS |= {r"\lvert": r"\rvert", r"\lVert": r"\rVert", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 PAIRS |= {r"\left.": r"\right."}  # the bar of "evaluated at", with its invisible partner
-RELATIONS = {"=", ":=", r"\equiv", "<", ">", r"\le", r"\ge", r"\ne", r"\propto", r"\approx"}
+COMPARISON_SIGNS = ("=", r"\ne", "<", ">", r"\le", r"\ge")
+LOEWNER = (r"\succ", r"\succeq", r"\prec", r"\preceq")
+RELATIONS = {*COMPARISON_SIGNS, *LOEWNER, ":=", r"\equiv", r"\propto", r"\approx"}
 RELATIONS |= {r"\sim", r"\in", r"\notin", r"\to", r"\gets", r"\perp", r"\subset", r"\subseteq"}
-RELATIONS |= {r"\succ", r"\succeq", r"\prec", r"\preceq", r"\ll", r"\gg", r"\mapsto"}
+RELATIONS |= {r"\ll", r"\gg", r"\mapsto"}
 SIGNS = {"+": "+", "-": "-", r"\pm": "±", r"\mp": "∓"}
 TIMES = {r"\cdot": "·", r"\times": "×", "*": "·", r"\odot": "⊙", r"\circ": "⊙"}
 

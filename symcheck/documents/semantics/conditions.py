@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Basic, Q, S
 
+from symcheck.documents.parsing.cursor import LOEWNER
 from symcheck.documents.parsing.syntax import DOTS, ZERO, Tree, product
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.sources.tokens import Unreadable
@@ -28,7 +29,6 @@ _PROPERTIES = {
     **{"diagonal": Q.diagonal, "full rank": Q.fullrank, "positive definite": Q.positive_definite},
     "positive semidefinite": positive_semidefinite,
 }
-LOEWNER = (r"\succ", r"\succeq", r"\prec", r"\preceq")
 
 
 def having(subject: Tree, flag: str) -> Tree:

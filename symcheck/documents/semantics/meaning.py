@@ -52,7 +52,7 @@ from symcheck.errors import ShapeError
 from symcheck.language import build, notation
 from symcheck.language.admit import admit
 from symcheck.language.nodes import PLUS_MINUS, Array, RandomArray, Table
-from symcheck.language.shapes import collapse, same_size, shape_of
+from symcheck.language.shapes import Shape, collapse, same_size, shape_of
 from symcheck.language.tree import evaluated, raw
 
 MAX_UNFOLDINGS = 400
@@ -493,7 +493,7 @@ class Meaning:
             [[block(c, h, w) for c, w in zip(row, widths)] for row, h in zip(rows, heights)]
         )
 
-    def unknown(self, tree: Tree, scope: Scope, shape: tuple | None = None) -> Basic:
+    def unknown(self, tree: Tree, scope: Scope, shape: Shape | None = None) -> Basic:
         """A quantity that we cannot look into, as a function of whatever varies in it."""
         text = self.vocabulary.quote(label(tree), tree)
         if any(nudge.names & free_names(tree) for nudge in scope.nudges):

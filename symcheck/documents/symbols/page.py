@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from symcheck.documents.parsing.cursor import COMPARISON_SIGNS, LOEWNER
 from symcheck.documents.parsing.outline import Block, Part
 from symcheck.documents.parsing.statements import Statement
 from symcheck.documents.parsing.syntax import (
@@ -20,7 +21,6 @@ from symcheck.documents.parsing.syntax import (
     stem_of,
     walk,
 )
-from symcheck.documents.semantics.conditions import COMPARISONS, LOEWNER
 from symcheck.documents.sources.tokens import Comment
 from symcheck.documents.symbols import distributions
 from symcheck.documents.symbols.comments import Clause, clause_of
@@ -50,7 +50,7 @@ from symcheck.errors import Location
 _NEARBY = 120  # formulas on either side that show how a symbol is used
 _WORD_FLAGS = ("sequence", "function")
 _RESTRICTING = SIGNS | PROPERTIES | {"independent"}  # these end with their sentence or theorem
-_LINKING = (*COMPARISONS, ":=", r"\equiv", r"\approx", r"\propto", *LOEWNER)
+_LINKING = (*COMPARISON_SIGNS, ":=", r"\equiv", r"\approx", r"\propto", *LOEWNER)
 
 
 class Page:
@@ -92,7 +92,7 @@ class Page:
         )
         for place, chains in self._chains.items() if self.qualities.functions else ():
             chains += [(tree, 1.0) for tree in self.qualities.chains(place)]
-        self._vocabularies: dict[tuple, Vocabulary] = {}
+        self._vocabularies: dict[tuple[object, ...], Vocabulary] = {}
         self.said_of_laws: dict[Block, list[Tree]] = defaultdict(list)
         for block, statement in () if self.exact else laws_in_prose(part):
             self.said_of_laws[block].append(statement)

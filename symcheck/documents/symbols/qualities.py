@@ -14,6 +14,7 @@ from symcheck.documents.parsing.syntax import NOTHING, Tree, items, name, node, 
 from symcheck.documents.symbols.comments import Clause
 from symcheck.documents.symbols.declarations import Declaration, Kind, space_of
 from symcheck.documents.symbols.naming import spelling_of
+from symcheck.language.nodes import FunctionProperty
 
 _USUAL = (*"fghFG", "phi", "psi", "ell")  # for a function that is not declared as one
 _M = r"⟦\d+⟧"
@@ -151,7 +152,7 @@ class Qualities:
             if (function := call.text.removesuffix("()")) in self.functions:
                 yield node("chain", argument_of(function), *call.parts)
         for said in self._said.get(place, ()):
-            if said.constant and said.quality.endswith(" at"):
+            if said.constant and said.quality in FunctionProperty.AT_A_POINT:
                 yield node("chain", argument_of(said.function), said.constant.tree)
 
     def _add(self, place: int, said: _Said) -> None:

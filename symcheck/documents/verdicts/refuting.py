@@ -226,7 +226,7 @@ def _keeps_symbols(claim: Claim, slip: Slip) -> bool:
 
 
 def _turns(claim: Claim, slip: Slip) -> bool:
-    return slip.corrected.args == (claim.before, claim.after) and slip.corrected.is_Relational
+    return slip.corrected.args == (claim.before, claim.after) and bool(slip.corrected.is_Relational)
 
 
 def _symbols(line: Basic) -> Counter[object]:

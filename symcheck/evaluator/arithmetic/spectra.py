@@ -14,6 +14,7 @@ from symcheck.evaluator.arithmetic.matrices import (
     is_exact,
     paired,
     plus,
+    product,
     table,
     times,
     trace,
@@ -34,7 +35,9 @@ def square_root(a: Matrix) -> Matrix:
         return table(size, size, lambda i, j: functions.power(a[i][i], HALF) if i == j else ZERO)
     if size == 2:  # by Cayley–Hamilton
         s = functions.power(determinant(a), HALF)
-        return times(plus(a, times(identity(2), s)), functions.power(trace(a) + 2 * s, -HALF))
+        scale = functions.power(trace(a) + 2 * s, -HALF)
+        shifted = plus(a, times(identity(2), s))
+        return table(2, 2, lambda i, j: shifted[i][j] * scale)
     try:
         balls = acb_mat([[arb(enclosure(entry)) for entry in row] for row in a])
         values, left, right = balls.eig(left=True, right=True)
@@ -53,12 +56,12 @@ def pseudo_inverse(a: Matrix) -> Matrix:
             return transpose(pseudo_inverse(transpose(a)))
         if not sign(determinant(gram := times(transpose(a), a))):
             raise Undecided("the pseudo-inverse where the rank may change")
-        return times(inverse(gram), transpose(a))
+        return product(inverse(gram), transpose(a))
     rows, columns = _row_basis(a), _row_basis(transpose(a))
     if not rows:
         return transpose(a)
     middle = inverse(times(times(columns, a), transpose(rows)))
-    return times(times(transpose(rows), middle), columns)
+    return product(product(transpose(rows), middle), columns)
 
 
 def _row_basis(a: Matrix) -> Matrix:

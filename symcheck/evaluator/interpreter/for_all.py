@@ -207,7 +207,7 @@ def _has_property(scope: Scope, fact: nodes.FunctionProperty) -> bool:
     if high is not None and any(compare(bend, high) > 0 for bend in bends):
         return False
     slopes = [scope.point.at((call.func, (size, k))) for k in range(size)]
-    if name.name.endswith(" at"):
+    if name.name in nodes.FunctionProperty.AT_A_POINT:
         place = matrices.entries(scope.value(constants[0]))
         return not any(sign(a * x + b) for a, b, x in zip(bends, slopes, place))
     if any(sign(scope.scalar(constant)) <= 0 for constant in constants):

@@ -61,7 +61,10 @@ def tangency(scope: Scope, fact: Basic) -> Basic | None:
 
 @lru_cache(maxsize=1 << 8)
 def _tangencies(fact: Basic) -> tuple[tuple[Basic, Basic], ...]:
-    if isinstance(fact, nodes.FunctionProperty) and fact.args[1].name.endswith(" at"):
+    if (
+        isinstance(fact, nodes.FunctionProperty)
+        and fact.args[1].name in nodes.FunctionProperty.AT_A_POINT
+    ):
         return _tangencies(conjuncts_of(fact.args[0])[0])
     if not isinstance(fact, nodes.ForAll) or len(fact.args[1]) != 1 or fact.guards:
         return ()

@@ -357,5 +357,5 @@ def _cost(condition: Condition) -> int:
     """A function is chosen once its constants are, and is tested at all points last."""
     fact = condition.statement
     if isinstance(fact, nodes.FunctionProperty):
-        return 1 + fact.args[1].name.endswith(" at")
+        return 2 if fact.args[1].name in nodes.FunctionProperty.AT_A_POINT else 1
     return 3 * (isinstance(fact, nodes.ForAll) and not is_over_integers(fact))

@@ -22,7 +22,7 @@ from symcheck.terms.term import UNDEFINED, Term, substitute
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
-    from symcheck.prover.tactics.goal import Goal
+    from symcheck.prover.goal import Goal
 
 
 def closed_form(context: Context, term: t.Limit | t.Series | t.Integral) -> Poly:

@@ -17,7 +17,7 @@ from symcheck.terms.term import Term, substitute
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
-    from symcheck.prover.tactics.goal import Goal
+    from symcheck.prover.goal import Goal
 
 T = TypeVar("T")
 Value = Poly | f.Signs  # a number, or the sign of an infinite limit

@@ -15,6 +15,7 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.facts.shortcuts import have_equal_factors, is_trivially_true
 from symcheck.prover.facts.universals import Universal
+from symcheck.prover.goal import Goal
 from symcheck.prover.normal import pairs
 from symcheck.prover.rules import RULES
 from symcheck.prover.tactics import (
@@ -34,7 +35,6 @@ from symcheck.prover.tactics import (
     structure,
 )
 from symcheck.prover.tactics import summands as sums
-from symcheck.prover.tactics.goal import Goal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import INSIDE, Term, substitute

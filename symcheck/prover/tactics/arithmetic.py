@@ -8,10 +8,10 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
 from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.facts.shortcuts import are_multiples
+from symcheck.prover.goal import Goal, SignGoal, defined_parts
 from symcheck.prover.normal.polynomial import Poly
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import lemmas
-from symcheck.prover.tactics.goal import Goal, SignGoal, defined_parts
 from symcheck.prover.tactics.smt import Problem
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

@@ -10,9 +10,9 @@ from itertools import islice
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
+from symcheck.prover.goal import SignGoal
 from symcheck.prover.normal.polynomial import Poly, as_term, read, single, times, without
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal
 from symcheck.prover.tactics.summands import at_any, opened
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

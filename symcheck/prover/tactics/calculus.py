@@ -5,9 +5,9 @@ from itertools import islice
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness, integers
+from symcheck.prover.goal import SignGoal, defined_parts
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal, defined_parts
 from symcheck.prover.tactics.squares import stationary_point
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness, integers
 from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.goal import Goal, SignGoal, defined_parts
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, SignGoal, defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Term

@@ -15,11 +15,11 @@ from flint import fmpq
 from symcheck.prover.budget import spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
+from symcheck.prover.goal import SignGoal, defined_parts
 from symcheck.prover.normal.algebra import simplest
 from symcheck.prover.normal.polynomial import NIL, UNIT, Monomial, Poly, single
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import summands
-from symcheck.prover.tactics.goal import SignGoal, defined_parts
 from symcheck.prover.tactics.multipliers import Sample, is_parameter, samples, support
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f

@@ -8,8 +8,8 @@ from itertools import combinations
 
 from symcheck.prover.analysis import convergence, limits
 from symcheck.prover.context import Context
+from symcheck.prover.goal import Goal, defined_parts
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Term

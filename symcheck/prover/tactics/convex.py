@@ -6,11 +6,11 @@ from itertools import islice
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
+from symcheck.prover.goal import defined_parts
 from symcheck.prover.normal.polynomial import UNIT, Poly, as_term, single
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import summands
 from symcheck.prover.tactics.families import Family
-from symcheck.prover.tactics.goal import defined_parts
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

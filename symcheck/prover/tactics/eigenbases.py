@@ -1,13 +1,13 @@
 """Goals that become goals about eigenvalues, one at a time."""
 
 from symcheck.prover.context import Context
+from symcheck.prover.goal import Goal, SignGoal
 from symcheck.prover.matrices import spectra
 from symcheck.prover.matrices.entries import normal_matrix
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import summands
-from symcheck.prover.tactics.goal import Goal, SignGoal
 from symcheck.prover.tactics.squares import columns_in
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

@@ -5,8 +5,8 @@ from itertools import islice
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts import signs
+from symcheck.prover.goal import defined_parts
 from symcheck.prover.tactics import summands
-from symcheck.prover.tactics.goal import defined_parts
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

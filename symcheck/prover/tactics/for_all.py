@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
 from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.goal import Goal, SignGoal, defined_parts
 from symcheck.prover.normal.polynomial import UNIT, Poly, single
 from symcheck.prover.rules import rule
 from symcheck.prover.tactics import calculus, summands
 from symcheck.prover.tactics.combination import Gap, Proposals, by_combination
-from symcheck.prover.tactics.goal import Goal, SignGoal, defined_parts
 from symcheck.prover.tactics.instances import General, generals, instances, places
 from symcheck.prover.tactics.multipliers import is_parameter
 from symcheck.prover.tactics.recurrences import definitions, unrollings

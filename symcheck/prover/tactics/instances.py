@@ -13,9 +13,9 @@ from symcheck.prover.budget import spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness, integers
 from symcheck.prover.facts.knowledge import Fact, leaves_of
+from symcheck.prover.goal import Goal
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.normal.scalars import argument
-from symcheck.prover.tactics.goal import Goal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import ONE, ZERO, Term, substitute, subterms

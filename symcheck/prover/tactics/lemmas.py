@@ -9,10 +9,10 @@ from itertools import combinations, permutations
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts.universals import Universal
+from symcheck.prover.goal import SignGoal
 from symcheck.prover.rules import name_of, rule
 from symcheck.prover.tactics.convex import convexity, jensen
 from symcheck.prover.tactics.families import Family, families
-from symcheck.prover.tactics.goal import SignGoal
 from symcheck.prover.tactics.squares import columns_in
 from symcheck.prover.tactics.structure import written_signs
 from symcheck.terms import formulas as f

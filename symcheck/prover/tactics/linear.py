@@ -8,10 +8,10 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.facts.shortcuts import are_multiples
 from symcheck.prover.facts.universals import Universal
+from symcheck.prover.goal import Goal, SignGoal
 from symcheck.prover.matrices import definite, entries, inverses
 from symcheck.prover.matrices.words import contains
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, SignGoal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import ONE, ZERO, Term, dimensions, entry_of, subterms

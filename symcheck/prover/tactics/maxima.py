@@ -1,8 +1,8 @@
 """The largest entry of a column: an upper bound that is attained."""
 
 from symcheck.prover.context import Context
+from symcheck.prover.goal import SignGoal, defined_parts
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal, defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import ZERO, Term, entry_of

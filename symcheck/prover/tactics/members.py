@@ -6,8 +6,8 @@ from functools import partial
 from symcheck.prover.context import Context
 from symcheck.prover.facts.knowledge import Fact, leaves_of
 from symcheck.prover.facts.universals import in_range
+from symcheck.prover.goal import SignGoal
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal
 from symcheck.terms import term as t
 from symcheck.terms.term import Term, substitute, subterms
 

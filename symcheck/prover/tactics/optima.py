@@ -7,10 +7,10 @@ from typing import Any
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness
+from symcheck.prover.goal import Goal, SignGoal
 from symcheck.prover.matrices.entries import normal_matrix
 from symcheck.prover.normal.polynomial import NIL, read
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import Goal, SignGoal
 from symcheck.prover.tactics.squares import stationary_point
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

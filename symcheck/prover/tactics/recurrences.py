@@ -12,8 +12,8 @@ from symcheck.prover.context import Context
 from symcheck.prover.facts import integers
 from symcheck.prover.facts.knowledge import Fact
 from symcheck.prover.facts.universals import Universal
+from symcheck.prover.goal import Goal
 from symcheck.prover.normal.polynomial import Poly
-from symcheck.prover.tactics.goal import Goal
 from symcheck.prover.tactics.instances import General, generals, holds_plainly, owner_of, places
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t

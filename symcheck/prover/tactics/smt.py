@@ -15,8 +15,8 @@ from math import lcm
 from symcheck.prover.budget import spend
 from symcheck.prover.context import Context
 from symcheck.prover.facts import constants, integers, signs
+from symcheck.prover.goal import defined_parts
 from symcheck.prover.normal.polynomial import NIL, UNIT, Monomial, Poly, atomic, read, single
-from symcheck.prover.tactics.goal import defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Number, Term, subterms

@@ -7,9 +7,9 @@ from fractions import Fraction
 from symcheck.errors import Unsupported
 from symcheck.prover.context import Context
 from symcheck.prover.facts import definedness, equations
+from symcheck.prover.goal import SignGoal
 from symcheck.prover.matrices import definite, entries, inverses
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.differentiate import differentiate

@@ -6,9 +6,9 @@ from itertools import combinations, islice
 
 from symcheck.prover.context import Context
 from symcheck.prover.facts import signs
+from symcheck.prover.goal import SignGoal, defined_parts
 from symcheck.prover.normal.polynomial import Factored, Poly, single, summed
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal, defined_parts
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Term

@@ -7,10 +7,10 @@ from typing import TypeVar
 from symcheck.prover.context import Context
 from symcheck.prover.facts import signs
 from symcheck.prover.facts.knowledge import Fact
+from symcheck.prover.goal import SignGoal
 from symcheck.prover.normal import algebra
 from symcheck.prover.normal.binders import normal_domain
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import INSIDE, ZERO, Term, substitute

@@ -11,7 +11,7 @@ from symcheck.language.registry import REGISTRY
 from symcheck.language.tree import evaluated, is_polynomial
 from symcheck.tracing import entries
 from symcheck.tracing.entries import ZERO, indicator, truth
-from symcheck.tracing.rules.table import ARRAYS, NUMPY_LIKE, SPECIAL, TORCH, TORCH_LIKE, rule
+from symcheck.tracing.rules.table import ARRAYS, NUMPY_LIKE, SPECIAL, TORCH, TORCH_LIKE, Rule, rule
 from symcheck.tracing.standins import StandIn, entrywise, lift, of_kind, require
 from symcheck.tracing.state import Kind, current, refuse
 
@@ -94,12 +94,12 @@ def power(x: Any, exponent: Any) -> StandIn:
 rule("integer_pow", "lax")(lambda x, y: power(x, y))
 rule("float_power pow", "np jnp math")(lambda x, y: real(build.power, x, y))
 rule("pow", "np jnp")(power)
-negative = rule("negative neg", f"{ARRAYS} lax")(lambda x: _counting(entries.negate, x))
+negative: Rule = rule("negative neg", f"{ARRAYS} lax")(lambda x: _counting(entries.negate, x))
 rule("positive")(lambda x: x if current().library is TORCH else entrywise(lambda a: a, x))
-square = rule("square", f"{ARRAYS} lax")(lambda x: power(x, 2))
-exp = rule("exp", EVERYWHERE)(lambda x: real(entries.exp, x))
-log = rule("log", f"{ARRAYS} lax")(lambda x: real(entries.log, x))
-sqrt = rule("sqrt", EVERYWHERE)(lambda x: real(lambda a: build.power(a, S.Half), x))
+square: Rule = rule("square", f"{ARRAYS} lax")(lambda x: power(x, 2))
+exp: Rule = rule("exp", EVERYWHERE)(lambda x: real(entries.exp, x))
+log: Rule = rule("log", f"{ARRAYS} lax")(lambda x: real(entries.log, x))
+sqrt: Rule = rule("sqrt", EVERYWHERE)(lambda x: real(lambda a: build.power(a, S.Half), x))
 rule("log", "math")(lambda x, base=None: log(x) if base is None else log(x) / log(base))
 rule("rsqrt", EVERYWHERE)(lambda x: 1 / sqrt(x))
 rule("reciprocal", EVERYWHERE)(
@@ -109,12 +109,12 @@ rule("reciprocal", EVERYWHERE)(
         else divide(1, x)
     )
 )
-log1p = rule("log1p", EVERYWHERE)(lambda x: log(add(1, x)))
+log1p: Rule = rule("log1p", EVERYWHERE)(lambda x: log(add(1, x)))
 rule("expm1", EVERYWHERE)(lambda x: exp(x) - 1)
 rule("exp2", EVERYWHERE)(lambda x: real(build.power, 2, x))
 rule("log2", EVERYWHERE)(lambda x: log(x) / log(2))
 rule("log10", EVERYWHERE)(lambda x: log(x) / log(10))
-logaddexp = rule("logaddexp")(lambda x, other: log(exp(x) + exp(other)))
+logaddexp: Rule = rule("logaddexp")(lambda x, other: log(exp(x) + exp(other)))
 rule("hypot", f"{ARRAYS} math")(lambda x, other: sqrt(square(x) + square(other)))
 rule("addcmul", TORCH_LIKE)(lambda x, a, b, *, value=1: add(x, multiply(a, b), alpha=value))
 rule("addcdiv", TORCH_LIKE)(lambda x, a, b, *, value=1: add(x, divide(a, b), alpha=value))
@@ -146,10 +146,10 @@ absolute, sign = function(sympy.Abs, keeps_kind=True), function(sympy.sign, keep
 tanh, erf, log_gamma = map(function, (sympy.tanh, sympy.erf, sympy.loggamma))
 rule("digamma psi", EVERYWHERE)(lambda x: real(lambda a: build.apply(sympy.polygamma, ZERO, a), x))
 rule("betaln", SPECIAL)(lambda a, b: log_gamma(a) + log_gamma(b) - log_gamma(add(a, b)))
-normal_cdf = rule("ndtr", SPECIAL)(lambda x: (1 + erf(x / sqrt(2))) / 2)
+normal_cdf: Rule = rule("ndtr", SPECIAL)(lambda x: (1 + erf(x / sqrt(2))) / 2)
 rule("log_ndtr", SPECIAL)(lambda x: log(normal_cdf(x)))
-maximum = rule("maximum")(lambda x, other: entrywise(entries.extreme(sympy.Max), x, other))
-minimum = rule("minimum")(lambda x, other: entrywise(entries.extreme(sympy.Min), x, other))
+maximum: Rule = rule("maximum")(lambda x, other: entrywise(entries.extreme(sympy.Max), x, other))
+minimum: Rule = rule("minimum")(lambda x, other: entrywise(entries.extreme(sympy.Min), x, other))
 rule("max", "lax")(maximum)
 rule("min", "lax")(minimum)
 
@@ -184,10 +184,10 @@ def _logical(join: Callable[..., Any]) -> Callable[..., StandIn]:
     )
 
 
-logical_and = rule("logical_and")(lambda x, other: _logical(entries.conjunction)(x, other))
-logical_or = rule("logical_or")(lambda x, other: _logical(entries.disjunction)(x, other))
-logical_not = rule("logical_not")(lambda x: _logical(entries.denial)(x))
-logical_xor = rule("logical_xor")(lambda x, other: logical_not(x) != logical_not(other))
+logical_and: Rule = rule("logical_and")(lambda x, other: _logical(entries.conjunction)(x, other))
+logical_or: Rule = rule("logical_or")(lambda x, other: _logical(entries.disjunction)(x, other))
+logical_not: Rule = rule("logical_not")(lambda x: _logical(entries.denial)(x))
+logical_xor: Rule = rule("logical_xor")(lambda x, other: logical_not(x) != logical_not(other))
 
 
 def as_mask(value: Any) -> StandIn:
@@ -205,7 +205,7 @@ def _invert(x: Any) -> StandIn:
     return negative(x) - 1 if lift(x, selected=True).is_number else logical_not(as_mask(x))
 
 
-is_finite = rule("isfinite", f"{ARRAYS} math")(
+is_finite: Rule = rule("isfinite", f"{ARRAYS} math")(
     lambda x: entrywise(entries.is_finite, x, kind=Kind.BOOL)
 )
 rule("isinf", f"{ARRAYS} math")(lambda x: logical_not(is_finite(x)))
@@ -239,14 +239,15 @@ rule("heaviside")(lambda x, at_zero: where(lift(x) == 0, at_zero, 1.0 * (lift(x)
 
 def stored_as(array: Any, value: Any) -> StandIn:
     """A value, as an array of some kind holds it."""
-    value, kind = lift(value, selected=True), lift(array).kind
-    if value.kind <= kind:
-        return value
+    stored, kind = lift(value, selected=True), lift(array).kind
+    if stored.kind <= kind:
+        return stored
     if kind is Kind.BOOL:
-        return value != 0
-    if not value.tensor.body.is_Integer:
+        truths: StandIn = stored != 0
+        return truths
+    if not stored.tensor.body.is_Integer:
         refuse("storing real numbers in an array of integers, which drops their fractions")
-    return entrywise(lambda a: a, value, kind=kind)
+    return entrywise(lambda a: a, stored, kind=kind)
 
 
 @rule("xlogy", f"{SPECIAL} {TORCH_LIKE}")

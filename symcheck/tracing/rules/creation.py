@@ -36,7 +36,7 @@ def name_of(dtype: Any) -> str:
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
     try:
-        return np.dtype(dtype).name
+        return str(np.dtype(dtype).name)
     except TypeError:
         refuse(f"the type {dtype}")
 
@@ -56,7 +56,8 @@ def _converted(x: Any, kind: Kind) -> StandIn:
     if kind >= x.kind:
         return entrywise(lambda a: a, x, kind=kind)
     if kind is Kind.BOOL:
-        return x != 0
+        truths: StandIn = x != 0
+        return truths
     body = x.tensor.body
     if isinstance(body, entries.ELEMENTS) and body.args[0] in current().kinds:
         of_kind(x, kind, "labels")

@@ -12,17 +12,17 @@ from symcheck.tracing.rules import shapes
 from symcheck.tracing.rules.creation import full
 from symcheck.tracing.rules.linear_algebra import matmul
 from symcheck.tracing.rules.reductions import mean, total, variance, vector_norm
-from symcheck.tracing.rules.table import SPECIAL, TORCH_LIKE, rule
+from symcheck.tracing.rules.table import SPECIAL, TORCH_LIKE, Rule, rule
 from symcheck.tracing.standins import StandIn, lift, require
 from symcheck.tracing.state import Kind, refuse
 
 _TORCH = f"F {TORCH_LIKE}"
 _LINEAR_FROM = 20  # PyTorch's own softplus is x from here on, which is within rounding
 
-sigmoid = rule("sigmoid expit logistic", f"{_TORCH} {SPECIAL} nn lax")(
+sigmoid: Rule = rule("sigmoid expit logistic", f"{_TORCH} {SPECIAL} nn lax")(
     lambda x: 1 / (1 + each.exp(each.negative(x)))
 )
-log_sigmoid = rule("logsigmoid log_sigmoid log_expit", "F nn special")(
+log_sigmoid: Rule = rule("logsigmoid log_sigmoid log_expit", "F nn special")(
     lambda x: -each.log1p(each.exp(each.negative(x)))
 )
 rule("relu", f"{_TORCH} nn")(lambda x: each.maximum(x, 0))

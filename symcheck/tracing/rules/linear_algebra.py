@@ -11,11 +11,11 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import ShapeError
 from symcheck.language import build
+from symcheck.language.arrays import Indicator
 from symcheck.language.nodes import Table
 from symcheck.language.shapes import same_size
 from symcheck.language.tree import raw
 from symcheck.tensors import constructors
-from symcheck.tracing import entries
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules import shapes
 from symcheck.tracing.rules.reductions import axes_of, total
@@ -160,7 +160,7 @@ rule("slogdet", f"{LINALG} {TORCH_LIKE}")(
 
 def require_definite(x: Any) -> None:
     def holds(matrix: Expr) -> Expr:
-        return entries.Indicator(raw(sympy.AppliedPredicate, Q.positive_definite, matrix))
+        return Indicator(raw(sympy.AppliedPredicate, Q.positive_definite, matrix))
 
     require(of_each_matrix(x, 0, holds))
 

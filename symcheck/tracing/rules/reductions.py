@@ -217,7 +217,7 @@ def _quantifier(is_all: bool) -> Callable[..., StandIn]:
         found = total(exceptions, axis, keepdims)
         if exceptions.tensor.body is ZERO:
             found = StandIn(table(found.sizes, lambda *at: ZERO), Kind.INT)
-        result = found == 0 if is_all else found > 0
+        result: StandIn = found == 0 if is_all else found > 0
         result.quantifies = None if result.rank else (truths, is_all)
         return result
 

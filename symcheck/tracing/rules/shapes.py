@@ -17,7 +17,7 @@ from symcheck.tracing import entries
 from symcheck.tracing.entries import ZERO
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules.reductions import axes_of, axis_of, count
-from symcheck.tracing.rules.table import ARRAYS, NUMPY_LIKE, TORCH, TORCH_LIKE, rule
+from symcheck.tracing.rules.table import ARRAYS, NUMPY_LIKE, TORCH, TORCH_LIKE, Rule, rule
 from symcheck.tracing.standins import (
     StandIn,
     as_size,
@@ -294,8 +294,8 @@ def triangle(x: Any, offset: Any, relation: Any) -> StandIn:
     return each.where(StandIn(inside, Kind.BOOL), x, False)
 
 
-lower = rule("tril")(lambda x, k=0, *, diagonal=0: triangle(x, k + diagonal, sympy.Le))
-upper = rule("triu")(lambda x, k=0, *, diagonal=0: triangle(x, k + diagonal, sympy.Ge))
+lower: Rule = rule("tril")(lambda x, k=0, *, diagonal=0: triangle(x, k + diagonal, sympy.Le))
+upper: Rule = rule("triu")(lambda x, k=0, *, diagonal=0: triangle(x, k + diagonal, sympy.Ge))
 
 
 def diagonal(x: Any, first: Any, second: Any) -> StandIn:

@@ -45,7 +45,8 @@ def _log_two_pi() -> StandIn:
 
 @rule("norm.logpdf", "stats")
 def _normal(x: Any, loc: Any = 0, scale: Any = 1) -> StandIn:
-    return each.negative((each.subtract(x, loc) / scale) ** 2 + _log_two_pi()) / 2 - each.log(scale)
+    exponent = each.negative((each.subtract(x, loc) / scale) ** 2 + _log_two_pi()) / 2
+    return each.subtract(exponent, each.log(scale))
 
 
 @rule("norm.cdf", "stats")

@@ -17,6 +17,7 @@ from symcheck.tracing.standins import Range, StandIn, exactly, lift
 from symcheck.tracing.state import Kind, Stop, current, refuse
 
 NUMPY, TORCH, JAX = Library
+Rule = Callable[..., StandIn]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # A place is a word for some modules. `ndarray` and `Tensor` are places too, for methods.

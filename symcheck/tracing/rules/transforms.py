@@ -121,7 +121,10 @@ def _value_and_gradient(function: Any, argnums: Any = 0) -> Call:
             def by_leaf(leaf: Any) -> StandIn:
                 if type(leaf) is not StandIn:
                     refuse("a gradient at a fixed number")
-                swapped = lambda new: mapped(lambda x: new if x is leaf else x, args[place])  # noqa: E731
+
+                def swapped(new: StandIn) -> Any:
+                    return mapped(lambda x: new if x is leaf else x, args[place])
+
                 return _slope(
                     lambda new: compute(*args[:place], swapped(new), *args[place + 1 :]), leaf
                 )

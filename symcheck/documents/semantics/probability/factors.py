@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import product
@@ -188,7 +188,7 @@ def stated_for(laws: Laws, head: str, key: Key) -> Iterator[Stated]:
 
 
 def _is_tabled(laws: Laws, part: Instance) -> bool:
-    slots: Sequence = list(zip(part.formula.law.slots, (*part.targets, *part.given)))
+    slots = list(zip(part.formula.law.slots, (*part.targets, *part.given)))
     fixed = (key for slot, key in slots if slot.value.kind == "number" or key in part.targets)
     return all(isinstance(laws.variable(key).space, Listed) for key in fixed)
 

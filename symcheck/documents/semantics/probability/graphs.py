@@ -30,6 +30,7 @@ Clock = dict[str, int]  # the indices that have a value of their own
 _MARKOV = re.compile(
     r"markov (?:chain|model|process|property|assumption)|markovian|\bhmm|state.space"
 )
+_BY_NOTATION = "a law does not depend on a parameter that it is written without"
 _UNROLLINGS = (FAR_APART, Times(3, 5))
 
 
@@ -39,19 +40,19 @@ class Independences:
     def __init__(self, page: PageLaws, head: str, facts: Sequence[Fact]) -> None:
         self._page, self._head = page, head
         self.facts = [f for f in facts if not f.claimed and _graphs(page, head, f, FAR_APART)]
-        self._customs = {
+        self._conventions = {
             reason: times
-            for reason, times in _customary(page, head).items()
-            if not self.facts or reason.startswith("a law")
+            for reason, times in _conventional(page, head).items()
+            if not self.facts or reason == _BY_NOTATION
         }
 
     @property
     def are_stated(self) -> bool:
-        return bool(self.facts or any(not text.startswith("a law") for text in self._customs))
+        return bool(self.facts or any(text != _BY_NOTATION for text in self._conventions))
 
     def source(self, a: Key, b: Key, given: frozenset[Key]) -> Fact | str | None:
-        """The fact, or the custom, by which a ⊥ b | given."""
-        sources: list[Fact | str] = [*self.facts, *self._customs]
+        """The fact, or the convention, by which a ⊥ b | given."""
+        sources: list[Fact | str] = [*self.facts, *self._conventions]
         for source in sources:
             if all(self._says(source, times, a, b, given) for times in _UNROLLINGS):
                 return source
@@ -63,7 +64,7 @@ class Independences:
         if isinstance(source, Fact):
             graphs = _graphs(self._page, self._head, source, times)
         else:
-            graphs = self._customs[source][times]
+            graphs = self._conventions[source][times]
         known = frozenset().union(*(key.cells(times) for key in given))
         left, right = a.cells(times), b.cells(times)
         if a.first is not None and b.first is not None and left & right and not a.is_block:
@@ -190,11 +191,11 @@ def _factors(tree: Tree, times: Times, clock: Clock) -> Iterator[tuple[Tree, Clo
 
 
 @lru_cache(maxsize=64)
-def _customary(page: PageLaws, head: str) -> dict[str, dict[Times, list[Graph]]]:
+def _conventional(page: PageLaws, head: str) -> dict[str, dict[Times, list[Graph]]]:
     """What the page says in words, or by the way in which it writes its laws."""
     laws = [written for written in page.every if written.head == head]
     found = {
-        "a law does not depend on a parameter that it is written without": _without_parameters,
+        _BY_NOTATION: _without_parameters,
         **({"the sequence is a Markov chain": _markov} if _MARKOV.search(page.text) else {}),
         **({"the sample is independent and identically distributed": _iid} if page.is_iid else {}),
     }

@@ -1,8 +1,8 @@
 """Tries a counterexample on the real function. This may withdraw a refutation, never give one."""
 
 from symcheck.claim import Claim
+from symcheck.language.traced import origins_in
 from symcheck.report import Counterexample
-from symcheck.tracing.origin import origins_in
 
 
 def objection(claim: Claim, example: Counterexample | None) -> str:

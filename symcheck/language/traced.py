@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from sympy import Basic, Expr, Rational, S
 from sympy.core.symbol import Str
 
+from symcheck.claim import Claim
 from symcheck.language import build
 from symcheck.language.floats import decimal
 from symcheck.language.nodes import Notation, Transparent
 from symcheck.language.tree import rename, walk
-
-if TYPE_CHECKING:
-    from symcheck.tracing.replay import Replay
+from symcheck.report import Counterexample
 
 _serials = count()
+
+
+class Replay(Protocol):
+    """The real function, which can be run on numbers."""
+
+    def doubt(self, claim: Claim, example: Counterexample, output: int) -> str:
+        """Why a counterexample to a claim about one output is none for the function, if so."""
 
 
 class Origin(Str):
