@@ -188,6 +188,7 @@ class Report:
 
     @property
     def conditions(self) -> tuple[Basic, ...]:
+        """What must also be assumed, for every conditional step to be proved."""
         return tuple(dict.fromkeys(c for step in self.results for c in step.conditions))
 
     def _repr_html_(self) -> str:

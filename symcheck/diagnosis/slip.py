@@ -11,7 +11,6 @@ from sympy import Basic, Expr
 
 from symcheck.claim import Claim, Relation
 from symcheck.derive.formulas import has_derivative, worked_out
-from symcheck.diagnosis.borrowed import borrowing, restoring
 from symcheck.diagnosis.edits import (
     FIRST_RULES,
     LATER_RULES,
@@ -20,6 +19,7 @@ from symcheck.diagnosis.edits import (
     usual_factors,
 )
 from symcheck.diagnosis.fitted import Fitter
+from symcheck.diagnosis.omissions import inserting, restoring
 from symcheck.diagnosis.screen import Screen, survives
 from symcheck.diagnosis.wording import Edit
 from symcheck.errors import InputError, Unsupported
@@ -141,8 +141,8 @@ def _edits(claim: Claim, source: Source, screen: Screen) -> Iterator[Edit]:
     later = candidates(line, rules, [claim.before])
     yield from (edit for edit in later if edit.line != claim.before)
     yield from chain(fitter.other_factors(), fitter.terms()) if fitter else ()
-    borrowed = candidates(line, [borrowing(source())], [claim.before])
-    yield from (edit for edit in borrowed if edit.line != claim.before)
+    inserted = candidates(line, [inserting(source())], [claim.before])
+    yield from (edit for edit in inserted if edit.line != claim.before)
 
 
 def _says_something(screen: Screen, statement: Basic) -> bool:

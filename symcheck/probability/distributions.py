@@ -70,6 +70,7 @@ def LogNormal(mean: Any, variance: Any) -> Distribution:
 
 
 def Bernoulli(probability: Any = None, *, logit: Any = None) -> Distribution:
+    """Over 0 and 1. Give the probability of 1, or its logit."""
     return _made("Bernoulli", probability=probability, logit=logit)
 
 
@@ -79,50 +80,62 @@ def Categorical(probabilities: Any = None, *, logits: Any = None) -> Distributio
 
 
 def Binomial(trials: Any, probability: Any) -> Distribution:
+    """The number of successes in independent trials."""
     return _made("binomial", trials, probability)
 
 
 def Multinomial(trials: Any, probabilities: Any) -> Distribution:
+    """The column of counts of each outcome in independent trials."""
     return _made("multinomial", trials, probabilities)
 
 
 def Poisson(rate: Any) -> Distribution:
+    """Over 0, 1, 2, …, with the rate as its mean."""
     return _made("Poisson", rate)
 
 
 def Uniform(lower: Any, upper: Any) -> Distribution:
+    """Over the interval between two numbers."""
     return _made("uniform", lower, upper)
 
 
 def Exponential(*, rate: Any = None, scale: Any = None) -> Distribution:
+    """Give the rate, or the scale 1/rate, which is the mean."""
     return _made("exponential", rate=rate, scale=scale)
 
 
 def Gamma(shape: Any, *, rate: Any = None, scale: Any = None) -> Distribution:
+    """Give the rate, or the scale 1/rate. The mean is shape/rate."""
     return _made("gamma", shape, rate=rate, scale=scale)
 
 
 def InverseGamma(shape: Any, scale: Any) -> Distribution:
+    """The law of 1/x, where x is gamma with this shape, and with `scale` as its rate."""
     return _made("inverse gamma", shape, scale)
 
 
 def ChiSquared(degrees_of_freedom: Any) -> Distribution:
+    """The law of a sum of that many squares of independent standard normals."""
     return _made("chi-squared", degrees_of_freedom)
 
 
 def Beta(a: Any, b: Any) -> Distribution:
+    """Over (0, 1), with a density proportional to xᵃ⁻¹(1 − x)ᵇ⁻¹."""
     return _made("beta", a, b)
 
 
 def Dirichlet(concentrations: Any) -> Distribution:
+    """Over columns of probabilities, as long as the column of concentrations."""
     return _made("Dirichlet", concentrations)
 
 
 def Laplace(location: Any, scale: Any) -> Distribution:
+    """With the density exp(−|x − location|/scale) / (2·scale)."""
     return _made("Laplace", location, scale)
 
 
 def StudentT(degrees_of_freedom: Any, location: Any = 0, scale: Any = 1) -> Distribution:
+    """The law of location + scale·t, where t is a standard Student's t."""
     if (location, scale) == (0, 1):
         return _made("Student's t", degrees_of_freedom)
     return _made("shifted and scaled t", degrees_of_freedom, location, scale)

@@ -134,6 +134,7 @@ class Tensor(Composite):
 
     @property
     def rank(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     def entry(self, *places: Expr) -> Expr:
@@ -181,6 +182,7 @@ class Tensor(Composite):
         )
 
     def transpose(self, first: int = -2, second: int = -1) -> Any:
+        """With two axes swapped."""
         a, b = self._axes((first, second))
         return self.permute(*({a: b, b: a}.get(axis, axis) for axis in range(self.rank)))
 
@@ -265,22 +267,28 @@ class Tensor(Composite):
         return built([ONE if axis in over else self.shape[axis] for axis in kept], entry)
 
     def sum(self, axis: Axes = None, keepdims: bool = False) -> Any:
+        """Over one axis, several, or all."""
         return self._reduced(axis, keepdims, lambda body, k, size: summed(body, [k], [size]))
 
     def mean(self, axis: Axes = None, keepdims: bool = False) -> Any:
+        """Over one axis, several, or all."""
         count = prod((self.shape[each] for each in self._axes(axis)), start=ONE)
         return entrywise(lambda total: build.divide(total, count), self.sum(axis, keepdims))
 
     def max(self, axis: Axes = None, keepdims: bool = False) -> Any:
+        """The largest entry along one axis, several, or all."""
+
         def gather(body: Expr, k: Dummy, size: Expr) -> Expr:
             return arrays.largest(Table(body, k, Dummy("j", integer=True), size, ONE))
 
         return self._reduced(axis, keepdims, gather)
 
     def min(self, axis: Axes = None, keepdims: bool = False) -> Any:
+        """The least entry along one axis, several, or all."""
         return entrywise(build.negate, (-self).max(axis, keepdims))
 
     def logsumexp(self, axis: Axes = -1, keepdims: bool = False) -> Any:
+        """log Σ exp, over the last axis unless others are named."""
         return as_tensor(self.map(sympy.exp).sum(axis, keepdims)).map(sympy.log)
 
     def softmax(self, axis: Axes = -1, mask: Any = None) -> Any:

@@ -431,10 +431,10 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
         if text in (r"\begin", r"\end"):
             return _environment(text, name.rstrip("*"), tokens, end)
         labels += [name] * (text in (r"\label", r"\tag"))
-        gap = [r"\quad"] * bool(
+        space = [r"\quad"] * bool(
             text == r"\hspace" and re.match(r"\d*[1-9]\d*(?:\.\d+)?\s*(?:em|cm|in)|\d\d", name)
         )
-        return [f'"\\ref{{{name}}}"'] * text.endswith("ref") + gap, end
+        return [f'"\\ref{{{name}}}"'] * text.endswith("ref") + space, end
     if text == r"\resizebox":
         return [], argument(tokens, argument(tokens, after)[1])[1]
     if text == "s" and written(tokens[start : start + 4]).strip() == "s.t.":

@@ -20,7 +20,7 @@ from symcheck.language.tree import (
     walk,
 )
 
-MAX_BORROWED = 8
+MAX_FACTORS = 8
 _Summands = frozenset[tuple[Expr, ...]]  # each as its factors
 
 
@@ -44,7 +44,7 @@ def _summands(value: Expr) -> _Summands:
     return frozenset(tuple(flat(term)) for term in terms)
 
 
-def borrowing(source: Basic) -> Rule:
+def inserting(source: Basic) -> Rule:
     """The rule that puts in an element from the source, or a square matrix or its inverse."""
     nodes = list(dict.fromkeys(walk(source)))
     elements = [node for node in nodes if isinstance(node, sympy.Indexed | MatrixElement)]
@@ -56,11 +56,11 @@ def borrowing(source: Basic) -> Rule:
             return
         known, shape = {*symbols, *site.bound}, shape_of(site.node)
         wording = "a missing factor {0} in {place}"
-        for element in elements[:MAX_BORROWED] if site.bound else ():
+        for element in elements[:MAX_FACTORS] if site.bound else ():
             if free_symbols(element) <= known:
                 yield with_factor(site, element)
         scalars, chain = split(site.node)
-        for square in squares[:MAX_BORROWED] if shape else ():
+        for square in squares[:MAX_FACTORS] if shape else ():
             for place, size in enumerate([*(m.shape[0] for m in chain), chain[-1].shape[1]]):
                 if same_size(size, square.shape[0]) and free_symbols(square) <= known:
                     new = multiple(scalars, [*chain[:place], square, *chain[place:]])
