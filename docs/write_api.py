@@ -23,8 +23,9 @@ SECTIONS = {
 }
 OPENING = """# API reference
 
-A name is imported from `symcheck`, unless it begins with `probability.`. The [manual](../README.md#manual)
-has examples, and so does `help(name)`. `python docs/write_api.py` writes this page from the docstrings.
+A name is imported from `symcheck`, unless it begins with `probability.`.
+The [manual](../README.md#manual) has examples, and so does `help(name)`.
+`python docs/write_api.py` writes this page from the docstrings.
 """
 
 
