@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Expr, IndexedBase
 
-from symcheck.documents.parsing.syntax import stem_of
+from symcheck.documents.parsing.syntax import free_names, stem_of
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.language import arrays, build, probability
@@ -34,7 +34,7 @@ def drawn(meaning: Meaning, key: str) -> Expr | IndexedBase | None:
         (build.expectation(entry), said.mean),
         (probability.variance(entry), said.variance),
     ):
-        if tree is not None:
+        if tree is not None and free_names(tree).isdisjoint(vocabulary.indices):
             meaning.assume(raw(sympy.Eq, moment, meaning.line(tree)), "")
     stems = {stem_of(own) for own in said.others}
     others = {each for own, each in vocabulary.entries.items() if stem_of(own) in stems}

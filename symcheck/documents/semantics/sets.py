@@ -140,6 +140,9 @@ def _has_whole_sum(meaning: Meaning) -> bool:
 
 
 def _cover(meaning: Meaning, labels: IndexedBase, first: Expr, last: Expr, sets: str) -> None:
+    if any("may not cover" in said.flags for said in meaning.vocabulary.traits.values()):
+        meaning.doubts[f"{sets} may hold every index"] = ""
+        return
     own = labels[sympy.Symbol("i", integer=True)]
     for bound in (raw(sympy.Ge, own, first), raw(sympy.Le, own, last)):
         meaning.assume(bound, f"each index is in one of {sets}")

@@ -16,6 +16,8 @@ _MEAN = re.compile(
 )
 _VARIANCE = re.compile(r"(?P<one>unit[- ]variance|variance one)|variance ⟦(?P<value>\d+)⟧")
 _OF_OTHERS = re.compile(r"independent(?:ly)? of (?:the (?P<noun>\w+s)\b|⟦(?P<mark>\d+)⟧)")
+_OF = re.compile(rf"{_ENTRIES.pattern} of")
+_ASIDE = re.compile(r"(?i)\b(?:for|with|at|in|since|because)\b[^,]*,|\b(?:fixed|constant)\b[^,]*,")
 _UNREAD = re.compile(r"\b(?:given|conditional\w*|pairwise|if|when|respectively|diagonal|rows?)\b")
 
 
@@ -49,6 +51,8 @@ def independent_entries(part: Part) -> Iterator[Entries]:
         if not _ENTRIES.search(sentence) and not all("[" in key for key in keys):
             continue  # the arrays are independent, and perhaps not their entries
         mean, variance = _moment(part, means, ZERO), _moment(part, variances, ONE)
+        if re.search(r"fixed|constant|deterministic", rest):
+            continue
         if keys and not any(block.display for block in blocks):
             yield Entries(keys, mean, variance, _others(part, sentence))
 
@@ -68,6 +72,8 @@ def _start(sentence: str, at: int) -> int:
     """Of the clause that says it."""
     breaks = re.finditer(r"[;:]|\b(?:where|while|whose|and let|and (?:assume|suppose))\b", sentence)
     starts = [found.end() for found in breaks if found.end() <= at and found[0] != "whose"]
+    starts += [found.start() for found in _OF.finditer(sentence, 0, at)][:1]
+    starts += [found.end() for found in _ASIDE.finditer(sentence, 0, at)]
     return max(starts, default=0)
 
 

@@ -48,6 +48,7 @@ _SIZE_PRECEDES = re.compile(r"(?:-by-|(?:length|size|dimension|order) )$")
 _PARTITION = re.compile(
     r"(?i)partition|disjoint|\b(?:split|divide|group|cluster|sort)\w* .*\binto\b|划分"
 )
+_COVERING = re.compile(r"(?i)partition|\binto\b|cover|union|exactly one|划分")
 _COUNTS = re.compile(
     r" (?:[\w-]+,? ){0,2}?"
     r"(?:clusters|groups|classes|parts|sets|folds|strata|points|samples|(?:mini-?)?batches)"
@@ -97,7 +98,8 @@ def _parts_of_sets(part: Part, sentence: str) -> Iterator[tuple[Block, Declarati
             for subject in subjects_in(first.sides[0].tree):
                 is_set = is_capital(subject.text) and r"\in" not in first.relations
                 if is_set and not _COUNTS.match(sentence, mark.end()):
-                    said = Declaration(subject, flags=frozenset({flag}), source="a partition")
+                    flags = {flag} if _COVERING.search(sentence) else {flag, "may not cover"}
+                    said = Declaration(subject, flags=frozenset(flags), source="a partition")
                     yield block, said
 
 

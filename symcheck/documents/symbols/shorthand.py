@@ -87,7 +87,9 @@ def shorthand_of(sides: Sequence[Sequence[Tree]], text: str) -> Shorthand:
     if _OTHER_CALCULI.search(text):
         return Shorthand()
     opens = any(head.parts[0] == _D for head in alone) or applied
-    named = opens and _DIFFERENTIALS.search(text)
+    of_matrices = any(part.kind == "transpose" or part.text in ("tr", "det") for part in parts)
+    is_stated = applied and any(head.text == "d()" for head in heads) and of_matrices
+    named = opens and _DIFFERENTIALS.search(text) or is_stated
     return Shorthand(differentials=prefixes if named else (DIFFERENTIAL,))
 
 

@@ -74,6 +74,8 @@ class Doubts:
         self.lines = posed.claim.before, posed.claim.after
 
     def __iter__(self) -> Iterator[Doubt]:
+        if network := self.posed.meaning.network:
+            yield from map(Doubt, network.gaps)
         for reason, clause in self.posed.meaning.doubts.items():
             yield Doubt(reason, Weight.REAL, clause)
         clause = self.freeing()
@@ -169,6 +171,8 @@ class Doubts:
         moments = [tree for said in laws for tree in (said.mean, said.variance)]
         names = {*vocabulary.entries, *(x for tree in moments if tree for x in free_names(tree))}
         known = {latex_of(stem_of(key)) for key in names}
+        if not names.isdisjoint(vocabulary.indices):
+            return False
         is_closed = all(each.name in known or each.is_integer for each in self.posed.symbols)
         return (
             is_closed and None not in moments and len(set(laws)) == 1 + any(x.others for x in laws)

@@ -75,7 +75,8 @@ class Rescues:
             claim = replace(posed.claim, assumptions=posed.claim.assumptions + tacit.lines)
             if holds(claim):
                 yield Doubt(UNSAID, tacit.weight, tacit.clause)
-        if not self.doubts.is_unconstrained and (clause := _lost_part(posed.claim)):
+        is_free = self.doubts.is_unconstrained or self.doubts.needs_no_properties
+        if not is_free and (clause := _lost_part(posed.claim)):
             yield Doubt(UNSAID, Weight.SLIGHT, clause)
         if self._absorbs_a_constant():
             yield Doubt("its constant may change from line to line", Weight.REAL)

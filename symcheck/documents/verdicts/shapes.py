@@ -27,11 +27,13 @@ def are_declared(setting: Setting, question: Question) -> bool:
     with suppress(*FAULTS):
         meaning.line(question.after)
     keys = {*meaning.keys, *setting.names_of(question.after)} - vocabulary.size_names
-    if meaning.network and vocabulary.widths.layered:  # the others take their shapes from these
-        keys = {use.key for use in meaning.network.step.uses}
-        keys = {key for key in keys if not meaning.network.graph.definitions.get(key)}
+    if network := meaning.network:  # what has a definition takes its shape from the others
+        keys = {use.key for use in network.step.uses}
+        keys = keys if vocabulary.widths.layered else network.graph.before(keys)
+        keys = {key for key in keys if not network.graph.definitions.get(key)}
     said = [vocabulary.said(key) for key in keys]
     is_sure = setting.page.exact or any(each.sizes for each in said)
+    is_sure = is_sure or bool(network and vocabulary.widths.layered)
     return is_sure and all(each.sizes or each.kind == Kind.SCALAR for each in said)
 
 

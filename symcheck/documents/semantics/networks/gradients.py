@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from functools import reduce
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from sympy import Expr
 from symcheck.documents.parsing.syntax import Tree, name, node, walk
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences
-from symcheck.documents.semantics.networks.graph import SLOPES, Use
+from symcheck.documents.semantics.networks.graph import SLOPES, SQUARED, Use
 from symcheck.documents.semantics.networks.paths import Paths
 from symcheck.documents.semantics.networks.reading import Network, Nudge
 from symcheck.documents.sources.tokens import Unreadable
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _DIRECT = "a derivative of one named quantity by another holds the rest fixed"
 _ANY_UPSTREAM = "the last gradients in the step may be any arrays"
+_ONLY = re.compile(r"only (?:through|via|by way of)|(?:through|via) \S+ (?:alone|only)")
 _BY_INPUTS = "a Jacobian has a row for each input"
 
 
@@ -36,6 +38,7 @@ def derivative(network: Network, tree: Tree, scope: Scope) -> Expr | None:
     if not all(uses) or any(variable.text in scope.varied for variable in variables):
         if scope.nudges:
             raise Unreadable(f"{quoted(tree)} inside another derivative")
+        network.gaps[f"{quoted(tree)} is not tied to the rest"] = None
         return None
     if obstacle := network.step.obstacle():
         raise Unreadable(obstacle)
@@ -77,6 +80,7 @@ class _Derivative:
             paths.follow(self.by.key, self.member)
             if self.loss in self.graph.hidden and not (paths.cut or self.loss in paths.live):
                 raise Unreadable(f"how {shown(self.loss)} depends on {shown(self.by.key)}")
+            self._refuse_loose_ends(paths)
             slope = self._along(paths, whole)
         slope = nudging.shown_as(slope, *self.shown)
         outputs, inputs = (shape_of(collapse(each)) for each in self.shown)
@@ -84,6 +88,19 @@ class _Derivative:
             meaning.alternative(_BY_INPUTS) if outputs and inputs else meaning.reading.transposed
         )
         return build.transpose(slope) if turns and inputs else slope
+
+    def _refuse_loose_ends(self, paths: Paths) -> None:
+        """With y = Wx and u = Vx, an undefined loss may well depend on u as it does on y."""
+        graph = self.graph
+        if self.loss not in graph.hidden or _ONLY.search(self.meaning.vocabulary.laws.text):
+            return
+        inputs = {use.key for key in graph.losses for use in graph.definitions[key][0].inputs}
+        for key in sorted({self.by.key, *(k for k, at in paths.live.items() if at)} - inputs):
+            for own, _ in graph.users.get(key, ()):
+                later = own.subject.key
+                is_output = {later, f"{later}{SQUARED}"}.isdisjoint(paths.within)
+                if is_output and later not in graph.hidden and key not in graph.hidden:
+                    raise Unreadable(f"whether {shown(self.loss)} depends on {shown(later)}")
 
     def _along(self, paths: Paths, whole: Expr) -> Expr:
         network, meaning = self.network, self.meaning
@@ -173,9 +190,9 @@ class _Derivative:
             self.step.horizon > 0
             or len({t for t, _ in self.step.slopes if t.parts[1:] == (self.variable,)}) > 1
         ):
-            self.meaning.doubts["it may count the earlier time steps too"] = ""
+            self.network.gaps["it may count the earlier time steps too"] = None
         if times and not self.loss and any(use.key in graph.losses for use in self.outputs):
-            self.meaning.doubts["it may count the earlier time steps too"] = ""
+            self.network.gaps["it may count the earlier time steps too"] = None
         return times[0] if times else self.meaning.number(name(clock), self.scope)
 
     def _cut_keys(self, is_final: bool) -> set[str]:

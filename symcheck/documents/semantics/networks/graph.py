@@ -90,7 +90,7 @@ class Graph:
             return Use(stem_of(tree.text))
         if tree.kind == "name":
             counts = tree.text in vocabulary.indices or tree.text in vocabulary.size_names
-            return None if counts or tree.text[0] == "1" else Use(tree.text)
+            return None if counts or tree.text[:1] in "1" else Use(tree.text)
         if tree.kind != "element" or any(part.text in (":", "cdot") for part in tree.parts):
             return None
         whole = vocabulary.whole(tree) or tree

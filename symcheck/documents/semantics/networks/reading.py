@@ -14,7 +14,16 @@ import sympy
 from sympy import Dummy, Expr, IndexedBase, S
 
 from symcheck.documents.parsing.spelling import latex_of
-from symcheck.documents.parsing.syntax import NOTHING, Tree, name, shift_of, stem_of, walk
+from symcheck.documents.parsing.syntax import (
+    NOTHING,
+    Tree,
+    letter_of,
+    marks_of,
+    name,
+    shift_of,
+    stem_of,
+    walk,
+)
 from symcheck.documents.semantics import sequences
 from symcheck.documents.semantics.facts import has_domain
 from symcheck.documents.semantics.networks.graph import SQUARED, Definition, Use
@@ -51,6 +60,7 @@ class Network:
         self.meaning, self.step, self.graph = meaning, step, step.graph
         self._values: dict[tuple[object, ...], Expr] = {}
         self._depth = 0
+        self.gaps = dict.fromkeys(step.gaps())
         meaning.doubts |= dict.fromkeys(step.doubts(), "")
 
     def value(self, tree: Tree, scope: Scope) -> Expr | None:
@@ -62,8 +72,19 @@ class Network:
         if not is_moved and not self.graph.definitions.get(use.key):
             if scope.nudges and use.key in self.graph.hidden:
                 raise Unreadable(f"a derivative through {shown(use.key)}, which has no definition")
+            if scope.nudges:
+                self._note_constant(use.key)
             return None
         return self.at(use.key, *self.numbers(use, scope), scope)
+
+    def _note_constant(self, key: str) -> None:
+        """A mean or an estimate that has no formula may yet depend on the variable."""
+        is_statistic = letter_of(key) in ("mu", "sigma") or {"bar", "hat"} & {*marks_of(key)}
+        if f"{key}()" in self.meaning.vocabulary.keys:  # the page also writes a(x)
+            raise Unreadable(f"a derivative through {shown(key)}, which has no definition")
+        if is_statistic and key not in self.graph.mentioned:
+            self.meaning.guesses[f"{shown(key)} is held fixed"] = None
+            self.gaps[f"the page does not define {shown(key)}"] = None
 
     def numbers(self, use: Use, scope: Scope) -> tuple[Numbers, Numbers]:
         plain = replace(scope, nudges=())

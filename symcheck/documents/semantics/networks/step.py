@@ -132,12 +132,9 @@ class BackwardStep:
         above, below = ({tree for tree, _ in graph.slopes_in(side)} for side in self.sides[:2])
         bodies = {use.key for tree, _ in self.slopes for use in graph.uses(tree.parts[0])}
         losses = sorted(graph.before(bodies) & graph.losses)
-        if losses and not (above and below) and ZERO not in self.sides:
+        vanishes = ZERO in self.sides and all(side.kind != "derivative" for side in self.sides)
+        if losses and not (above and below) and not vanishes:
             yield f"the page does not define {shown(losses[0])}"
-        if len({stem_of(key) for key in losses}) > 1:
-            yield f"the page does not say how {' and '.join(map(shown, losses[:2]))} are related"
-        if any(side in below and side.kind == "derivative" for side in self.sides[:1]):
-            yield "one derivative may be the total one, and the other a partial one"
         if any(time[1] and time[0] in bound for time, bound in self.times):
             yield "it may rest on how the recurrence begins or ends"
         states = {use.key for use, _ in self.variables} & graph.states
@@ -150,6 +147,21 @@ class BackwardStep:
         counts = set().union(*map(_as_values, self.sides)) - set().union(*map(_as_values, values))
         if losses and (scales := sorted(counts & vocabulary.size_names)):
             yield f"a gradient may be per example, and {shown(scales[0])} average over them"
+
+    def gaps(self) -> Iterator[str]:
+        """Why a counterexample shows nothing at all."""
+        graph = self.graph
+        bodies = {use.key for tree, _ in self.slopes for use in graph.uses(tree.parts[0])}
+        losses = sorted(graph.before(bodies) & graph.losses)
+        if len({stem_of(key) for key in losses}) > 1:
+            yield f"the page does not say how {' and '.join(map(shown, losses[:2]))} are related"
+        below = {tree for side in self.sides[1:] for tree, _ in graph.slopes_in(side)}
+        if self.sides[0].kind == "derivative" and self.sides[0] in below:
+            yield "one derivative may be the total one, and the other a partial one"
+        calls = (part for side in self.sides for part in walk(side) if part.kind == "call")
+        for call in calls:
+            if call.parts[1:] and call.text != "otimes(,)" and any(graph.slopes_in(call)):
+                yield f"the page does not define {shown(stem_of(call.text))}"
 
     def differentiates_each_function(self) -> bool:
         """Whether its only calls are the φ′ of the φ that the forward pass applies."""
