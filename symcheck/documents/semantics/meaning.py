@@ -109,6 +109,7 @@ class Meaning:
         self.implied: set[str] = set()  # the keys of the facts that are assumed with it
         self.opaque: set[str] = set()
         self.densities: set[str] = set()  # taken to be positive
+        self.partitions: set[Basic] = set()  # the labels and counts of sets that cover
         self.sets: set[str] = set()  # of which nothing is known
         self.guesses: dict[str, None] = {}
         self.independent = reading.independent

@@ -143,6 +143,7 @@ def _cover(meaning: Meaning, labels: IndexedBase, first: Expr, last: Expr, sets:
     if any("may not cover" in said.flags for said in meaning.vocabulary.traits.values()):
         meaning.doubts[f"{sets} may hold every index"] = ""
         return
+    meaning.partitions |= {labels, *free_symbols(last)}
     own = labels[sympy.Symbol("i", integer=True)]
     for bound in (raw(sympy.Ge, own, first), raw(sympy.Le, own, last)):
         meaning.assume(bound, f"each index is in one of {sets}")

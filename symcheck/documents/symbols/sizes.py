@@ -82,7 +82,7 @@ class Sizes:
     def learn(self, tree: Tree) -> None:
         before, self._fits = dict(self._solved), True
         free = {text: Dummy(integer=True, positive=True) for text in free_names(tree)}
-        self._shape(tree, free if self._usage.slopes else {})
+        self._shape(tree, free if self._usage.slopes or self._usage.comparisons else {})
         if not self._fits:
             self._solved = before
             if tree.kind == "chain" and tree.parts[1:]:  # its other lines still do
@@ -158,6 +158,9 @@ class Sizes:
                         self._fits = fits
                 return self.shape(key_of(tree))
             case "call":
+                if tree in self._usage.comparisons and all(p.kind == "name" for p in tree.parts):
+                    families = (f"{part.text.removesuffix(' bm')}[1]" for part in tree.parts)
+                    self.unify(*(self.extent(family, 0) for family in families))
                 return self._call(tree, inner)
             case "special":
                 return self._special(tree)

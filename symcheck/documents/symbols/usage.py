@@ -29,6 +29,7 @@ _USUAL = frozenset(
     }
     | {"sg", "stopgrad", "detach"}
 )
+_ENTROPIES = ("H(,)", "CE(,)")
 _OF_SCALARS = ("name", "number", "sum", "product", "fraction", "power", "function", "call")
 
 
@@ -40,6 +41,9 @@ class Usage:
         # Each ∂f/∂v as (f, v), and each d(…) as what it is of.
         self.slopes = tuple(dict.fromkeys((f, v) for f, *by in derivatives for v in by[:1]))
         self.differentials = tuple(p.parts[0] for p in parts if p.kind == "differential")
+        calls = (part for part in parts if part.kind == "call" and len(part.parts) == 2)
+        # The divergences and cross-entropies, whose two arguments have the same outcomes.
+        self.comparisons = frozenset(c for c in calls if "KL" in c.text or c.text in _ENTROPIES)
         declared = {stem_of(key) for key, said in flags.items() if "entrywise" in said}
         # The functions whose value has the shape of their argument.
         self.entrywise = _USUAL | declared | set(self._entrywise(trees, parts))

@@ -200,7 +200,7 @@ class Checker:
         slip = shapes.missing_transpose(setting, question)
         blank = replace(blank, notes=(f"likely slip: {slip}",) * bool(slip))
         is_declared = (slip or not self.written) and shapes.are_declared(setting, question)
-        if is_declared and (slip or self.page.exact):
+        if is_declared and (slip or self.page.exact or setting.meaning(question, Choice()).network):
             return Outcome(gate.misshapen(blank, fault))
         if slip or is_declared:
             doubt = Doubt(f"its shapes do not fit: {fault.cause}", Weight.REAL)

@@ -323,7 +323,7 @@ class Doubts:
         named = {size for size in sizes if size not in vocabulary.unnamed_sizes}
         written = {latex_of(text) for side in self.question.sides for text in free_names(side)}
         for symbol in sorted(tree.free_symbols(line) - tree.free_symbols(other), key=str):
-            if posed.meaning.laws.accounts_for(symbol):
+            if posed.meaning.laws.accounts_for(symbol) or symbol in posed.meaning.partitions:
                 continue
             if symbol in sizes:
                 yield from [symbol] * (

@@ -66,6 +66,9 @@ class Graph:
         calls = [left for left in _subjects(premises) if left.kind == "call"]
         named = {stem_of(body.text) for body, _ in vocabulary.usage.slopes}
         named |= {stem_of(body.text) for body in vocabulary.usage.differentials} | vocabulary.keys
+        applied = (f.statement.parts for f in premises if f.statement.parts[1].kind == "product")
+        # The a of a = a(x), which depends on something and does not say how.
+        self.implicit = {left.text for left, right in applied if right.parts[0] == left}
         self._signatures = {call for call in calls if stem_of(call.text) in named}
         self._functions = {f.statement.parts[0].text: f.statement.parts for f in premises[::-1]}
         self.definitions: dict[str, list[Definition]] = defaultdict(list)

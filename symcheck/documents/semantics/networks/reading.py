@@ -80,7 +80,7 @@ class Network:
     def _note_constant(self, key: str) -> None:
         """A mean or an estimate that has no formula may yet depend on the variable."""
         is_statistic = letter_of(key) in ("mu", "sigma") or {"bar", "hat"} & {*marks_of(key)}
-        if f"{key}()" in self.meaning.vocabulary.keys:  # the page also writes a(x)
+        if key in self.graph.implicit or f"{key}()" in self.meaning.vocabulary.keys:
             raise Unreadable(f"a derivative through {shown(key)}, which has no definition")
         if is_statistic and key not in self.graph.mentioned:
             self.meaning.guesses[f"{shown(key)} is held fixed"] = None
