@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from symcheck.documents.parsing.syntax import Tree, walk
 from symcheck.documents.symbols.distributions import family_of
-from symcheck.documents.symbols.laws import PageLaws, is_variable, letter_in, moment_parts
+from symcheck.documents.symbols.laws import PageLaws
+from symcheck.documents.symbols.slots import is_variable, letter_in, moment_parts
 
 
 def is_determined(laws: PageLaws, subject: Tree, earlier: Sequence[Tree]) -> bool:

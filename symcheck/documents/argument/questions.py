@@ -21,8 +21,8 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.facts import is_atom, is_number
-from symcheck.documents.symbols.laws import signature_of, slot_of, split_at_bar
 from symcheck.documents.symbols.naming import Naming
+from symcheck.documents.symbols.slots import signature_of, slot_of, split_at_bar
 
 RELATIONS = {
     **dict.fromkeys(("=", ":=", r"\equiv", r"\approx"), Relation.EQ),

@@ -27,9 +27,9 @@ from symcheck.documents.parsing.syntax import (
     unmarked,
     walk,
 )
-from symcheck.documents.symbols.laws import is_conditional_moment
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.quantifiers import Quantifier
+from symcheck.documents.symbols.slots import is_conditional_moment
 
 ATOMS = ("name", "element", "call", "primed")
 _RECENT = 150  # how far back a step looks, so that a long page costs no more for each step

@@ -45,8 +45,8 @@ from symcheck.documents.semantics.probability.laws import Laws
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import Fit, keys_in
-from symcheck.documents.symbols.laws import is_conditional_moment, moment_parts
 from symcheck.documents.symbols.naming import is_word
+from symcheck.documents.symbols.slots import is_conditional_moment, moment_parts
 from symcheck.documents.symbols.vocabulary import Vocabulary
 from symcheck.errors import ShapeError
 from symcheck.language import build, notation

@@ -25,7 +25,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.symbols.declarations import Kind
-from symcheck.documents.symbols.laws import as_moment, is_conditional_moment
+from symcheck.documents.symbols.slots import as_moment, is_conditional_moment
 from symcheck.documents.symbols.usage import Usage
 
 SCALAR, VECTOR, ROW, MATRIX = Kind

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.outline import MARK, Block, Part
 from symcheck.documents.parsing.syntax import ONE, ZERO, Tree, name
-from symcheck.documents.symbols.laws import drawn_in
+from symcheck.documents.symbols.slots import drawn_in
 
 _ONE = r"(?:(?:the|a|an|all|both|its) (?:[\w-]+ ){1,3})?⟦\d+⟧"
 _LIST = rf"{_ONE}(?:(?:,|,? and) {_ONE})*"

@@ -17,7 +17,7 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.kinds import is_capital
-from symcheck.documents.symbols.laws import (
+from symcheck.documents.symbols.slots import (
     as_moment,
     is_conditional_moment,
     is_parameter,

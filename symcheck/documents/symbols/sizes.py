@@ -23,7 +23,7 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
-from symcheck.documents.symbols.laws import as_moment, is_conditional_moment
+from symcheck.documents.symbols.slots import as_moment, is_conditional_moment
 from symcheck.documents.symbols.usage import Usage
 
 Size = tuple[Expr, Expr]

@@ -25,7 +25,7 @@ from symcheck.documents.semantics.probability import named
 from symcheck.documents.semantics.probability.binding import Over, bound
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.distributions import family_of, without_point
-from symcheck.documents.symbols.laws import (
+from symcheck.documents.symbols.slots import (
     Slot,
     Written,
     drawn_in,

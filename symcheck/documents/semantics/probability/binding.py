@@ -14,7 +14,7 @@ from sympy.core.function import AppliedUndef
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.semantics.probability.keys import Key
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.laws import Slot, Written
+from symcheck.documents.symbols.slots import Slot, Written
 from symcheck.language import build
 from symcheck.language.nodes import Array
 from symcheck.language.shapes import shape_of

@@ -15,8 +15,8 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.symbols.distributions import family_of, without_point
-from symcheck.documents.symbols.laws import (
-    PageLaws,
+from symcheck.documents.symbols.laws import PageLaws
+from symcheck.documents.symbols.slots import (
     Slot,
     Written,
     drawn_in,

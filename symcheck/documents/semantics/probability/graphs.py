@@ -11,8 +11,8 @@ from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.semantics.probability.keys import FAR_APART, Cell, Key, Times
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.laws import (
-    PageLaws,
+from symcheck.documents.symbols.laws import PageLaws
+from symcheck.documents.symbols.slots import (
     Slot,
     Written,
     drawn_in,

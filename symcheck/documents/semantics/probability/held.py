@@ -12,7 +12,7 @@ from sympy import Basic
 
 from symcheck.documents.parsing.syntax import NOTHING, Tree, walk
 from symcheck.documents.semantics import functions
-from symcheck.documents.symbols.laws import as_moment, is_conditional_moment, moment_parts
+from symcheck.documents.symbols.slots import as_moment, is_conditional_moment, moment_parts
 
 if TYPE_CHECKING:
     from symcheck.documents.semantics.meaning import Meaning, Reading, Scope

@@ -18,7 +18,7 @@ from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.probability.averages import Draw, averaged, draw_of
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.distributions import family_of, without_point
-from symcheck.documents.symbols.laws import (
+from symcheck.documents.symbols.slots import (
     Slot,
     Written,
     is_variable,

@@ -14,7 +14,7 @@ from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import Tree, is_span, name
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.laws import is_variable, label_in, letter_in
+from symcheck.documents.symbols.slots import is_variable, label_in, letter_in
 from symcheck.language import build
 from symcheck.language.tree import free_symbols
 

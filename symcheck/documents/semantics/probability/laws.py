@@ -25,7 +25,7 @@ from symcheck.documents.semantics.probability.held import held_names
 from symcheck.documents.semantics.probability.keys import Key, key_of_variable
 from symcheck.documents.semantics.probability.structure import Query, Structure
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.laws import Slot, Written, is_parameter, is_variable, letter_in
+from symcheck.documents.symbols.slots import Slot, Written, is_parameter, is_variable, letter_in
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.nodes import Array

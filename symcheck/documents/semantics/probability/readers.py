@@ -27,7 +27,7 @@ from symcheck.documents.semantics.probability.binding import bound
 from symcheck.documents.semantics.probability.formulas import normaliser
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.distributions import family_of, without_point
-from symcheck.documents.symbols.laws import (
+from symcheck.documents.symbols.slots import (
     Slot,
     Written,
     is_complement,

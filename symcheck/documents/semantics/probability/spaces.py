@@ -21,7 +21,7 @@ from symcheck.documents.parsing.syntax import (
 )
 from symcheck.documents.semantics.probability.formulas import Formula
 from symcheck.documents.semantics.probability.keys import Key
-from symcheck.documents.symbols.laws import is_variable, letter_in
+from symcheck.documents.symbols.slots import is_variable, letter_in
 from symcheck.language.shapes import shape_of
 from symcheck.probability import spaces
 from symcheck.probability.spaces import Integers, Listed, Segment, Space

@@ -15,7 +15,7 @@ from symcheck.documents.semantics.probability.factors import Stated, stated_for
 from symcheck.documents.semantics.probability.graphs import Independences
 from symcheck.documents.semantics.probability.keys import Key
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.laws import is_parameter
+from symcheck.documents.symbols.slots import is_parameter
 from symcheck.language.tree import free_symbols
 from symcheck.probability import independence
 from symcheck.probability.models import Factor, Model, Variable, unspecified

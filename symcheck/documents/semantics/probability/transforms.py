@@ -13,7 +13,7 @@ from symcheck.documents.semantics.probability import averages
 from symcheck.documents.semantics.probability.keys import Key
 from symcheck.documents.semantics.probability.structure import Query
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.laws import Slot, Written, label_in, letter_in, slot_of
+from symcheck.documents.symbols.slots import Slot, Written, label_in, letter_in, slot_of
 from symcheck.language import build
 from symcheck.language.nodes import Notation
 from symcheck.language.notation import meaning as unfolded
