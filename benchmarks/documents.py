@@ -3,6 +3,7 @@
     python benchmarks/documents.py FOLDER [--slips N]
     python benchmarks/documents.py --corpus LABELS ROOT [--only NAME...]
     python benchmarks/documents.py --growth N
+    python benchmarks/documents.py --time FILE...
 
 FOLDER holds pages/, errata/ and slips/, each with an expected.json. With --slips, N signs of proved
 steps are flipped in each page, one at a time, to see how many of these slips are caught.
@@ -196,13 +197,15 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, nargs=2, metavar=("LABELS", "ROOT"))
     parser.add_argument("--only", nargs="+", default=[], metavar="NAME")
     parser.add_argument("--growth", type=int, metavar="N")
+    parser.add_argument("--time", type=Path, nargs="+", default=[], metavar="FILE")
     options = parser.parse_args()
-    if not (options.folder or options.corpus or options.growth):
-        parser.error("give a folder, --corpus or --growth")
+    if not (options.folder or options.corpus or options.growth or options.time):
+        parser.error("give a folder, --corpus, --growth or --time")
     rows = chain(
         labelled(options.folder, options.slips) if options.folder else (),
         corpus(*options.corpus, options.only) if options.corpus else (),
         growth(options.growth) if options.growth else (),
+        speed({p.name: beside_sympy(p)[1] for p in options.time}) if options.time else (),
     )
     print("| measure | result |\n|---|---|")
     for measure, result in rows:

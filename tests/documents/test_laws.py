@@ -99,3 +99,9 @@ def test_a_proof_says_what_it_takes_for_granted(steps):
     last = steps(r"The density $p_\theta(x)$ has $$0 + \nabla_\theta \int p_\theta(x) dx = 0$$")[-1]
     assert last.verdict == "proved" and "probabilities are positive" in last.guesses
     assert any("derivatives" in note for note in last.notes)
+
+
+def test_a_variable_may_stand_for_all_of_its_members(verdicts):
+    page = r"""Take the distribution $$p(x_1, \ldots, x_n) = \frac{g(x_1, \ldots, x_n)}{Z}.$$ Then
+    $$0 + \sum_x q(x) \log \frac{q(x)}{g(x)} = \sum_x q(x) \log \frac{q(x)}{p(x)} - \log Z$$"""
+    assert "X" not in verdicts(page)

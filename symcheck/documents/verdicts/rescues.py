@@ -54,7 +54,7 @@ class Rescues:
         if has_decimals and _may_be_rounded(posed):
             yield Doubt("its decimals may be rounded")
         for other, difference in self.readings:
-            if self._may_hold(other, posed.choice):
+            if self._may_hold(other, posed.choice) and not self._breaks_a_law(other):
                 yield Doubt(f"it depends on {difference}: add brackets")
         for choice in other_choices(setting, question, posed.choice):
             if self._may_hold(question, choice):
@@ -99,6 +99,15 @@ class Rescues:
             return not (surely_fails(posed.claim) or fails(posed.with_long_strides))
         except FAULTS:
             return False
+
+    def _breaks_a_law(self, other: Question) -> bool:
+        """Read as a product, the h(x) of a law's formula leaves an integral that has no value."""
+        if all(part.kind != "integral" for side in self.question.sides for part in walk(side)):
+            return False
+        stated = (part for law in self.posed.meaning.laws.formulas for part in walk(law.value))
+        calls = {part for part in stated if part.kind == "call"}
+        pairs = zip(self.question.sides, other.sides)
+        return any(calls.intersection(walk(old)).difference(walk(new)) for old, new in pairs)
 
     def _is_by_symmetric_matrix(self) -> bool:
         flags = map(self.setting.vocabulary.flags, self.question.differentiated_by)

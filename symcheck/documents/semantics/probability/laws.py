@@ -177,9 +177,18 @@ class Laws:
         if value is None:
             value = self._derived(query, targets, given)
         self.meaning.densities.add(written.head)
+        self._doubt_a_whole(written)
         for key, at in (targets | given).items():
             self._place(key, at, scope)
         return self._labelled(written, value, targets | given, len(targets))
+
+    def _doubt_a_whole(self, written: Written) -> None:
+        """The x of p(x) may be short for the x₁, …, xₙ of the page's p(x₁, …, xₙ)."""
+        wholes = {slot.letter for slot in written.targets if slot.variable.text == slot.letter}
+        wholes -= {slot.letter for slot in written.targets if slot.variable.parts}
+        for law in (law for law in self.page.every if law.head == written.head):
+            for slot in (s for s in law.targets if s.letter in wholes and is_span(s.variable)):
+                self.meaning.doubts[f"{slot.letter} may stand for all of its members"] = ""
 
     def _survey_formulas(self, head: str, targets: Values) -> None:
         """The formulas that may be needed have probabilities of their own."""
