@@ -118,6 +118,7 @@ def solve(context: Context, poly: Poly, *needed: Term) -> tuple[Term, Term] | No
                 whole,
                 _RANK[type(atom)],
                 coefficient.constant is None,
+                not (needed and _is_entry_of_vector(atom)),  # wᵢ = Σₖ αₖ·xₖᵢ is about w
                 -atom.weight,
             )
             options.append((rank, atom, degree, coefficient, rest))
@@ -150,6 +151,11 @@ def root(context: Context, zero: Term, variable: Term) -> Term | None:
 
 
 _UNDOING = {t.Exp: t.Log, t.Log: t.Exp, t.Abs: t.Abs}
+
+
+def _is_entry_of_vector(atom: Term) -> bool:
+    letters = atom.word.letters if isinstance(atom, t.Entry) else ()
+    return len(letters) == 1 and isinstance(letters[0], t.Letter) and atom.column == t.ZERO
 
 
 def _direction(possible: f.Signs) -> int:
