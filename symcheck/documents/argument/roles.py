@@ -51,6 +51,9 @@ class Roles:
             return Premise.ASSUMPTION
         if statement.arrow:
             return None
+        is_range = before.kind == "name" and is_number(after) and statement.relations[0] in "<>"
+        if is_range and not statement.begins_row and not self._has_value(before):
+            return Premise.ASSUMPTION  # as in "xₜ₊₁ = xₜ − ηgₜ, η > 0"
         cue = cues.last_of(f"{block.lead} {statement.lead}", *_CUES)
         cue = cues.DEFINING if block.explains and cue is not cues.CONSEQUENCE else cue
         sign, continues = statement.relations[0], len(statement.links) > 1

@@ -177,12 +177,12 @@ class Meaning:
         is_slope = self.network and tree.kind in SLOPES
         if not is_slope and (rule := self.rule_for(tree, scope.with_nudged())):
             return self.unfolded(rule, tree, scope)
+        if (found := optimisation.read(self, tree, scope)) is not None:
+            return found
         if (chance := probability.read(self, tree, scope)) is not None:
             return chance
         if self._needs_a_shape(tree, scope):
             return self.unknown(tree, scope)
-        if (found := optimisation.read(self, tree, scope)) is not None:
-            return found
         match tree.kind:
             case "number":
                 return (

@@ -19,6 +19,8 @@ from symcheck.documents.parsing.syntax import (
     stem_of,
     walk,
 )
+from symcheck.documents.semantics import histories
+from symcheck.documents.semantics.histories import is_conditioned
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.naming import DENSITIES
@@ -52,6 +54,8 @@ def read(meaning: Meaning, tree: Tree, scope: Scope) -> Basic | None:
                 return function.hessian(point)
             slope = function.gradient(point)
             return build.transpose(slope) if meaning.reading.transposed else slope
+        case "moment" if is_conditioned(meaning.vocabulary.iterates, tree, *meaning.reading.sides):
+            return histories.mean(meaning, tree, scope)
         case "pseudoinverse":
             return build.pseudo_inverse(meaning.value(tree.parts[0], scope))
         case "quality":
@@ -78,9 +82,14 @@ def runs_in_time(meaning: Meaning, tree: Tree) -> bool:
 
 def _iterate(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     vocabulary, key = meaning.vocabulary, key_of(tree)
+    random = meaning.reading.random
+    if is_conditioned(vocabulary.iterates, *meaning.reading.sides):
+        if (value := histories.next_iterate(meaning, tree, scope)) is not None:
+            return value
+        random = histories.is_noise(meaning, tree)
     meaning.keys.add(key)
     times = tuple(meaning.place(part, scope) for part in tree.parts)
-    base = vocabulary.family(key, meaning.reading.random)
+    base = vocabulary.family(key, random)
     if vocabulary.kind(key) == Kind.SCALAR:
         return base[times]
     return arrays.member(base, times, *vocabulary.shape(key))

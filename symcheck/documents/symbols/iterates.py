@@ -8,10 +8,20 @@ from collections.abc import Iterator, Sequence
 
 from symcheck.documents.parsing.spelling import GREEK
 from symcheck.documents.parsing.statements import Statement
-from symcheck.documents.parsing.syntax import Tree, bare, binding, letter_of, name, node, walk
+from symcheck.documents.parsing.syntax import (
+    NOTHING,
+    Tree,
+    bare,
+    binding,
+    letter_of,
+    name,
+    node,
+    walk,
+)
 
 _RELATING = ("=", ":=", r"\gets", r"\le", r"\ge", "<", ">")
 _TIMES = (*"ijklmnrstKMNT", "tau", "ell")
+_STEP_SIZES = ("eta", "alpha", "gamma", "beta", "lambda", "rho")
 _RATES = frozenset("LMqcrm")  # Latin letters that a rate of convergence is made of
 
 
@@ -38,6 +48,7 @@ class Iterates:
     def __init__(self, statements: Sequence[Statement] = ()) -> None:
         self._raised = _raised_families(statements)
         self.horizons: set[str] = set()  # the T of w_T
+        self._history = NOTHING  # how the page writes "given the steps so far"
         chains = [
             [self.respelled(side.tree) for side in statement.sides]
             for statement in statements
@@ -53,6 +64,12 @@ class Iterates:
         self.horizons = {time for _, _, time, _ in own if time.isupper()} - self.times - bound
         self.times |= {time for _, _, time, _ in own} - self.horizons - {"", "i", "j"}
         self.families = {text for text, _ in self._written}
+        subjects = (_element(sides[0]) for sides in chains if any(_stepping(sides)))
+        self.states = {found[0] for found in subjects if found} & self.families  # they are updated
+        self.random = {text for text in self.families if letter_of(text) not in _STEP_SIZES}
+        if any(part.kind == "derivative" for part in parts):
+            pasts = {past for part in parts if (past := self._past_in(part)) != NOTHING}
+            self._history = pasts.pop() if len(pasts) == 1 else NOTHING
         self.first: dict[str, int] = {}  # the earliest element that is written, if any
         for text, _, time, shift in own:
             if not time:
@@ -62,6 +79,30 @@ class Iterates:
         """Of a tree after `naming`."""
         return element.kind == "element" and family_of(element.text) in self.families
 
+    def is_random(self, element: Tree) -> bool:
+        """Whether it is, if any is."""
+        return self.has(element) and family_of(element.text) in self.random
+
+    @property
+    def is_stochastic(self) -> bool:
+        return self._history != NOTHING
+
+    def is_given_history(self, tree: Tree) -> bool:
+        """Of a tree after `naming`."""
+        is_mean = tree.kind == "moment" and tree.text == "E"
+        return is_mean and self.is_stochastic and tree.parts[-1].text in self.times
+
+    def _past_in(self, tree: Tree) -> Tree:
+        """The t of Eₜ[X], the ℱₜ of E[X | ℱₜ] or the xₜ of E[X | xₜ]."""
+        if tree.kind != "moment" or tree.text != "E" or tree.parts[0].kind != "group":
+            return NOTHING
+        group, measure = tree.parts
+        if measure != NOTHING:
+            return measure if (time := shifted(measure)) and time[0] in self.times else NOTHING
+        given = _element(group.parts[1]) if group.text.rstrip("]") == "(|" else None
+        known = given and given[2] in self.times and (given[0] in self.states or "cal" in given[0])
+        return group.parts[1] if known else NOTHING
+
     def is_element(self, scripted: Tree) -> bool:
         """Of a tree before it."""
         found = _element(scripted)
@@ -69,9 +110,12 @@ class Iterates:
 
     def respelled(self, tree: Tree) -> Tree:
         """With xᵏ as x⁽ᵏ⁾ where k counts steps, and the T of (1 − γμ)ᵀ as an exponent."""
-        if not self._raised and "T" not in self.horizons:
+        if not self._raised and "T" not in self.horizons and not self.is_stochastic:
             return tree
         tree = tree._replace(parts=tuple(map(self.respelled, tree.parts)))
+        if self.is_stochastic and self._past_in(tree) == self._history:
+            time = next(part for part in walk(self._history) if part.text in self.times)
+            return tree._replace(parts=(Tree("group", "(", tree.parts[0].parts[:1]), time))
         if tree.kind == "power" and tree.parts[0].text in self._raised:
             base, exponent = tree.parts
             if (time := shifted(exponent)) and (time[0] or time[1] < 2):

@@ -171,7 +171,8 @@ def is_supposed(block: Block) -> bool:
     """Whether a formula holds only for its sentence, as in "if V = I" or "for x > 0"."""
     lead = block.lead.split(",")[-1] if not block.display else block.lead[-40:]
     supposing = [found.end() for found in cues.SUPPOSING.finditer(lead)]
-    if not supposing or block.explains or _names_an_optimum(block):
+    follows = block.display and lead.endswith("for which")
+    if not supposing or follows or block.explains or _names_an_optimum(block):
         return False
     rest = lead[supposing[-1] :]
     ended = cues.CONSEQUENCE.search(rest) or cues.DEFINING.search(rest)

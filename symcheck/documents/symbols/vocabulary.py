@@ -38,6 +38,7 @@ from symcheck.printing.unicode import as_text
 
 DEFINITION = 3.0  # the weight of a definition in a comment
 _INHERITED = {"positive", "positive definite", "probability"}  # by an estimate
+_NOISE = {"xi", "epsilon", "zeta", "omega", "z"}
 SIZE_LETTERS = tuple("nmdpkqvNDK")
 
 
@@ -138,6 +139,11 @@ class Vocabulary:
         declared |= {stem_of(key) for key in self.entries if self.kind(key) != Kind.SCALAR}
         declared |= {stem_of(key) for key in self.entries if "[" in key}
         self.random = declared if exact and declared else random_names(trees, declared, self)
+        drawn = {stem_of(key) for key in self.keys if family_of(stem_of(key)) in iterates.random}
+        if iterates.is_stochastic:
+            self.random = declared | drawn | self.random & _NOISE
+        elif self.random & drawn:  # each iterate inherits the chance in the others
+            self.random |= drawn
         self._scalars: dict[tuple[str, bool], Symbol] = {}
         self.quoted: dict[str, tuple[Tree, bool]] = {}  # see `quote`
         self._named: dict[Expr, Expr] = {}

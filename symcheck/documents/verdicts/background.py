@@ -27,6 +27,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.semantics.facts import Fact, Rule, symbols_in
+from symcheck.documents.semantics.histories import averaged, is_conditioned
 from symcheck.documents.semantics.meaning import Meaning, Reading, Scope
 from symcheck.documents.semantics.optimisation import runs_in_time
 from symcheck.documents.sources.tokens import Unreadable
@@ -38,9 +39,9 @@ from symcheck.documents.symbols.vocabulary import shown
 from symcheck.errors import InputError, Unsupported
 from symcheck.language import build
 from symcheck.language.admit import admit
-from symcheck.language.nodes import Consequence, ForAll
+from symcheck.language.nodes import Consequence, ForAll, is_random
 from symcheck.language.quantifiers import quantified
-from symcheck.language.tree import evaluated, raw
+from symcheck.language.tree import evaluated, free_symbols, raw
 from symcheck.optimisation.spectra import orthonormal
 
 if TYPE_CHECKING:
@@ -79,6 +80,9 @@ class Background:
         self.rules: list[Rule] = []  # the definitions that they and the step use
         self.doubts: dict[str, str] = {}
         self.symbols: set[str] = set()
+        self._is_conditioned = is_conditioned(self.iterates, *question.sides)
+        averages = self.iterates.is_stochastic and has_moments(*question.sides)
+        self._is_averaged = averages and not self._is_conditioned
         spectral = self._page.spectra.values | self._page.spectra.factors
         self._own = {*spectral, *(f"{text}()" for text in self.vocabulary.functions)}
         if self._own or self.iterates.families:
@@ -86,7 +90,9 @@ class Background:
 
     def __bool__(self) -> bool:
         general = any(self._variables(fact) for fact in self.facts)
-        return general or bool(self.symbols & self._own)
+        return (
+            general or self._is_conditioned or self._is_averaged or bool(self.symbols & self._own)
+        )
 
     def _gather(self) -> None:
         for side in self.question.sides:
@@ -125,6 +131,8 @@ class Background:
             tree = fact.statement
             if fact.claimed or fact.custom or has_moments(tree) and not averages:
                 continue
+            if self._is_averaged and (has_moments(tree) or self._is_recurrence(fact)):
+                continue  # what one step gives comes from a lemma
             if optimum := _optimum(tree):
                 yield replace(fact, statement=optimum, rules=[])
             elif self._is_recurrence(fact):
@@ -157,8 +165,14 @@ class Background:
         if rule.pattern.kind == "call" and not rule.parameters:
             return False  # f(x*) = 0
         if runs_in_time(self._reader, rule.pattern):
+            if self._is_conditioned and self.iterates.is_random(rule.pattern):
+                return False
             return bool(rule.parameters) and not self._leads_back(rule)
         factors = self._page.spectra.factors | self._page.spectra.values
+        if self.iterates.is_stochastic and rule.pattern.kind == "name":
+            times = {part.parts[0].kind for part in walk(rule.value) if self.iterates.has(part)}
+            if times == {"number"}:
+                return False  # R = ‖x₁ − x*‖ says that this distance is not random
         decomposes = len(free_names(rule.value) & factors) > 1 and not fact.explicit
         if decomposes and self.vocabulary.said(rule.pattern.text).stated:
             return False
@@ -212,6 +226,7 @@ class Background:
         names, quantifier = free_names(fact.statement), fact.quantifier
         elements = (part for part in walk(fact.statement) if runs_in_time(self._reader, part))
         times = self.iterates.times & {t for part in elements for t in free_names(part)}
+        times = set() if self._is_conditioned else times
         times |= names & {"i", "j"} if times else set()
         general = quantifier.names | (self._arbitrary(fact) if fact.claimed else quantifier.points)
         general -= self.vocabulary.indices | self.vocabulary.size_names
@@ -312,23 +327,37 @@ class Background:
         """The latest claims about the same things. Of a chain, only its two ends."""
         defined = max((f.start for f in self.facts if self._is_recurrence(f)), default=0)
         latest: dict[object, Fact] = {}
+        averages = has_moments(*self.question.sides)
         for fact in self.setting.facts():
             own = (
                 fact.chain is self.setting.chain and not self._variables(fact) & self.iterates.times
             )
             if fact.claimed and not own and fact.start > defined and fact.statement.text in FACTUAL:
                 symbols = self._symbols(fact.statement, []) - self._variables(fact)
-                if symbols <= self.symbols and not has_moments(fact.statement):
+                is_near = symbols <= self.symbols or self._is_averaged and symbols & self.symbols
+                if is_near and (averages or not has_moments(fact.statement)):
                     latest.setdefault(fact.chain, fact)
         return tuple(latest.values())[:_MOST_LEMMAS]
+
+    @property
+    def needs_lemmas(self) -> bool:
+        return self._is_averaged and bool(self.lemmas)
 
     def lines(self, meaning: Meaning, lemmas: tuple[Fact, ...]) -> dict[Basic, Fact]:
         """`meaning` has read the step. It learns what the facts use, and what may be missing."""
         found: dict[Basic, Fact] = {}
         meaning.doubts |= self.doubts
+        if self._is_averaged:
+            meaning.doubts["it may rest on the means given the past"] = ""
         meaning.used |= {rule.fact: None for rule in self.rules if rule.fact.guards}
         for fact in (*self._own_ranges(), *self.facts, *lemmas):
             own = Meaning(meaning.reading)
+            if (
+                self._is_conditioned
+                and self.iterates.has(next(iter(fact.statement.parts), NOTHING))
+                and fact.statement.text == "="
+            ):
+                continue  # it is written out
             try:
                 found[self._line(own, fact)] = fact
             except (Unreadable, InputError, Unsupported):
@@ -345,18 +374,23 @@ class Background:
         variables = self._variables(fact)
         if keys_in(fact.statement) - self.vocabulary.keys and isinstance(fact.chain, Row):
             raise Unreadable("a fact whose symbols have no shapes here")
+        said = fact.statement
+        if is_conditioned(self.iterates, said) and not self._is_conditioned:
+            said = averaged(self.iterates, said)
         if not variables:
             if not all(map(self.setting.holds, fact.guards)):
                 raise Unreadable("a fact whose condition does not hold here")
-            return meaning.line(fact.statement)
+            return meaning.line(said)
         symbols = {text: self._symbol(text, fact) for text in sorted(variables)}
         origin, indices = self.vocabulary.origin, self.vocabulary.indices
         values = {text: own + origin if text in indices else own for text, own in symbols.items()}
         scope = replace(Scope().binding(values), dummies=frozenset(symbols.values()))
         statement, *guards = (
-            admit(meaning.value(tree, scope))
-            for tree in (fact.statement, *self._ranges(fact, variables))
+            admit(meaning.value(tree, scope)) for tree in (said, *self._ranges(fact, variables))
         )
+        drawn = [any(map(is_random, free_symbols(side))) for side in statement.args]
+        if self._is_recurrence(fact) and drawn == [False, True]:
+            raise Unreadable("an update by chance of what is taken to be constant")
         guards = [_tidied(guard) for guard in guards]
         # What is not understood may depend on the variables in a way that is not seen.
         if any(not self._is_plain_call(text, fact) for text in meaning.opaque):

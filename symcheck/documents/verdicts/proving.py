@@ -128,7 +128,7 @@ class Search:
     def _informed(self) -> Iterator[Choice]:
         if background := self.setting.background(self.question):
             informed = Choice(tuple(background.rules), informed=True)
-            yield informed
+            yield from [informed] * (not background.needs_lemmas)
             yield from [replace(informed, lemmas=background.lemmas)] * bool(background.lemmas)
 
     def attempt(self, choice: Choice) -> Found | None:
