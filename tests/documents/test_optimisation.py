@@ -69,13 +69,15 @@ def test_a_fact_for_all_points_keeps_its_range(verdicts):
 @pytest.mark.parametrize("at", ["_{%s}", "^{(%s)}", "^{%s}"])
 def test_a_recurrence_is_solved(verdicts, at):
     now, later, first = (f"u{at % time}" for time in ("k", "k+1", "0"))
-    page = rf"Let $0 < c < 1$. We iterate $${later} = {now} - c {now}.$$ Hence $${now} = (1-c)^{{%s}} {first}.$$"
+    page = rf"""Let $0 < c < 1$. We iterate $${later} = {now} - c {now}.$$
+        Hence $${now} = (1-c)^{{%s}} {first}.$$"""
     assert verdicts(page % "k") == "gp"
     assert verdicts(page % "k+1") in ("gX", "gs")
 
 
 def test_a_recurrence_keeps_its_range(verdicts):
-    page = r"For $t \ge 1$, define $$u_t = 2 u_{t-1}.$$ Hence, for $t \ge %d$, $$u_{t+1} - u_t = 2 u_{t-1}.$$"
+    page = r"""For $t \ge 1$, define $$u_t = 2 u_{t-1}.$$
+        Hence, for $t \ge %d$, $$u_{t+1} - u_t = 2 u_{t-1}.$$"""
     assert verdicts(page % 1) == "gp"
     assert verdicts(page % 0) != "gp"
 
@@ -113,3 +115,10 @@ def test_an_optimum_is_a_claim_and_then_a_value(verdicts):
         $$h'(r) = 1 - \frac{c}{r^2}.$$ This vanishes at $$r^* = %s.$$"""
     assert verdicts(page % r"\sqrt{c}" + r" Thus $$h(r^*) = 2 \sqrt{c}.$$") == "gppp"
     assert verdicts(page % "c") != "gpp"
+
+
+@pytest.mark.parametrize(("start", "letters"), [("as $u_0 = 0$", "p"), ("to zero", "?s")])
+def test_a_starting_value_is_never_overlooked(verdicts, start, letters):
+    page = rf"""The total is initialised {start}, and we update $$u_t = 2 u_{{t-1}} + g_t.$$
+        Hence $$u_2 = 2 g_1 + g_2.$$"""
+    assert verdicts(page)[-1] in letters

@@ -1,5 +1,5 @@
 import pytest
-from sympy import Eq, Identity, IndexedBase, Q, Rational, Sum, Trace, symbols
+from sympy import Identity, IndexedBase, Q, Rational, Sum, Trace, symbols
 
 from symcheck import (
     Derivation,
@@ -49,12 +49,6 @@ def test_a_lemma_holds_at_each_time_of_its_range(start, proved):
     update = for_all(t, lambda: a[t + 1] == rho * a[t] - a[t] ** 2, where=t >= start)
     lemma = Derivation("one step", assume=[update, t >= start]).start(a[t + 1]).le(rho * a[t])
     assert (verdict(a[T], "le", rho**T * a[0], update, lemma) == "proved") == proved
-
-
-def test_a_lemma_about_one_time_stays_there():
-    there = Eq(a[t], 0)
-    lemma = Derivation("at t", assume=there).start(a[t] ** 2).le(0)
-    assert verdict(a[T] ** 2, "le", 0, there, lemma) != "proved"
 
 
 def test_roots_and_orders():

@@ -212,7 +212,9 @@ def of_order(relation: Tree) -> Question:
 def _marked_like(premise: Tree, conclusion: Tree) -> Tree:
     """An equation in β is solved for β̂ or β*."""
     old, new = free_names(premise), free_names(conclusion)
-    marks = {name(unmarked(text)): name(text) for text in new - old if unmarked(text) in old - new}
+    marked = {unmarked(text): text for text in new - old if unmarked(text) in old - new}
+    symbols = (part for part in walk(premise) if part.kind in ("name", "element"))
+    marks = {own: own._replace(text=marked[own.text]) for own in symbols if own.text in marked}
     derives = any(part.kind == "derivative" for part in walk(premise))
     return premise if derives else rewritten(premise, marks.get)
 

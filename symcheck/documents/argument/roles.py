@@ -18,6 +18,10 @@ from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.prose import is_supposed
 from symcheck.report import Premise
 
+_CHARACTERISING = re.compile(  # an inequality that says what a function or a point is
+    r"(?i)\b(?:assum|suppos)\w+ (?:(?!\bthen\b).)*\bsatisf(?:(?!\bthen\b).)*$"
+    r"|\boptimality(?: \w+){0,5} (?:means|says|gives|reads)(?: that)?(?:,? for \w+ ⟦\d+⟧)?[,:]?$"
+)
 _SLOPES = ("derivative", "primed", "differential")
 _COMPUTED = (*_SLOPES, "integral", "big", "at")
 _CITES_A_RULE = re.compile(r"(?:chain|product) rule|bayes'", re.IGNORECASE)
@@ -66,6 +70,9 @@ class Roles:
             return Premise.EQUATION
         if all(map(self._laws.is_information, (before, after))) and cue is not cues.DEFINING:
             return None
+        calls = any(part.kind == "call" for side in (before, after) for part in walk(side))
+        if calls and sign != "=" and not continues and _CHARACTERISING.search(block.lead):
+            return Premise.ASSUMPTION
         if cue in (cues.CONSEQUENCE, None) or continues and sign == "=":
             return None
         if is_number(before) and is_number(after) or before.kind in _COMPUTED and after != ZERO:

@@ -189,8 +189,10 @@ class Rows:
                     )
                     found.append(Ground(fact, question, stated))
             above = above.above
-        if cues.STATIONARY.search(self.block.lead) and row.above and row.above.stated:
-            found += self._stationarity(row.above, conclusion)
+        above = row.above
+        for _ in range(2 * _GROUNDS if cues.STATIONARY.search(self.block.lead) else 0):
+            found += self._stationarity(above, conclusion) if above and above.stated else []
+            above = above and above.above
         return found
 
     def _stationarity(self, above: Row, conclusion: Tree) -> list[Ground]:

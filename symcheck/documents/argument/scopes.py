@@ -20,6 +20,7 @@ _INTRODUCING = re.compile(
     r"|consider|choose|pick|abbreviat\w+|here|recall|start\w*|use|using|have)\b|令|设|记|定义|其中|已知",
     re.IGNORECASE,
 )
+_LASTING = re.compile(r"(?:[Ii]nitiali[sz]\w+(?: \w+){0,2}|subject to|s\.t\.|constraint)$")
 _ANEW = re.compile(r"\b(?:[Ll]et|(?:any|arbitrary|general)(?: \w+){0,2})$")
 _EVERY = re.compile(r"[\s,(]*for (?:all|each|every|any)\b", re.IGNORECASE)
 
@@ -41,7 +42,7 @@ def reach_of(block: Block, statement: Statement, below: Statement | None) -> Rea
     cue = cues.last_of(block.lead, cues.ILLUSTRATING, _INTRODUCING)
     if cue is cues.ILLUSTRATING:
         return Reach.SENTENCE
-    if cue or block.theorem:
+    if cue or block.theorem or _LASTING.search(block.lead):
         return Reach.ONWARDS
     # Without a cue: "the weight is w = p/q" defines, and "a rate η > 0" gives a range.
     first, last = statement.sides[0].tree, statement.sides[-1].tree

@@ -267,7 +267,10 @@ class Grammar(Cursor):
     def script(self) -> Tree:
         word, lone = self.peek(), self.peek(1) if self.peek(2) == "}" else ""
         mark = lone if word == "{" else word
-        if mark in (*_LABELS, r"\top", r"\cdot", r"\max", r"\min", r"\d", r"\E") or mark[:1] == '"':
+        if (
+            mark in (*_LABELS, r"\top", r"\cdot", r"\max", r"\min", r"\inf", r"\d", r"\E")
+            or mark[:1] == '"'
+        ):
             self.position += 3 if word == "{" else 1
             return name("T" if mark == r"\top" else mark.strip('\\"').replace(" ", ""))
         if word == "{" and self.peek(1) in ("<", r"\le"):  # x_{<t} is x_{1:t-1}

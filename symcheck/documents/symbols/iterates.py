@@ -114,8 +114,8 @@ class Iterates:
             return tree
         tree = tree._replace(parts=tuple(map(self.respelled, tree.parts)))
         if self.is_stochastic and self._past_in(tree) == self._history:
-            time = next(part for part in walk(self._history) if part.text in self.times)
-            return tree._replace(parts=(Tree("group", "(", tree.parts[0].parts[:1]), time))
+            now = next(part for part in walk(self._history) if part.text in self.times)
+            return tree._replace(parts=(Tree("group", "(", tree.parts[0].parts[:1]), now))
         if tree.kind == "power" and tree.parts[0].text in self._raised:
             base, exponent = tree.parts
             if (time := shifted(exponent)) and (time[0] or time[1] < 2):

@@ -74,7 +74,7 @@ _HINTS = re.compile(
 
 def argument_of(function: str) -> Tree:
     """A name that stands for any argument of a function, and so has their shape."""
-    return name(f"x_of {function}")
+    return name(f"x check_{function.replace(' ', '')}")
 
 
 @dataclass(frozen=True)

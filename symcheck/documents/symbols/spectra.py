@@ -19,6 +19,7 @@ from symcheck.documents.parsing.syntax import (
     letter_of,
     name,
     node,
+    product,
     walk,
 )
 from symcheck.documents.symbols.declarations import Declaration, Kind
@@ -154,6 +155,10 @@ class Spectra:
             and letter_of(first.text).lower() == letter_of(columns[0].text)
         ):
             self._declare(place, _entry(columns[0]), "columns")
+        rank = re.match(r"(?:has|have|with|of|be of|is of) full (row|column) rank", block.trail)
+        if rank and first.kind == "name":
+            pair = [first, Tree("transpose", "T", (first,))][:: 1 if rank[1] == "row" else -1]
+            self.facts[place].append(Tree("property", "invertible", (product(pair),)))
         signed = re.match(
             r"(?:has|with) (positive|non-?negative) (?:diagonal )?entries", block.trail
         )

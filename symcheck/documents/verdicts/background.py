@@ -6,6 +6,7 @@ becomes one statement about all values.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -34,6 +35,7 @@ from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.iterates import family_of, shifted
 from symcheck.documents.symbols.kinds import keys_in
+from symcheck.documents.symbols.qualities import argument_of
 from symcheck.documents.symbols.randomness import has_moments
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.errors import InputError, Unsupported
@@ -48,6 +50,8 @@ if TYPE_CHECKING:
     from symcheck.documents.verdicts.setting import Setting
 
 _MOST_FACTS, _MOST_LEMMAS = 20, 3
+_CONSTRAINT = re.compile(r"(?:into|from|by|using|with) the constraint|slackness|KKT")
+_AT_REST = re.compile(r"(?:initiali[sz]\w+|start\w*)(?: \w+){0,3} (?:zeros?|origin|rest)")
 _BOUNDS = ("<", ">", r"\le", r"\ge")
 
 
@@ -85,21 +89,24 @@ class Background:
         self._is_averaged = averages and not self._is_conditioned
         spectral = self._page.spectra.values | self._page.spectra.factors
         self._own = {*spectral, *(f"{text}()" for text in self.vocabulary.functions)}
-        if self._own or self.iterates.families:
+        self._is_constrained = bool(_CONSTRAINT.search(setting.block.lead))
+        if self._own or self.iterates.families or self._is_constrained:
             self._gather()
 
     def __bool__(self) -> bool:
         general = any(self._variables(fact) for fact in self.facts)
-        return (
-            general or self._is_conditioned or self._is_averaged or bool(self.symbols & self._own)
-        )
+        is_special = self._is_conditioned or self._is_averaged or self._is_constrained
+        return general or is_special or bool(self.symbols & self._own)
 
     def _gather(self) -> None:
         for side in self.question.sides:
             self.symbols |= self._symbols(side, self.rules)
         for line in self.question.earlier:
             self._symbols(line, self.rules)
+        for fact in self.setting.facts()[:_MOST_LEMMAS] if self._is_constrained else ():
+            self.symbols |= self._symbols(fact.statement, self.rules)
         pending = [fact for fact in self._premises() if not self._is_unfolded(fact)]
+        pending += self._optimal_values()
         while found := [f for f in pending if self._is_about(f) & self.symbols]:
             pending = [fact for fact in pending if fact not in found]
             self.facts += found
@@ -113,9 +120,40 @@ class Background:
             general = (other.statement for other in self.facts if self._variables(other))
             if not any(fact.statement.parts[0] in walk(tree) for tree in general):
                 self.doubts[f"it may rest on {fact.source}, which is not understood"] = ""
+        starts = (f for f in self.facts if f.statement.text == "=" and not self._variables(f))
+        has_start = any(self.iterates.has(fact.statement.parts[0]) for fact in starts)
+        if self._starts_at_zero() and not has_start:
+            self.doubts["it may rest on a starting value"] = ""
         for function, word in self._page.qualities.unread.items():
             if f"{function}()" in self.symbols:
                 self.doubts[f'the text says more of {shown(function)} ("{word}")'] = ""
+
+    def _starts_at_zero(self) -> bool:
+        """Whether the page may give a sequence of the step a first value that is not in use."""
+        if not self.iterates.states & {*map(family_of, self.symbols)}:
+            return False
+        given = (f.statement for f in self.setting.known.recent(self.setting.time) if not f.claimed)
+        subjects = (tree.parts[0] for tree in given if tree.text == "=")
+        first = any(self.iterates.has(own) and own.parts[0].kind == "number" for own in subjects)
+        return first or bool(_AT_REST.search(self._page.text))
+
+    def _optimal_values(self) -> Iterator[Fact]:
+        """By custom f* is the least value of f."""
+        statements = (fact.statement for fact in self.setting.facts())
+        points = dict(tree.parts for tree in statements if tree.text == "minimised at")
+        for function in sorted(self.vocabulary.functions) if "maxim" not in self._page.text else ():
+            subject = Tree("map", f"{function}()")
+            point = points.get(subject, argument_of(function))
+            for text in sorted({f"{function}^*", f"{function}_*"} & self.vocabulary.keys):
+                if any(self._is_unfolded(r.fact) for r in self.setting.definitions(name(text))):
+                    continue
+                value = Tree("call", subject.text, (point,))
+                trees = [Tree("relation", "=", (name(text), value))]
+                trees += [Tree("quality", "minimised at", (subject, point))] * (
+                    subject not in points
+                )
+                guess = f"{shown(function)} has a least value, which is {shown(text)}"
+                yield from (Fact(tree, guess, custom=True) for tree in trees)
 
     def _is_about(self, fact: Fact) -> set[str]:
         """The definition of a sequence matters only where that sequence occurs."""
@@ -338,6 +376,13 @@ class Background:
                 if is_near and (averages or not has_moments(fact.statement)):
                     latest.setdefault(fact.chain, fact)
         return tuple(latest.values())[:_MOST_LEMMAS]
+
+    def limits_times(self, guards: list[Fact]) -> bool:
+        """Whether these conditions are on a time whose range the step's own sentence states."""
+        stated = self._page.quantifier(self.setting.block).ranges if guards else ()
+        times = self.iterates.times & {text for tree in stated for text in free_names(tree)}
+        others = (guard.statement for guard in guards if guard.statement not in stated)
+        return any(free_names(tree) & times for tree in others) and bool(self)
 
     @property
     def needs_lemmas(self) -> bool:

@@ -275,6 +275,8 @@ class Setting:
         used = (*meaning.used, *choice.assumed)
         guards = [guard for fact in used for guard in fact.guards if not self.holds(guard)]
         guards = list({guard.statement: guard for guard in guards}.values())
+        if self.background(question).limits_times(guards):
+            raise Unreadable("an update that may be used outside its range")
         guards = [replace(guard, custom=True, source=_as_guess(guard)) for guard in guards]
         conditions = (fact for fact in self._conditions(names) if fact not in general.values())
         facts = [*conditions, *choice.assumed, *guards, *self._at_optimum(question, names)]

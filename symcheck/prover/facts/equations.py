@@ -154,8 +154,9 @@ _UNDOING = {t.Exp: t.Log, t.Log: t.Exp, t.Abs: t.Abs}
 
 
 def _is_entry_of_vector(atom: Term) -> bool:
-    letters = atom.word.letters if isinstance(atom, t.Entry) else ()
-    return len(letters) == 1 and isinstance(letters[0], t.Letter) and atom.column == t.ZERO
+    if not isinstance(atom, t.Entry) or atom.column != t.ZERO:
+        return False
+    return [type(letter) for letter in atom.word.letters] == [t.Letter]
 
 
 def _direction(possible: f.Signs) -> int:
