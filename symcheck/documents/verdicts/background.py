@@ -140,7 +140,7 @@ class Background:
     def _optimal_values(self) -> Iterator[Fact]:
         """By custom f* is the least value of f."""
         statements = (fact.statement for fact in self.setting.facts())
-        points = dict(tree.parts for tree in statements if tree.text == "minimised at")
+        points = {s.parts[0]: s.parts[1] for s in statements if s.text == "minimised at"}
         for function in sorted(self.vocabulary.functions) if "maxim" not in self._page.text else ():
             subject = Tree("map", f"{function}()")
             point = points.get(subject, argument_of(function))

@@ -122,6 +122,8 @@ class Checker:
         found = []
         for ground in self.step.grounds:
             search = Search(self.setting, ground.question)
+            if self.setting.background(ground.question).limits_times([*ground.fact.guards]):
+                continue
             if ground.fact in self.doubted or NOTHING in ground.question.before.parts:
                 continue
             restates = ground.fact.defines and ground.fact.defines.pattern == self.step.before.tree
