@@ -76,7 +76,7 @@ PAGES = {
         r"The entries of $q, k \in \mathbb{R}^d$ are independent"
         r" with mean $0$ and variance $1$. So",
         r"\mathrm{Var}[q^T k] = d",
-        ("= d", "= d^2"),
+        ("= d", "= 2d"),
     ),
     "divergence": (
         r"Let $p_k = e^{z_k} / \sum_j e^{z_j}$ and $q_k = e^{v_k} / \sum_j e^{v_j}$,"

@@ -6,6 +6,7 @@ from functools import lru_cache
 import sympy
 from sympy import S, Symbol
 
+from symcheck.documents.parsing.ellipses import ROW
 from symcheck.documents.parsing.outline import read
 from symcheck.documents.parsing.syntax import (
     NOTHING,
@@ -125,7 +126,7 @@ def of_probability_vectors(call: Tree, vocabulary: Vocabulary) -> Iterator[Fact]
     )
     if not is_listed or len(stems) > 2 or any(text[0].isupper() for text in stems):
         return
-    k = name(next((text for text in "kci" if text in vocabulary.indices), "i"))
+    k = ROW  # no sum of the page has this letter
     texts = [
         own if f"{own}[1]" in vocabulary.keys else part.text for part, own in zip(call.parts, stems)
     ]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Basic, Dummy, Expr, S
 
+from symcheck.documents.parsing.ellipses import ROW
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import Tree, free_names, key_of, name, stem_of, walk
 from symcheck.documents.parsing.typesetting import quoted
@@ -211,6 +212,8 @@ def range_in(meaning: Meaning, index: str, body: Tree, scope: Scope) -> Ends | N
         selects_member = whole and name(index) in walk(whole)
         if not selects_member and (ends := stated_range(meaning, part, axis, scope)):
             return ends
+    if uses and index == ROW.text:
+        return likely_range(meaning, key_of(uses[0][0]), uses[0][1])
     return None
 
 

@@ -76,10 +76,9 @@ class Posed:
 
     @property
     def with_long_strides(self) -> Claim:
-        """A stride of 1, or one random entry, is a special case, though a likely sample."""
+        """A stride of 1 is a special case, though a likely sample."""
         vocabulary = self.meaning.vocabulary
         strides = sorted(vocabulary.usage.strides - vocabulary.indices - vocabulary.size_names)
-        strides += sorted(vocabulary.size_names) * bool(vocabulary.entries)
         symbols = (own for own in map(vocabulary.scalar, strides) if own in self.symbols)
         long = tuple(build.relation(Ge, symbol, S(2)) for symbol in symbols)
         return replace(self.claim, assumptions=self.claim.assumptions + long)
