@@ -12,6 +12,7 @@ from sympy import Basic, Expr, Indexed, IndexedBase, MatrixSymbol, Symbol
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.language import nodes, notation
+from symcheck.language.quantifiers import conjuncts_of
 from symcheck.language.tree import bound_by, free_symbols
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
@@ -88,7 +89,7 @@ class Premises:
                 guard = flagged(symbol, variable)
                 parts = guard.args if isinstance(guard, t.And) else (guard,)
                 yield from (part for part in parts if part != f.integer(variable))
-        for other in (part for whole in self.assumptions for part in _conjuncts(whole)):
+        for other in (part for whole in self.assumptions for part in conjuncts_of(whole)):
             if other != statement and (free_symbols(other) & indices).difference(
                 self.indices(other)
             ):
@@ -112,12 +113,6 @@ def _in_subscripts(statement: Basic) -> list[Symbol]:
         for symbol in sorted(free_symbols(place) & free, key=str)
     }
     return [s for s in found if isinstance(s, Symbol) and not nodes.is_random(s)]
-
-
-def _conjuncts(statement: Basic) -> Iterable[Basic]:
-    if isinstance(statement, sympy.And):
-        return [leaf for part in statement.args for leaf in _conjuncts(part)]
-    return [statement]
 
 
 @lru_cache(maxsize=256)

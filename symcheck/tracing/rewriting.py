@@ -16,7 +16,7 @@ from weakref import WeakSet
 import executing
 
 from symcheck.language.recovery.digits import call_of, rewritten
-from symcheck.language.recovery.source import Definition, with_nested
+from symcheck.language.recovery.source import Definition, definitions_by_line, with_nested
 
 HOOKS = ("<route>", "<attribute>", "<binary>", "<is>", "<passes>", "<undecided>", "<printing>")
 _PRINTERS = ("print", "warn", "debug", "info", "warning")
@@ -51,7 +51,7 @@ def like(
 
 @lru_cache(maxsize=1 << 10)
 def _hooked(code: CodeType, tree: ast.Module) -> CodeType | None:
-    for node in _definitions(tree).get(code.co_firstlineno, ()):
+    for node in definitions_by_line(tree).get(code.co_firstlineno, ()):
         asserts = {
             line
             for part in ast.walk(node)
@@ -67,16 +67,6 @@ def _hooked(code: CodeType, tree: ast.Module) -> CodeType | None:
             _copies.update(with_nested(hooked))
             return hooked
     return None
-
-
-@lru_cache(maxsize=1 << 6)
-def _definitions(tree: ast.Module) -> dict[int, list[Definition]]:
-    found: dict[int, list[Definition]] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, Definition):
-            first = [*getattr(node, "decorator_list", ()), node][0]
-            found.setdefault(first.lineno, []).append(node)
-    return found
 
 
 def _steps(code: CodeType, ignored: set[int]) -> Iterator[object]:

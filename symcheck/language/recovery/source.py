@@ -25,7 +25,11 @@ def definition_of(function: FunctionType) -> Definition | None:
 
 @lru_cache(maxsize=1 << 10)
 def _find(code: CodeType, tree: ast.Module) -> Definition | None:
-    fitting = [node for node in _by_line(tree).get(code.co_firstlineno, ()) if _spans(node, code)]
+    fitting = [
+        node
+        for node in definitions_by_line(tree).get(code.co_firstlineno, ())
+        if _spans(node, code)
+    ]
     node = max(fitting, key=lambda node: node.col_offset, default=None)  # the innermost
     try:
         return node if node and _contents(compiled(node)) == _contents(code) else None
@@ -34,7 +38,7 @@ def _find(code: CodeType, tree: ast.Module) -> Definition | None:
 
 
 @lru_cache(maxsize=1 << 6)
-def _by_line(tree: ast.Module) -> dict[int, list[Definition]]:
+def definitions_by_line(tree: ast.Module) -> dict[int, list[Definition]]:
     found: dict[int, list[Definition]] = {}
     for node in ast.walk(tree):
         if isinstance(node, Definition):
