@@ -105,3 +105,17 @@ def test_a_variable_may_stand_for_all_of_its_members(verdicts):
     page = r"""Take the distribution $$p(x_1, \ldots, x_n) = \frac{g(x_1, \ldots, x_n)}{Z}.$$ Then
     $$0 + \sum_x q(x) \log \frac{q(x)}{g(x)} = \sum_x q(x) \log \frac{q(x)}{p(x)} - \log Z$$"""
     assert "X" not in verdicts(page)
+
+
+def test_variables_that_define_each_other_cost_no_step(verdicts):
+    page = r"""
+    The random variable $X$ is $$X = \begin{cases} 1 & x > 0 \\ 0 & x \le 0 \end{cases}$$ So
+    $$\sum_x (a x + b) P(X = x) = a \sum_x x P(X = x) + b \sum_x P(X = x)$$
+    """
+    assert verdicts(page.replace("    ", "")).endswith("p")
+
+
+def test_algebra_is_checked_where_the_laws_make_no_model(verdicts):
+    page = r"""Let $A$ be an $n \times n$ matrix, and $A \sim \mathrm{Gamma}(a, b)$. Then
+    $$\log (p(A) q(y)^2) = \log p(A) + 2 \log q(y)$$"""
+    assert verdicts(page.replace("    ", "")).endswith(("p", "c"))

@@ -12,6 +12,7 @@ from symcheck.documents.argument.questions import Question
 from symcheck.documents.argument.steps import Ground, Step
 from symcheck.documents.parsing.syntax import NOTHING, ZERO, Tree
 from symcheck.documents.semantics.facts import Fact, Knowledge
+from symcheck.documents.semantics.probability.laws import ONE_BY_ONE
 from symcheck.documents.symbols.page import Page
 from symcheck.documents.verdicts import shapes
 from symcheck.documents.verdicts.doubts import Doubt, Weight
@@ -45,6 +46,7 @@ class Checker:
         self.written: Posed | None = None  # the step with no definition unfolded
         self.fault: Exception | None = None
         self.is_rescoped = False  # it fits only with shapes of its own
+        self.is_unmodelled = False  # it can be read only with its probabilities unrelated
 
     def outcome(self) -> Outcome:
         step = self.step
@@ -87,6 +89,10 @@ class Checker:
             if self.written or isinstance(self.fault, Unsupported):
                 break
         self._widest = first or self.setting
+        if not self.written and not self.page.exact:
+            with suppress(*FAULTS):
+                self.written = self._widest.pose(question, Choice(flipped=frozenset([ONE_BY_ONE])))
+                self.setting, self.is_rescoped, self.is_unmodelled = self._widest, False, True
         if claim := self.written and self.written.claim:
             lines = {"before": claim.before, "after": claim.after, "variables": claim.variables}
             self.blank = replace(self.blank, **lines)
@@ -149,6 +155,8 @@ class Checker:
             return self._unknown(None, Doubt(f"symcheck cannot yet reason about {self.fault}"))
         if not self.written:
             return self._unread(*self._why_unread())
+        if self.is_unmodelled:
+            return self._unknown(None, Doubt(f"its laws do not make a model: {self._what_failed}"))
         if self.is_rescoped:
             return self._unknown(search)
         if negated := questions.turns_extremum(question):
@@ -284,8 +292,12 @@ class Checker:
         notes = (note,) * bool(note)
         return Outcome(replace(self.blank, verdict=Verdict.GIVEN, premise=premise, notes=notes))
 
+    @property
+    def _what_failed(self) -> str:
+        return getattr(self.fault, "cause", str(self.fault))
+
     def _why_unread(self) -> tuple[str, Cause]:
-        what = getattr(self.fault, "cause", str(self.fault))
+        what = self._what_failed
         if isinstance(self.fault, ShapeError):
             return f"no shapes were found that fit: {what}", Cause(Obstacle.SHAPES)
         return f"cannot read {what}", Cause(Obstacle.NOTATION, what)

@@ -13,6 +13,7 @@ from symcheck.claim import Claim
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing.syntax import walk
 from symcheck.documents.semantics.facts import Fact, Rule
+from symcheck.documents.semantics.probability.laws import NO_FORMULAS, ONE_BY_ONE
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
@@ -115,10 +116,12 @@ class Search:
 
     def _simpler(self, rules: tuple[Rule, ...]) -> Iterator[Choice]:
         """Readings that leave the laws of a step unrelated, or their formulas unused."""
-        with suppress(*FAULTS):
-            meaning = self._posed(Choice(rules)).meaning
-            for description in reversed(meaning.simplifications):
-                yield Choice(rules, flipped=frozenset([description]))
+        try:
+            descriptions = list(self._posed(Choice(rules)).meaning.simplifications)
+        except FAULTS:
+            descriptions = [ONE_BY_ONE, NO_FORMULAS]
+        for description in reversed(descriptions):
+            yield Choice(rules, flipped=frozenset([description]))
 
     def _posed(self, choice: Choice) -> Posed:
         if choice not in self._readings:

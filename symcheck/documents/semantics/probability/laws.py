@@ -48,6 +48,7 @@ class Laws:
         self.meaning, self.page = meaning, meaning.vocabulary.laws
         self.is_surveying = False
         self.underway: list[Formula] = []  # those that are being read
+        self.transforming: set[Key] = set()  # whose laws are being found from their definitions
         self.natural: Values = {}  # each variable as the page writes it
         self._asked: list[tuple[str, tuple[Key, ...], tuple[Key, ...], frozenset[Basic]]] = []
         self._structures: dict[frozenset[Query], Structure] = {}

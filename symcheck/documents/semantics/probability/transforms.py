@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Basic, Expr, S
 
-from symcheck.documents.parsing.syntax import Tree
+from symcheck.documents.parsing.syntax import Tree, walk
 from symcheck.documents.semantics.probability import averages
 from symcheck.documents.semantics.probability.keys import Key
 from symcheck.documents.semantics.probability.structure import Query
@@ -49,7 +49,12 @@ def transformed(laws: Laws, query: Query, targets: Values, given: Values) -> Exp
     value = meaning.value(tree, scope)
     if not noise or len(fixed) < sum(k.letter in laws.page.targets for k in given):
         raise Unreadable("the law of a function of random variables")
-    joint = laws.chance(Written(laws.page.default_head, tuple(map(slot_of, noise)), fixed), scope)
+    asked = Written(laws.page.default_head, tuple(map(slot_of, noise)), fixed)
+    laws.transforming.add(key)
+    try:
+        joint = laws.chance(asked, scope)
+    finally:
+        laws.transforming.remove(key)
     symbols = [next(iter(atoms[atom].values())) for atom in noise]
     found = _of_normal_noise(value, symbols, joint, point)
     if found is None and len(symbols) == 1 and not shape_of(value):
@@ -62,7 +67,7 @@ def transformed(laws: Laws, query: Query, targets: Values, given: Values) -> Exp
 def _definition(laws: Laws, key: Key) -> tuple[Tree, Scope] | None:
     from symcheck.documents.semantics.meaning import Scope
 
-    if key.is_block:
+    if key.is_block or key in laws.transforming:
         return None
     for tree in laws.page.variables:
         if (letter_in(tree), label_in(tree)) != (key.letter, key.label):
@@ -70,7 +75,7 @@ def _definition(laws: Laws, key: Key) -> tuple[Tree, Scope] | None:
         if not laws.meaning.reading.definitions(tree):
             continue
         own = laws.pieces(Slot(tree, tree), Scope()) if not key.indices or tree.parts else {}
-        if key in own and (whole := averages.expanded(laws.meaning, tree)) != tree:
+        if key in own and tree not in walk(whole := averages.expanded(laws.meaning, tree)):
             return whole, Scope()
     return None
 
