@@ -1,6 +1,6 @@
-"""How fast the language server answers an edit: python benchmarks/editing.py [--edits N]
+"""How fast the language server answers an edit: python benchmarks/editing.py [SUFFIX...]
 
-It generates a document of 300 steps, opens it in a real `symcheck lsp`, and makes random edits. An
+It generates a document, opens it in a real `symcheck lsp`, and makes random edits. An
 edit is answered when the diagnostics of its version arrive. `import sympy` is timed in between.
 """
 
@@ -40,10 +40,10 @@ PARAGRAPHS = (
 )
 
 
-def document(suffix: str) -> str:
-    """Ten sections, each with ten displays of three steps."""
+def document(suffix: str, steps: int) -> str:
+    """Each section has ten displays of three steps."""
     is_latex, parts = suffix == ".tex", []
-    for number in range(100):
+    for number in range(steps // 3):
         lead, *rows = (row.replace("K", str(number + 2)) for row in PARAGRAPHS[number % 3])
         if number % 10 == 0:
             parts.append(rf"\section{{Part {number}}}" if is_latex else f"## Part {number}")
@@ -81,11 +81,11 @@ def megabytes(client) -> float:
     return sum(each.memory_info().rss for each in (server, *server.children(True))) / 2**20
 
 
-def measure(folder: Path, suffix: str, edits: int) -> dict[str, str]:
-    client, name, text = Client(folder), f"long{suffix}", document(suffix)
+def measure(folder: Path, suffix: str, steps: int, edits: int) -> dict[str, str]:
+    client, name, text = Client(folder), f"long{suffix}", document(suffix, steps)
     chance, started = random.Random(0), time.perf_counter()
     client.write(name, text)
-    assert client.counts(name) == {"proved": 300}, client.counts(name)
+    assert client.counts(name) == {"proved": steps // 3 * 3}, client.counts(name)
     opening = time.perf_counter() - started
     answers, confirmations, imports, sizes, changed = [], [], [], [], 0
     for serial in range(edits):
@@ -95,7 +95,7 @@ def measure(folder: Path, suffix: str, edits: int) -> dict[str, str]:
         first = client.diagnostics(name, final=False)
         answers.append(time.perf_counter() - started)
         sizes.append(megabytes(client))
-        if serial % max(1, edits // 10) == 0:
+        if serial % (edits // 10 | 1) == 0:  # odd, so that it meets each kind of edit
             changed += client.diagnostics(name) != first
             confirmations.append(time.perf_counter() - started)
             imports.append(import_time())
@@ -104,7 +104,7 @@ def measure(folder: Path, suffix: str, edits: int) -> dict[str, str]:
     return {
         "`import sympy`": f"{baseline:.2f} s",
         "median edit": f"{median:.2f} s ({median / baseline:.2f}×)",
-        "slowest edit in ten": f"{statistics.quantiles(answers, n=10)[-1]:.2f} s",
+        "nine edits in ten take at most": f"{statistics.quantiles(answers, n=10)[-1]:.2f} s",
         "until the thorough round ends": f"{statistics.median(confirmations):.1f} s",
         "answers that it changed": f"{changed} of {len(confirmations)}",
         "starting, and checking all of it": f"{opening:.1f} s",
@@ -117,11 +117,15 @@ def measure(folder: Path, suffix: str, edits: int) -> dict[str, str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--edits", type=int, default=1000)
+    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--edits", type=int, default=40)
     parser.add_argument("suffixes", nargs="*", default=[".tex", ".md"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        columns = [measure(Path(folder), suffix, options.edits) for suffix in options.suffixes]
+        columns = [
+            measure(Path(folder), suffix, options.steps, options.edits)
+            for suffix in options.suffixes
+        ]
     print(
         f"| {options.edits} edits | {' | '.join(options.suffixes)} |\n|---|" + "---|" * len(columns)
     )

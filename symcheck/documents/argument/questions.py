@@ -198,6 +198,7 @@ def _variables(head: Tree, before: Tree, after: Tree) -> tuple[Tree, ...]:
     return tuple(dict.fromkeys(part for part in names if part.text not in ("pi", "e")))
 
 
+@lru_cache(maxsize=1 << 12)
 def implication(premise: Tree, conclusion: Tree, both_ways: bool = False) -> Question:
     relation = Relation.IFF if both_ways else Relation.IMPLIES
     return Question(_marked_like(premise, conclusion), relation, conclusion)
