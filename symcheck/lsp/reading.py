@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import cache
 
 from symcheck.documents.argument.steps import Step
+from symcheck.documents.page_caches import forget_pages
 from symcheck.documents.parsing.outline import parts_of
 from symcheck.documents.sources.access import MAX_BYTES, Files
 from symcheck.documents.sources.chapters import setting_of
@@ -22,6 +23,7 @@ class Reading:
         if len(text) > MAX_BYTES:
             cause = f"the file is larger than the limit of {MAX_BYTES:,} bytes"
             raise InputError(cause, Location(str(path)))
+        forget_pages()
         files, self._path = _files(job), real(path)
         self._real = cache(real)
         chapter = files.named(path, text)

@@ -4,12 +4,16 @@ import gc
 import random
 import re
 import sys
+from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from symcheck.checking import step as checking
 from symcheck.documents import check_document
+from symcheck.documents.parsing.outline import Block
+from symcheck.documents.semantics.facts import Fact
+from symcheck.documents.symbols.vocabulary import Vocabulary
 from symcheck.errors import InputError
 from symcheck.lsp.notes import note_on
 from symcheck.lsp.rounds import SPARE
@@ -145,6 +149,24 @@ def test_what_is_kept_does_not_grow_with_the_edits(page):
     (folder,) = page.desk._folders.values()
     assert len(folder.memory.entries) <= SPARE + 1
     assert len(folder.memory.answers) <= 5 * SPARE and len(folder.notes) == 1
+
+
+def test_no_earlier_page_is_kept_alive(page):
+    """A cache that is keyed by a part of a page must be a `page_cache`."""
+
+    def alive():
+        gc.collect()
+        return Counter(type(each) for each in gc.get_objects() if type(each) in kinds)
+
+    page, kinds = page(), (Block, Fact, Vocabulary)
+    text = (
+        PAPER
+        + r"""
+By Bayes' rule, $$p(z | x) p(x) = p(x | z) p(z)$$ With $u = Xw$ and a loss $L$,
+$$\frac{\partial L}{\partial w} = X^\top \frac{\partial L}{\partial u}$$"""
+    )
+    counts = [page.view(text, is_thorough=True) and alive() for _ in range(3)]
+    assert counts[1] == counts[2] and counts[2][Block]
 
 
 def test_no_cache_of_the_reader_is_unbounded(page):

@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import product
 from operator import itemgetter
 
+from symcheck.documents.page_caches import page_cache
 from symcheck.documents.parsing.spelling import GREEK
 from symcheck.documents.parsing.syntax import (
     MINUS_ONE,
@@ -371,7 +372,7 @@ def _descend(
     return sum(costs) + sum(prior[kinds[key]] for key, prior in priors.items()), kinds
 
 
-@lru_cache(maxsize=1 << 14)
+@page_cache(maxsize=1 << 14)
 def _cost(tree: Tree, kinds: tuple[tuple[str, Kind], ...], usage: Usage) -> float:
     fit = Fit(dict(kinds), usage)
     fit.kind(tree)

@@ -1,8 +1,8 @@
 """What one step asks of the graph: its gradients, its time steps, and what it leaves open."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
+from symcheck.documents.page_caches import page_cache
 from symcheck.documents.parsing.syntax import (
     ZERO,
     Tree,
@@ -20,12 +20,12 @@ from symcheck.documents.symbols.vocabulary import Vocabulary, shown
 Time = tuple[str, int]
 
 
-@lru_cache(maxsize=16)
+@page_cache(maxsize=16)
 def _graph(vocabulary: Vocabulary, facts: tuple[Fact, ...]) -> Graph:
     return Graph(vocabulary, facts)
 
 
-@lru_cache(maxsize=16)
+@page_cache(maxsize=16)
 def backward_step(
     vocabulary: Vocabulary, facts: tuple[Fact, ...], sides: tuple[Tree, ...]
 ) -> "BackwardStep | None":

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
+from symcheck.documents.page_caches import page_cache
 from symcheck.documents.parsing.syntax import (
     Tree,
     free_names,
@@ -41,7 +41,7 @@ class Formula:
         return any(slot.value.kind == "number" for slot in self.law.slots)
 
 
-@lru_cache(maxsize=256)
+@page_cache(maxsize=256)
 def formulas_in(page: PageLaws, facts: tuple[Fact, ...]) -> list[Formula]:
     """The earliest first, but what is laid down before what is derived."""
     found = [formula for fact in reversed(facts) for formula in _of_fact(page, fact)]
@@ -67,7 +67,7 @@ def _places(law: Written) -> tuple[object, ...]:
     )
 
 
-@lru_cache(maxsize=1 << 12)
+@page_cache(maxsize=1 << 12)
 def _of_fact(page: PageLaws, fact: Fact) -> list[Formula]:
     statement = fact.statement
     if statement.kind != "relation" or any(g.statement.kind == "supposed" for g in fact.guards):

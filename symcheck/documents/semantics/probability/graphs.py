@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
+from symcheck.documents.page_caches import page_cache
 from symcheck.documents.parsing.syntax import NOTHING, Tree, binding, free_names, is_span
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.facts import Fact
@@ -118,7 +118,7 @@ def _apart(left: Sequence[Cell], right: Sequence[Cell], given: Sequence[Cell]) -
     return graph
 
 
-@lru_cache(maxsize=1 << 10)
+@page_cache(maxsize=1 << 10)
 def _graphs(page: PageLaws, head: str, fact: Fact, times: Times) -> list[Graph]:
     """What holds at t is taken to hold beside t too."""
     statement = fact.statement
@@ -190,7 +190,7 @@ def _factors(tree: Tree, times: Times, clock: Clock) -> Iterator[tuple[Tree, Clo
         yield tree, clock
 
 
-@lru_cache(maxsize=64)
+@page_cache(maxsize=64)
 def _conventional(page: PageLaws, head: str) -> dict[str, dict[Times, list[Graph]]]:
     """What the page says in words, or by the way in which it writes its laws."""
     laws = [written for written in page.every if written.head == head]

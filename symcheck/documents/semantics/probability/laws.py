@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import sympy
 from sympy import Basic, Expr
 
+from symcheck.documents.page_caches import page_cache
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import Tree, is_span, name, walk
 from symcheck.documents.semantics.facts import Rule
@@ -426,7 +427,7 @@ class Laws:
         return nodes.labelled(f"{latex_of(written.head.rstrip('→'))}({signs})", value, shown)
 
 
-@lru_cache(maxsize=64)
+@page_cache(maxsize=64)
 def _surveyed(reading: Reading) -> Laws:
     from symcheck.documents.semantics.meaning import Meaning, Scope
 
