@@ -102,6 +102,7 @@ _OUR_PACKAGES = (
     "symcheck.optimisation",
     "symcheck.probability",
     "symcheck.tensors",
+    "symcheck.tracing",
 )
 
 

@@ -10,8 +10,9 @@ import numpy as np
 import sympy
 
 from symcheck.errors import InputError, Location
-from symcheck.language.admit import admit
 from symcheck.language.traced import Computed, Origin
+from symcheck.language import build
+from symcheck.language.admit import admit, operand
 from symcheck.numeric.libraries import Library, as_callable
 from symcheck.settings import standard_settings
 from symcheck.tensors.tensor import Tensor
@@ -37,8 +38,10 @@ def trace(function: Callable[..., Any], *symbols: Any, library: str | None = Non
     >>> print(Derivation("b").start(grad(norm(X * w - y) ** 2 / n, w)).eq(backward).check().verdict)
     proved
     """
+    if isinstance(function, sympy.Basic | sympy.MatrixBase) and not symbols:
+        return build.trace(operand(function))  # `from symcheck import *` hides SymPy's own
     if not callable(function) or isinstance(function, sympy.Basic):
-        raise InputError("trace() takes a function and its arguments; a matrix's trace is Trace(M)")
+        raise InputError("trace() takes a Python function, and the symbols to call it with")
     function, failures = as_callable(function), []
     with standard_settings():
         arguments = mapped(as_argument, symbols)

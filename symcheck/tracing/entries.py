@@ -24,7 +24,7 @@ from symcheck.language.registry import REGISTRY
 from symcheck.language.traced import as_typed
 from symcheck.language.tree import evaluated, is_polynomial, raw, tidied, walk
 from symcheck.tracing.constants import meant_by
-from symcheck.tracing.state import current, refuse
+from symcheck.tracing.state import Kind, current, refuse
 
 ZERO = S.Zero
 _SIMPLE = (sympy.Add, sympy.Mul, sympy.Pow, sympy.floor, sympy.ceiling, sympy.Min, sympy.Max)
@@ -95,7 +95,14 @@ def truth(entry: Expr) -> Basic:
 
 
 def indicator(holds: Basic) -> Expr:
+    if isinstance(holds, sympy.Ne) and holds.rhs is ZERO and _is_mark(holds.lhs):
+        return holds.lhs
     return ONE if holds is S.true else ZERO if holds is S.false else Indicator(holds)
+
+
+def _is_mark(entry: Expr) -> bool:
+    """An entry of an argument that serves as a mask, and so is required to be 0 or 1."""
+    return isinstance(entry, ELEMENTS) and current().kinds.get(entry.args[0]) is Kind.BOOL
 
 
 def denial(holds: Basic) -> Basic:
@@ -153,19 +160,19 @@ def infinities(entry: Expr) -> set[Expr]:
 def _given(holds: Basic, entry: Expr) -> Expr:
     if (split := cases(entry)) and split[0] in (holds, denial(holds)):
         return split[1 if split[0] == holds else 2]
-    if type(entry) is KeptMul and len(entry.args) == 2 and entry.args[0] == Indicator(holds):
+    if type(entry) is KeptMul and len(entry.args) == 2 and entry.args[0] == indicator(holds):
         return entry.args[1]
     return entry
 
 
-def choose(holds: Basic, then: Expr, otherwise: Expr) -> Expr:
+def choose(holds: Basic, then: Expr, otherwise: Expr, guards_subscripts: bool = False) -> Expr:
     """Only the entry that is taken need be defined, since code discards the other's NaN."""
     if holds in (S.true, S.false):
         return then if holds is S.true else otherwise
     then, otherwise = _given(holds, then), _given(denial(holds), otherwise)
     for value, other, when in ((then, otherwise, holds), (otherwise, then, denial(holds))):
-        if other is ZERO and not _may_be_undefined(value):
-            return Indicator(when) if value is ONE else build.times(Indicator(when), value)
+        if other is ZERO and not guards_subscripts and not _may_be_undefined(value):
+            return times(indicator(when), value)
     return arrays.either(holds, then, otherwise)
 
 

@@ -51,11 +51,18 @@ def execute(
     kinds = {each.untyped: Kind.REAL for each in given if each.untyped is not None}
     sizes = {size for each in given for size in each.axes if size.is_Symbol}
     sizes |= {s for each in given for s in each.symbols if s.is_Symbol and _is_count(s)}
-    while True:
+
+    def settled(kinds: dict[Basic, Kind]) -> Execution:
         before, run = dict(kinds), Run(library, kinds, frozenset(sizes))
         result = _result(function, arguments, run, ones)
-        if kinds == before:
-            return Execution(function, arguments, run, None if run.refusal else result)
+        if kinds != before:
+            return settled(kinds)
+        return Execution(function, arguments, run, None if run.refusal else result)
+
+    first = settled(dict(kinds))
+    # Code may check that labels are integers before it uses them.
+    retyped = (settled(kinds | {symbol: Kind.INT}) for symbol in kinds if first.run.has_raised)
+    return next((each for each in retyped if not each.run.refusal), first)
 
 
 def _is_count(symbol: Basic) -> bool:
@@ -71,7 +78,10 @@ def _result(function: Any, arguments: tuple[Any, ...], run: Run, ones: tuple[Bas
             run.requirements = list(map(_finished, run.requirements))
             return result if leaves(result) else refuse("a function that returns nothing")
     except Exception as error:
-        run.is_printing = True
+        run.is_printing, run.has_raised = (
+            True,
+            isinstance(error, TypeError | AssertionError | ValueError),
+        )
         cause = error if isinstance(error, Unsupported) else f"past {type(error).__name__}: {error}"
         frames = reversed(list(traceback.walk_tb(error.__traceback__)))
         run.refusal = run.refusal or located(str(cause), frames)

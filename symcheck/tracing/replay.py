@@ -84,7 +84,7 @@ class Replay:
     def points(self, sizes: Point) -> Iterator[Point]:
         """Each meets more of the conditions that lines usually have."""
         random = np.random.default_rng(0)
-        for style in range(5):
+        for style in range(6):
             yield sizes | {s: self._drawn(s, sizes, style, random) for s in self.symbols}
 
     def _drawn(self, symbol: Basic, sizes: Point, style: int, random: Any) -> Any:
@@ -92,6 +92,8 @@ class Replay:
         is_signed = symbol.is_nonnegative or symbol.is_nonpositive
         if symbol.is_integer or self.kinds.get(symbol, Kind.REAL) < Kind.REAL:
             values = random.integers(0, 2 if style < 2 else 1, shape) + bool(symbol.is_nonzero)
+        elif style == 5:
+            values = random.integers(0, 2, shape) + float(bool(symbol.is_nonzero))
         elif style == 0 and not is_signed:
             values = random.normal(size=shape).round(3)
         else:
@@ -101,7 +103,7 @@ class Replay:
             if style == 2 and len(shape) > 1 and shape[-1] == shape[-2]:
                 values = values @ values.swapaxes(-1, -2) + np.eye(shape[-1])
         values = -values if symbol.is_nonpositive else values
-        return values if shape else values.item()
+        return values if shape else np.asarray(values).item()
 
     def disagreement(self, point: Point, outputs: Sequence[int] | None = None) -> str:
         """Raises NoValue where the lines have none."""

@@ -13,7 +13,7 @@ from typing import Any
 from symcheck.numeric.libraries import Library
 from symcheck.tracing import rewriting
 from symcheck.tracing.libraries import is_array, libraries_among, package_of
-from symcheck.tracing.rules import table, transforms
+from symcheck.tracing.rules import indexing, table, transforms
 from symcheck.tracing.rules.shapes import TorchSize
 from symcheck.tracing.sourceless import with_routed_names
 from symcheck.tracing.standins import StandIn, exactly, lift, require
@@ -132,7 +132,7 @@ def _attribute(owner: Any, name: str) -> Any:
     found = getattr(type(owner), name, None)
     if type(found) is property and isinstance(found.fget, FunctionType) and not is_array(owner):
         return route(found.fget)(owner)
-    return getattr(owner, name)
+    return indexing.as_joiner(getattr(owner, name))
 
 
 def _binary(name: str, a: Any, b: Any) -> Any:

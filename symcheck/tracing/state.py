@@ -48,6 +48,7 @@ class Run:
     is_printing: bool = False
     is_differentiating: bool = False
     refusal: Untraceable | None = None
+    has_raised: bool = False  # an error that a check of its arguments might raise
     is_misread: bool = False  # an argument is of another kind, or another library
 
 

@@ -374,6 +374,18 @@ def test_a_traced_line_prints_and_compiles_like_any_other():
     assert kernel(line, [X, w])(np.eye(2), np.ones(2)) == pytest.approx(2 * math.tanh(1))
 
 
+def test_the_line_around_a_trace_is_kept_as_written():
+    around = Derivation("around").start(TOTAL).eq(t * trace(np.sum, x) / t)
+    inside = Derivation("inside").start(TOTAL).eq(lambda: t * trace(np.sum, x) / t)
+    assert around.check().verdict == inside.check().verdict == "conditional"
+    total = trace(np.sum, x)
+    assert Derivation("named").start(TOTAL).eq(total).check().verdict == "proved"
+
+
+def test_the_trace_of_a_matrix_is_still_its_trace():
+    assert step(Sum(S[i, i], (i, 0, n - 1)), trace(S)).verdict == "proved"
+
+
 def test_tracing_numpy_imports_no_other_library():
     code = (
         "import sys, symcheck; symcheck.trace(lambda x: x.sum(), symcheck.vector('x', 2));"

@@ -141,7 +141,7 @@ rule("has_torch_function has_torch_function_unary has_torch_function_variadic", 
 
 
 def is_instance(x: Any, kinds: Any) -> bool:
-    """An array has its library's type. Sizes and numbers may reach code in several."""
+    """An array has its library's type. Sizes and NumPy's scalars may reach code in several."""
     if isinstance(kinds, tuple):
         return any(is_instance(x, kind) for kind in kinds)
     kinds = unrouted(kinds)
@@ -150,6 +150,8 @@ def is_instance(x: Any, kinds: Any) -> bool:
     if type(x) is not StandIn:
         return isinstance(x, kinds)
     example = example_of(x)
+    if x.is_number and x.kind is Kind.REAL:
+        return isinstance(0.0, kinds)
     if x.rank or not x.is_number and current().library is not NUMPY:
         return isinstance(example, kinds)
     numbers = [(bool, int, float)[x.kind](), np.zeros((), name_of(example.dtype))[()]]

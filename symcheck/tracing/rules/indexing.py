@@ -4,10 +4,12 @@ Every key becomes *coordinates*: for each axis of the array, a tensor of subscri
 the result. Reading puts them in, and writing solves for them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy import Expr, S
 
@@ -22,7 +24,7 @@ from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules import shapes
 from symcheck.tracing.rules.creation import arange, copy, eye
 from symcheck.tracing.rules.reductions import axis_of
-from symcheck.tracing.rules.table import JAX, NUMPY_LIKE, TORCH, TORCH_LIKE, rule
+from symcheck.tracing.rules.table import JAX, NUMPY, NUMPY_LIKE, TORCH, TORCH_LIKE, Call, rule
 from symcheck.tracing.standins import (
     StandIn,
     View,
@@ -179,11 +181,12 @@ def _written(old: Tensor, at: _Coordinates, values: Tensor, adds: bool = False) 
             conditions += [statement(sympy.Lt, target, end)] * (not same_size(end, size))
         pairs = [(substitute(place, solved), target) for place, target in left]
         hit = entries.conjunction(*conditions, *(statement(sympy.Eq, *pair) for pair in pairs))
+        choose = partial(entries.choose, guards_subscripts=bool(conditions))
         value, before = substitute(values.body, solved), old.entry(*here)
         rest = [i for i in lengths if i not in solved]
         if adds:
             return entries.plus(
-                before, summed(entries.choose(hit, value, ZERO), rest, [lengths[i] for i in rest])
+                before, summed(choose(hit, value, ZERO), rest, [lengths[i] for i in rest])
             )
         # Where it is hit, a label is the subscript: so P[i, y[i]] - 1 is P[i, j] - 1.
         value = substitute(value, {p: t for p, t in pairs if isinstance(p, entries.ELEMENTS)})
@@ -197,8 +200,8 @@ def _written(old: Tensor, at: _Coordinates, values: Tensor, adds: bool = False) 
             and value.args[:-1] in (before.args, (before,))
             and (isinstance(before, sympy.Add) or value.args[:-1] == (before,))
         ):
-            return entries.plus(before, entries.choose(hit, value.args[-1], ZERO))
-        return entries.choose(hit, value, before)
+            return entries.plus(before, choose(hit, value.args[-1], ZERO))
+        return choose(hit, value, before)
 
     return table(old.shape, entry)
 
@@ -268,8 +271,6 @@ class _At:
         return _At(self.array, key)
 
     def __getattr__(self, name: str) -> Any:
-        from symcheck.tracing.rules.table import Call
-
         x, key = self.array, self.key
         methods: dict[str, Any] = {
             "get": lambda: x[key],
@@ -373,3 +374,19 @@ def one_hot(x: Any, num_classes: Any = -1) -> StandIn:
     if (size := as_size(num_classes)) == -1:
         refuse("one_hot with no num_classes, whose shape depends on the labels")
     return copy(_marks(labels(x, size), num_classes), int)
+
+
+@dataclass(frozen=True)
+class _Joiner:
+    """np.c_ or np.r_"""
+
+    join: Callable[[Any], StandIn]
+
+    def __getitem__(self, parts: Any) -> Any:
+        return Call("np.c_ or np.r_", self.join, NUMPY)(shapes.listed([parts]))
+
+
+def as_joiner(value: Any) -> Any:
+    if value is np.c_:
+        return _Joiner(shapes.column_stack)
+    return _Joiner(shapes.end_to_end) if value is np.r_ else value

@@ -49,11 +49,9 @@ def _range(*args: Any) -> Any:
 
 @_only_for_stand_ins("type")
 def _type(x: Any) -> type:
-    return (
-        type(example_of(x))
-        if type(x) is StandIn and x.rank
-        else refuse("the type of a size or a number")
-    )
+    if type(x) is not StandIn or not x.rank and not (x.is_number and x.kind is Kind.REAL):
+        refuse("the type of a size or a number")
+    return type(example_of(x)) if x.rank else float
 
 
 @_only_for_stand_ins("sum")
@@ -64,6 +62,9 @@ def _sum(items: Any, start: Any = 0) -> Any:
 
 def _extreme(name: str, between: Callable[[Any, Any], StandIn]) -> None:
     def compute(*args: Any, **options: Any) -> Any:
+        if len(args) == 1 and type(args[0]) is StandIn and args[0].rank == 1 and not options:
+            args[0].lock()
+            return getattr(args[0], name)().lock()
         items = args if len(args) > 1 else list(args[0])
         if (
             options

@@ -18,7 +18,7 @@ from symcheck.tensors.tensor import summed
 from symcheck.tracing import entries
 from symcheck.tracing.entries import ZERO
 from symcheck.tracing.rules import arithmetic as each
-from symcheck.tracing.rules.table import ARRAYS, LINALG, NUMPY_LIKE, TORCH, TORCH_LIKE, rule
+from symcheck.tracing.rules.table import ARRAYS, LINALG, NUMPY_LIKE, TORCH, TORCH_LIKE, Call, rule
 from symcheck.tracing.standins import StandIn, entrywise, lift, require, size_of, table
 from symcheck.tracing.state import Kind, current, refuse
 
@@ -113,8 +113,6 @@ def _sample_variance(
 
 def _after(moment: Callable[..., StandIn], finish: Callable[..., Any]) -> Callable[..., Any]:
     def compute(x: Any, *args: Any, **options: Any) -> Any:
-        from symcheck.tracing.rules.table import Call
-
         return finish(Call("var", moment)(x, *args, **options), x, args, options)
 
     return compute

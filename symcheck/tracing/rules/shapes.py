@@ -226,7 +226,9 @@ def concatenate(arrays: Any, axis: Any = 0) -> StandIn:
         for part, start, stop in reversed(list(zip(parts, ends, ends[1:]))):
             own = part.tensor.entry(*at[:place], tidied(at[place] - start), *at[place + 1 :])
             inside = entries.statement(sympy.Lt, at[place], stop)
-            value = own if value is None else entries.choose(inside, own, value)
+            value = (
+                own if value is None else entries.choose(inside, own, value, guards_subscripts=True)
+            )
         return value
 
     sizes = (*others[0][:place], ends[-1], *others[0][place:])
@@ -237,11 +239,15 @@ def _at_least(arrays: Any, rank: int) -> list[StandIn]:
     return [_reshaped(x, (ONE,) * (rank - lift(x).rank) + lift(x).sizes) for x in arrays]
 
 
+def end_to_end(arrays: Any) -> StandIn:
+    return concatenate(_at_least(arrays, 1))
+
+
 rule("vstack", "np jnp torch")(lambda arrays: concatenate(_at_least(arrays, 2)))
 rule("hstack", "np jnp torch")(
     lambda arrays: concatenate(_at_least(arrays, 1), int(lift(arrays[0]).rank > 1))
 )
-rule("column_stack", "np jnp torch")(
+column_stack = rule("column_stack", "np jnp torch")(
     lambda arrays: concatenate([x if lift(x).rank > 1 else reshape(x, -1, 1) for x in arrays], 1)
 )
 
