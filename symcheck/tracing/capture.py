@@ -42,23 +42,42 @@ def trace(function: Callable[..., Any], *symbols: Any, library: str | None = Non
         return build.trace(operand(function))  # `from symcheck import *` hides SymPy's own
     if not callable(function) or isinstance(function, sympy.Basic):
         raise InputError("trace() takes a Python function, and the symbols to call it with")
-    function, failures = as_callable(function), []
     with standard_settings():
-        arguments = mapped(as_argument, symbols)
-        for candidate in libraries.candidates(function, library):
-            found = execute(function, arguments, candidate)
-            run = found.run
-            if not run.refusal and not (cause := _doubt(found)):
-                is_known = library or run.names_its_library or libraries.declared(function)
-                if not is_known and _has_another_reading(Replay.of(found)):
-                    raise _placed(Untraceable(f"cannot trace it: {_TWO_READINGS}"), function)
-                return _lines(found, any(isinstance(each, Tensor) for each in leaves(symbols)))
-            error = run.refusal or Untraceable(f"cannot trace {_name(function)}: {cause}")
-            failures.append((not run.is_misread, run.operations, error))
-            # NumPy's functions take the others' arrays too, but not the other way round.
-            if run.names_its_library and (candidate is not Library.NUMPY or not run.refusal):
-                raise _placed(error, function)
-    raise _placed(max(failures, key=lambda failure: failure[:2])[2], function)
+        try:
+            found = _in_its_library(as_callable(function), mapped(as_argument, symbols), library)
+        except Untraceable as error:
+            raise _placed(error, function) from None
+        return _lines(found, any(isinstance(each, Tensor) for each in leaves(symbols)))
+
+
+def _in_its_library(function: Any, arguments: tuple[Any, ...], chosen: str | None) -> Execution:
+    """The run that is trusted. Code is that of a library if it calls it, or runs on no other."""
+    is_known = chosen or libraries.declared(function)
+    failed: list[tuple[Execution, Untraceable]] = []
+    for library in libraries.candidates(function, chosen):
+        found = execute(function, arguments, library)
+        is_named = found.run.names_its_library
+        if not (is_named or is_known) and library is Library.NUMPY and _rules_out_numpy(function):
+            continue
+        if not found.run.refusal and not (cause := _doubt(found)):
+            if is_named or is_known:
+                return found
+            for earlier, error in failed:
+                if _results(replace(Replay.of(found), library=earlier.run.library)):
+                    raise error
+            if _has_another_reading(Replay.of(found)):
+                raise Untraceable(f"cannot trace {_name(function)}: {_TWO_READINGS}")
+            return found
+        error = found.run.refusal or Untraceable(f"cannot trace {_name(function)}: {cause}")
+        if is_named and library is not Library.NUMPY:  # whose functions take the others' arrays
+            raise error
+        failed.append((found, error))
+    raise max(failed, key=lambda each: (not each[0].run.is_misread, each[0].run.operations))[1]
+
+
+def _rules_out_numpy(function: Any) -> bool:
+    imported = libraries.imported(function)
+    return bool(imported) and Library.NUMPY not in imported
 
 
 def _name(function: Any) -> str:
@@ -79,17 +98,24 @@ def _doubt(found: Execution) -> str:
     return Replay.of(found).failure() or squeezing.doubt(found)
 
 
+def _results(replay: Replay) -> dict[int, list[Any]]:
+    """At some points, by their number; none if the function is no code of that library."""
+    results, points = {}, (p for sizes in replay.size_choices()[:2] for p in replay.points(sizes))
+    for number, point in enumerate(points):
+        with suppress(Exception):
+            results[number] = replay.results(point)
+    return results
+
+
 def _has_another_reading(replay: Replay) -> bool:
     """Code that only calls methods names no library, and x.var() is not the same in all."""
     rival = Library.NUMPY if replay.library is Library.TORCH else Library.TORCH
     if not sys.modules.get(rival) or rival not in (libraries.imported(replay.function) or {rival}):
         return False
-    for point in (p for sizes in replay.size_choices()[:2] for p in replay.points(sizes)):
-        with suppress(Exception):  # it is no code of that library
-            pairs = zip(replace(replay, library=rival).results(point), replay.results(point))
-            if any(replay.difference(a, b) for a, b in pairs if np.isfinite(b).all()):
-                return True
-    return False
+    theirs = _results(replace(replay, library=rival))
+    ours = _results(replay) if theirs else {}
+    pairs = (pair for k in ours.keys() & theirs.keys() for pair in zip(theirs[k], ours[k]))
+    return any(replay.difference(a, b) for a, b in pairs if np.isfinite(b).all())
 
 
 def _lines(found: Execution, as_tensors: bool) -> Any:

@@ -61,7 +61,7 @@ def imported(function: Any) -> set[Library]:
 def candidates(function: Any, chosen: str | None) -> Iterator[Library]:
     """The likeliest first. One that the function imports as it runs is then loaded too."""
     if chosen is None:
-        hints = declared(function), imported(function)
+        hints = declared(function), {Library.NUMPY}, imported(function)
         ranked = sorted(Library, key=lambda library: [library not in hint for hint in hints])
         return (library for library in ranked if sys.modules.get(library))
     if chosen not in tuple(Library):

@@ -59,6 +59,8 @@ def _sent_to(name: str, reflected: bool = False) -> Callable[..., Any]:
 def _both(name: str) -> tuple[Callable[..., Any], ...]:
     def in_place(array: StandIn, other: Any) -> Any:
         result = _sent_to(name)(array, other)
+        if array.is_boxed and not array.is_mutable and current().library is Library.NUMPY:
+            array.assign(result)._tensor, result.is_boxed = None, True
         return array.assign(result) if array.is_mutable else result
 
     return _sent_to(name), _sent_to(name, reflected=True), in_place
@@ -76,6 +78,7 @@ class StandIn:
         self._tensor: Tensor | None = value if type(value) is Tensor else Tensor((), (), value)
         self.sizes: Sizes = self._tensor.shape
         self.kind, self.is_number, self.is_locked = kind, is_number, False
+        self.is_boxed = False  # with no axes it may still be an array, which `+=` changes
         self.shared: View | None = None
         self.selection: Tensor | None = None  # it is x[selection], with every entry still in place
         self.quantifies: tuple[StandIn, bool] | None = None  # it is all(x), or else any(x)
@@ -379,13 +382,19 @@ def require(holds: Any) -> None:
     if condition is S.false:
         refuse("code that fails at these shapes")
     if condition is not S.true:
-        used = [
-            pair for pair in zip(tensor.indices, tensor.shape) if pair[0] in free_symbols(condition)
-        ]
-        zero = summed(
-            entries.guarded(ZERO, condition), *([pair[k] for pair in used] for k in (0, 1))
-        )
-        current().requirements.append(zero)
+        _require(entries.guarded(ZERO, condition), tensor)
+
+
+def require_defined(array: StandIn) -> None:
+    """For an operation that raises where it has no value."""
+    tensor = array.tensor
+    if (zero := entries.keeping(ZERO, entries.finite_part(tensor.body))) is not ZERO:
+        _require(zero, tensor)
+
+
+def _require(zero: Expr, tensor: Tensor) -> None:
+    used = {i: n for i, n in zip(tensor.indices, tensor.shape) if i in free_symbols(zero)}
+    current().requirements.append(summed(zero, list(used), list(used.values())))
 
 
 def require_whole(array: StandIn) -> None:

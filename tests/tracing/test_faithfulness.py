@@ -100,6 +100,12 @@ def rounding(x):
         return x.sum()
 
 
+def boxed(x):
+    total = alias = np.array(0.0)
+    alias += 1e-9 * x[0]
+    return x.sum() + total  # here
+
+
 class Hidden:
     def __getitem__(self, size):
         return 1.0 if isinstance(size, int) else 2.0  # here
@@ -117,6 +123,7 @@ REFUSED = [
         reshaping,
         rounding,
     ),
+    boxed,
     lambda x: x.sum() if len(x) < 100 else 0.0,
     lambda x: x.sum() if x[0] < 1e9 else 0.0,
     lambda x: x.sum() * isinstance(len(x), int),
@@ -193,6 +200,19 @@ def test_a_branch_that_every_size_takes_and_a_loop_of_fixed_length_are_followed(
     )
 
 
+def rescued(x):
+    try:
+        np.linalg.inv(np.diag(x))
+    except np.linalg.LinAlgError:
+        return 0.0
+    return x.sum()
+
+
+def crashing(x):
+    _ = 1 / (len(x) - 77)
+    return x.sum()
+
+
 def checked(x):
     assert len(x) < 100
     return x.sum()
@@ -201,7 +221,7 @@ def checked(x):
 @pytest.mark.parametrize(
     "function",
     [
-        checked,
+        *(checked, rescued, crashing),
         lambda x: (x * x / x).sum(),
         lambda x: np.exp(np.log(x)).sum(),
         lambda x: (np.sqrt(x) ** 2).sum(),
@@ -358,6 +378,25 @@ def test_methods_alone_are_not_taken_for_one_library_when_they_fit_two(needs):
     squares = Sum((x[i] - TOTAL / n) ** 2, (i, 0, n - 1))
     assert step(squares / (n - 1), trace(names["g"], x)).verdict == "proved"
     assert step(squares / n, trace(names["f"], x, library="numpy")).verdict == "proved"
+
+
+def test_numpy_code_that_is_refused_is_not_read_as_that_of_another_library(needs):
+    needs("jax")
+
+    def aliased(x):
+        alias = np.asarray(x, dtype=float)
+        alias += 1e-9
+        return x
+
+    with pytest.raises(InputError, match="share its memory"):
+        trace(aliased, x)
+
+
+def test_the_imports_of_its_module_decide_for_code_that_names_no_library(needs):
+    names = {"torch": needs("torch")}
+    exec("def f(x): return x.var()\ndef g(x):\n import numpy\n return numpy.abs(x).var()", names)
+    assert "n − 1" in text(trace(names["f"], x))
+    assert "n − 1" not in text(trace(names["g"], x))
 
 
 def test_other_arguments_masks_and_families_are_passed_as_they_are():

@@ -81,6 +81,12 @@ CASES = [
         "Sub",
     ),
     Case("optax:softmax_cross_entropy", (X, G), -(as_tensor(G) * SOFTMAX.map(log)).sum(1), "Mult"),
+    Case(
+        "optax:softmax_cross_entropy_with_integer_labels",
+        (X, y),
+        entries(lambda i: s.logsumexp(X[i]) - X[i, y[i]], n),
+        "Sub",
+    ),
     Case("optax:smooth_labels", (X, scale), (1 - scale) * as_tensor(X) + scale / d, "Div"),
     Case(
         "flax.linen:dot_product_attention_weights",

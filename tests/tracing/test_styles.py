@@ -7,6 +7,7 @@ from math import sqrt as root
 import numpy as np
 import pytest
 import sympy
+from scipy.linalg import cho_solve
 from scipy.special import expit, gammaln, logsumexp
 from sympy import (
     Abs,
@@ -216,6 +217,25 @@ class TestNumpy:
         closeness = s.tabulate(lambda i, c: -Sum((X[i, j] - W[j, c]) ** 2, COLUMNS) / 2, n, k)
         prove(closeness.softmax(), trace(responsibilities, X, W))
 
+    def test_a_gaussian_process_by_cholesky(self):
+        def evidence(K, y, noise):
+            L = np.linalg.cholesky(K + noise * np.eye(len(y)))
+            fit = y @ cho_solve((L, True), y) / 2
+            return -fit - np.log(np.diag(L)).sum() - len(y) / 2 * np.log(2 * np.pi)
+
+        C = S + lam * Identity(d)
+        formula = -(dot(w, C.I * w) + log(Determinant(C)) + d * log(2 * pi)) / 2
+        prove(formula, trace(evidence, S, w, lam), Q.positive_definite(S))
+
+    def test_a_gradient_that_is_gathered_in_slices(self):
+        def slope(x):
+            g, steps = np.zeros_like(x), x[1:] - x[:-1]
+            g[1:] += 2 * steps
+            g[:-1] -= 2 * steps
+            return g
+
+        prove(grad(Sum((y[i + 1] - y[i]) ** 2, (i, 0, n - 2)), y), trace(slope, y))
+
 
 class TestTorch:
     def test_cross_entropy_by_gather(self, torch):
@@ -281,7 +301,13 @@ class TestTorch:
                 att = att.masked_fill(torch.tril(torch.ones(T, T)) == 0, float("-inf"))
                 return self.drop(F.softmax(att, dim=-1)) @ v
 
-        prove(CAUSAL, trace(Attention().eval(), X, K, V))
+        line = trace(Attention().eval(), X, K, V)
+        prove(CAUSAL, line)
+
+        def over_the_past(row, values):
+            return Sum(exp(dot(X[row], K[i]) / sqrt(d)) * values, (i, 0, row))
+
+        prove(entries(lambda a, c: over_the_past(a, V[i, c]) / over_the_past(a, 1), n, k), line)
 
     def test_the_backward_pass_of_attention(self, torch):
         def backward(q, k, v, do):
@@ -347,6 +373,12 @@ class TestTorch:
 
         formula = entries(lambda i, j: w[j] * X[i, j] / sqrt(dot(X[i], X[i]) / d + eps), n, d)
         prove(formula, trace(rms_norm, X, w, eps))
+
+    def test_a_vector_that_serves_as_a_mask(self, torch):
+        keep = vector("keep", n)
+        line = trace(lambda x, keep: x.masked_fill(~keep, -torch.inf).softmax(0), y, keep)
+        formula = entries(lambda a: keep[a] * exp(y[a]) / Sum(keep[i] * exp(y[i]), ROWS), n)
+        prove(formula, line, sympy.Contains(keep[i], sympy.FiniteSet(0, 1)))
 
 
 class TestJax:

@@ -33,6 +33,7 @@ from symcheck.prover.tactics import (
     optima,
     squares,
     structure,
+    triangles,
 )
 from symcheck.prover.tactics import summands as sums
 from symcheck.terms import formulas as f
@@ -45,6 +46,7 @@ DEPTHS = (0, 2, 5, 8, 11)
 _TACTICS: dict[type[Term], tuple[Tactic, ...]] = {
     t.Signed: (
         (structure.by_written_signs, 1),
+        (triangles.by_cutting_sums, 1),
         (for_all.by_unrolling, 1),
         (for_all.by_instances, 1),
         (for_all.by_induction_over_time, 1),

@@ -16,6 +16,8 @@ from symcheck.language.nodes import Table
 from symcheck.language.shapes import same_size
 from symcheck.language.tree import raw
 from symcheck.tensors import constructors
+from symcheck.tracing import entries
+from symcheck.tracing.entries import ZERO
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules import shapes
 from symcheck.tracing.rules.reductions import axes_of, total
@@ -25,6 +27,7 @@ from symcheck.tracing.standins import (
     common_sizes,
     lift,
     require,
+    require_defined,
     sharing,
     stretched,
     table,
@@ -139,6 +142,7 @@ def of_each_matrix(x: Any, own_axes: int, entry: Callable[..., Expr]) -> StandIn
 @rule("inv", SOLVERS)
 @rule("inverse", TORCH_LIKE)
 def inverse(x: Any) -> StandIn:
+    require_defined(of_each_matrix(x, 0, lambda m: build.element(build.inverse(m), ZERO, ZERO)))
     return of_each_matrix(x, 2, lambda m, i, j: build.element(build.inverse(m), i, j))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+import numpy as np
 import sympy
 
 from symcheck.tracing.rules import arithmetic as each
@@ -96,3 +97,10 @@ rule("floor", "math")(_integer(sympy.floor))
 rule("ceil", "math")(_integer(sympy.ceiling))
 for _name in ("eval", "exec"):
     rule(_name, "python")(lambda *args, **options: refuse("code that is made from text"))
+
+
+@rule("errstate", "np")
+def _error_state(**handling: Any) -> Any:
+    if not set(handling.values()) <= {"ignore", "warn"}:
+        refuse("errstate that raises, which makes a branch of every operation")
+    return np.errstate(**handling)

@@ -13,7 +13,7 @@ import numpy as np
 
 from symcheck.numeric.libraries import Library
 from symcheck.tracing.libraries import is_array, package_of
-from symcheck.tracing.standins import Range, StandIn, exactly, lift
+from symcheck.tracing.standins import Range, StandIn, exactly, lift, require_defined
 from symcheck.tracing.state import Kind, Stop, current, refuse
 
 NUMPY, TORCH, JAX = Library
@@ -59,6 +59,9 @@ _ALIASES |= dict.fromkeys(("dim", "dims", "axes"), "axis")
 _NO_MATTER = {"device", "precision", "requires_grad", "non_blocking", "check_finite"}
 _NO_MATTER |= {"_dot_general", "_stacklevel"}
 _IF_UNSET = {"where", "initial", "out_sharding", "preferred_element_type", "like", "order"}
+_GIVE_ARRAYS = {"array", "asarray", "asanyarray", "zeros", "ones", "full", "empty", "where"}
+_GIVE_ARRAYS |= {"copy", "reshape", "squeeze", "tensordot", "broadcast_to"}
+_NEVER_RUN = ("errstate", "eval", "exec")  # as they are, whatever their arguments
 _COUNTS = ("size", "numel")  # functions that give a Python number
 _rules: dict[tuple[str, str], Callable[..., Any]] = {}
 _attributes: set[Callable[..., Any]] = set()
@@ -93,7 +96,7 @@ class Call:
         try:
             return self._checked(args, dict(options))
         except Stop:
-            if not self.real or not is_concrete:
+            if not self.real or not is_concrete or self.name in _NEVER_RUN:
                 raise
             run.refusal = earlier
             return self.real(*args, **options)
@@ -146,6 +149,10 @@ class Call:
         is_number = type(result) is StandIn and result.is_number
         if dtype is not None or self.library and is_number and self.name not in _COUNTS:
             result = copy(result, dtype)
+        if type(result) is StandIn and result.is_number:  # Python raises, even if it is not used
+            require_defined(result)
+        elif type(result) is StandIn and self.name.removesuffix("_like") in _GIVE_ARRAYS:
+            result.is_boxed = True
         return result if out is None else lift(out, selected=True).assign(result)
 
 
