@@ -10,9 +10,9 @@ import numpy as np
 import sympy
 
 from symcheck.errors import InputError, Location
-from symcheck.language.traced import Computed, Origin
 from symcheck.language import build
 from symcheck.language.admit import admit, operand
+from symcheck.language.traced import Computed, Origin
 from symcheck.numeric.libraries import Library, as_callable
 from symcheck.settings import standard_settings
 from symcheck.tensors.tensor import Tensor

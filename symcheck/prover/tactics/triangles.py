@@ -1,9 +1,9 @@
 """A sum under a triangular mask is one over part of the range."""
 
 from symcheck.prover.context import Context
+from symcheck.prover.goal import SignGoal
 from symcheck.prover.normal.polynomial import read
 from symcheck.prover.rules import rule
-from symcheck.prover.tactics.goal import SignGoal
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.term import Term, substitute

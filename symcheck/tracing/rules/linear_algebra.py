@@ -16,7 +16,6 @@ from symcheck.language.nodes import Table
 from symcheck.language.shapes import same_size
 from symcheck.language.tree import raw
 from symcheck.tensors import constructors
-from symcheck.tracing import entries
 from symcheck.tracing.entries import ZERO
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules import shapes
