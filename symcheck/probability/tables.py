@@ -90,7 +90,9 @@ def _members(space: Space, point: Point) -> list[Expr]:
 
 def _value(node: Basic, point: Point) -> Expr:
     if node in point or node.is_Rational:
-        return point.get(node, node)
+        if not isinstance(value := point.get(node, node), Expr) or value.is_Matrix:
+            raise _NoValue  # a vector, or the outcomes of a random symbol
+        return value
     if isinstance(node, Notation):
         return _value(meaning(node), point)
     if isinstance(node, sympy.Sum):
