@@ -22,7 +22,7 @@ from symcheck.tracing import entries
 from symcheck.tracing.entries import ZERO, statement
 from symcheck.tracing.rules import arithmetic as each
 from symcheck.tracing.rules import shapes
-from symcheck.tracing.rules.creation import arange, copy, eye
+from symcheck.tracing.rules.creation import arange, copy, eye, full
 from symcheck.tracing.rules.reductions import axis_of
 from symcheck.tracing.rules.table import JAX, NUMPY, NUMPY_LIKE, TORCH, TORCH_LIKE, Call, rule
 from symcheck.tracing.standins import (
@@ -390,3 +390,49 @@ def as_joiner(value: Any) -> Any:
     if value is np.c_:
         return _Joiner(shapes.column_stack)
     return _Joiner(shapes.end_to_end) if value is np.r_ else value
+
+
+@rule("diag_indices", "np jnp")
+def _diagonal_places(n: Any) -> tuple[StandIn, StandIn]:
+    return arange(n), arange(n)
+
+
+@rule("diag_indices_from", "np jnp")
+def _diagonal_places_of(x: Any) -> tuple[StandIn, StandIn]:
+    rows, columns = shapes.shape(x)
+    require(lift(rows) == columns)
+    return _diagonal_places(rows)
+
+
+@rule("segment_sum", "jax")
+def _segment_sum(data: Any, segment_ids: Any, num_segments: Any) -> StandIn:
+    zeros = copy(full((num_segments, *shapes.shape(data)[1:]), False), lift(data).dtype)
+    return updated(zeros, segment_ids, data, adds=True)
+
+
+def _padded(x: Any, widths: Sequence[Any], value: Any) -> StandIn:
+    """With a pair of widths for each axis."""
+    pairs = list(zip(shapes.shape(x), widths, strict=True))
+    whole = full(
+        [size + before + after for size, (before, after) in pairs], each.stored_as(x, value)
+    )
+    inside = tuple(slice(before, before + size) for size, (before, _) in pairs)
+    for width in (width for pair in widths for width in pair):
+        require(lift(width) >= 0)
+    return updated(copy(whole, lift(x).dtype), inside, x)
+
+
+@rule("pad", "np jnp")
+def _pad(x: Any, pad_width: Any, mode: Any = "constant", *, constant_values: Any = 0) -> StandIn:
+    if mode != "constant" or lift(constant_values).rank:
+        refuse("padding with anything but one number")
+    given = shapes.listed([pad_width])
+    pairs = given if isinstance(given[0], list | tuple) else [given]
+    pairs = [(*pair, *pair)[:2] for pair in pairs]
+    return _padded(x, pairs * (lift(x).rank if len(pairs) == 1 else 1), constant_values)
+
+
+@rule("pad", "F")
+def _pad_last_axes(x: Any, pad: Any, mode: Any = "constant", value: Any = None) -> StandIn:
+    pairs = [*zip(pad[::2], pad[1::2], strict=True), *[(0, 0)] * (lift(x).rank - len(pad) // 2)]
+    return _pad(x, pairs[::-1], mode, constant_values=0 if value is None else value)

@@ -1,5 +1,6 @@
 """Products, solves and determinants."""
 
+import operator
 from collections.abc import Callable
 from functools import reduce
 from string import ascii_letters
@@ -172,3 +173,24 @@ def solve(x: Any, b: Any) -> StandIn:
     if lift(x).rank > 2 and lift(b).rank == lift(x).rank - 1:
         refuse("solve with a batch of vectors, which the libraries read in different ways")
     return matmul(inverse(x), b)
+
+
+@rule("matrix_power", f"{LINALG} {TORCH_LIKE}")
+def _matrix_power(x: Any, n: Any) -> StandIn:
+    if (count := operator.index(n)) == 0:
+        refuse("a matrix to the power 0")
+    factor = lift(x) if count > 0 else inverse(x)
+    return sharing(reduce(matmul, [factor] * abs(count)).tensor, factor)
+
+
+@rule("pinv", SOLVERS)
+def _pseudoinverse(x: Any) -> StandIn:
+    """Only for independent columns."""
+    transposed = shapes.swap(x, -1, -2)
+    return matmul(inverse(matmul(transposed, x)), transposed)
+
+
+@rule("kron", "np jnp torch")
+def _kronecker(x: Any, other: Any) -> StandIn:
+    (m, n), (p, q) = shapes.shape(x), shapes.shape(other)
+    return shapes.reshape(einsum("ij,kl->ikjl", x, other), m * p, n * q)

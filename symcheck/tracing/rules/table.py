@@ -39,7 +39,7 @@ _MODULES: dict[str, tuple[Library | None, tuple[str, ...]]] = {
     "torch.func": (TORCH, ("torch.func",)),
     "torch.overrides": (None, ("torch.overrides",)),
     "F": (TORCH, ("torch.nn.functional",)),
-    "jax": (JAX, ("jax", "jax.tree", "jax.tree_util")),
+    "jax": (JAX, ("jax", "jax.tree", "jax.tree_util", "jax.ops")),
     "jnp": (JAX, ("jax.numpy",)),
     "jnp.linalg": (JAX, ("jax.numpy.linalg",)),
     "lax": (JAX, ("jax.lax",)),
