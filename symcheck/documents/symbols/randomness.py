@@ -47,7 +47,9 @@ def random_names(trees: Sequence[Tree], declared: set[str], vocabulary: Vocabula
         named = {t for t in named if not is_parameter(t) or t in laws.targets or measure.parts}
         inside = set(_outside_moments(Tree("list", "", moment.parts[:-1])))
         lawful = {t for t in inside if letter_in(name(t)) in laws.targets and not laws.is_value(t)}
-        found |= named & free_names(moment) or lawful
+        law = laws.written(measure.parts[-1]) if measure.text == r"\sim" else written
+        given = {slot.value.text for slot in law.given} if law else set()
+        found |= named & free_names(moment) or lawful - given
         says_which = measure.text == r"\sim" or written or measure != NOTHING and lawful
         bodies += () if says_which else moment.parts[:-1]
     for body in bodies:
