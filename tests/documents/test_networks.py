@@ -78,6 +78,12 @@ PAGES = {
         r"\mathrm{Var}[q^T k] = d",
         ("= d", "= 2d"),
     ),
+    "random weights": (
+        r"Let $y = Wx$, for $W \in \mathbb{R}^{m \times n}$. The entries of $W$ are i.i.d. with"
+        r" mean zero and variance $\sigma^2$, and $x \in \mathbb{R}^n$ is a fixed vector. Then",
+        r"\mathbb{E}\|y\|^2 = m \sigma^2 \|x\|^2",
+        ("= m", "= 2m"),
+    ),
     "divergence": (
         r"Let $p_k = e^{z_k} / \sum_j e^{z_j}$ and $q_k = e^{v_k} / \sum_j e^{v_j}$,"
         r" and $L = \mathrm{KL}(q \| p)$.",
@@ -125,3 +131,13 @@ def test_a_mean_with_no_formula_is_no_ground_for_a_refutation(verdicts):
 def test_a_gradient_of_the_wrong_shape_is_refuted(verdicts):
     shapes = r"Let $H \in \mathbb{R}^{n \times d}$, $W \in \mathbb{R}^{d \times m}$ and $Z = HW$."
     assert verdicts(rf"{shapes} $${BY('H')} = {BY('Z')} H^T$$")[-1] == "X"
+
+
+def test_an_undefined_greek_function_is_no_ground_for_a_refutation(verdicts):
+    assert verdicts(r"Let $g(x) = x^3$. So $$\frac{d}{dx} g(x) = x \chi(x)$$")[-1] in "?s"
+
+
+def test_a_later_gradient_is_not_drawn_from_an_earlier_one_set_to_zero(verdicts):
+    rows = rf"{BY('u')} &= 2 {BY('y')} \\ {BY('x')} &= 5 {BY('y')}"
+    page = rf"Let $u = x^2$ and $y = 2u$. Setting out: \begin{{align}} {rows} \end{{align}}"
+    assert verdicts(page)[-1] != "p"

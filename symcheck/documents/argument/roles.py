@@ -192,6 +192,7 @@ class Roles:
     def _is_of_drawn_entries(self, parts: Iterable[Tree]) -> bool:
         """Whether a symbol is defined by arrays whose entries the page gives moments."""
         now = self._known.tick()
+        parts = [own for part in parts for own in (part, Tree("name", part.text))]
         rules = (
             rule for part in parts for rule in self._known.rules_for(part, now) if rule.forward
         )

@@ -200,6 +200,8 @@ class Rows:
         value = above.sides[-1].tree
         if above.sides[0].tree.kind not in ("derivative", "primed") or value == ZERO:
             return []
+        if conclusion.parts[0].kind == "derivative":
+            return []  # one more gradient, and no solution
         equation = Tree("relation", "=", (value, ZERO))
         return [Ground(above.stated[-1], questions.implication(equation, conclusion), False)]
 

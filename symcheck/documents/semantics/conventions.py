@@ -39,6 +39,7 @@ _FUNCTIONS = {  # heads, with their arguments: (meaning, value)
     ("ReLU relu", "t"): ("max(0, t)", r"\max(0, t)"),
     ("B Beta", "a,b"): ("the beta function", r"\frac{\Gamma(a) \Gamma(b)}{\Gamma(a+b)}"),
     ("Phi", "t"): ("the normal distribution function", r"\frac{1+\mathrm{erf}(t/\sqrt{2})}{2}"),
+    ("phi varphi", "t"): ("the normal density", r"\frac{\exp(-t^2/2)}{\sqrt{2\pi}}"),
 }
 
 

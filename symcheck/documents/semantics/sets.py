@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ from symcheck.documents.parsing.syntax import (
     DOTS,
     Tree,
     items,
+    key_of,
     label,
     letter_of,
     name,
@@ -23,6 +25,7 @@ from symcheck.documents.parsing.syntax import (
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences
 from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.declarations import Kind
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.language import arrays, build
 from symcheck.language.tree import evaluated, free_symbols, raw
@@ -31,6 +34,11 @@ if TYPE_CHECKING:
     from symcheck.documents.semantics.meaning import Meaning, Scope
 
 _MEMBERSHIPS = (r"\in", r"\notin")
+_PARTS = r"(?:class|cluster|group|cell|fold|bucket|block|set)(?:e?s)?"
+_IN_WORDS = re.compile(
+    rf"{_PARTS} (?:form a )?partition|(?:belongs|assigned) to exactly one {_PARTS}"
+    rf"|(?<!not )(?<!not be )(?:partition|split|divided)\w* (?:\S+ ){{0,4}}into (?:⟦\d+⟧ )?{_PARTS}"
+)
 _LABELS = IndexedBase("part", integer=True)  # of a partition into named sets
 
 
@@ -114,7 +122,9 @@ def _weight(meaning: Meaning, space: Tree, number: Expr, scope: Scope) -> Expr:
 def _unknown_weight(meaning: Meaning, space: Tree, place: Expr, own: tuple[Expr, ...]) -> Expr:
     stem, flags = stem_of(space.text), _flags(meaning, space)
     title = latex_of(stem)
-    if "part" in flags and len(own) == 1:
+    is_only_family = meaning.vocabulary.usage.sets == {stem}
+    is_called_so = is_only_family and _IN_WORDS.search(meaning.vocabulary.laws.text)
+    if ("part" in flags or is_called_so) and len(own) == 1:
         labels = IndexedBase(f"label({title})", integer=True)
         first, last = sequences.likely_range(meaning, f"{stem}[1]", 0)
         origin = meaning.vocabulary.origin
@@ -163,13 +173,32 @@ def size_of(meaning: Meaning, space: Tree, scope: Scope) -> Expr:
     size = arrays.Cardinality(build.summation(weight, i, first - origin, last - origin))
     if meaning.vocabulary.usage.divides_by_a_size and free_symbols(size).isdisjoint(scope.dummies):
         meaning.assume(raw(sympy.Gt, size, S.Zero), f"{quoted(space)} is not empty")
+    elif meaning.vocabulary.usage.divides_by_a_size and len(space.parts) == 1:
+        _note_none_empty(meaning, space, scope)
     return size
+
+
+def _note_none_empty(meaning: Meaning, space: Tree, scope: Scope) -> None:
+    """For the sets of a partition, as that Σₖ 1/|Cₖ| has a value."""
+    if space.kind != "element" or not meaning.partitions:
+        return
+    k, i, origin = Dummy("k", integer=True), Dummy("i", integer=True), meaning.vocabulary.origin
+    any_part = space._replace(parts=(name("k"),))
+    weight = _weight(meaning, any_part, i + origin, scope.counting({"k": k + origin}, [k]))
+    size = build.summation(weight, i, *(end - origin for end in universe(meaning)))
+    ends = (end - origin for end in sequences.likely_range(meaning, key_of(space), 0))
+    reason = f"none of the sets {shown(key_of(space))} is empty"
+    if reason not in meaning.guesses:
+        meaning.guesses[reason] = None
+        meaning.defined.append(build.summation(build.divide(S.One, size), k, *ends))
 
 
 def counted_by(meaning: Meaning, tree: Tree, scope: Scope) -> Basic | None:
     """Beside the sets Cₖ or A, the nₖ or n_A that the page does not define is that set's size."""
     vocabulary, script = meaning.vocabulary, tree.text.partition("_")[2]
     if letter_of(tree.text) not in ("n", "N", "m") or not (script or len(tree.parts) == 1):
+        return None
+    if vocabulary.kind(key_of(tree)) != Kind.SCALAR:
         return None
     spaces = [
         tree._replace(text=text)

@@ -51,7 +51,7 @@ def independent_entries(part: Part) -> Iterator[Entries]:
         if not _ENTRIES.search(sentence) and not all("[" in key for key in keys):
             continue  # the arrays are independent, and perhaps not their entries
         mean, variance = _moment(part, means, ZERO), _moment(part, variances, ONE)
-        if re.search(r"fixed|constant|deterministic", rest):
+        if re.search(r"fixed|constant|deterministic", sentence[len(sentence) - len(rest) : end]):
             continue
         if keys and not any(block.display for block in blocks):
             yield Entries(keys, mean, variance, _others(part, sentence))

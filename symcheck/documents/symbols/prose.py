@@ -126,6 +126,8 @@ def _phrases(before: str, after: str) -> Iterator[str]:
         if plural and not words.endswith(","):
             yield re.split(r"\b(?:[Aa]n?|[Tt]he|each|every)\b", words)[-1]
     if (found := _AFTER.match(after)) and not re.search(r"\b(?:of|in|to|by|on|between) $", before):
+        if found["others"] and re.search(r"\b(?:with|and) (?:mean|variance) $", before):
+            return
         words = re.split(r", (?!pos|inv|sym|idem|non)", found["words"])[0].strip(" ,.")
         if not re.search(r"\b(?:not|no|never|necessarily)\b", words):
             yield words + " of n" * (words.endswith("number") and after[found.end() :][:2] == "of")

@@ -17,6 +17,7 @@ from symcheck.documents.parsing.spelling import GREEK, latex_of
 from symcheck.documents.parsing.syntax import (
     Tree,
     free_names,
+    label,
     letter_of,
     marks_of,
     stem_of,
@@ -275,7 +276,7 @@ class Doubts:
             return []
         rules = self.posed.choice.rules
         before, after = (
-            {quoted(part) for part in self.selector.parts(side, rules)} & opaque
+            {label(part) for part in self.selector.parts(side, rules)} & opaque
             for side in self.question.sides
         )
         parts = [part for line in self.lines for part in tree.walk(line)]

@@ -72,7 +72,8 @@ class Rescues:
         for tacit in tacit_assumptions(setting, posed):
             if tacit.weight < Weight.FATAL and self.doubts.needs_no_properties:
                 continue
-            claim = replace(posed.claim, assumptions=posed.claim.assumptions + tacit.lines)
+            general = posed.with_long_strides
+            claim = replace(general, assumptions=general.assumptions + tacit.lines)
             if holds(claim):
                 yield Doubt(UNSAID, tacit.weight, tacit.clause)
         is_free = self.doubts.is_unconstrained or self.doubts.needs_no_properties

@@ -175,6 +175,8 @@ class Setting:
     def _usual_facts(self, tree: Tree) -> Iterator[Fact]:
         vocabulary = self.vocabulary
         if tree.kind == "call":
+            if tree.text in ("phi()", "varphi()") and "Phi()" not in vocabulary.keys:
+                return  # only beside Φ is it the normal density
             if "function" not in vocabulary.said(stem_of(tree.text)).flags:
                 yield from conventions.of_call(tree)
                 yield from conventions.of_probability_vectors(tree, vocabulary)

@@ -86,15 +86,17 @@ def _of_independent(context: Context, monomial: Monomial) -> Poly | None:
             result = t.mul(*(t.Mean(single(tuple(side)).term, INSIDE) for side in (own, other)))
             for (a, b), places in zip(pairs, subscripts):
                 merged = t.replace(as_term(monomial), {max(a, b): min(a, b)})
-                same = f.equal(*places)
-                result = f.choice(same, t.Mean(merged, INSIDE), result)
+                where_equal: Term = t.Mean(merged, INSIDE)
+                for i, j in places:
+                    where_equal = f.choice(f.equal(i, j), where_equal, result)
+                result = where_equal
             return context.normal(result)
     return None
 
 
-def _subscripts(a: Term, b: Term, around: Term) -> tuple[Term, ...]:
+def _subscripts(a: Term, b: Term, around: Term) -> tuple[tuple[Term, Term], ...]:
     """Of two elements of a sequence, if they can be compared outside the term around them."""
     match a, b:
-        case t.Element(_, (i,)), t.Element(_, (j,)) if a != b and a.free | b.free <= around.free:
-            return i, j
+        case t.Element(_, i), t.Element(_, j) if a != b and a.free | b.free <= around.free:
+            return tuple(zip(i, j)) if len(i) == len(j) else ()
     return ()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Expr
 
-from symcheck.documents.parsing.syntax import Tree, name, node, walk
+from symcheck.documents.parsing.syntax import Tree, name, node, stem_of, walk
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences
 from symcheck.documents.semantics.networks.graph import SLOPES, SQUARED, Use
@@ -99,6 +99,7 @@ class _Derivative:
             for own, _ in graph.users.get(key, ()):
                 later = own.subject.key
                 is_output = {later, f"{later}{SQUARED}"}.isdisjoint(paths.within)
+                is_output = is_output and stem_of(later) not in graph.helpers
                 if is_output and later not in graph.hidden and key not in graph.hidden:
                     raise Unreadable(f"whether {shown(self.loss)} depends on {shown(later)}")
 

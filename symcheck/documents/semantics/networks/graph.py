@@ -60,6 +60,10 @@ class Graph:
         self.vocabulary = vocabulary
         equations = [fact for fact in facts if fact.statement.text == "=" and _is_general(fact)]
         premises = [fact for fact in equations if not fact.claimed]
+        claims = (f.statement for f in equations if f.claimed)
+        plain = (tree for tree in claims if all(part.kind not in SLOPES for part in walk(tree)))
+        # What the page calculates with, besides defining it.
+        self.helpers = {part.text for tree in plain for part in walk(tree.parts[1])}
         self._squares = {
             key_of(left.parts[0]) for left in _subjects(premises) if _is_squared_symbol(left)
         }
