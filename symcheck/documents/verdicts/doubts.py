@@ -171,7 +171,8 @@ class Doubts:
         laws = [said for key, said in vocabulary.entries.items() if key in meaning.keys]
         moments = [tree for said in laws for tree in (said.mean, said.variance)]
         names = {*vocabulary.entries, *(x for tree in moments if tree for x in free_names(tree))}
-        known = {latex_of(stem_of(key)) for key in names}
+        fixed = {key for key in meaning.keys if "constant" in vocabulary.said(key).flags}
+        known = {latex_of(stem_of(key)) for key in names | fixed}
         if not names.isdisjoint(vocabulary.indices):
             return False
         is_closed = all(each.name in known or each.is_integer for each in self.posed.symbols)

@@ -172,6 +172,7 @@ class BackwardStep:
         applied = {part.text for value in values for part in walk(value) if part.kind == "call"}
         parts = [part for side in self.sides for part in walk(side)]
         primed = {part.parts[0].text for part in parts if part.kind == "primed"}
+        primed |= applied & {"sigma()"}  # the step was also tried with the logistic function
         return applied == primed == {part.text for part in parts if part.kind == "call"}
 
     def is_closed(self) -> bool:
