@@ -97,6 +97,8 @@ class Rows:
             return above or Row(statement.sides)
         row = continued or Row(statement.sides[:1], above)
         reach = scopes.reach_of(self.block, statement, below)
+        if reach == Reach.ONWARDS and scopes.is_about_some(self.page, self.block, statement):
+            reach = Reach.SENTENCE
         if reach != Reach.ONWARDS or statement.arrow and above and above.sentence is not None:
             row.sentence = self.block.sentence if reach != Reach.NOWHERE else -1
         if self.page.exact and below and below.arrow and not statement.arrow:
@@ -208,7 +210,7 @@ class Rows:
     def _learn(self, step: Step, row: Row, tree: Tree, listed: bool) -> None:
         known, head, sign = self.known, row.sides[0].tree, step.link.relation
         if sign == r"\sim" and not self.page.exact:
-            for moment, value in conventions.of_law(head, step.after.tree):
+            for moment, value in conventions.of_law(head, step.after.tree, self.page.text):
                 law = self._fact(Tree("relation", "=", (moment, value)), row, step.after, step)
                 step.facts.append(known.add(law))
         if step.premise == Premise.APPROXIMATION or questions.has_constant(tree):
@@ -254,6 +256,7 @@ class Rows:
             guards=guards,
             condition=not block.display and tree.text != "=",
             explicit=bool(named or block.explains),
+            particular=scopes.particular_in(self.page, block, tree),
             chain=row,
             spoken_in=block.sentence,
             quantifier=self.page.quantifier(block),

@@ -8,11 +8,13 @@ import re
 from enum import Enum, auto
 
 from symcheck.documents.parsing import cues
+from symcheck.documents.parsing.ellipses import counts_by_one
 from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.statements import Statement
-from symcheck.documents.parsing.syntax import items, stem_of
+from symcheck.documents.parsing.syntax import DOTS, Tree, free_names, items, stem_of, walk
 from symcheck.documents.semantics.facts import is_atom, is_number
 from symcheck.documents.symbols.naming import DENSITIES
+from symcheck.documents.symbols.page import Page
 from symcheck.documents.symbols.prose import is_denied, is_supposed
 
 _INTRODUCING = re.compile(
@@ -21,7 +23,20 @@ _INTRODUCING = re.compile(
     re.IGNORECASE,
 )
 _LASTING = re.compile(r"(?:[Ii]nitiali[sz]\w+(?: \w+){0,2}|subject to|s\.t\.|constraint)$")
-_ANEW = re.compile(r"\b(?:[Ll]et|(?:any|arbitrary|general)(?: \w+){0,2})$")
+_ANEW = re.compile(r"\b(?:[Ll]et|(?:any|arbitrary|general)(?: \w+){0,2}|(?:every|all) functions?)$")
+_SOME = re.compile(
+    r"\b(?:for|at) (?:\w+ )?(?:some|one|certain|most|many|several|odd|even|other|remaining|large"
+    r"|small|sufficiently|such|those|these|at least)\b|\bthere (?:is|exists?) (?:an?|some) index"
+    r"|\b(?:outside|inside|except|beyond|near|off)\b",
+    re.IGNORECASE,
+)
+_SOMEWHERE = re.compile(
+    r"[\s,(]*(?:for|on|at|in|within|along|over|after|before|when|if) "
+    r"(?!(?:all|every|each|any)(?: \w+)?\W*(?:⟦|$)|⟦|simplicity|convenience|now|general|what)"
+)
+_JOINING = re.compile(r"[\s,(]*(?:where|with|for(?: all| every| each| any)?)?\s*⟦(\d+)⟧")
+_LIMITING = ("<", ">", r"\le", r"\ge", r"\ne", r"\notin")
+_PARTICULAR = re.compile(r"\bsolve\W*$|fixed[- ]point", re.IGNORECASE)
 _EVERY = re.compile(r"[\s,(]*for (?:all|each|every|any)\b", re.IGNORECASE)
 
 
@@ -32,7 +47,7 @@ class Reach(Enum):
 
 
 def reach_of(block: Block, statement: Statement, below: Statement | None) -> Reach:
-    if is_denied(block) or _has_unread_qualifier(block):
+    if is_denied(block) or _has_unread_qualifier(block) or _is_an_alternative(block):
         return Reach.NOWHERE
     hypothesis = below and below.arrow and not below.begins_row and not statement.arrow
     if is_supposed(block) or is_qualifier(statement) or hypothesis:
@@ -87,3 +102,62 @@ def _has_unread_qualifier(block: Block) -> bool:
     equates = any("=" in statement.relations for statement in block.statements)
     strict = re.match(r"[\s,(]*(?:if|when|unless|provided|except|only|as long)", trail)
     return equates and bool(strict) and not is_qualified(block)
+
+
+def _is_an_alternative(block: Block) -> bool:
+    """Either half of "s = t or s = −t"."""
+    others = re.search(r"⟧,? or$", block.lead) or re.match(r",? ?or ⟦", block.trail)
+    return bool(others) and not block.display and not is_supposed(block)
+
+
+def particular_in(page: Page, block: Block, tree: Tree) -> frozenset[str]:
+    """The j of "let j be the first …, and aⱼ = 1", or the z of "a fixed point, f(z) = z"."""
+    subject, value = tree.parts[0], tree.parts[-1]
+    if subject.kind == "call" and _PARTICULAR.search(block.lead):
+        return free_names(subject)
+    if subject.kind == "call" and not page.exact and stem_of(subject.text) not in DENSITIES:
+        if re.match(r"(?:on|near|outside|inside) (?!all)", block.trail):
+            return free_names(subject)
+        bounds = (s.sides for s in block.statements if {*s.relations} <= {*_LIMITING})
+        bounded = (side.tree for sides in bounds for side in sides if side.tree.kind == "name")
+        return free_names(subject) & {name.text for name in bounded}
+    indices = free_names(subject) & page.naming.indices if is_number(value) else ()
+    return frozenset(filter(page.is_chosen, indices))
+
+
+def is_about_some(page: Page, block: Block, statement: Statement) -> bool:
+    """Whether its sentence limits a relation in a subscript to some of its values."""
+    first, last = statement.sides[0].tree, statement.sides[-1].tree
+    scripts = (part for tree in (first, last) for part in walk(tree) if part.kind == "element")
+    indices = {text for part in scripts for text in free_names(part)} & page.naming.indices
+    indices &= free_names(first) | free_names(last)
+    if not indices or page.exact or not statement.links:
+        return False
+    note = statement.links[-1].note
+    before = re.split(r"[;:]|\b(?:and|then|so)\b", block.lead)[-1]
+    after = re.split(r"[,;:.]", block.trail.lstrip(", "))[0]
+    if any(_SOME.match(words.lstrip("( ")) for words in (after, note)) or _SOME.search(before):
+        return True
+    if not is_number(first) and not is_number(last):
+        return False  # a formula for the members that are spoken of, and no others
+    remarked = set(note.split()) & indices and set(note.split()) & {*_LIMITING}
+    if remarked or _SOMEWHERE.match(block.trail) or _SOMEWHERE.match(note):
+        return True
+    joined = _JOINING.match(block.trail)
+    beside = page.blocks.get(int(joined[1])) if joined else None
+    others = [(other, is_qualifier(other)) for other in block.statements if other is not statement]
+    others += [(other, is_qualified(block)) for other in (beside.statements if beside else ())]
+    return any(_limits(other, indices, guards) for other, guards in others)
+
+
+def _limits(statement: Statement, indices: set[str], guards: bool) -> bool:
+    """As j > m, j ∈ A or j = m + 1, …, n. A comparison that `guards` is kept with the fact."""
+    trees = [side.tree for side in statement.sides]
+    if not any(item.kind == "name" and item.text in indices for t in trees for item in items(t)):
+        return False
+    if DOTS in (listed := trees[-1].parts):
+        return not is_number(listed[0]) or not counts_by_one(listed)
+    if statement.relations == [r"\in"]:
+        return trees[-1].kind == "name" and " bb" not in trees[-1].text
+    is_whole = any(map(is_number, trees))  # 1 ≤ j ≤ n
+    return not guards and not is_whole and bool({*statement.relations} & {*_LIMITING})

@@ -45,6 +45,9 @@ class Walk:
         self._independent: dict[int, list[Tree]] = {}  # the symbols supposed so, by sentence
         self._proofs: set[int] = set()  # those that have begun
         self._scope, self._local = (0, 0), list[Fact]()
+        self._withdrawals: dict[int, list[int]] = {}  # by the formula at which they end
+        for at, end in page.withdrawn.items():
+            self._withdrawals.setdefault(end, []).append(at)
         self._sentence = (0, 0)  # its number, and the time at which it began
 
     def displays(self) -> list[Display]:
@@ -62,6 +65,7 @@ class Walk:
             marks, self._marks = self._marks, Marks(variables=self._marks.variables)
         self._conclude(block)
         self._enter(block)
+        self._withdraw(place)
         self._proofs.add(block.proof)
         if block in page.skipped or block in self._stated:
             return
@@ -92,6 +96,14 @@ class Walk:
             self._scope = scope
         for symbol in scopes.redeclared(block):
             self.known.forget(symbol, self._sentence[1])
+
+    def _withdraw(self, place: int) -> None:
+        """What the text takes back ends, with all that was claimed since."""
+        ended = (self.page.blocks.get(at) for at in self._withdrawals.get(place, ()))
+        facts = [fact for block in ended if block for fact in self._stated.get(block, ())]
+        since = min((fact.start for fact in facts), default=self.known.time)
+        recent = self.known.recent(self.known.tick()) if facts else []
+        self.known.expire([*facts, *(f for f in recent if f.claimed and f.start > since)])
 
     def _qualifiers(self, block: Block, later: list[Block]) -> tuple[Fact, ...]:
         """The conditions before or after a formula, in "for t ≥ 1, …" or "… if j > m"."""

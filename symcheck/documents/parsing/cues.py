@@ -55,7 +55,8 @@ CITING = _words(
 )
 SUPPOSING = _words(
     r"if|iff|when(?:ever)?|unless|case|assuming|setting|under|provided|plugging|substituting|at"
-    r"|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)|whether|either",
+    r"|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)|whether|either"
+    r"|once|until|as soon as|as long as",
     "若|如果|当|假如|时",
 )
 CONSEQUENCE = _words(
@@ -80,7 +81,10 @@ STATIONARY = _words(
 # What follows these words is talked about, and not asserted.
 DENYING = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|without|fails?|false|wrong\w*|incorrect\w*|mistake\w*"
-    r"|tempt\w+|naive\w*|might|would|could|whether|unless|rather than|instead of|except)\b"
+    r"|tempt\w+|naive\w*|might|would|could|whether|unless|rather than|instead of|except"
+    r"|rarely|seldom|hardly|unlikely|untrue|impossible|reject\w*|null hypothesis|erroneous\w*"
+    r"|(?:drop|relax|remov|abandon|lift|violat)\w* (?:the|our) (?:\w+ )?"
+    r"(?:assum|condit|constr|requir|hypoth)\w+)\b"
     r"|n['’]t\b|不|并非|未必",
     re.IGNORECASE,
 )
@@ -88,6 +92,13 @@ ILLUSTRATING = _words(
     r"examples?|instance|e\.g|such as|say|like|such that|for which|those|events?|probability that"
     r"|chance|cases?|sometimes|some|only|often|typically|usually",
     "例如|比如|使得",
+)
+# What follows picks some cases out of many: "count the samples with cᵢ = k".
+SELECTING = re.compile(
+    r"\b(?:count|keep|remov|discard|drop|select|collect|gather|ignor|exclud|filter|mask|skip|retain"
+    r"|(?:number|set|subset|fraction|share|proportion|mean|average) of|(?:sum|average)\w* over"
+    r"|those|only)\w*(?: [\w⟦⟧-]+){0,5} (?:with|where|having|satisfying|whose \w+(?: is)?)$",
+    re.IGNORECASE,
 )
 QUALIFYING = re.compile(
     r"[\s,(]*(?:(?:holds|is true|only)\s+)*"

@@ -1,5 +1,7 @@
 """Reads x₁ + … + xₙ as a sum, and a matrix with dots as a table, where the pattern is plain."""
 
+from itertools import pairwise
+
 from symcheck.documents.parsing.syntax import (
     DOTS,
     ONE,
@@ -9,6 +11,7 @@ from symcheck.documents.parsing.syntax import (
     node,
     product,
     rewritten,
+    shift_of,
     walk,
 )
 
@@ -87,7 +90,14 @@ def _pattern(listed: tuple[Tree, ...], index: Tree) -> tuple[Tree, Tree, Tree] |
     subscript = any(index in part.parts for part in walk(term) if part.kind in ("element", "entry"))
     numbers = (Tree("number", str(int(first.text) + step)) for step in range(len(listed) - 2))
     follows = all(_at(term, index, number) == item for number, item in zip(numbers, listed))
-    return (term, first, last) if follows and (subscript or len(listed) > 3) else None
+    doubles = last.kind == "power" and last.parts[0].kind == "number"  # 1 + 2 + … + 2ⁿ
+    return (term, first, last) if follows and (subscript or len(listed) > 3 + doubles) else None
+
+
+def counts_by_one(listed: tuple[Tree, ...]) -> bool:
+    """As 1, 2, …, n or m + 1, …, n; but not 0, 2, …, 2n or 5, 4, …"""
+    shifts = [shift_of(item) for item in listed[: listed.index(DOTS)]]
+    return all(a and b == (a[0], a[1] + 1) for a, b in pairwise(shifts))
 
 
 def _at(term: Tree, index: Tree, value: Tree) -> Tree:

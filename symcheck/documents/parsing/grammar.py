@@ -41,6 +41,7 @@ _ACCENTS = {rf"\{mark}": mark for mark in ("hat", "bar", "tilde", "dot", "ddot",
 _MARKS = _FONTS | _ACCENTS
 _BARS = {"|": "|", r"\lvert": "|", r"\|": "‖", r"\lVert": "‖", r"\lfloor": "⌊", r"\lceil": "⌈"}
 _BRACKETS = {"(": "(", "[": "[", r"\{": "{", r"\langle": "⟨"}
+_MAPS = {*"fghFGH", "phi", "psi", "sigma"}
 _LABELS = {"*", "+", "-", r"\dagger", r"\perp", r"\circ"}
 _ENDS_TERM = {*SIGNS, *RELATIONS, ",", ";", ":", r"\mid", "&", "\\\\", "", ".", r"\land", r"\lor"}
 _INFIX = {r"\choose": "binomial", r"\over": "fraction"}
@@ -128,7 +129,8 @@ class Grammar(Cursor):
         sign = SIGNS[self.take()] if self.peek() in SIGNS else "+"
         while self.peek() in ("+", "-") and sign in "+-":
             sign = "+" if self.take() == sign else "-"
-        return sign, self.term()
+        term = self.term()
+        return sign, term if sign == "+" else _bracketed_if_a_sum(term)
 
     @staticmethod
     def added(terms: list[tuple[str, Tree]]) -> Tree:
@@ -143,7 +145,8 @@ class Grammar(Cursor):
                 break
             if self.takes("/"):
                 self.deepen()
-                factors, signs = [node("fraction", product(factors, signs), self._divisor())], " "
+                sides = product(factors, signs), self._divisor()
+                factors, signs = [node("fraction", *map(_bracketed_if_a_sum, sides))], " "
                 continue
             if self.peek() == r"\cdot" and self.peek(1) == "}":  # the row xᵢ.
                 factors, signs = [*factors, self.factor()], signs + " "
@@ -151,11 +154,13 @@ class Grammar(Cursor):
             if self.peek() in TIMES and self.peek(1) == "+":  # a stray dot
                 self.take()
                 break
+            if self.peek() == r"\circ" and {factors[-1].text, self.peek(1)} <= _MAPS:
+                raise Unreadable("a composition of functions")
             signs += TIMES[self.take()] if self.peek() in TIMES else " "
             negative = self.takes("-")
             factor = self.factor()
             factors.append(Tree("sum", "-", (factor,)) if negative else factor)
-        tree = product(factors, signs)
+        tree = product([*map(_bracketed_if_a_sum, factors)] if factors[1:] else factors, signs)
         if self.peek() in _OPERATIONS:  # one that we only name, and do not look into
             self.deepen()
             tree = Tree("operation", _OPERATIONS[self.take()], (tree, self.term()))
@@ -203,6 +208,8 @@ class Grammar(Cursor):
             reaches = is_braced and tree.kind == "product" and self.peek() in ("^", "_", "'")
             if reaches and not self.flips("what a script after braces belongs to"):
                 return tree._replace(parts=(*tree.parts[:-1], self.scripted(tree.parts[-1])))
+            if is_braced and self.peek() == "^":
+                _bracketed_if_a_sum(tree)
             tree = self.scripted(tree)
             if self.peek() in ("(", "[") and operators.may_be_applied(tree):
                 tree = self.scripted(node("apply", tree, self.primary()))
@@ -358,6 +365,13 @@ class Grammar(Cursor):
         if len(digits) > 300:
             raise Unreadable("a number of more than 300 digits")
         return Tree("number", digits)
+
+
+def _bracketed_if_a_sum(operand: Tree) -> Tree:
+    """2{a + b} is typeset as 2a + b, though hardly meant so."""
+    if operand.kind == "sum" and operand.parts[1:]:
+        raise Unreadable("a sum that is grouped by braces alone, which do not show")
+    return operand
 
 
 def _subscripted(base: Tree, subscript: Tree) -> Tree:

@@ -5,6 +5,7 @@ Each rule is given the grammar and the word that it has just taken.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -40,6 +41,10 @@ _EXTREMA = {rf"\{word}" for word in ("max", "min", "argmax", "argmin", "sup", "i
 _INVERSES = {"erf": "erfinv", "erfc": "erfcinv"}
 _INVERSES |= {word: f"a{word}" for word in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
 _CHANCES = ("p", "q", "P", "Q", "Pr", "pi")
+_CASE_WORDS = re.compile(
+    r"(?:\W|if|for|all|when|where|and|in|other|cases?|otherwise|else|o\.?w|若|如果|当|时|且|其[他它]|否则)*",
+    re.IGNORECASE,
+)
 _BLACKBOARD = {"E": r"\E", "V": r"\Var"}
 
 
@@ -303,6 +308,8 @@ def _prefix(grammar: Grammar, word: str) -> Tree:
 
 def _gradient(grammar: Grammar, word: str) -> Tree:
     variable, order = grammar.limits()
+    if order not in (NOTHING, TWO):
+        raise Unreadable("∇ with a superscript other than 2")
     slope = _derivative(grammar, None, [variable] * (1 + (order == TWO)), ONE)
     body, *by = slope.parts
     first, *rest = body.parts if body.kind == "product" else (body,)
@@ -359,6 +366,10 @@ def _annotated(grammar: Grammar, word: str) -> Tree:
     if word in (r"\overset", r"\underset"):
         _skip_argument(grammar)
     tree = grammar.argument()
+    if word in (r"\overset", r"\underset", r"\underline") and tree.kind == "name":
+        if word != r"\underline":
+            raise Unreadable(f"a letter that is marked by {word}")
+        return name(f"{tree.text} underline")
     if word.endswith("brace") and grammar.takes("_", "^"):
         _skip_argument(grammar)
     return Tree("group", "(", (tree,)) if tree.kind == "sum" else tree
@@ -400,10 +411,13 @@ def _cell(grammar: Grammar) -> Tree:
 def _case(grammar: Grammar) -> list[Tree]:
     def skip_glue() -> None:
         while grammar.peek() in ("&", ",", ";", ".", ":", r"\quad") or grammar.peek()[:1] == '"':
-            grammar.take()
+            word = grammar.take()
+            if word[0] == '"' and not _CASE_WORDS.fullmatch(word):
+                conditions.append(name(word.strip('"')))  # a condition that is not understood
 
+    conditions: list[Tree] = []
     skip_glue()
-    value, conditions = grammar.sum(), list[Tree]()
+    value = grammar.sum()
     skip_glue()
     while grammar.peek() != "\\\\" and not grammar.peek().startswith(r"\end:"):
         conditions += items(grammar.item())

@@ -22,6 +22,7 @@ from symcheck.documents.sources.tokens import (
 MARK = re.compile(r"⟦(\d+)⟧")
 _COMPOUND = ("sum", "product", "fraction", "big")
 _SLOPES = ("gradient", "derivative", "Hessian")  # "with gradient …" draws on the formula above
+_YES_OR_NO = re.compile(r"(?:Is|Are|Does|Do(?! not| the)|Can|Must|When (?:is|do|does)) ")
 _BREAK = re.compile(
     r"(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!s\.t)(?<!r\.t)(?<![Ee]q)(?<!cf)(?<!vs)[.!?]\s+(?![a-z]\w)|[。！？]"
     r"|(?<!⟫)\s*\n[ \t]*\n\s*+(?!⟪)|⟫\s*+(?=[A-Z\d])"
@@ -41,6 +42,7 @@ class Block:
     sentence: int = 0
     lead: str = ""  # its sentence up to here, back to the last display
     trail: str = ""  # the rest of the sentence, up to the next display
+    is_asked: bool = False  # its sentence is a question
     theorem: int = 0  # the theorem that it concludes, or −1 for "we show that"; else 0
     proof: int = 0  # the theorem in whose proof it stands
     statement: int = 0  # the latest theorem that has begun in its section
@@ -168,6 +170,7 @@ def _place_in_sentences(part: Part) -> None:
                 later.start() for other, later in marks[place + 1 : place + 30] if other.display
             )
             block.sentence = number
+            block.is_asked = bool(_YES_OR_NO.match(sentence))
             block.lead = sentence[max(start, mark.start() - 500) : mark.start()].strip()
             block.trail = sentence[mark.end() : next(ends, mark.end() + 500)].strip()
             more = last and last.explains and block.lead.startswith(("and", ","))

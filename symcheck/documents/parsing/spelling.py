@@ -254,6 +254,13 @@ def spell(tokens: Sequence[Token]) -> Spelled:
     >>> [word.text for word in spell(tokenize(r"\left[ \mathrm{RSS} \, ≤ σ² \right]")).words]
     ['[', 'RSS', '\\le', 'sigma', '^', '{', '2', '}', ']']
     """
+    typed = {token.text for token in tokens}
+    for letter in ("epsilon", "phi"):
+        if {rf"\{letter}", rf"\var{letter}"} <= typed:
+            raise Unreadable(rf"\{letter} beside \var{letter}, which may be one symbol or two")
+    for before, token, after in zip(tokens, tokens[1:], tokens[2:]):
+        if token.text == r"\star" and before.text not in "^_{" and after.text not in "})":
+            raise Unreadable("the operation ⋆")
     plain = list(_without_unicode(tokens))
     tokens, origins = [token for token, _ in plain], [origin for _, origin in plain]
     spelled, position, bars = Spelled(), 0, _evaluation_bars(tokens)

@@ -324,7 +324,9 @@ def _pieces(row: list[_Word]) -> list[_Piece]:
     pieces = cut[:1]
     for number, piece in enumerate(cut[1:], 1):
         last, leads = pieces[-1], {word.text for word in piece.lead}
-        if not piece.words:
+        if not piece.words:  # words at the end of a row are a remark on its last relation
+            for relation in [*filter(_is_relation, last.words)][-1:]:
+                relation.note += " ".join(w.text.strip('"') for w in piece.lead if w.text[0] == '"')
             continue
         joins = last.words[-1].text in RELATIONS | _OPERATIONS or piece.words[0].text in RELATIONS
         both = last.relates and piece.relates

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import sympy
 from sympy import Basic, Expr, S, Tuple
 
+from symcheck.documents.parsing.ellipses import counts_by_one
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (
     DOTS,
@@ -177,10 +178,14 @@ def _over_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     if index.kind != "name" or space.kind != "group" or set(space.text) != {"{", ","}:
         return _over_unknown_set(meaning, tree, scope)
     if DOTS in space.parts:
+        if not counts_by_one(space.parts):
+            return meaning.unknown(tree, scope, shape_of(meaning.value(body, scope)))
         start = Tree("relation", "=", (index, space.parts[0]))
         end = Tree("infinity") if space.parts[-1] == DOTS else space.parts[-1]
         return _ranged(meaning, tree._replace(parts=(body, start, end)), scope)
-    values = (meaning.value(member, scope) for member in space.parts)
+    if free_names(space):
+        meaning.guesses[f"the members of {quoted(space)} are distinct"] = None
+    values = (meaning.value(member, scope) for member in dict.fromkeys(space.parts))
     terms = (meaning.value(body, scope.binding({index.text: value})) for value in values)
     return reduce(build.plus if tree.text == "sum" else build.times, terms)
 
@@ -254,6 +259,8 @@ def _integral(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         where = variable if below == NOTHING else below
         domain, quote = label(where), meaning.vocabulary.quote
         meaning.opaque.add(f"the range of {quoted(where)}")
+        if below != NOTHING:
+            meaning.guesses[f"{quoted(below)} is an interval"] = None
         symbol = bound_symbol(meaning, variable.text, scope)
         flags = {"positive": True} if symbol.is_positive else {"real": True}
         titles = (quote(f"{e}({domain})", Tree("function", e, (where,))) for e in ("min", "max"))

@@ -8,6 +8,7 @@ import sympy
 from sympy import Basic, Q, S
 
 from symcheck.documents.parsing.cursor import LOEWNER
+from symcheck.documents.parsing.ellipses import counts_by_one
 from symcheck.documents.parsing.syntax import DOTS, ZERO, Tree, product
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.sources.tokens import Unreadable
@@ -62,7 +63,8 @@ def _membership(meaning: Meaning, member: Basic, space: Tree, scope: Scope) -> B
         return raw(sympy.Contains, member, meaning.value(space, scope))
     if space.text == "Z bb":
         return raw(sympy.Contains, member, S.Integers)
-    if space.kind != "group" or shape_of(collapse(member)):
+    skips = DOTS in space.parts and not counts_by_one(space.parts)
+    if space.kind != "group" or skips or shape_of(collapse(member)):
         raise Unreadable(f"the set {quoted(space)}")
     ends = [meaning.number(part, scope) for part in space.parts if part != DOTS]
     if space.text[0] == "{" and DOTS not in space.parts and set(space.text[1:]) <= {","}:

@@ -19,6 +19,7 @@ from symcheck.documents.parsing.syntax import (
     node,
     product,
     stem_of,
+    walk,
 )
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics.facts import Fact
@@ -71,7 +72,7 @@ def of_call(call: Tree) -> Iterator[Fact]:
             yield Fact(_equation(pattern, value), f"{letter_of(head)} is {meaning}", custom=True)
 
 
-def of_law(variable: Tree, law: Tree) -> Iterator[tuple[Tree, Tree]]:
+def of_law(variable: Tree, law: Tree, words: str) -> Iterator[tuple[Tree, Tree]]:
     """The mean and variance of `variable ~ law`, where no other convention would change them."""
     family = family_of(law)
     if not family or law.kind != "call" or variable.kind == "group" and "|" in variable.text:
@@ -84,7 +85,10 @@ def of_law(variable: Tree, law: Tree) -> Iterator[tuple[Tree, Tree]]:
         return
     if family.mean and not any("vector" in words for words in family.parameters.values()):
         blanks = [Symbol(letter, positive=True) for letter in "abc"[: len(law.parts)]]
-        for kind, formula in (("E", family.mean), ("Var", family.variance)):
+        spread = law.parts[-1]  # the s of N(μ, s) may be a deviation or a precision
+        is_plain = spread != ONE and not any(part.kind == "power" for part in walk(spread))
+        doubted = is_plain and any(spelling.keyword in words for spelling in family.spellings)
+        for kind, formula in (("E", family.mean), ("Var", family.variance))[: 2 - doubted]:
             value = _tree(sympy.latex(evaluated(applied(formula, *blanks)), mul_symbol="dot"))
             moment = Tree("moment", kind, (variable, Tree("nothing")))
             yield moment, _with(value, dict(zip("abc", law.parts)))

@@ -55,6 +55,7 @@ class Fact:
     folded: bool = False  # it is always unfolded, and prints under its name
     assumed: bool = False  # a comment assumes it
     custom: bool = False  # it is not on the page, but is the usual meaning of a notation
+    particular: frozenset[str] = frozenset()  # it is about one value of these, and not about all
     chain: object = None
     spoken_in: int = 0  # the sentence
     quantifier: Quantifier = field(default_factory=Quantifier)
@@ -224,6 +225,8 @@ class Knowledge:
         rule = fact.defines
         if rule and not fact.claimed and fact.sentence is None and not fact.custom:
             self._redefine(rule)
+        if not fact.claimed and not fact.guards and fact.sentence is None:
+            self._overrule(fact)
         self.facts.append(fact)
         self.assumed += [fact] * fact.assumed
         for rule in fact.rules:
@@ -250,7 +253,7 @@ class Knowledge:
                 or is_number(value)
             )
             if usable and not is_number(pattern) and pattern not in walk(value):
-                parameters = _parameters(pattern, value, self._indices) - guarded
+                parameters = _parameters(pattern, value, self._indices) - guarded - fact.particular
                 if not forward and value.kind == "name":  # z = xⱼ is about one j
                     parameters = frozenset()
                 yield Rule(pattern, value, parameters, fact, forward)
@@ -258,6 +261,13 @@ class Knowledge:
     def expire(self, facts: Iterable[Fact]) -> None:
         for fact in facts:
             fact.end = fact.end if fact.assumed else min(fact.end, self.time)
+
+    def _overrule(self, fact: Fact) -> None:
+        """ "Now suppose s ≠ t" ends an earlier s = t."""
+        new = fact.statement
+        for symbol in sorted(symbols_in(new))[:1] if new.text in (r"\ne", "<", ">") else ():
+            equations = {Tree("relation", "=", sides) for sides in (new.parts, new.parts[::-1])}
+            self.expire(f for f in self.mentioning(symbol, self.time) if f.statement in equations)
 
     def _redefine(self, rule: Rule) -> None:
         """A new value ends the old one, and all that was derived from it."""

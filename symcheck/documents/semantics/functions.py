@@ -77,7 +77,11 @@ def _bars(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     inside = collapse(meaning.value(tree.parts[0], scope))
     shape, order = shape_of(inside), tree.parts[1].text if tree.parts[1:] else ""
     if not shape:
-        return build.apply(sympy.Abs, inside) if order in "12F" else meaning.unknown(tree, scope)
+        return (
+            build.apply(sympy.Abs, inside)
+            if order in ("", *"12F")
+            else meaning.unknown(tree, scope)
+        )
     if tree.text == "|" and 1 not in shape:
         return build.determinant(inside)
     if order in (("", "2", "F", "1") if 1 in shape else ("F", "1,1")):
@@ -174,7 +178,10 @@ def _moment(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     *bodies, measure = tree.parts
     inner, meaning.averages = replace(scope, averaging=True), True
     values = [admit(meaning.value(body, inner)) for body in bodies]
-    if measure not in (NOTHING, meaning.reading.measure) or not meaning.reading.random:
+    is_fixed = measure in (NOTHING, meaning.reading.measure) and not meaning.moving(measure, scope)
+    if measure == NOTHING != meaning.reading.measure:
+        meaning.guesses[f"a plain {tree.text} is under {quoted(meaning.reading.measure)}"] = None
+    if not is_fixed or not meaning.reading.random:
         return meaning.unknown(tree, scope, shape_of(values[0]) if tree.text == "E" else None)
     if any(shape and shape[1] != 1 for shape in map(shape_of, values)) and tree.text != "E":
         return meaning.unknown(tree, scope)
@@ -208,6 +215,9 @@ def _group(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 
 def _listed(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     """(a, b, c) is a column, and so is its transpose: authors write either, to save lines."""
+    kinds = {meaning.vocabulary.kind(part.text) for part in tree.parts if part.kind == "name"}
+    if "," in tree.text and Kind.MATRIX in kinds:
+        raise Unreadable(f"{quoted(tree)}, which may be a commutator or a row of blocks")
     column = filled_in(node("matrix", *(node("row", part) for part in tree.parts)))
     return meaning.value(column, scope)
 
@@ -234,7 +244,10 @@ def _factorial(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
 def _cases(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     pieces = []
     try:
-        for value, when in (row.parts for row in tree.parts):
+        rows = sorted((row.parts for row in tree.parts), key=lambda row: not row[1].parts)
+        if sum(not when.parts for _, when in rows) > 1:
+            raise Unreadable("two cases without a condition")
+        for value, when in rows:
             tests = [meaning.value(test, scope) for test in when.parts]
             if any(isinstance(test, sympy.Expr) for test in tests):
                 raise Unreadable("a case whose condition is no relation")

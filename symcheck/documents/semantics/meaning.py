@@ -17,6 +17,7 @@ from symcheck.documents.parsing.syntax import (
     Tree,
     free_names,
     hadamard_factors,
+    key_of,
     label,
     letter_of,
     name,
@@ -44,10 +45,11 @@ from symcheck.documents.semantics.probability import readers as probability
 from symcheck.documents.semantics.probability.laws import Laws
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.dependence import labels_in, varies_with
 from symcheck.documents.symbols.kinds import Fit, keys_in
-from symcheck.documents.symbols.naming import is_word
+from symcheck.documents.symbols.naming import DENSITIES, is_word
 from symcheck.documents.symbols.slots import is_conditional_moment, moment_parts
-from symcheck.documents.symbols.vocabulary import Vocabulary
+from symcheck.documents.symbols.vocabulary import Vocabulary, shown
 from symcheck.errors import ShapeError
 from symcheck.language import build, notation
 from symcheck.language.admit import admit
@@ -171,6 +173,8 @@ class Meaning:
         if self.network and (value := self.network.value(tree, scope)) is not None:
             return value
         if tree.kind in ("name", "element"):
+            if any("complex" in self.vocabulary.said(k).flags for k in (tree.text, key_of(tree))):
+                raise Unreadable(f"{quoted(tree)}, which is complex: values are real")
             for read in (sets.counted_by, sequences.from_entries):
                 if (value := read(self, tree, scope)) is not None:
                     return value
@@ -221,7 +225,8 @@ class Meaning:
                 return self.value(tree.parts[0], scope)  # a list is a column either way
             case "transpose":
                 base = self.value(tree.parts[0], scope)
-                if tree.text == "T" and not shape_of(base) and "T" in self.vocabulary.keys:
+                is_power = "T" in self.vocabulary.keys or self._is_plainly_scalar(tree.parts[0])
+                if tree.text == "T" and not shape_of(base) and is_power:
                     return build.power(base, self.symbol("T", scope))
                 return build.transpose(base)
             case "matrix":
@@ -230,6 +235,12 @@ class Meaning:
             if read := module.READERS.get(tree.kind):
                 return read(self, tree, scope)
         raise Unreadable(_UNREAD.get(tree.kind, f"the notation {quoted(tree)}"))
+
+    def _is_plainly_scalar(self, tree: Tree) -> bool:
+        """As 2 or 1 − p, which nobody transposes."""
+        has_number = any(part.kind == "number" for part in (tree, *tree.parts))
+        kinds = {self.vocabulary.kind(key) for key in keys_in(tree)}
+        return tree.kind in ("number", "sum") and has_number and kinds <= {Kind.SCALAR}
 
     def _needs_a_shape(self, tree: Tree, scope: Scope) -> bool:
         """Whether its value depends on the shape of something that is not understood."""
@@ -244,9 +255,9 @@ class Meaning:
         if tree.kind in ("sum", "product", "power", "fraction", "transpose"):
             parts = tree.parts if tree.kind in ("sum", "product") else tree.parts[:1]
             return any(self._has_no_shape(part, scope) for part in parts)
-        if tree.kind != "call" or not is_word(letter_of(tree.text)):
+        vocabulary, letter = self.vocabulary, letter_of(tree.text)
+        if tree.kind != "call" or not is_word(letter) and not self._may_map_matrices(tree):
             return False
-        vocabulary = self.vocabulary
         if vocabulary.kind(tree.text) != Kind.SCALAR or vocabulary.said(stem_of(tree.text)).stated:
             return False
         keys = (key for part in tree.parts for key in keys_in(part))
@@ -255,6 +266,12 @@ class Meaning:
         probe = Meaning(self.reading)
         probe.value(tree, scope)
         return label(tree) in probe.opaque
+
+    def _may_map_matrices(self, call: Tree) -> bool:
+        """As the f of f(A), where nothing says that it is a loss or a density."""
+        letter, vocabulary = letter_of(call.text), self.vocabulary
+        is_known = self.reading.definitions(call) or stem_of(call.text) in vocabulary.functions
+        return not (is_known or self.network or letter in (*DENSITIES, *"LJl", "ell", "pi"))
 
     def _holds_an_array(self, tree: Tree) -> bool:
         return Fit(self.vocabulary.kinds, self.vocabulary.usage).kind(tree) != Kind.SCALAR
@@ -353,12 +370,34 @@ class Meaning:
         if (entry := sequences.numbered_entry(self, text, scope)) is not None:
             return entry
         self.keys.add(text)
+        if text not in scope.varied and (inputs := self._inputs_of(text, scope)):
+            call = Tree("call", f"{text}({',' * (len(inputs) - 1)})", tuple(map(name, inputs)))
+            is_scalar = vocabulary.kind(text) == Kind.SCALAR
+            return self.unknown(call, scope, None if is_scalar else vocabulary.shape(text))
+        for own in sorted(labels_in(text) & scope.varied) if text not in scope.varied else ():
+            self.guesses[f"{shown(text)} does not depend on {shown(own)}"] = None
         if (table := initialisation.drawn(self, text)) is not None:
             return table
         if vocabulary.kind(text) != Kind.SCALAR:
             return vocabulary.array(text, self.reading.random)
         symbol = vocabulary.scalar(text, self.reading.random)
         return symbol + vocabulary.origin if text in vocabulary.indices else symbol
+
+    def _inputs_of(self, text: str, scope: Scope) -> list[str]:
+        """What varies here and moves a symbol: the θ of Z_θ, or the x of "y depends on x"."""
+        return sorted(own for own in scope.varied if varies_with(self.vocabulary, text, own))
+
+    def moving(self, tree: Tree, scope: Scope) -> set[str]:
+        """What varies here and reaches a tree: by name, in a label, a law or a definition."""
+        found = set(free_names(tree) & scope.varied)
+        for part in walk(tree) if scope.varied else ():
+            if part.kind == "moment":
+                found |= free_names(part.parts[-1]) & scope.varied
+            elif part.kind in ("name", "element", "call") and part.text not in scope.varied:
+                rules = self.reading.definitions(part)[:1]
+                found |= {*self._inputs_of(stem_of(part.text), scope)}
+                found |= {v for v in scope.varied for r in rules if self.depends(r, frozenset([v]))}
+        return found
 
     def _is_identity(self, tree: Tree) -> bool:
         if tree.kind != "name" or tree.text not in _IDENTITIES:
@@ -500,7 +539,7 @@ class Meaning:
         if any(nudge.names & free_names(tree) for nudge in scope.nudges):
             raise Unreadable(f"a derivative through {quoted(tree)}")
         self.opaque.add(text)
-        names = sorted(free_names(tree) | scope.differentiated)
+        names = sorted(free_names(tree) | scope.differentiated | self.moving(tree, scope))
         inputs = [self.value(name(each), scope) for each in names if each in scope.varied]
         if scope.averaging:
             drawn = [each for each in names if each in self.vocabulary.random - scope.varied]

@@ -30,6 +30,7 @@ _ADJECTIVES = {
     "positive": r"positive(?! (?:class|example|label|sample|rate))|正(?=实?数|整数)",
     "negative": r"negative(?=$| (?:real|number|integer|constant|scalar))",
     "integer": r"integers?|natural numbers?|整数",
+    "complex": r"complex(?=$|-valued| (?:number|scalar|vector|matri|variable|⟦))|复数",
     "real": r"reals?|实数",
     "symmetric": r"(?<![-\w])symmetric|(?<!反)对称",
     "invertible": r"invertible|non-?singular|可逆",
@@ -43,6 +44,17 @@ _ADJECTIVES = {
     "free": r"free|arbitrary|任意",
     "entrywise": r"activation|non-?linearity|(?:element|entry|component|point|coordinate)-?wise",
     "square": r"square(?= matri| ⟦)|方阵",
+}
+_HEDGED = re.compile(  # what is almost symmetric, or skew symmetric, is not symmetric
+    r"\b(?:almost(?! surely)|nearly|approximately|roughly|rarely|seldom|usually|often|typically"
+    r"|sometimes|mostly|possibly|perhaps|conditionally|pairwise|asymptotically|skew|anti|non|block"
+    r"|not|semi)\s+[\w-]+(?: (?:semi-?)?definite)?"
+)
+_HALF_LINES = {  # by the script of ℝ or ℤ
+    "nonnegative": r"(?:ge|≥|0|\+_0).*",
+    "positive": r"\++|>0|\+_\*|\*_\+",
+    "nonpositive": r"-|(?:le|≤)0",
+    "negative": r"--|<0",
 }
 _NOUNS = {
     Kind.ROW: r"row vectors?|行向量",
@@ -70,7 +82,7 @@ def described(subject: Tree, words: str, sizes: tuple[Tree, ...]) -> Declaration
     >>> found.kind.value, sorted(found.flags)
     ('matrix', ['positive definite', 'symmetric'])
     """
-    flags, rest = set(), words.lower()
+    flags, rest = set(), _HEDGED.sub("", words.lower())
     kind = next((kind for kind, noun in _NOUNS.items() if _has(noun, rest)), None)
     for flag, adjective in _ADJECTIVES.items():
         if found := _has(adjective, rest):
@@ -84,6 +96,11 @@ def described(subject: Tree, words: str, sizes: tuple[Tree, ...]) -> Declaration
     if flags & PROPERTIES:
         kind = kind or Kind.MATRIX
     return Declaration(subject, kind, sizes, frozenset(flags))
+
+
+def function_of(variable: str) -> str:
+    """The flag of a symbol that is said to depend on another."""
+    return f"function of {variable}"
 
 
 def _has(pattern: str, words: str) -> re.Match[str] | None:
@@ -110,6 +127,10 @@ def memberships(statement: Statement) -> Iterator[Declaration]:
     for place, link in enumerate(statement.links):
         subjects, space = subjects_in(trees[0]), trees[place + 1]
         if link.relation == r"\in" and (found := space_of(space)):
+            if re.search(r"[_^]\+$", (space.parts or (space,))[0].text):  # it may hold 0, or not
+                guess = Declaration(space, flags=found.flags & SIGNS, source="0 is left out")
+                yield from map(guess.about, subjects)
+                found = replace(found, flags=found.flags - SIGNS)
             yield from map(found.about, subjects)
         elif link.relation == "=" and DOTS in (listed := _listed(space)) and len(subjects) == 1:
             last = listed[-1]
@@ -127,9 +148,11 @@ def space_of(space: Tree) -> Declaration | None:
     if space.kind == "power":
         space, sizes = space.parts[0], sizes_in(space.parts[1])
     letter, _, script = stem_of(space.text).replace("^", "_").partition("_")
+    if space.kind == "name" and letter == "C bb":
+        return described(space, "complex", sizes)
     if space.kind != "name" or letter not in ("R bb", "R", "R bm", "R cal", "N bb", "Z bb"):
         return None
-    sign = "nonnegative" if script.startswith(("ge", "0")) else "positive" * bool(script)
+    sign = next((sign for sign, form in _HALF_LINES.items() if re.fullmatch(form, script)), "")
     if letter[0] == "R":
         return described(space, f"{sign} real {'' if sizes else 'number'}", sizes)
     return described(space, f"{sign or 'nonnegative' * (letter[0] == 'N')} integer", sizes)

@@ -124,6 +124,12 @@ class Naming:
             for first in (s.sides[0].tree for s in statements)
             if first.kind == "apply" and _plainly_call(first.parts[1], alone=True)
         }
+        self.defined |= {  # y = y(x)
+            own[0].text
+            for own in written
+            if len(own) == 2 and own[1].kind == "apply" and own[1].parts[0] == own[0]
+            if _plainly_call(own[1].parts[1], alone=True)
+        }
         self.primes_transpose = not any(part.kind == "transpose" for part in parts) and any(
             part.kind == "product" and _has_gram(part.parts) for part in parts
         )

@@ -45,6 +45,7 @@ from symcheck.documents.symbols.quantifiers import Quantifier, is_picked, quanti
 from symcheck.documents.symbols.shorthand import shorthand_of
 from symcheck.documents.symbols.spectra import Spectra
 from symcheck.documents.symbols.vocabulary import DEFINITION, Traits, Vocabulary
+from symcheck.documents.symbols.withdrawals import withdrawals
 from symcheck.errors import Location
 
 _NEARBY = 120  # formulas on either side that show how a symbol is used
@@ -73,6 +74,7 @@ class Page:
         self.blocks = dict(sorted(self.blocks.items()))
         self._spans_files = len({block.formula.place.file for block in self.blocks.values()}) > 1
         self.text = " ".join(part.sentences).lower()
+        self.withdrawn = {} if self.exact else withdrawals(part)
         self.qualities = Qualities(part, self.blocks, self.clauses)
         self.spectra = Spectra({} if self.exact else self.blocks, self.text)
         statements = [s for block in self.blocks.values() for s in block.statements]
@@ -233,6 +235,7 @@ class Page:
         traits: dict[str, Traits] = defaultdict(Traits)
         place, horizon = self.places[id(block)], self.horizon(block)
         scopes: dict[str, tuple[int, int]] = {}
+        sentences: dict[str, int] = {}
         for at, declaration in self.declarations:
             key, is_comment = key_of(declaration.subject), at in self.clauses
             other = block if is_comment else self.blocks[at]
@@ -243,8 +246,16 @@ class Page:
                 anew = declaration.kind and not declaration.source and not is_comment
                 if anew and scopes.get(key, scope) != scope:
                     del traits[key]  # the letter has a new meaning
-                if other.statement and other.statement != block.statement:
+                is_over = self.withdrawn.get(at, horizon + 1) <= place
+                if is_over or other.statement and other.statement != block.statement:
                     declaration = replace(declaration, flags=declaration.flags - _RESTRICTING)
+                frees = "free" in declaration.flags and not is_comment
+                if frees and sentences.get(key, other.sentence) != other.sentence:
+                    for flag in _RESTRICTING:  # "now let x be arbitrary"
+                        traits[key].flags.pop(flag, None)
+                if "independent" in declaration.flags:
+                    traits[key].independent_in.add(other.sentence)
+                sentences[key] = other.sentence
                 traits[key].add(declaration)
                 scopes[key] = scope
             elif not is_comment and other.section == block.section and not traits[key].kind:
@@ -285,7 +296,7 @@ class Page:
         traits = {
             key: said if sized else replace(said, sizes=())
             for key, said in stated
-            if said.sizes and not quoted
+            if said.sizes and not quoted or "complex" in said.flags
         }
         return self._vocabulary(self._chains[self.places[id(block)]], traits)
 

@@ -8,9 +8,12 @@ from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.outline import MARK, Block, Part
 from symcheck.documents.parsing.syntax import NOTHING, Tree
 from symcheck.documents.symbols.declarations import (
+    PROPERTIES,
+    SIGNS,
     Declaration,
     Kind,
     described,
+    function_of,
     sizes_in,
     subjects_in,
 )
@@ -24,7 +27,7 @@ _SIZE = r"⟪\d+⟫(?:-by-⟪\d+⟫)?(?:-?\s?dimensional|-(?=vector))?"
 _BEFORE = re.compile(rf"(?:(?<![\w-])(?:{_WORD}|{_SIZE}),? ?){{1,7}}(?:⟦\d+⟧,? (?:and )?)*$")
 _AFTER = re.compile(
     rf"(?P<others>(?:,? (?:and )?(?:the (?:{_WORD} ){{1,3}})?⟦\d+⟧)*)"
-    r",? (?:is|are|be|denotes?|represents?|has|have) (?:assumed to be |also |both |all )?"
+    r",? (?P<verb>is|are|be|denotes?|represents?|has|have) (?:assumed to be |also |both |all )?"
     rf"(?P<words>(?:(?:{_WORD}|{_SIZE}|and(?= (?:pos|inv|sym|idem|non))),? ?){{1,9}}"
     r"(?:(?:with|of|in) (?:length |size |dimension |shape |order )?⟪\d+⟫)?)"
 )
@@ -45,6 +48,22 @@ _SIZE_FOLLOWS = re.compile(
     r"-by-|-?\s?dimensional|-vector| (?:entries|components|elements)| ?[维阶]"
 )
 _SIZE_PRECEDES = re.compile(r"(?:-by-|(?:length|size|dimension|order) )$")
+_LIST = r"⟦\d+⟧(?:,? (?:and )?⟦\d+⟧)*"
+_DEPENDING = re.compile(
+    rf"({_LIST}),? (?:(?:which|that|both|also|itself|may|can) )*"
+    r"(?:(?:is|are|be) (?:an? )?(?:\w+ )?functions? of|depends? on|(?:var(?:y|ies)|changes?) with)"
+    rf" (?:(?:the )?\w+ )?({_LIST})"
+)
+_ASIDE = re.compile(r"(?<=not|n't), (?:\w+ ?){1,3}, ")  # "we cannot, in general, assume"
+_DISOWNING = re.compile(
+    r"fails|(?:would|might|could)\b|\W*(?:but|though|although|which|and this)\b(?: \w+){0,3}"
+    r" (?:(?:do|does|will|need) not(?: hold)?\W*$|not (?:true|the case)|false|wrong|fails?)"
+)
+_QUALIFIED = re.compile(  # "positive or negative", "symmetric if it equals its transpose"
+    r",? ?(?:or(?! equivalently)|if|iff|when|unless|given|with (?:high )?probability|for some)\b"
+)
+_GENERIC = re.compile(r"(?:Two )?[Ii]ndependent [\w ]*(?:⟦\d+⟧,? ?(?:and)? ?)*")
+_OF_ITS_PARTS = re.compile(r"⟪|\b(?:rank|entries|components|elements|columns|rows)\b")
 _PARTITION = re.compile(
     r"(?i)partition|disjoint|\b(?:split|divide|group|cluster|sort)\w* .*\binto\b|划分"
 )
@@ -67,6 +86,7 @@ _COVARIANCE = re.compile(
 def declared_in_prose(part: Part) -> Iterator[tuple[Block, Declaration]]:
     for sentence in part.sentences:
         yield from _parts_of_sets(part, sentence)
+        yield from _dependent(part, sentence)
         text = MARK.sub(lambda mark: _marked(part, mark), sentence)
         for mark in MARK.finditer(text):
             block = part.entries[int(mark[1])]
@@ -78,9 +98,23 @@ def declared_in_prose(part: Part) -> Iterator[tuple[Block, Declaration]]:
             whole = [block.statements[0].sides[0].tree] * (not block.statements[0].links)
             for words in _phrases(before, after[:300]) if subjects or whole else ():
                 found = _declaration(part, words)
+                if subjects and words and _QUALIFIED.match(after.partition(words)[2]):
+                    found = replace(found, flags=found.flags - SIGNS - PROPERTIES)
                 for subject in subjects or whole:
                     if found.kind or found.flags:
                         yield block, found.about(subject)
+
+
+def _dependent(part: Part, sentence: str) -> Iterator[tuple[Block, Declaration]]:
+    for found in _DEPENDING.finditer(sentence):
+        subjects, variables = (
+            [(k, s) for k in MARK.findall(found[side]) for s in subjects_in(_tree(part, k))]
+            for side in (1, 2)
+        )
+        flags = frozenset(function_of(variable.text) for _, variable in variables)
+        for number, subject in subjects:
+            if isinstance(block := part.entries[int(number)], Block):
+                yield block, Declaration(subject, flags=flags, source="the text says so")
 
 
 def _parts_of_sets(part: Part, sentence: str) -> Iterator[tuple[Block, Declaration]]:
@@ -129,7 +163,9 @@ def _phrases(before: str, after: str) -> Iterator[str]:
         if found["others"] and re.search(r"\b(?:with|and) (?:mean|variance) $", before):
             return
         words = re.split(r", (?!pos|inv|sym|idem|non)", found["words"])[0].strip(" ,.")
-        if not re.search(r"\b(?:not|no|never|necessarily)\b", words):
+        # What has a variance, or positive eigenvalues, is not itself positive.
+        owns = found["verb"] in ("has", "have") and not _OF_ITS_PARTS.search(words)
+        if not owns and not re.search(r"\b(?:not|no|never|necessarily)\b", words):
             yield words + " of n" * (words.endswith("number") and after[found.end() :][:2] == "of")
     if (found := _APPOSED.match(after)) and re.search(r"\b(?:with|and|for|,) ?$", before):
         yield found["words"].strip()
@@ -155,7 +191,8 @@ def _declaration(part: Part, words: str) -> Declaration:
 
 def is_denied(block: Block) -> bool:
     """As in "we do not have s = t", or "s = t is false"."""
-    clause = re.split(r"[,;:，；：]|\b(?:but|so|and|then|since|because)\b", block.lead)[-1]
+    lead = _ASIDE.sub(" ", block.lead).rstrip(":： ")
+    clause = re.split(r"[,;:，；：]|\b(?:but|so|and|then|since|because)\b", lead)[-1]
     negations = [found.end() for found in cues.DENYING.finditer(clause)]
     gap = clause[negations[-1] :] if negations else ""
     # "It does not depend on x, so …" and "it is not hard to see that …" deny nothing.
@@ -166,12 +203,15 @@ def is_denied(block: Block) -> bool:
         r"\W*(?:is|does|need|would be|is not true|fails)\b ?(?:not (?:hold|true)|false|wrong|fail)",
         block.trail,
     )
-    return bool(negations and near and not asserts or after or block.trail.startswith("fails"))
+    after = after or _DISOWNING.match(block.trail)
+    return bool(negations and near and not asserts or after or block.is_asked)
 
 
 def is_supposed(block: Block) -> bool:
     """Whether a formula holds only for its sentence, as in "if V = I" or "for x > 0"."""
     lead = block.lead.split(",")[-1] if not block.display else block.lead[-40:]
+    if not block.display and (cues.SELECTING.search(block.lead) or _GENERIC.fullmatch(block.lead)):
+        return not block.explains
     supposing = [found.end() for found in cues.SUPPOSING.finditer(lead)]
     follows = block.display and lead.endswith("for which")
     if not supposing or follows or block.explains or _names_an_optimum(block):

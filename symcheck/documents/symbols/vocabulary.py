@@ -51,6 +51,7 @@ class Traits:
     hint: Kind | None = None  # a kind that something only implies
     flags: dict[str, str] = field(default_factory=dict)  # each with its source, if only implied
     stated: bool = False
+    independent_in: set[int] = field(default_factory=set)  # of the others in these sentences
     offset: int = 0  # of the member whose sizes are given, as the 1 of W⁽ˡ⁺¹⁾
 
     @property

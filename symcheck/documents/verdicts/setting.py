@@ -1,5 +1,6 @@
 """Turns a step, with some of the page's facts, into a claim for the prover."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -143,9 +144,11 @@ class Setting:
                     yield Fact(having(subject, flag), guess, custom=bool(source))
         marked = [key for key, said in vocabulary.traits.items() if "independent" in said.flags]
         by_stem = {stem_of(key): key for key in marked if stem_of(key) in vocabulary.random}
-        for group in [[key] for key in by_stem.values() if "[" in key] + [
-            [key for key in by_stem.values() if "[" not in key]
-        ]:
+        together: dict[str | int, list[str]] = defaultdict(list)
+        for key in by_stem.values():
+            for sentence in [key] if "[" in key else vocabulary.said(key).independent_in:
+                together[sentence].append(key)
+        for group in together.values():
             subjects = (
                 Tree("element", stem_of(key), (name("i"),)) if "[" in key else name(key)
                 for key in group

@@ -1,0 +1,47 @@
+"""Where the text takes back a supposition ("otherwise, …") or leaves an example ("in general")."""
+
+import re
+
+from symcheck.documents.parsing.outline import MARK, Part
+
+_EXAMPLE = re.compile(
+    r"\W*(?:for (?:example|instance)|as an? (?:\w+ )?(?:example|illustration)|e\.g|example\b|例如)",
+    re.IGNORECASE,
+)
+_GENERAL = re.compile(r"\bgeneral(?:ly)?\b|\barbitrary\b|一般", re.IGNORECASE)
+_SUPPOSITION = re.compile(r"\b(?:assum|suppos|if\b|case\b)|假设", re.IGNORECASE)
+_WITHDRAWING = re.compile(
+    r"(?:^|\bbut )(?:otherwise|if not,)|\bin the (?:other|opposite|general) case"
+    r"|\b(?:drop|relax|remov|abandon|lift|without)\w* (?:this|that|these) (?:\w+ )?"
+    r"(?:assum|restric|hypoth|condit)",
+    re.IGNORECASE,
+)
+_MEMORY = 12  # sentences
+
+
+def withdrawals(part: Part) -> dict[int, int]:
+    """For each formula that is taken back, the first formula at which it no longer holds."""
+    ends: dict[int, int] = {}
+    examples: list[int] = []
+    supposed: tuple[int, list[int]] = (0, [])
+    ended: list[int] = []
+    in_example = False
+    for number, sentence in enumerate(part.sentences):
+        # A sentence such as "Example 2." opens the next one.
+        in_example = bool(_EXAMPLE.match(sentence)) or in_example
+        start, own = 0, list[int]()
+        for mark in (*MARK.finditer(sentence), None):
+            words = sentence[start : mark and mark.start()]
+            if _WITHDRAWING.search(words) and number - supposed[0] <= _MEMORY:
+                ended, supposed = ended + supposed[1], (number, [])
+            if _GENERAL.search(words) and not in_example:
+                ended, examples = ended + examples, []
+            if not mark:
+                break
+            start, place = mark.end(), int(mark[1])
+            ends, ended = dict.fromkeys(ended, place) | ends, []
+            examples += [place] * in_example
+            if own or _SUPPOSITION.search(words):
+                supposed = number, (own := [*own, place])
+        in_example &= not start
+    return ends
