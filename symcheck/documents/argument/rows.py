@@ -8,7 +8,7 @@ from symcheck.documents.argument.scopes import Reach
 from symcheck.documents.argument.steps import Ground, Step
 from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.cursor import LOEWNER
-from symcheck.documents.parsing.outline import Block
+from symcheck.documents.parsing.outline import MARK, Block
 from symcheck.documents.parsing.statements import Link, Side, Statement
 from symcheck.documents.parsing.syntax import DOTS, NOTHING, ZERO, Tree, free_names, items, unmarked
 from symcheck.documents.semantics import conventions
@@ -18,6 +18,9 @@ from symcheck.documents.symbols.page import Page, is_range
 from symcheck.report import Premise
 
 REFERENCE = re.compile(r"\\(?:eq)?ref\s*\{([^{}]*)\}|\(\s*(\w+)\s*\)")
+_IN_TERMS_OF = re.compile(
+    r"(?:[Aa]s (?:a )?functions? of|[Ww]ith respect to) (⟦\d+⟧(?:,? (?:and )?⟦\d+⟧)*)"
+)
 _ASSIGNING = (":=", r"\gets", r"\mapsto")
 _GROUNDS = 2  # how many earlier rows a row may be drawn from
 
@@ -124,7 +127,7 @@ class Rows:
         if compares and not step.fault:
             cited = _references(link.note) or _references(block.lead)
             step.question = questions.of_link(
-                head, before.tree, link.relation, after.tree, self.marks.variables, cited
+                head, before.tree, link.relation, after.tree, self._variables(), cited
             )
         is_aside = not block.display and (not compares or questions.is_aside(statement, place))
         if is_aside or scopes.is_qualifier(statement):
@@ -143,6 +146,15 @@ class Rows:
         row.last, row.sign = step, questions.composed(row.sign, tree.text) if row.sign else ""
         if not step.fault:
             self._learn(step, row, statement.whole or tree, listed)
+
+    def _variables(self) -> tuple[Tree, ...]:
+        """What the constant of ∝ is free of, by a comment or by "as a function of x"."""
+        found = _IN_TERMS_OF.search(f"{self.block.lead} | {self.block.trail}")
+        marks = MARK.findall(found[1]) if found and not self.page.exact else []
+        blocks = filter(None, (self.page.blocks.get(int(mark)) for mark in marks))
+        trees = [t for block in blocks for s in block.statements for t in items(s.sides[0].tree)]
+        plain = (tree.parts[0] if tree.kind == "power" else tree for tree in trees)
+        return self.marks.variables or tuple(t for t in plain if t.kind in ("name", "element"))
 
     def _role(
         self, step: Step, statement: Statement, head: Tree, below: Statement | None, opens: bool

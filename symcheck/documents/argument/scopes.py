@@ -24,6 +24,9 @@ _INTRODUCING = re.compile(
 )
 _LASTING = re.compile(r"(?:[Ii]nitiali[sz]\w+(?: \w+){0,2}|subject to|s\.t\.|constraint)$")
 _ANEW = re.compile(r"\b(?:[Ll]et|(?:any|arbitrary|general)(?: \w+){0,2}|(?:every|all) functions?)$")
+_ANY = re.compile(r"(?:is|be) (?:now )?(?:any|(?:an )?arbitrary|a general)\b")
+_PICKING = re.compile(r"(?:^|\b[Tt]he )(?:\w+ )?\w+s (?:with|satisfying|having)$")
+_STANDING_FOR = re.compile(r"(?:to )?(?:mean|denote|indicate|mark|encode|signal|represent)s?\b")
 _SOME = re.compile(
     r"\b(?:for|at) (?:\w+ )?(?:some|one|certain|most|many|several|odd|even|other|remaining|large"
     r"|small|sufficiently|such|those|these|at least)\b|\bthere (?:is|exists?) (?:an?|some) index"
@@ -73,7 +76,9 @@ def reach_of(block: Block, statement: Statement, below: Statement | None) -> Rea
 
 def redeclared(block: Block) -> list[str]:
     """The symbols of "now let h be any function": what was said of them no longer holds."""
-    if block.display or len(block.statements) != 1 or not _ANEW.search(block.lead):
+    is_map = [s.relations for s in block.statements] == [[], [r"\to"]]
+    is_anew = _ANEW.search(block.lead) or _ANY.match(block.trail)
+    if block.display or len(block.statements) != 1 and not is_map or not is_anew:
         return []
     statement = block.statements[0]
     if {*statement.relations} - {r"\in"} or re.match(r"be (?:the|as)\b|denote", block.trail):
@@ -138,8 +143,11 @@ def is_about_some(page: Page, block: Block, statement: Statement) -> bool:
     after = re.split(r"[,;:.]", block.trail.lstrip(", "))[0]
     if any(_SOME.match(words.lstrip("( ")) for words in (after, note)) or _SOME.search(before):
         return True
-    if not is_number(first) and not is_number(last):
+    is_plain = all(tree.kind in ("name", "element") for tree in (first, last))
+    if not (is_number(first) or is_number(last) or is_plain):
         return False  # a formula for the members that are spoken of, and no others
+    if not block.display and (_PICKING.search(block.lead) or _STANDING_FOR.match(block.trail)):
+        return True
     remarked = set(note.split()) & indices and set(note.split()) & {*_LIMITING}
     if remarked or _SOMEWHERE.match(block.trail) or _SOMEWHERE.match(note):
         return True
@@ -147,7 +155,27 @@ def is_about_some(page: Page, block: Block, statement: Statement) -> bool:
     beside = page.blocks.get(int(joined[1])) if joined else None
     others = [(other, is_qualifier(other)) for other in block.statements if other is not statement]
     others += [(other, is_qualified(block)) for other in (beside.statements if beside else ())]
-    return any(_limits(other, indices, guards) for other, guards in others)
+    return any(
+        _limits(other, indices, guards) or _falls_short(page, first, other)
+        for other, guards in others
+    )
+
+
+def _falls_short(page: Page, subject: Tree, statement: Statement) -> bool:
+    """As aⱼ = 0 for j = 1, …, r, on a page that sums the aⱼ up to m."""
+    listed = statement.sides[-1].tree.parts
+    if subject.kind != "element" or subject.parts[1:] or DOTS not in listed[:-1]:
+        return False
+    sides = (side for b in page.blocks.values() for s in b.statements for side in s.sides)
+    for total in (part for side in sides for part in walk(side.tree) if part.kind == "big"):
+        body, below, above = total.parts
+        if below.text == "=" and subject._replace(parts=below.parts[:1]) in walk(body):
+            start, stated = below.parts[1].text, listed[0].text
+            is_earlier = start.isdecimal() and stated.isdecimal() and int(start) < int(stated)
+            ends = free_names(above) - page.naming.indices
+            if is_earlier or not ends <= free_names(listed[-1]):
+                return True
+    return False
 
 
 def _limits(statement: Statement, indices: set[str], guards: bool) -> bool:

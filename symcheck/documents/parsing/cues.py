@@ -54,7 +54,7 @@ CITING = _words(
     "已知|回顾",
 )
 SUPPOSING = _words(
-    r"if|iff|when(?:ever)?|unless|case|assuming|setting|under|provided|plugging|substituting|at"
+    r"if|iff|when(?:ever)?|unless|case(?: where)?|assuming|setting|under|provided|plugging|substituting|at"
     r"|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)|whether|either"
     r"|once|until|as soon as|as long as",
     "若|如果|当|假如|时",
@@ -82,6 +82,7 @@ STATIONARY = _words(
 DENYING = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|without|fails?|false|wrong\w*|incorrect\w*|mistake\w*"
     r"|tempt\w+|naive\w*|might|would|could|whether|unless|rather than|instead of|except"
+    r"|nothing(?! (?:but|more|other|else))|myth|ideally|had we|(?:may|want to|hope to|like to) have"
     r"|rarely|seldom|hardly|unlikely|untrue|impossible|reject\w*|null hypothesis|erroneous\w*"
     r"|(?:drop|relax|remov|abandon|lift|violat)\w* (?:the|our) (?:\w+ )?"
     r"(?:assum|condit|constr|requir|hypoth)\w+)\b"

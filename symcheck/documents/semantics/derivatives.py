@@ -23,6 +23,7 @@ from symcheck.documents.semantics.binders import bound_symbol
 from symcheck.documents.semantics.networks.gradients import derivative
 from symcheck.documents.semantics.sequences import tabulated
 from symcheck.documents.sources.tokens import Unreadable
+from symcheck.documents.symbols.laws import drawn_in
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.errors import InputError, ShapeError, Unsupported
 from symcheck.language import arrays, build, calculus, nudging
@@ -72,7 +73,10 @@ def _derivative(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     value = collapse(meaning.value(body, inner))
     shapes = [shape for shape in map(shape_of, (value, *map(collapse, by))) if shape]
     shape = (shapes[0][0], shapes[1][0]) if shapes[1:] else next(iter(shapes), None)
-    if _hides_dependence(meaning, body, value, dict(zip(names, by))):
+    slopes = dict(zip(names, by))
+    if _hides_dependence(meaning, body, value, slopes) or _hides_a_law(
+        meaning, body, inner, slopes
+    ):
         return meaning.unknown(tree, scope, shape)
     try:
         result = calculus.grad(admit(value), *by)
@@ -149,6 +153,25 @@ def _hides_dependence(meaning: Meaning, body: Tree, value: Expr, by: dict[str, E
         others = {symbol.name for symbol in present} - {*map(latex_of, meaning.independent)}
         if not moving & present and not constants and others:
             return True
+    return False
+
+
+def _hides_a_law(meaning: Meaning, body: Tree, scope: Scope, by: dict[str, Expr]) -> bool:
+    """Whether a plain E is read without a law of the page that moves, as z ∼ N(μ, 1) with μ."""
+    means = [part for part in walk(body) if part.kind == "moment" and part.parts[-1] == NOTHING]
+    parts = {part for mean in means for part in walk(mean)}
+    values = (rule.value for part in parts for rule in meaning.reading.definitions(part)[:1])
+    inside = frozenset().union(*map(free_names, (*means, *values)))
+    for fact in meaning.reading.facts if means else ():
+        if fact.statement.text != r"\sim":
+            continue
+        drawn, law = fact.statement.parts
+        moving = meaning.moving(law, scope) & by.keys()
+        for variable in (v for v in drawn_in(drawn)[0] if moving and v.text in inside):
+            mean = Tree("moment", "E", (Tree("sum", "++", (variable, variable)), NOTHING))
+            present = free_symbols(meaning.value(mean, scope))
+            if not all(free_symbols(by[text]) & present for text in moving):
+                return True
     return False
 
 

@@ -246,22 +246,33 @@ class Meaning:
         """Whether its value depends on the shape of something that is not understood."""
         if tree.kind == "product":
             unknown = sum(self._has_no_shape(part, scope) for part in tree.parts)
-            return unknown > 1 or bool(unknown) and any(map(self._holds_an_array, tree.parts))
+            if unknown > 1 or unknown and any(map(self._holds_an_array, tree.parts)):
+                return True
+            # Of vectors it is mostly a number, but it may be a matrix, as outer(u, v) is.
+            unknown = sum(self._has_no_shape(part, scope, Kind.VECTOR) for part in tree.parts)
+            kinds = map(Fit(self.vocabulary.kinds, self.vocabulary.usage).kind, tree.parts)
+            return unknown > 1 or bool(unknown) and Kind.MATRIX in kinds
         unary = tree.kind in ("transpose", "bars") or tree.kind == "function" and tree.text != "log"
         return unary and self._has_no_shape(tree.parts[0], scope)
 
-    def _has_no_shape(self, tree: Tree, scope: Scope) -> bool:
+    def _has_no_shape(self, tree: Tree, scope: Scope, of: Kind = Kind.MATRIX) -> bool:
         """As A ⊞ B or foo(A), of matrices: it may be a matrix, and commutes with nothing."""
         if tree.kind in ("sum", "product", "power", "fraction", "transpose"):
             parts = tree.parts if tree.kind in ("sum", "product") else tree.parts[:1]
-            return any(self._has_no_shape(part, scope) for part in parts)
-        vocabulary, letter = self.vocabulary, letter_of(tree.text)
-        if tree.kind != "call" or not is_word(letter) and not self._may_map_matrices(tree):
+            return any(self._has_no_shape(part, scope, of) for part in parts)
+        vocabulary = self.vocabulary
+        if tree[:2] == ("group", "{,"):
+            return any(map(self._holds_an_array, tree.parts))
+        if tree.kind != "call" or self.reading.definitions(tree) and of != Kind.MATRIX:
+            return False
+        if not (
+            is_word(letter_of(tree.text)) or of == Kind.MATRIX and self._may_map_matrices(tree)
+        ):
             return False
         if vocabulary.kind(tree.text) != Kind.SCALAR or vocabulary.said(stem_of(tree.text)).stated:
             return False
         keys = (key for part in tree.parts for key in keys_in(part))
-        if all(vocabulary.kind(key) != Kind.MATRIX for key in keys) or self.rule_for(tree, scope):
+        if all(vocabulary.kind(key) != of for key in keys) or self.rule_for(tree, scope):
             return False
         probe = Meaning(self.reading)
         probe.value(tree, scope)

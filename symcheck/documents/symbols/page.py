@@ -51,6 +51,7 @@ from symcheck.errors import Location
 _NEARBY = 120  # formulas on either side that show how a symbol is used
 _WORD_FLAGS = ("sequence", "function")
 _RESTRICTING = SIGNS | PROPERTIES | {"independent"}  # these end with their sentence or theorem
+_SUPPOSED = _RESTRICTING | {"integer", "constant"}
 _LINKING = (*COMPARISON_SIGNS, ":=", r"\equiv", r"\approx", r"\propto", *LOEWNER)
 
 
@@ -247,7 +248,9 @@ class Page:
                 if anew and scopes.get(key, scope) != scope:
                     del traits[key]  # the letter has a new meaning
                 is_over = self.withdrawn.get(at, horizon + 1) <= place
-                if is_over or other.statement and other.statement != block.statement:
+                if is_over:
+                    declaration = replace(declaration, flags=declaration.flags - _SUPPOSED)
+                if other.statement and other.statement != block.statement:
                     declaration = replace(declaration, flags=declaration.flags - _RESTRICTING)
                 frees = "free" in declaration.flags and not is_comment
                 if frees and sentences.get(key, other.sentence) != other.sentence:

@@ -51,17 +51,21 @@ _SIZE_PRECEDES = re.compile(r"(?:-by-|(?:length|size|dimension|order) )$")
 _LIST = r"⟦\d+⟧(?:,? (?:and )?⟦\d+⟧)*"
 _DEPENDING = re.compile(
     rf"({_LIST}),? (?:(?:which|that|both|also|itself|may|can) )*"
-    r"(?:(?:is|are|be) (?:an? )?(?:\w+ )?functions? of|depends? on|(?:var(?:y|ies)|changes?) with)"
+    r"(?:(?:is|are|be) (?:an? )?(?:\w+ )?functions? of|depends? on|(?:var(?:y|ies)|changes?) with"
+    r"|(?:is|be) an? (?:density|distribution|law) (?:with parameters?|paramete?ri[sz]ed by))"
     rf" (?:(?:the )?\w+ )?({_LIST})"
 )
 _ASIDE = re.compile(r"(?<=not|n't), (?:\w+ ?){1,3}, ")  # "we cannot, in general, assume"
 _DISOWNING = re.compile(
+    r"(?:(?:is|does|need|will|may|can) ?(?:not|n't|never)|no longer|rarely|never) (?:\w+ )?"
+    r"(?:holds?|true|valid|correct|satisfied|guaranteed|follow|apply)\b|breaks down|is violated|"
     r"fails|(?:would|might|could)\b|\W*(?:but|though|although|which|and this)\b(?: \w+){0,3}"
     r" (?:(?:do|does|will|need) not(?: hold)?\W*$|not (?:true|the case)|false|wrong|fails?)"
 )
 _QUALIFIED = re.compile(  # "positive or negative", "symmetric if it equals its transpose"
     r",? ?(?:or(?! equivalently)|if|iff|when|unless|given|with (?:high )?probability|for some)\b"
 )
+_STILL_IF = re.compile(r"(?:If|When|Provided)\b(?! we)[^,]*, and|(?:If|When|Provided that) ⟦\d+⟧,")
 _GENERIC = re.compile(r"(?:Two )?[Ii]ndependent [\w ]*(?:⟦\d+⟧,? ?(?:and)? ?)*")
 _OF_ITS_PARTS = re.compile(r"⟪|\b(?:rank|entries|components|elements|columns|rows)\b")
 _PARTITION = re.compile(
@@ -98,11 +102,21 @@ def declared_in_prose(part: Part) -> Iterator[tuple[Block, Declaration]]:
             whole = [block.statements[0].sides[0].tree] * (not block.statements[0].links)
             for words in _phrases(before, after[:300]) if subjects or whole else ():
                 found = _declaration(part, words)
-                if subjects and words and _QUALIFIED.match(after.partition(words)[2]):
+                rest = after.partition(words)[2] if words else ""
+                if subjects and (_QUALIFIED.match(rest) or _is_of_some(part, before, rest)):
                     found = replace(found, flags=found.flags - SIGNS - PROPERTIES)
                 for subject in subjects or whole:
                     if found.kind or found.flags:
                         yield block, found.about(subject)
+
+
+def _is_of_some(part: Part, before: str, rest: str) -> bool:
+    """As in "some aⱼ is positive", or "aⱼ is positive for j > r"."""
+    found = re.match(r" for ⟦(\d+)⟧", rest)
+    entry = part.entries[int(found[1])] if found else None
+    limits = entry.statements if isinstance(entry, Block) else []
+    some = re.search(r"\b(?:Some|Most|least one) $", before)
+    return bool(some) or any({*s.relations} & {"<", ">", r"\ne"} for s in limits)
 
 
 def _dependent(part: Part, sentence: str) -> Iterator[tuple[Block, Declaration]]:
@@ -210,6 +224,9 @@ def is_denied(block: Block) -> bool:
 def is_supposed(block: Block) -> bool:
     """Whether a formula holds only for its sentence, as in "if V = I" or "for x > 0"."""
     lead = block.lead.split(",")[-1] if not block.display else block.lead[-40:]
+    is_named = not block.display and not any(s.links for s in block.statements)
+    if is_named and _STILL_IF.fullmatch(block.lead):
+        return not cues.CONSEQUENCE.search(block.lead)
     if not block.display and (cues.SELECTING.search(block.lead) or _GENERIC.fullmatch(block.lead)):
         return not block.explains
     supposing = [found.end() for found in cues.SUPPOSING.finditer(lead)]

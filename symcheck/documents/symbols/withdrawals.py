@@ -5,10 +5,12 @@ import re
 from symcheck.documents.parsing.outline import MARK, Part
 
 _EXAMPLE = re.compile(
-    r"\W*(?:for (?:example|instance)|as an? (?:\w+ )?(?:example|illustration)|e\.g|example\b|例如)",
+    r"\W*(?:for (?:example|instance)|as an? (?:\w+ )?(?:example|illustration)|e\.g|example\b|例如"
+    r"|think of|in the (?:special|simplest|simple) case|if we (?:assum|suppos)"
+    r"|(?:if|when) (?!we|you))|.*, for (?:example|instance)\b",
     re.IGNORECASE,
 )
-_GENERAL = re.compile(r"\bgeneral(?:ly)?\b|\barbitrary\b|一般", re.IGNORECASE)
+_GENERAL = re.compile(r"\bgeneral(?:ly)?\b|\barbitrary\b|\bfor other\b|一般", re.IGNORECASE)
 _SUPPOSITION = re.compile(r"\b(?:assum|suppos|if\b|case\b)|假设", re.IGNORECASE)
 _WITHDRAWING = re.compile(
     r"(?:^|\bbut )(?:otherwise|if not,)|\bin the (?:other|opposite|general) case"
