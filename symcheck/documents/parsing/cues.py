@@ -54,9 +54,9 @@ CITING = _words(
     "已知|回顾",
 )
 SUPPOSING = _words(
-    r"if|iff|when(?:ever)?|unless|case(?: where)?|assuming|setting|under|provided|plugging|substituting|at"
-    r"|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)|whether|either"
-    r"|once|until|as soon as|as long as",
+    r"if|iff|when(?:ever)?|unless|case(?: where)?|assuming|setting|under|provided|plugging"
+    r"|substituting|at|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)"
+    r"|whether|either|once|until|as soon as|as long as",
     "若|如果|当|假如|时",
 )
 CONSEQUENCE = _words(

@@ -455,9 +455,9 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
             return [], after + (following == "*")
         is_word = len(words) == 1 and is_name(words[0]) and len(words[0]) > 1
         is_label = start and tokens[start - 1].text in "^_"
-        is_operator = is_word and not is_label and re.fullmatch(r"(?!const)[a-z]{3,}", words[0])
-        is_operator = is_operator or is_word and text.startswith(r"\operatorname")
-        applied = bool(is_operator) and _is_operand(tokens, end)
+        is_lower = is_word and not is_label and re.fullmatch(r"(?!const)[a-z]{3,}", words[0])
+        is_operator = bool(is_lower) or is_word and text.startswith(r"\operatorname")
+        applied = is_operator and _is_operand(tokens, end)
         return [APPLIED] * applied + words, end
     if text == "{" and following in _SWITCHES:
         inner, end = argument(tokens, start)

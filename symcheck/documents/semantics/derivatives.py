@@ -23,8 +23,8 @@ from symcheck.documents.semantics.binders import bound_symbol
 from symcheck.documents.semantics.networks.gradients import derivative
 from symcheck.documents.semantics.sequences import tabulated
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.laws import drawn_in
 from symcheck.documents.symbols.naming import DENSITIES
+from symcheck.documents.symbols.slots import drawn_in
 from symcheck.errors import InputError, ShapeError, Unsupported
 from symcheck.language import arrays, build, calculus, nudging
 from symcheck.language.admit import admit

@@ -1,0 +1,142 @@
+"""Ordinary writing that a careless reader turns into a false proof, and its true neighbours."""
+
+import pytest
+
+from symcheck.documents import check_formula
+from symcheck.errors import InputError
+
+TIED = "\n\nNow $$(u - v)^2 + 3 = 3 + 0 \\cdot u$$"
+VANISHES = "\n\nNow $$\\sum_{k=1}^m b_k + 2 = 2$$"
+POSITIVE = "\n\nNow $$|r| + 2 = r + 2$$"
+SYMMETRIC = "\n\nNow $$M + M^T = 2M$$"
+ADDS = "\n\nNow $$\\mathrm{Var}(S + T) = \\mathrm{Var}(S) + \\mathrm{Var}(T)$$"
+SQUARE = r"Let $M, N \in \mathbb{R}^{d \times d}$ and $u, v \in \mathbb{R}^d$. "
+
+
+def verdict(latex):
+    try:
+        return check_formula(latex).verdict
+    except InputError:
+        return "unread"
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\sum_{k \in \{0, 3, \dots, 3m\}} 1 = 3m + 1",
+        r"\mathbb{1}(x \in \{1, 3, \dots, 9\}) = \mathbb{1}(x \in \{1, 2, \dots, 9\})",
+        r"1 + 2 + \dots + 2^m = 2^{m-1} (2^m + 1)",
+        r"\sum_{t=1}^m y_{\pi(t)} = m y_{\pi(t)}",
+        r"\int_0^2 r_t \, dt = 2 r_t",
+        r"\frac{d}{d\beta} (\beta + Z_\beta) = 1",
+        r"\sum_{k=1}^m \mathbb{E}_{q_k}[y] = m \mathbb{E}_{q_k}[y]",
+        r"\nabla_y^4 y^2 = 2y",
+        r"3{a - b} = 3a - 3b",
+        r"{a - b}^2 = (a - b)^2",
+        r"\underline{y} - y = 0",
+        r"\overset{\circ}{y} - y = 0",
+        r"\phi - \varphi = 0",
+        r"g \circ h = h \circ g",
+        r"a \star b = a b",
+        r"(1 - q)^T = 1 - q",
+        r"\begin{cases} 2 & \text{on even days} \\ 0 & \text{otherwise} \end{cases} = 2",
+        r"\begin{cases} 0 & \text{otherwise} \\ 2 & y > 0 \end{cases} = 0",
+    ],
+)
+def test_notation_hides_nothing_from_a_proof(latex):
+    assert verdict(latex) not in ("proved", "conditional")
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\sum_{k \in \{1, 3, \dots, 2m - 1\}} k = m^2",
+        r"1 + 2 + \dots + 2^m = 2^{m+1} - 1",
+        r"\mathrm{sinc}\, y = \frac{\sin y}{y}",
+    ],
+)
+def test_what_is_not_understood_is_not_refuted(latex):
+    assert verdict(latex) != "refuted"
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"\sum_{k \in \{0, 1, \dots, m\}} 1 = m + 1",
+        r"\frac{d}{dy} (y - \mu_y)^2 = 2 (y - \mu_y)",
+        r"\sum_{k=1}^m {k + 1} = \frac{m (m + 3)}{2}",
+        r"\begin{cases} 0 & \text{otherwise} \\ y & \text{if } y > 0 \end{cases} = \max(0, y)",
+    ],
+)
+def test_the_plain_neighbour_is_proved(latex):
+    assert verdict(latex) == "proved"
+
+
+@pytest.mark.parametrize(
+    ("text", "step"),
+    [
+        ("We cannot, of course, suppose that $u = v$.", TIED),
+        ("Others take $u = v$, but we do not.", TIED),
+        ("Can we take $u = v$?", TIED),
+        ("We seldom have $u = v$.", TIED),
+        ("The rule $u = v + 0$ no longer holds.", TIED),
+        ("Assume $u = v$. We now relax this assumption.", TIED),
+        ("Suppose $u = v$. That is easy. Now suppose $u > v$.", TIED),
+        ("Suppose $u = v$. That is easy. Otherwise we go on.", TIED),
+        ("Assume $u = 2v$ or $u = v$.", TIED),
+        ("Discard the pairs with $u = v$.", TIED),
+        ("If the weights are shared, then $$u = v.$$ In general they are not.", TIED),
+        ("For instance, put $u = v$. In general it is harder.", TIED),
+        ("Let $b_j = 0$ for some $j$.", VANISHES),
+        ("Let $b_j = 0$ for all even $j$.", VANISHES),
+        ("Let $b_j = 0$ on the border.", VANISHES),
+        ("Let $b_j = 0$ ($j > r$).", VANISHES),
+        (r"Let $b_j = 0$ for $j \in B$.", VANISHES),
+        (r"Let $b_j = 0$ for $j = 1, \dots, r$.", VANISHES),
+        (r"Let $$b_j = 0, \quad j > r.$$", VANISHES),
+        (r"Let $$b_j = 0 \quad \text{for odd indices}.$$", VANISHES),
+        ("The units with $b_j = 0$ are dead.", VANISHES),
+        ("Here $b_j = 0$ means that a unit is dead.", VANISHES),
+        ("Let $r$ be positive or negative.", POSITIVE),
+        ("The return $r$ is usually positive.", POSITIVE),
+        ("The return $r$ has variance $1$.", POSITIVE),
+        ("Let $r$ be positive. That is easy. Now let $r$ be arbitrary.", POSITIVE),
+        (r"Let $r \in \mathbb{R}_{-}$.", POSITIVE),
+        (r"Let $M$ be a skew symmetric $d \times d$ matrix.", SYMMETRIC),
+        (SQUARE + "We say that $M$ is symmetric if it is its own transpose.", SYMMETRIC),
+        ("Let $S$ and $U$ be independent. Let $T$ and $W$ be independent.", ADDS),
+        ("$S$ and $T$ are conditionally independent random variables given $W$.", ADDS),
+        (r"Let $w \in \mathbb{C}$.", "$$|w|^2 = w^2$$"),
+        ("Let $w$ be a fixed point, with $g(w) = w$.", "$$g(3) + 1 = 4$$"),
+        (r"Let $$g(w) = w, \quad w > 0.$$", "$$g(-3) + 1 = -2$$"),
+        ("Here $y$ depends on $s$.", r"$$\frac{d}{ds}(s y) = y$$"),
+        ("Let $y = y(s)$.", r"$$\frac{d}{ds}(s y) = y$$"),
+        ("Let $y = s^2$.", r"$$\int_0^1 \sup_c (c y) \, ds = \sup_c (c y)$$"),
+        (r"Let $z \sim \mathcal{N}(m, 1)$.", r"$$\frac{d}{dm} E[m z] = E[z]$$"),
+        (r"Let $z \sim p_\theta$.", r"$$\frac{d}{d\theta} E[\theta z] = E[z]$$"),
+        ("As a function of $s$,", r"$$s e^{-y} \propto e^{-y}$$"),
+        (SQUARE, r"$$g(M) h(N) = h(N) g(M)$$"),
+        (SQUARE, r"$$\mathrm{outer}(u, v) N = N \, \mathrm{outer}(u, v)$$"),
+        (SQUARE, r"$$\{M, N\} N = N \{M, N\}$$"),
+    ],
+)
+def test_a_proof_uses_only_what_the_text_asserts(verdicts, text, step):
+    assert verdicts(f"{text} {step}")[-1] not in "pc"
+
+
+@pytest.mark.parametrize(
+    ("text", "step"),
+    [
+        ("For instance, put $u = v$.", TIED),
+        ("Let $b_j = 0$ for every $j$.", VANISHES),
+        (r"Let $b_j = 0$ for $j = 1, \dots, m$.", VANISHES),
+        (r"Let $r \in \mathbb{R}_+$.", POSITIVE),
+        (r"Let $M$ be a symmetric $d \times d$ matrix.", SYMMETRIC),
+        ("Let $S$ and $T$ be independent random variables.", ADDS),
+        ("Here $y$ depends on $s$.", r"$$\frac{d}{ds}(s y) = y + s \frac{dy}{ds}$$"),
+        (r"Let $z \sim \mathcal{N}(0, 1)$.", r"$$\frac{d}{dm} E[m z] = E[z]$$"),
+        ("As a function of $y$,", r"$$s e^{-(y - c)^2} \propto 2 s e^{2 c y - y^2}$$"),
+    ],
+)
+def test_what_the_text_asserts_is_used(verdicts, text, step):
+    assert verdicts(f"{text} {step}")[-1] == "p"
