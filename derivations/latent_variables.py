@@ -13,7 +13,7 @@ encoder = q(z, given=x)
 ELBO = define("ELBO", expectation(log(p(x, z) / encoder), under=encoder))
 
 evidence = (
-    Derivation("The evidence lower bound")
+    Derivation("The ELBO of a latent variable model")
     .start(log(p(x)))
     .eq(expectation(log(p(x, z) / p(z, given=x)), under=encoder), why="it is free of z")
     .eq(ELBO + KL(encoder, p(z, given=x)))

@@ -51,6 +51,12 @@ def test_a_slip_in_the_last_step_is_refuted(page, verdicts):
             r"Assume $$p(x_1, x_2 | c) = p(x_1|c) p(x_2|c).$$",
             r"p(x_1, x_3 | c) = p(x_1|c) p(x_3|c)",
         ),
+        (r"Assume that the entropy has $$H(Y | X) = H(Y).$$", r"H(Z | X) = H(Z)"),
+        (r"Assume a mutual information $$I(X; Y, Z) = I(X; Y).$$", r"I(X; Z) \ge I(X; Y)"),
+        (r"Assume $$p(x | y) = p(x).$$", r"p(z | y) = p(z)"),
+        (r"Assume $$p(x, y) = p(x) p(y).$$", r"p(x, z) = p(x) p(z)"),
+        (r"Assume $$P(A | B) = P(A).$$", r"P(C | B) = P(C)"),
+        (r"Assume $$P(A \cap B) = P(A) P(B).$$", r"P(A \cap C) = P(A) P(C)"),
         (r"Let $E[Y | X] = X^2$.", r"E[Y | Z] = Z^2"),
         (
             r"Let $E[\epsilon] = 0$ and $X$ be an $n \times k$ matrix.",

@@ -27,6 +27,7 @@ from symcheck.documents.parsing.syntax import (
     unmarked,
     walk,
 )
+from symcheck.documents.symbols.laws import INFORMATION
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.quantifiers import Quantifier
 from symcheck.documents.symbols.slots import is_conditional_moment
@@ -151,6 +152,13 @@ def is_number(tree: Tree) -> bool:
     return all(part.kind not in (*ATOMS, "special", "moment") for part in walk(tree))
 
 
+def _is_of_named_variables(tree: Tree) -> bool:
+    """As I(X; Y), H(Y | X) or KL(q ‖ p), whose arguments are no values."""
+    if tree.kind != "call" or letter_of(tree.text) not in INFORMATION:
+        return False
+    return "KL" in tree.text or any(text[0].isupper() for text in free_names(tree))
+
+
 def _parameters(pattern: Tree, value: Tree, indices: set[str]) -> frozenset[str]:
     """f(x) = x² holds for every x, and xᵢ = … for every i; f(x) = 0 is about one x."""
     found = free_names(pattern) & indices
@@ -161,6 +169,8 @@ def _parameters(pattern: Tree, value: Tree, indices: set[str]) -> frozenset[str]
         call = call.parts[0]
     if call.kind != "call" or is_conditional_moment(call):  # E[Y | X] = X² says nothing of Z
         return found
+    if _is_of_named_variables(call) and any(map(_is_of_named_variables, walk(value))):
+        return found  # H(Y | X) = H(Y) says nothing of Z
     arguments = [part.parts[0] if _is_square(part) else part for part in call.parts]
     plain = {a.text for a in arguments if a.kind == "name" and unmarked(a.text) == a.text}
     plain = {text for text in plain if "bar" not in marks_of(text)}
