@@ -122,3 +122,32 @@ def test_a_starting_value_is_never_overlooked(verdicts, start, letters):
     page = rf"""The total is initialised {start}, and we update $$u_t = 2 u_{{t-1}} + g_t.$$
         Hence $$u_2 = 2 g_1 + g_2.$$"""
     assert verdicts(page)[-1] in letters
+
+
+def test_a_step_without_a_range_may_be_meant_for_later_times(verdicts):
+    page = r"""Starting from $u_0 = 5$, we iterate $$u_{t+1} = 0 \cdot u_t + 1.$$
+        Hence $$%s u_t = %s u_0 - %s.$$"""
+    assert "X" not in verdicts(page % (2, 2, 8))
+
+
+def test_a_false_bound_is_found_with_a_function_that_has_the_qualities(verdicts):
+    page = r"""Let $h$ be $M$-smooth, and iterate $$u_{k+1} = u_k - \frac{1}{M} \nabla h(u_k).$$
+        Then $$\begin{aligned} h(u_{k+1}) &= h(u_k - \tfrac{1}{M} \nabla h(u_k)) \\
+        &\le h(u_k) - \frac{%s}{2M} \|\nabla h(u_k)\|^2. \end{aligned}$$"""
+    assert verdicts(page % 1) == "gpp"
+    assert verdicts(page % 2) in ("gpX", "gps")
+
+
+@pytest.mark.parametrize(
+    ("premises", "chain"),
+    [
+        ("We update $u_k = c u_{k-1} + g_k$.", r"u_2 &= c u_1 + g_2 \\ &= c g_1 + g_2"),
+        (
+            r"Let $h$ be $M$-smooth, and iterate $u_{k+1} = u_k - c \nabla h(u_k)$.",
+            r"h(u_{k+1}) &= h(u_k - c \nabla h(u_k)) \\ &\le h(u_k)",
+        ),
+        ("Let $h$ be convex.", r"2 h(u) &= h(u) + h(u) \\ &\ge h(u) + h(u^*)"),
+    ],
+)
+def test_what_goes_without_saying_is_not_refuted(verdicts, premises, chain):
+    assert "X" not in verdicts(rf"{premises} Then $$\begin{{aligned}} {chain} \end{{aligned}}$$")

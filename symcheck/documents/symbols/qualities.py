@@ -67,7 +67,7 @@ _INTRODUCING = re.compile(
 _CONSTRAINED = re.compile(r"constrain|subject to|s\.t\.|project|feasible|convex set|simplex|local")
 _HINTS = re.compile(
     r"strong|strict|convex|concav|smooth|lipschitz|polyak|\bPL\b|bounded|non-?negative|positive|monoton|creasing"
-    r"|quadratic|linear|coerciv|concordan|infimum|minimum|satisf|stationary|critical",
+    r"|quadratic|linear|coerciv|concordan|infimum|minimum|stationary|critical",
     re.IGNORECASE,
 )
 

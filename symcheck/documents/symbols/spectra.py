@@ -138,6 +138,11 @@ class Spectra:
         family = listed[0] if listed else self._family_in(first)
         if family and _VALUES.search(block.lead) and family.text not in self._bare:
             self._declare_values(place, family, listed and listed[1])
+            if order := re.match(
+                r",? ?(?:\w+ed )?in (de|in|a)(?:creas|scend)ing order", block.trail
+            ):
+                sense = "descending" if order[1] == "de" else "ascending"
+                self.facts[place].append(Tree("property", sense, (family,)))
         elif family and (_ORTHONORMAL.search(block.lead) or _ARE_ORTHONORMAL.match(block.trail)):
             self.factors.add(family.text)
             self._declare(place, _entry(family), "orthonormal")

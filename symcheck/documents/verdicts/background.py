@@ -21,10 +21,15 @@ from symcheck.documents.argument.rows import Row
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (
     NOTHING,
+    ONE,
+    ZERO,
     Tree,
     binding,
     free_names,
     name,
+    node,
+    product,
+    unmarked,
     walk,
 )
 from symcheck.documents.semantics.facts import Fact, Rule, symbols_in
@@ -52,6 +57,7 @@ if TYPE_CHECKING:
 _MOST_FACTS, _MOST_LEMMAS = 20, 3
 _CONSTRAINT = re.compile(r"(?:into|from|by|using|with) the constraint|slackness|KKT")
 _AT_REST = re.compile(r"(?:initiali[sz]\w+|start\w*)(?: \w+){0,3} (?:zeros?|origin|rest)")
+_VAGUE = re.compile(r"(?:sufficiently|suitabl[ye]|appropriately) \w+|(?:small|large) enough")
 _BOUNDS = ("<", ">", r"\le", r"\ge")
 
 
@@ -124,6 +130,13 @@ class Background:
         has_start = any(self.iterates.has(fact.statement.parts[0]) for fact in starts)
         if self._starts_at_zero() and not has_start:
             self.doubts["it may rest on a starting value"] = ""
+        said = {text for fact in self.facts for text in free_names(fact.statement)}
+        said |= {rule.pattern.text for rule in self.rules}
+        for text in sorted(self.symbols - said) if self.vocabulary.functions else ():
+            if unmarked(text) != text or text.endswith("_*"):
+                self.doubts[f"the page does not define {shown(text)}"] = ""
+        if vague := _VAGUE.search(self._page.text):
+            self.doubts[f'it may rest on a value that is "{vague[0]}"'] = ""
         for function, word in self._page.qualities.unread.items():
             if f"{function}()" in self.symbols:
                 self.doubts[f'the text says more of {shown(function)} ("{word}")'] = ""
@@ -347,6 +360,40 @@ class Background:
         stated = self._page.quantifier(self.setting.block).ranges
         free = frozenset().union(*map(free_names, self.question.sides)) & self.iterates.times
         return [t for t in sorted(free) if all(_lower_bound(tree, t) is None for tree in stated)]
+
+    def unsaid(self) -> Iterator[Tree]:
+        """What an author may take for granted: a start at 0, a late time, a short step."""
+        updates = [fact.statement for fact in self.facts if self._is_recurrence(fact)]
+        stated = [fact.statement for fact in self.facts if not self._is_recurrence(fact)]
+        started = {tree.parts[0].text for tree in stated if tree.text == "="}
+        for state in (update.parts[0] for update in updates if update.parts[0].text not in started):
+            for first in (ZERO, ONE) if self._counts_steps() else ():
+                yield Tree("relation", "=", (state._replace(parts=(first,)), ZERO))
+        yield from self._later_starts()
+        scalars = {text for tree in updates for text in free_names(tree)} - self._ignored
+        rates = [name(text) for text in sorted(scalars) if text in self.vocabulary.keys]
+        for constant in (tree.parts[1] for tree in stated if tree.text == "smooth"):
+            for rate in (rate for rate in rates if self.vocabulary.kind(rate.text) == Kind.SCALAR):
+                pair = {rate.text, *free_names(constant)}
+                if rate != constant and not any(pair <= free_names(tree) for tree in stated):
+                    bound = node("fraction", ONE, product([Tree("number", "4"), constant]))
+                    lower = Tree("relation", "<", (ZERO, rate))
+                    yield Tree("relation", r"\le", (lower, bound))
+
+    def _counts_steps(self) -> bool:
+        parts = [part for side in self.question.sides for part in walk(side)]
+        scripts = (script for part in parts if self.iterates.has(part) for script in part.parts)
+        return any(p.kind == "big" for p in parts) or any(s.kind == "number" for s in scripts)
+
+    def _later_starts(self) -> Iterator[Tree]:
+        """A step whose range is not stated may be meant only once a few updates are made."""
+        parts = [part for side in self.question.sides for part in walk(side)]
+        scripts = [script for part in parts if self.iterates.has(part) for script in part.parts]
+        for time in self.times:
+            shifts = [own[1] for own in map(shifted, scripts) if own and own[0] == time]
+            has_start = any(script.kind == "number" for script in scripts)
+            if has_start or min(shifts, default=0) < 0 or parts.count(name(time)) > len(shifts):
+                yield _at_least(time, self._start(time) + 2)
 
     def _own_ranges(self) -> Iterator[Fact]:
         block, row = self.setting.block, self.setting.chain

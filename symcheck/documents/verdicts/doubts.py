@@ -126,7 +126,7 @@ class Doubts:
             yield f"the page does not define {', '.join(map(shown, means))}"
         if unknown := self.unknown_values:
             yield f"it depends on {', '.join(unknown[:3])}, which the page does not define"
-        if (lonely := [*self.lost, *self.gained]) and not self._is_declared_free():
+        if (lonely := self._untied([*self.lost, *self.gained])) and not self._is_declared_free():
             texts = (text if len(text) < 25 else "a quantity" for text in map(printed, lonely))
             yield f"{', '.join(dict.fromkeys(texts))}, on one side only, may be tied to the rest"
         satisfies = cues.last_of(step.block.lead, cues.CONSEQUENCE, _SATISFYING) is _SATISFYING
@@ -143,6 +143,13 @@ class Doubts:
             yield "it may be an assumption"
         elif is_number(after) != is_number(before) and before.kind not in _COMPUTED:
             yield "it may be an equation to solve"
+
+    def _untied(self, symbols: list[Basic]) -> list[Basic]:
+        """The ties of a symbol that the step's background speaks of are already assumed."""
+        facts = self.posed.claim.assumptions if self.posed.choice.informed else ()
+        ties = (names for names in map(tree.free_symbols, facts) if len(names) > 1)
+        tied = frozenset().union(*ties)
+        return [symbol for symbol in symbols if symbol not in tied]
 
     @cached_property
     def is_backward_pass(self) -> bool:
@@ -295,7 +302,7 @@ class Doubts:
             key
             for key in filter(self._is_derived, sorted(self.posed.meaning.keys))
             if stem_of(key) not in self.question.differentiated_by
-            for symbol in self.posed.symbols
+            for symbol in self._untied(list(self.posed.symbols))
             if symbol.name == latex_of(stem_of(key))
             and (gap is None or not self._cancels(symbol, gap))
         ]

@@ -175,7 +175,7 @@ class Search:
         if result.verdict == Verdict.UNKNOWN:
             self.failure = self.failure or result
             # No point is certain to meet an assumed equation, so there agreement says little.
-            if result.samples_agree and not posed.choice.assumed:
+            if result.samples_agree and not (posed.choice.assumed or posed.choice.lemmas):
                 self.agreeing = self.agreeing or posed
         elif result.verdict == Verdict.REFUTED:
             self.failing.append(posed)

@@ -157,7 +157,7 @@ class Refutation:
             is_clear = has_integral(posed.claim) and all(d.weight < Weight.REAL for d in doubts)
             return is_clear and judge(posed.claim, False, budget=0).verdict == Verdict.REFUTED
         failed = any(other.claim == posed.claim for other in self.search.failing)
-        return failed and doubts.all_ranged and not any(doubts)
+        return failed and (posed.choice.informed or doubts.all_ranged and not any(doubts))
 
     def _is_suspect(self, posed: Posed, doubts: Doubts) -> bool:
         """In spite of a real doubt. Within a chain, one dropped factor or term is sign enough."""

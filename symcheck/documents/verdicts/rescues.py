@@ -69,6 +69,10 @@ class Rescues:
         if self._is_by_symmetric_matrix():
             yield Doubt("a derivative by a symmetric matrix has two conventions", Weight.REAL)
         yield from self._by_other_premises()
+        for unsaid in setting.background(question).unsaid() if posed.choice.informed else ():
+            line = setting.meaning(question, posed.choice).line(unsaid)
+            if holds(replace(posed.claim, assumptions=(*posed.claim.assumptions, line))):
+                yield Doubt(UNSAID, clause=f"assume {latex(line)}")
         for tacit in tacit_assumptions(setting, posed):
             if tacit.weight < Weight.FATAL and self.doubts.needs_no_properties:
                 continue

@@ -10,9 +10,12 @@ from itertools import combinations
 
 import sympy
 from sympy import Basic, Expr, IndexedBase, MatrixSymbol, Q, S
+from sympy.core.relational import Relational
 
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import stem_of
+from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.iterates import family_of
 from symcheck.documents.verdicts.doubts import Weight
 from symcheck.documents.verdicts.setting import Posed, Setting
 from symcheck.errors import InputError
@@ -55,12 +58,18 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
     for symbol in sorted(posed.symbols, key=str):
         key = keys.get(symbol.name, "")
         said = [vocabulary.said(key), vocabulary.said(stem_of(key))]
+        is_point = vocabulary.functions and vocabulary.kind(key) == Kind.VECTOR
+        is_state = family_of(stem_of(key)) in vocabulary.iterates.states
+        if posed.choice.informed and (is_point or is_state):
+            continue  # it ranges over the whole space, or its update gives its values
         if not key or any("free" in each.flags for each in said):
             continue
         if posed.meaning.laws.is_label(symbol):
             continue
         entry = _any_entry(symbol, parts)
         stated = any(each.is_ranged or each.properties for each in said)
+        bounds = (fact for fact in posed.claim.assumptions if isinstance(fact, Relational))
+        stated |= posed.choice.informed and any(symbol in free_symbols(fact) for fact in bounds)
         if entry is not None and not stated and not entry.is_integer:
             loose.append(entry)
         text = _DENIED.sub("", setting.page.words_about(stem_of(key), setting.block))
