@@ -128,7 +128,7 @@ class Background:
                 self.doubts[f"it may rest on {fact.source}, which is not understood"] = ""
         starts = (f for f in self.facts if f.statement.text == "=" and not self._variables(f))
         has_start = any(self.iterates.has(fact.statement.parts[0]) for fact in starts)
-        if self._starts_at_zero() and not has_start:
+        if not has_start and (self._starts_at_zero() or self._may_start_earlier()):
             self.doubts["it may rest on a starting value"] = ""
         said = {text for fact in self.facts for text in free_names(fact.statement)}
         said |= {rule.pattern.text for rule in self.rules}
@@ -149,6 +149,12 @@ class Background:
         subjects = (tree.parts[0] for tree in given if tree.text == "=")
         first = any(self.iterates.has(own) and own.parts[0].kind == "number" for own in subjects)
         return first or bool(_AT_REST.search(self._page.text))
+
+    def _may_start_earlier(self) -> bool:
+        """uₖ = … uₖ₋₁ may give u₁ too, though the page never writes u₀."""
+        subjects = (fact.statement.parts[0] for fact in self.facts if self._is_recurrence(fact))
+        current = (family_of(own.text) for own in subjects if own.parts[0].kind == "name")
+        return self._counts_steps() and any(self.iterates.first.get(text) for text in current)
 
     def _optimal_values(self) -> Iterator[Fact]:
         """By custom f* is the least value of f."""
@@ -368,7 +374,9 @@ class Background:
         started = {tree.parts[0].text for tree in stated if tree.text == "="}
         for state in (update.parts[0] for update in updates if update.parts[0].text not in started):
             for first in (ZERO, ONE) if self._counts_steps() else ():
-                yield Tree("relation", "=", (state._replace(parts=(first,)), ZERO))
+                start = state._replace(parts=(first,))
+                if all(start not in walk(side) for side in self.question.sides):
+                    yield Tree("relation", "=", (start, ZERO))
         yield from self._later_starts()
         scalars = {text for tree in updates for text in free_names(tree)} - self._ignored
         rates = [name(text) for text in sorted(scalars) if text in self.vocabulary.keys]
