@@ -373,7 +373,8 @@ class Background:
         stated = [fact.statement for fact in self.facts if not self._is_recurrence(fact)]
         started = {tree.parts[0].text for tree in stated if tree.text == "="}
         for state in (update.parts[0] for update in updates if update.parts[0].text not in started):
-            for first in (ZERO, ONE) if self._counts_steps() else ():
+            written = self.iterates.first.get(family_of(state.text), 1)
+            for first in (ZERO, ONE)[: written + 1] if self._counts_steps() else ():
                 start = state._replace(parts=(first,))
                 if all(start not in walk(side) for side in self.question.sides):
                     yield Tree("relation", "=", (start, ZERO))
