@@ -116,7 +116,7 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return meaning.unknown(tree, scope)
     if not all(isinstance(argument, sympy.Expr) for argument in arguments):
         return meaning.unknown(tree, scope)
-    if (parameter := stem.partition("_")[2]) in vocabulary.varied | scope.varied:
+    if (parameter := stem.partition("_")[2]) and parameter in vocabulary.varied | scope.varied:
         arguments.append(meaning.value(name(parameter), scope))  # the θ of p_θ(x)
     title = latex_of(stem.removesuffix("^-1")) + "^{-1}" * stem.endswith("^-1")
     signature = tree.text[len(stem) + 1 : -1]

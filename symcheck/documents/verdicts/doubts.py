@@ -8,6 +8,7 @@ from functools import cached_property
 
 import sympy
 from sympy import Basic
+from sympy.core.function import AppliedUndef
 
 from symcheck.claim import Claim, Relation
 from symcheck.documents.argument.rows import REFERENCE
@@ -84,6 +85,12 @@ class Doubts:
         yield from (Doubt(reason, Weight.SLIGHT, clause) for reason in self._slight())
         if self._may_be_of_a_system():
             yield Doubt("it may be one more equation of a system", clause=clause)
+        if self._may_state_a_law():
+            yield Doubt("it may say what the model is, and not follow from it", clause="given")
+        subject = self.step.before.tree
+        if not self.question.is_about_values and subject not in walk(self.question.before):
+            if quoted(subject) in self.unknown_values:
+                yield Doubt(f"the page does not define {quoted(subject)}")
 
     def of_a_large_gap(self) -> Doubt | None:
         """Where no small edit repairs a step, the reading is as likely to be wrong as the line."""
@@ -112,6 +119,15 @@ class Doubts:
         if self.question.is_about_values or step.derived or is_atom(step.before.tree):
             return False
         return not any(ground.fact.drawn for ground in step.grounds[:1])
+
+    def _may_state_a_law(self) -> bool:
+        """A probability that the page leaves open, set equal to a formula or to other laws."""
+        laws, (before, after) = self.vocabulary.laws, self.question.sides
+        subject = laws.written(before)
+        if not subject or self.step.above or not self.lines[0].has(AppliedUndef):
+            return False
+        heads = {law.head for law in map(laws.written, walk(after)) if law}
+        return self.question.relation == Relation.EQ and heads != {subject.head}
 
     def _real(self) -> Iterator[str]:
         step, (before, after) = self.step, self.question.sides

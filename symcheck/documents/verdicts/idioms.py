@@ -11,6 +11,7 @@ _OTHER_ARITHMETIC = re.compile(
     r"boolean|\bmod(?:ulo|ular)?\b|finite field|tropical|quaternion"
     r"|\bxor\b|(?:base|radix)[- ]\d|布尔"
 )
+_EINSTEIN = re.compile(r"einstein|summation convention|repeated ind", re.IGNORECASE)
 _CHANGING = re.compile(
     r"line to line|constants? [\w ]{0,10}(?:change|vary|differ)|universal constant"
 )
@@ -20,7 +21,7 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
     """Why a step that fails as written may be meant otherwise; empty if nothing suggests so."""
     block, vocabulary = setting.block, setting.vocabulary
     parts = [part for side in question.sides for part in walk(side)]
-    nearby = setting.page.words_about("", block)
+    nearby, sums = setting.page.words_about("", block), _EINSTEIN.search(setting.page.text)
 
     def is_open(part: Tree) -> bool:
         scalar = part.kind == "name" and vocabulary.kind(part.text) == "scalar"
@@ -52,7 +53,7 @@ def idiom_in(setting: Setting, question: Question, note: str) -> str:
             r"[<>=]|\\(?:le|ge|ne|in)\b|\b(?:for|if|when|otherwise|else)\b", note
         ),
         "a repeated subscript may be summed over": any(
-            _repeated(side, vocabulary.indices) - free_names(other)
+            _repeated(side, vocabulary.indices) - (frozenset() if sums else free_names(other))
             for side, other in (question.sides, question.sides[::-1])
         ),
         "it may hold a mixed number": any(map(_is_mixed_number, parts)),
