@@ -84,9 +84,11 @@ def _fault(error: Exception) -> str:
 
 
 @recalled
-def is_provable(claim: Claim, budget: float) -> bool:
+def is_provable(claim: Claim, budget: float, thorough: bool = False) -> bool:
     """Whether a claim is worth judging. It spares the samples, and so it is no verdict."""
-    return prove(claim, (), budget, _SHALLOW).verdict in SETTLED
+    if not thorough or budget <= _FIRST_TRY:
+        return prove(claim, (), budget, _SHALLOW).verdict in SETTLED
+    return is_provable(claim, _FIRST_TRY) or prove(claim, (), budget).verdict in SETTLED
 
 
 def proves(claim: Claim) -> bool:

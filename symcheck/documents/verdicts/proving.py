@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice
 
-from sympy import Basic, Expr, Integral, Limit
+from sympy import Basic, Eq, Expr, Integral, Limit
 
 from symcheck.checking.step import is_provable, judge
 from symcheck.claim import Claim
@@ -18,7 +18,7 @@ from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
 from symcheck.errors import InputError, Unsupported
-from symcheck.evaluator import differs
+from symcheck.evaluator import Effort, differs, explore
 from symcheck.language import tree
 from symcheck.language.nodes import Extremum
 from symcheck.probability.nodes import Integrated, Labelled
@@ -164,6 +164,9 @@ class Search:
                 elif fails(posed.claim) or fails(posed.with_long_strides):
                     self.failing.append(posed)
                     return None
+                elif _is_hard_to_meet(posed.claim) and not is_provable(posed.claim, budget, True):
+                    self._proofs += 1
+                    return None
                 self._proofs += 1
                 result = judge(posed.claim, diagnose=False, budget=budget)
         except InputError:  # the facts contradict each other
@@ -188,6 +191,12 @@ def _is_costly_to_sample(posed: Posed) -> bool:
     has_extremum = claim.before.has(Extremum) or claim.after.has(Extremum)
     has_equation = bool(posed.choice.assumed) or not isinstance(claim.before, Expr)
     return has_equation or has_extremum or has_integral(claim)
+
+
+def _is_hard_to_meet(claim: Claim) -> bool:
+    """Whether it assumes equations that a short search finds no point for."""
+    has_equation = any(fact.has(Eq) for fact in claim.assumptions)
+    return has_equation and not explore(claim, Effort.GLANCE, shrink=False).agreeing
 
 
 def has_integral(claim: Claim) -> bool:
