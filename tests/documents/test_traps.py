@@ -10,6 +10,7 @@ VANISHES = "\n\nNow $$\\sum_{k=1}^m b_k + 2 = 2$$"
 POSITIVE = "\n\nNow $$|r| + 2 = r + 2$$"
 SYMMETRIC = "\n\nNow $$M + M^T = 2M$$"
 ADDS = "\n\nNow $$\\mathrm{Var}(S + T) = \\mathrm{Var}(S) + \\mathrm{Var}(T)$$"
+MIDPOINT = "\n\nNow $$2 g(a/2 + b/2) \\le g(a) + g(b)$$"
 SQUARE = r"Let $M, N \in \mathbb{R}^{d \times d}$ and $u, v \in \mathbb{R}^d$. "
 
 
@@ -115,19 +116,36 @@ def test_the_plain_neighbour_is_proved(latex):
         (r"Let $z \sim \mathcal{N}(m, 1)$.", r"$$\frac{d}{dm} E[m z] = E[z]$$"),
         (r"Let $z \sim p_\theta$.", r"$$\frac{d}{d\theta} E[\theta z] = E[z]$$"),
         ("As a function of $s$,", r"$$s e^{-y} \propto e^{-y}$$"),
+        ("Let $S$ and $T$ be linearly independent random variables.", ADDS),
+        ("Let $g$ be convex near zero.", MIDPOINT),
+        ("Take a weakly convex function $g$.", MIDPOINT),
+        ("For convex $g$ it is easy. In general it is not.", MIDPOINT),
+        (
+            "Let $g$ be smooth, and $w^*$ a minimiser of $g$ on $[0, 1]$.",
+            r"$$2 g(w^*) \le 2 g(y)$$",
+        ),
+        (r"Let $w_{t+1} = 3 w_t$ for $t = 0, 2, \dots$.", "$$w_{t+2} + 1 = 9 w_t + 1$$"),
+        (r"Let $w = 3$. Update $$w \gets w + 1.$$", "$$2 w = 6$$"),
+        (r"Update $$w := w - c.$$", "$$2 c + 1 = 1$$"),
+        ("Let $q$ be an unnormalised density.", r"$$2 \int q(y) dy = 2$$"),
+        ("Let $Y$ be a random variable and $c = g(Y)$.", "$$2 E[c Y] = 2 c E[Y]$$"),
         (SQUARE, r"$$g(M) h(N) = h(N) g(M)$$"),
         (SQUARE, r"$$\mathrm{outer}(u, v) N = N \, \mathrm{outer}(u, v)$$"),
         (SQUARE, r"$$\{M, N\} N = N \{M, N\}$$"),
     ],
 )
-def test_a_proof_uses_only_what_the_text_asserts(verdicts, text, step):
-    assert verdicts(f"{text} {step}")[-1] not in "pc"
+def test_a_proof_uses_only_what_the_text_asserts(steps, text, step):
+    last = steps(f"{text} {step}")[-1]
+    assert last.verdict not in ("proved", "conditional")
+    assert not last.fault
 
 
 @pytest.mark.parametrize(
     ("text", "step"),
     [
         ("For instance, put $u = v$.", TIED),
+        ("There is no bias: $$u = v.$$", TIED),
+        ("Let $g$ be convex.", MIDPOINT),
         ("Let $b_j = 0$ for every $j$.", VANISHES),
         (r"Let $b_j = 0$ for $j = 1, \dots, m$.", VANISHES),
         (r"Let $r \in \mathbb{R}_+$.", POSITIVE),

@@ -10,7 +10,16 @@ from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.cursor import LOEWNER
 from symcheck.documents.parsing.outline import MARK, Block
 from symcheck.documents.parsing.statements import Link, Side, Statement
-from symcheck.documents.parsing.syntax import DOTS, NOTHING, ZERO, Tree, free_names, items, unmarked
+from symcheck.documents.parsing.syntax import (
+    DOTS,
+    NOTHING,
+    ZERO,
+    Tree,
+    free_names,
+    items,
+    unmarked,
+    walk,
+)
 from symcheck.documents.semantics import conventions
 from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.facts import Fact, Knowledge, is_atom, symbols_in
@@ -228,6 +237,11 @@ class Rows:
         if step.premise == Premise.APPROXIMATION or questions.has_constant(tree):
             row.sign, row.stated = "", []
             return
+        if sign in _ASSIGNING and head.kind == "name" and head in walk(step.after.tree):
+            # An update is no equation, and ends those about the old value.
+            old = known.mentioning(head.text, known.tick())
+            known.expire(fact for fact in old if fact.statement.text == "=")
+            row.sentence = -1
         trees = [tree]
         if listed:
             subjects = items(step.before.tree) if sign != "=" else ()

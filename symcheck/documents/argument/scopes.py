@@ -14,7 +14,7 @@ from symcheck.documents.parsing.statements import Statement
 from symcheck.documents.parsing.syntax import DOTS, Tree, free_names, items, stem_of, walk
 from symcheck.documents.semantics.facts import is_atom, is_number
 from symcheck.documents.symbols.naming import DENSITIES
-from symcheck.documents.symbols.page import Page
+from symcheck.documents.symbols.page import Page, is_range
 from symcheck.documents.symbols.prose import is_denied, is_supposed
 
 _INTRODUCING = re.compile(
@@ -24,7 +24,7 @@ _INTRODUCING = re.compile(
 )
 _LASTING = re.compile(r"(?:[Ii]nitiali[sz]\w+(?: \w+){0,2}|subject to|s\.t\.|constraint)$")
 _ANEW = re.compile(r"\b(?:[Ll]et|(?:any|arbitrary|general)(?: \w+){0,2}|(?:every|all) functions?)$")
-_ANY = re.compile(r"(?:is|be) (?:now )?(?:any|(?:an )?arbitrary|a general)\b")
+_ANY = re.compile(r"(?:is|be) (?:now )?(?:any|(?:an )?arbitrary|a general|a free)\b")
 _PICKING = re.compile(r"(?:^|\b[Tt]he )(?:\w+ )?\w+s (?:with|satisfying|having)$")
 _STANDING_FOR = re.compile(r"(?:to )?(?:mean|denote|indicate|mark|encode|signal|represent)s?\b")
 _SOME = re.compile(
@@ -143,6 +143,13 @@ def is_about_some(page: Page, block: Block, statement: Statement) -> bool:
     after = re.split(r"[,;:.]", block.trail.lstrip(", "))[0]
     if any(_SOME.match(words.lstrip("( ")) for words in (after, note)) or _SOME.search(before):
         return True
+    joined = _JOINING.match(block.trail)
+    beside = page.blocks.get(int(joined[1])) if joined else None
+    others = [(other, is_qualifier(other)) for other in block.statements if other is not statement]
+    others += [(other, is_qualified(block)) for other in (beside.statements if beside else ())]
+    ranges = (other.sides[-1].tree.parts for other, _ in others if is_range(other))
+    if not all(counts_by_one(listed) or not is_number(listed[0]) for listed in ranges):
+        return True
     is_plain = all(tree.kind in ("name", "element") for tree in (first, last))
     if not (is_number(first) or is_number(last) or is_plain):
         return False  # a formula for the members that are spoken of, and no others
@@ -151,10 +158,6 @@ def is_about_some(page: Page, block: Block, statement: Statement) -> bool:
     remarked = set(note.split()) & indices and set(note.split()) & {*_LIMITING}
     if remarked or _SOMEWHERE.match(block.trail) or _SOMEWHERE.match(note):
         return True
-    joined = _JOINING.match(block.trail)
-    beside = page.blocks.get(int(joined[1])) if joined else None
-    others = [(other, is_qualifier(other)) for other in block.statements if other is not statement]
-    others += [(other, is_qualified(block)) for other in (beside.statements if beside else ())]
     return any(
         _limits(other, indices, guards) or _falls_short(page, first, other)
         for other, guards in others

@@ -48,7 +48,7 @@ _ADJECTIVES = {
 _HEDGED = re.compile(  # what is almost symmetric, or skew symmetric, is not symmetric
     r"\b(?:almost(?! surely)|nearly|approximately|roughly|rarely|seldom|usually|often|typically"
     r"|sometimes|mostly|possibly|perhaps|conditionally|pairwise|asymptotically|skew|anti|non|block"
-    r"|not|semi)\s+[\w-]+(?: (?:semi-?)?definite)?"
+    r"|not|semi|linearly)\s+[\w-]+(?: (?:semi-?)?definite)?"
 )
 _HALF_LINES = {  # by the script of ℝ or ℤ
     "nonnegative": r"(?:ge|≥|0|\+_0).*",

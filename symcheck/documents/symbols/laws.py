@@ -95,12 +95,23 @@ class PageLaws:
         trees += [tree for tree in self._measures if tree.kind == "call" or tree.text == "Q"]
         return {stem_of(tree.text) for tree in trees if tree.kind in ("name", "call")}
 
+    @cached_property
+    def _unnormalised(self) -> set[str]:
+        """The q of "q is an unnormalised density"."""
+        return {
+            stem_of(block.statements[0].sides[0].tree.text)
+            for block in self._blocks
+            if block.statements and not block.display
+            if re.match(r"(?:is|be) (?:an? |the )?(?:un-?|not )normali", block.trail)
+            or re.search(r"\bun-?normali[sz]ed \w+$", block.lead)
+        }
+
     def is_law(self, call: Tree) -> bool:
         stem, letter = stem_of(call.text), letter_of(call.text)
         if call.kind != "call" or not self._is_of_chance or "‖" in call.text or "^-1" in stem:
             return False
         unnormalised = "tilde" in marks_of(stem) or "^*" in stem and "unnormali" in self.text
-        if unnormalised or "cal" in marks_of(stem) and letter != "P":
+        if unnormalised or stem in self._unnormalised or "cal" in marks_of(stem) and letter != "P":
             return False
         if letter in ("p", "q", "P", "Pr") or subscript_variables(stem) and letter == "f":
             return True

@@ -13,7 +13,9 @@ _LIST = rf"{_ONE}(?:(?:,|,? and) {_ONE})*"
 _HOW = r"all|both|mutually|jointly|statistically|conditionally|assumed(?: to be)?"
 _INDEPENDENT = rf"(?:(?:{_HOW}) )*independent"
 _GIVEN = r"(?:given|conditional(?:ly)? on|conditioned on|once (?:we know|we condition on))"
-_TAIL = rf"(?:,? {_GIVEN} (?P<given>{_LIST})|(?P<unread>,? (?:{_GIVEN}|once|when|if|within)\b))?"
+_TAIL = (
+    rf"(?:,? {_GIVEN} (?P<given>{_LIST})|(?P<unread>,? (?:{_GIVEN}|once|when|if|within|only)\b))?"
+)
 _HEAD = rf"(?:{_GIVEN} (?P<first>{_LIST}), )?"
 _AMONG = re.compile(
     rf"{_HEAD}(?P<all>{_LIST}) (?:(?:are|be|to be|as) )?(?:(?:two|three) )?{_INDEPENDENT}(?! of)"

@@ -63,7 +63,8 @@ _DISOWNING = re.compile(
     r" (?:(?:do|does|will|need) not(?: hold)?\W*$|not (?:true|the case)|false|wrong|fails?)"
 )
 _QUALIFIED = re.compile(  # "positive or negative", "symmetric if it equals its transpose"
-    r",? ?(?:or(?! equivalently)|if|iff|when|unless|given|with (?:high )?probability|for some)\b"
+    r",? ?(?:or(?! equivalently)|if|iff|when|unless|only|given|for some"
+    r"|with (?:high )?probability)\b"
 )
 _STILL_IF = re.compile(r"(?:If|When|Provided)\b(?! we)[^,]*, and|(?:If|When|Provided that) ⟦\d+⟧,")
 _GENERIC = re.compile(r"(?:Two )?[Ii]ndependent [\w ]*(?:⟦\d+⟧,? ?(?:and)? ?)*")
@@ -104,7 +105,7 @@ def declared_in_prose(part: Part) -> Iterator[tuple[Block, Declaration]]:
                 found = _declaration(part, words)
                 rest = after.partition(words)[2] if words else ""
                 if subjects and (_QUALIFIED.match(rest) or _is_of_some(part, before, rest)):
-                    found = replace(found, flags=found.flags - SIGNS - PROPERTIES)
+                    found = replace(found, flags=found.flags - SIGNS - PROPERTIES - {"independent"})
                 for subject in subjects or whole:
                     if found.kind or found.flags:
                         yield block, found.about(subject)
@@ -205,7 +206,9 @@ def _declaration(part: Part, words: str) -> Declaration:
 
 def is_denied(block: Block) -> bool:
     """As in "we do not have s = t", or "s = t is false"."""
-    lead = _ASIDE.sub(" ", block.lead).rstrip(":： ")
+    lead = _ASIDE.sub(" ", block.lead)
+    if re.search(r"\b(?:wrong|incorrect|mistaken|false|tempting) \w+:$", lead):
+        return True
     clause = re.split(r"[,;:，；：]|\b(?:but|so|and|then|since|because)\b", lead)[-1]
     negations = [found.end() for found in cues.DENYING.finditer(clause)]
     gap = clause[negations[-1] :] if negations else ""

@@ -64,6 +64,10 @@ _INTRODUCING = re.compile(
     r"\b(?:let|assum\w+|suppos\w+|where|with|since|because|by|using|use|as|if|choosing|taking)\b",
     re.IGNORECASE,
 )
+_WEAKENING = re.compile(
+    r"\b(?:weakly|locally|piecewise|almost|nearly|approximately|quasi|pseudo|log|star|non) $"
+)
+_LIMITING = re.compile(r" ?(?:or|near|around|outside|except|only|along|for (?:large|small|some))\b")
 _CONSTRAINED = re.compile(r"constrain|subject to|s\.t\.|project|feasible|convex set|simplex|local")
 _HINTS = re.compile(
     r"strong|strict|convex|concav|smooth|lipschitz|polyak|\bPL\b|bounded|non-?negative|positive|monoton|creasing"
@@ -217,6 +221,7 @@ class Qualities:
             not subjects
             or _is_concluded(found)
             or re.match(r" ?(?:if|iff|when|in ⟦|sets?)\b", after)
+            or _is_hedged(found)
         ):
             return False
         if limited := re.match(rf" ?(?:on|over) (?:(?:all of )?({_M})|\w)", after):
@@ -257,7 +262,14 @@ class Qualities:
             return False
         if spelling_of(point).partition("^")[0].partition("_")[0] in self._called:
             return False  # "the minimum f*" is a value
-        if self._constrained or not all(_is_whole_space(s.tree) for s in statement.sides[1:]):
+        over = re.match(rf" (?:on|over|in|among) (?:all of )?({_M})?", found.string[found.end() :])
+        space = self._block(over[1]) if over and over[1] else None
+        is_limited = over and not (space and _is_whole_space(space.statements[0].sides[-1].tree))
+        if (
+            is_limited
+            or self._constrained
+            or not all(_is_whole_space(s.tree) for s in statement.sides[1:])
+        ):
             self.unread.setdefault(function, "minimiser")
             return False
         quality = "maximised at" if "maxim" in found[0] else "minimised at"
@@ -313,6 +325,12 @@ def _applied(tree: Tree, functions: set[Tree], point: Tree) -> Tree:
 def _is_whole_space(tree: Tree) -> bool:
     base = tree.parts[0] if tree.kind == "power" else tree
     return base.kind == "name" and base.text in ("R bb", "R", "R bm")
+
+
+def _is_hedged(found: re.Match[str]) -> bool:
+    """As "weakly convex", "convex or concave" and "convex near 0"."""
+    before, after = found.string[: found.start("run")], found.string[found.end() :]
+    return bool(_WEAKENING.search(before) or _LIMITING.match(after))
 
 
 def _is_concluded(found: re.Match[str]) -> bool:

@@ -27,6 +27,8 @@ from symcheck.documents.symbols.slots import (
 if TYPE_CHECKING:
     from symcheck.documents.symbols.vocabulary import Vocabulary
 
+_PLAIN = ("f()", "g()", "phi()", "sigma()")  # unlike H(X), these are random if X is
+
 
 def has_moments(*trees: Tree) -> bool:
     return any(p.kind == "moment" or is_conditional_moment(p) for tree in trees for p in walk(tree))
@@ -86,7 +88,7 @@ def _spread(found: set[str], trees: Sequence[Tree], fixed: set[str]) -> None:
 def _outside_moments(tree: Tree, in_calls: bool = True) -> Iterator[str]:
     if tree.kind in ("name", "element"):
         yield tree.text
-    elif tree.kind != "moment" and (in_calls or tree.kind != "call"):
+    elif tree.kind != "moment" and (in_calls or tree.kind != "call" or tree.text in _PLAIN):
         names = free_names(tree)
         inner = (text for part in tree.parts for text in _outside_moments(part, in_calls))
         yield from filter(names.__contains__, inner)
