@@ -28,14 +28,15 @@ _ANY = re.compile(r"(?:is|be) (?:now )?(?:any|(?:an )?arbitrary|a general|a free
 _PICKING = re.compile(r"(?:^|\b[Tt]he )(?:\w+ )?\w+s (?:with|satisfying|having)$")
 _STANDING_FOR = re.compile(r"(?:to )?(?:mean|denote|indicate|mark|encode|signal|represent)s?\b")
 _SOME = re.compile(
-    r"\b(?:for|at) (?:\w+ )?(?:some|one|certain|most|many|several|odd|even|other|remaining|large"
-    r"|small|sufficiently|such|those|these|at least)\b|\bthere (?:is|exists?) (?:an?|some) index"
-    r"|\b(?:outside|inside|except|beyond|near|off)\b",
+    r"\b(?:for|at) (?:\w+ )?(?:some|one|certain|most|many|several|odd|even|other|remaining"
+    r"|(?<!a )(?:large|small)|sufficiently|such|those|these|at least)\b|\bthere (?:is|exists?) (?:an?|some) index"
+    r"|\b(?:outside|inside|except(?! that)|beyond|near|off)\b",
     re.IGNORECASE,
 )
 _SOMEWHERE = re.compile(
     r"[\s,(]*(?:for|on|at|in|within|along|over|after|before|when|if) "
-    r"(?!(?:all|every|each|any)(?: \w+)?\W*(?:⟦|$)|⟦|simplicity|convenience|now|general|what)"
+    r"(?!(?:all|every|each|any)(?: of the)?(?: \w+)?\W*(?:⟦|$)|⟦"
+    r"|simplicity|convenience|now|general|what)"
 )
 _JOINING = re.compile(r"[\s,(]*(?:where|with|for(?: all| every| each| any)?)?\s*⟦(\d+)⟧")
 _LIMITING = ("<", ">", r"\le", r"\ge", r"\ne", r"\notin")
@@ -153,10 +154,13 @@ def is_about_some(page: Page, block: Block, statement: Statement) -> bool:
     is_plain = all(tree.kind in ("name", "element") for tree in (first, last))
     if not (is_number(first) or is_number(last) or is_plain):
         return False  # a formula for the members that are spoken of, and no others
-    if not block.display and (_PICKING.search(block.lead) or _STANDING_FOR.match(block.trail)):
+    is_code = "=" in statement.relations and _STANDING_FOR.match(block.trail)
+    is_picked = _PICKING.search(block.lead) and not cues.POSTULATING.search(block.lead)
+    if not block.display and (is_picked or is_code):
         return True
     remarked = set(note.split()) & indices and set(note.split()) & {*_LIMITING}
-    if remarked or _SOMEWHERE.match(block.trail) or _SOMEWHERE.match(note):
+    describes = "=" not in statement.relations and block.trail.startswith(("in ", "at ", "over "))
+    if remarked or _SOMEWHERE.match(block.trail) and not describes or _SOMEWHERE.match(note):
         return True
     return any(
         _limits(other, indices, guards) or _falls_short(page, first, other)

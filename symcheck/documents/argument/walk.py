@@ -101,6 +101,8 @@ class Walk:
         """What the text takes back ends, with all that was claimed since."""
         ended = (self.page.blocks.get(at) for at in self._withdrawals.get(place, ()))
         facts = [fact for block in ended if block for fact in self._stated.get(block, ())]
+        pending = {block.sentence for block, _ in self._waiting}  # a theorem keeps its cases
+        facts = [fact for fact in facts if fact.sentence not in pending]
         since = min((fact.start for fact in facts), default=self.known.time)
         recent = self.known.recent(self.known.tick()) if facts else []
         self.known.expire([*facts, *(f for f in recent if f.claimed and f.start > since)])

@@ -97,7 +97,7 @@ ILLUSTRATING = _words(
 # What follows picks some cases out of many: "count the samples with cᵢ = k".
 SELECTING = re.compile(
     r"\b(?:count|keep|remov|discard|drop|select|collect|gather|ignor|exclud|filter|mask|skip|retain"
-    r"|(?:number|set|subset|fraction|share|proportion|mean|average) of|(?:sum|average)\w* over"
+    r"|(?:number|set|subset|fraction|share|proportion) of|(?:sum|average)\w* over"
     r"|those|only)\w*(?: [\w⟦⟧-]+){0,5} (?:with|where|having|satisfying|whose \w+(?: is)?)$",
     re.IGNORECASE,
 )

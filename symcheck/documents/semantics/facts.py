@@ -277,7 +277,8 @@ class Knowledge:
         new = fact.statement
         for symbol in sorted(symbols_in(new))[:1] if new.text in (r"\ne", "<", ">") else ():
             equations = {Tree("relation", "=", sides) for sides in (new.parts, new.parts[::-1])}
-            self.expire(f for f in self.mentioning(symbol, self.time) if f.statement in equations)
+            lasting = (old for old in self.mentioning(symbol, self.time) if old.sentence is None)
+            self.expire(old for old in lasting if old.statement in equations)
 
     def _redefine(self, rule: Rule) -> None:
         """A new value ends the old one, and all that was derived from it."""

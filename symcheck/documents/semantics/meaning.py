@@ -282,6 +282,8 @@ class Meaning:
         """As the f of f(A), where nothing says that it is a loss or a density."""
         letter, vocabulary = letter_of(call.text), self.vocabulary
         is_known = self.reading.definitions(call) or stem_of(call.text) in vocabulary.functions
+        said = vocabulary.laws.text
+        is_known = is_known or any(word in said for word in ("scalar", "loss", "objective", "cost"))
         return not (is_known or self.network or letter in (*DENSITIES, *"LJl", "ell", "pi"))
 
     def _holds_an_array(self, tree: Tree) -> bool:

@@ -253,6 +253,7 @@ class Page:
                 if other.statement and other.statement != block.statement:
                     declaration = replace(declaration, flags=declaration.flags - _RESTRICTING)
                 frees = "free" in declaration.flags and not is_comment
+                frees = frees and bool(re.search(r"(?i)\bnow\b|\blet$", other.lead))
                 if frees and sentences.get(key, other.sentence) != other.sentence:
                     for flag in _RESTRICTING:  # "now let x be arbitrary"
                         traits[key].flags.pop(flag, None)

@@ -59,11 +59,12 @@ _ASIDE = re.compile(r"(?<=not|n't), (?:\w+ ?){1,3}, ")  # "we cannot, in general
 _DISOWNING = re.compile(
     r"(?:(?:is|does|need|will|may|can) ?(?:not|n't|never)|no longer|rarely|never) (?:\w+ )?"
     r"(?:holds?|true|valid|correct|satisfied|guaranteed|follow|apply)\b|breaks down|is violated|"
-    r"fails|(?:would|might|could)\b|\W*(?:but|though|although|which|and this)\b(?: \w+){0,3}"
+    r"fails|(?:would|might|could) (?!typically|usually|be (?:small|large|chosen))|"
+    r"\W*(?:but|though|although|which|and this)\b(?: \w+){0,3}"
     r" (?:(?:do|does|will|need) not(?: hold)?\W*$|not (?:true|the case)|false|wrong|fails?)"
 )
 _QUALIFIED = re.compile(  # "positive or negative", "symmetric if it equals its transpose"
-    r",? ?(?:or(?! equivalently)|if|iff|when|unless|only|given|for some"
+    r",? ?(?:or(?! equivalently)|if|iff|when|unless|only|given(?= ⟦)|for some"
     r"|with (?:high )?probability)\b"
 )
 _STILL_IF = re.compile(r"(?:If|When|Provided)\b(?! we)[^,]*, and|(?:If|When|Provided that) ⟦\d+⟧,")

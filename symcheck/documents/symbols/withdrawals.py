@@ -7,7 +7,7 @@ from symcheck.documents.parsing.outline import MARK, Part
 _EXAMPLE = re.compile(
     r"\W*(?:for (?:example|instance)|as an? (?:\w+ )?(?:example|illustration)|e\.g|example\b|例如"
     r"|think of|in the (?:special|simplest|simple) case|if we (?:assum|suppos)"
-    r"|(?:if|when) (?!we|you)|for (?:an? )?(?:convex|concave|smooth) )"
+    r"|(?:if|when) (?!we|you|\w+ing\b)|for (?:an? )?(?:convex|concave|smooth) )"
     r"|.*, for (?:example|instance)\b",
     re.IGNORECASE,
 )
