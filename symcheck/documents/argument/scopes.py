@@ -29,7 +29,8 @@ _PICKING = re.compile(r"(?:^|\b[Tt]he )(?:\w+ )?\w+s (?:with|satisfying|having)$
 _STANDING_FOR = re.compile(r"(?:to )?(?:mean|denote|indicate|mark|encode|signal|represent)s?\b")
 _SOME = re.compile(
     r"\b(?:for|at) (?:\w+ )?(?:some|one|certain|most|many|several|odd|even|other|remaining"
-    r"|(?<!a )(?:large|small)|sufficiently|such|those|these|at least)\b|\bthere (?:is|exists?) (?:an?|some) index"
+    r"|(?<!a )(?:large|small)|sufficiently|such|those|these|at least)\b"
+    r"|\bthere (?:is|exists?) (?:an?|some) index"
     r"|\b(?:outside|inside|except(?! that)|beyond|near|off)\b",
     re.IGNORECASE,
 )
@@ -85,6 +86,12 @@ def redeclared(block: Block) -> list[str]:
     if {*statement.relations} - {r"\in"} or re.match(r"be (?:the|as)\b|denote", block.trail):
         return []
     return [stem_of(part.text) for part in items(statement.sides[0].tree) if is_atom(part)]
+
+
+def keeps_its_range(block: Block) -> bool:
+    """After x > 0, "for any x" means any positive x, though "for any real x" does not."""
+    is_bare = block.lead.endswith(("any", "arbitrary")) and not block.statements[0].links
+    return is_bare and not re.search(r"(?i)\bnow\b", block.lead)
 
 
 def is_qualifier(statement: Statement) -> bool:

@@ -95,7 +95,7 @@ class Walk:
                 self._local = []
             self._scope = scope
         for symbol in scopes.redeclared(block):
-            self.known.forget(symbol, self._sentence[1])
+            self.known.forget(symbol, self._sentence[1], scopes.keeps_its_range(block))
 
     def _withdraw(self, place: int) -> None:
         """What the text takes back ends, with all that was claimed since."""

@@ -299,12 +299,14 @@ class Knowledge:
         if any(not fact.claimed for fact in rivals):
             self._expire_consequences(rule.pattern.text)
 
-    def forget(self, stem: str, before: int) -> None:
+    def forget(self, stem: str, before: int, keeps_range: bool) -> None:
         """A symbol is declared anew, so it loses its value and its range."""
         for symbol in self._keys[stem]:
             for fact in self.mentioning(symbol, before):
                 defines = fact.defines and fact.defines.pattern.text == symbol
-                if fact.end > self.time and (defines or symbols_in(fact.statement) == {symbol}):
+                is_own = symbols_in(fact.statement) == {symbol}
+                is_own &= not (keeps_range and fact.condition)
+                if fact.end > self.time and (defines or is_own):
                     self.expire([fact])
                     if defines:
                         self._expire_consequences(symbol)
