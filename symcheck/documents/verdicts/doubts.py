@@ -88,9 +88,9 @@ class Doubts:
         if self._may_state_a_law():
             yield Doubt("it may say what the model is, and not follow from it", clause="given")
         subject = self.step.before.tree
-        if not self.question.is_about_values and subject not in walk(self.question.before):
-            if quoted(subject) in self.unknown_values:
-                yield Doubt(f"the page does not define {quoted(subject)}")
+        is_new = not self.question.is_about_values and subject not in walk(self.question.before)
+        if is_new and quoted(subject) in self.unknown_values:
+            yield Doubt(f"the page does not define {quoted(subject)}")
 
     def of_a_large_gap(self) -> Doubt | None:
         """Where no small edit repairs a step, the reading is as likely to be wrong as the line."""
