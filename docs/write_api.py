@@ -12,13 +12,19 @@ PAGE = Path(__file__).with_name("api.md")
 MODULES = ("symcheck", "symcheck.probability")
 # The heading for each part of the source. Of two that fit a name, the longer one holds.
 SECTIONS = {
-    "Derivations": ("derivation", "report", "errors", "language.written", "language.definitions"),
+    "Derivations": (
+        "python_api.derivation",
+        "report",
+        "errors",
+        "language.written",
+        "language.definitions",
+    ),
     "Vectors and matrices": ("language",),
-    "Calculus": ("language.calculus", "gradients"),
+    "Calculus": ("language.calculus", "python_api.gradients"),
     "Tensors and sets": ("tensors",),
     "Optimisation": ("optimisation",),
     "Probability": ("probability", "language.probability"),
-    "Code": ("compiling", "numeric", "tracing"),
+    "Code": ("python_api.compiling", "numeric", "tracing"),
     "Documents": ("documents",),
 }
 OPENING = """# API reference

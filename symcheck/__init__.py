@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 import lazy_loader
 
-from symcheck.views import VIEWS
+from symcheck.hooks.views import VIEWS
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 

@@ -1,10 +1,5 @@
-from .compiling import kernel as kernel
-from .derivation import Derivation as Derivation
-from .derivation import given as given
 from .documents import check_text as check_text
 from .errors import InputError as InputError
-from .gradients import derive_gradient as derive_gradient
-from .gradients import derive_hessian as derive_hessian
 from .language.algebra import diag as diag
 from .language.algebra import dot as dot
 from .language.algebra import elementwise as elementwise
@@ -50,6 +45,11 @@ from .optimisation import svd as svd
 from .probability.writing import covariance as covariance
 from .probability.writing import expectation as expectation
 from .probability.writing import variance as variance
+from .python_api.compiling import kernel as kernel
+from .python_api.derivation import Derivation as Derivation
+from .python_api.derivation import given as given
+from .python_api.gradients import derive_gradient as derive_gradient
+from .python_api.gradients import derive_hessian as derive_hessian
 from .report import Report as Report
 from .report import Verdict as Verdict
 from .tensors.constructors import einsum as einsum

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from symcheck.errors import Location
-from symcheck.views import VIEWS
+from symcheck.hooks.views import VIEWS
 
 if TYPE_CHECKING:
     from sympy import Basic

@@ -12,15 +12,15 @@ from symcheck.checking.evidence import Sampling
 from symcheck.claim import NO_PREMISE, Claim, Relation
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, Evidence, explore
+from symcheck.hooks.recall import recalled
+from symcheck.hooks.step_limits import guard
 from symcheck.language.nodes import Exists
-from symcheck.probability import reservations
+from symcheck.probability import caveats
 from symcheck.probability.tables import with_tables
 from symcheck.prover import Proof, prove
 from symcheck.prover.proof import BUDGET, Depths, Lemma
 from symcheck.prover.search.consistency import impossible
-from symcheck.recall import recalled
 from symcheck.report import SETTLED, StepResult, Verdict
-from symcheck.step_limits import guard
 
 _CROSS_CHECK = 1_500  # enough for the prover to object to a counterexample by a normal form
 _SHALLOW = Depths(relation=5, needs=2)
@@ -52,7 +52,7 @@ def judge(
     step = None
     try:
         with guard():
-            claim = reservations.with_background(claim)
+            claim = caveats.with_background(claim)
             trial = _Trial(claim, diagnose, lemmas, budget, narrowing)
             step = trial.verdict()
             if diagnose and step.verdict == Verdict.REFUTED:
@@ -159,11 +159,11 @@ class _Trial:
         if not evidence.is_witnessed:
             return gate.unknown(self.claim, self._no_witness(evidence, proof))
         step = gate.settle(self.sampled, proof, evidence)
-        regularity = reservations.notes(self.claim) if step.verdict in SETTLED else ()
+        regularity = caveats.notes(self.claim) if step.verdict in SETTLED else ()
         return replace(step, notes=(*step.notes, *regularity))
 
     def _refuted(self, proof: Proof, evidence: Evidence) -> StepResult:
-        if objection := reservations.objection(self.claim):
+        if objection := caveats.objection(self.claim):
             return gate.unknown(self.claim, objection)
         if objection := traced_code.objection(self.claim, evidence.counterexample):
             return gate.unknown(self.claim, objection)

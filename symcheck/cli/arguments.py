@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from symcheck.extras import BACKENDS
+from symcheck.kernels.extras import BACKENDS
 from symcheck.running.watchdog import Limits
 
 _EXAMPLES = r"""examples:

@@ -23,13 +23,13 @@ from symcheck.diagnosis.omissions import inserting, restoring
 from symcheck.diagnosis.screen import Screen, survives
 from symcheck.diagnosis.wording import Edit
 from symcheck.errors import InputError, Unsupported
+from symcheck.hooks.recall import recalled
 from symcheck.language import build
 from symcheck.language.admit import admit
 from symcheck.language.nodes import Diff
 from symcheck.language.notation import unwrapped
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import walk
-from symcheck.recall import recalled
 from symcheck.report import Slip
 
 Proves = Callable[[Claim], bool]

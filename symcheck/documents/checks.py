@@ -17,8 +17,8 @@ from symcheck.documents.symbols.page import Page
 from symcheck.documents.verdicts.document import Document, Wanted
 from symcheck.documents.verdicts.remedies import keep_working_remedies
 from symcheck.errors import InputError, Location
+from symcheck.hooks.step_limits import Runner
 from symcheck.report import Report, Verdict
-from symcheck.step_limits import Runner
 
 _BARE_LATEX = re.compile(r"\\(?:frac|sum|prod|int|sqrt|partial|cdot|mathbf)\b|[_^]\{")
 _ONLY_LATEX = re.compile(

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from symcheck.errors import Unsupported
-from symcheck.extras import known_backend
 from symcheck.kernels.autodiff_backend.source import AutodiffBackend
+from symcheck.kernels.extras import known_backend
 from symcheck.kernels.lowering.formula import Formula, Lowered
 from symcheck.kernels.numpy_backend.source import NumPyBackend
 from symcheck.kernels.writing.names import Names

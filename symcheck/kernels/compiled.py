@@ -8,7 +8,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from symcheck.errors import InputError
-from symcheck.extras import require_library
+from symcheck.kernels.extras import require_library
 from symcheck.kernels.numpy_backend.source import AUDIT_HEADING
 
 

@@ -12,6 +12,7 @@ from sympy.core.function import UndefinedFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 
 from symcheck.errors import InputError, ShapeError, Unsupported
+from symcheck.hooks.views import VIEWS
 from symcheck.language import notation
 from symcheck.language.nodes import (
     ONE,
@@ -44,7 +45,6 @@ from symcheck.language.shapes import (
     with_shape,
 )
 from symcheck.language.tree import as_count, raw, substitute
-from symcheck.views import VIEWS
 
 
 def fit(a: Expr, b: Expr, action: str) -> tuple[Expr, Expr]:

@@ -3,8 +3,8 @@
 from sympy import Basic, Expr, IndexedBase, MatrixBase, MatrixExpr, S, expand
 
 from symcheck.errors import InputError, ShapeError
+from symcheck.hooks.views import VIEWS
 from symcheck.language.nodes import AsMatrix, AsScalar
-from symcheck.views import VIEWS
 
 Shape = tuple[Expr, ...]
 

@@ -1,5 +1,6 @@
 """`symcheck lsp`: a language server. It checks in another process, so that it always answers.
 
 the server:  server → scheduler, which share `messages` and `lines` with
-the worker:  worker → desk → reading, rounds (gist, blocks), notes, fixes (corrections, units)
+the worker:  worker → workspace → reading, rounds (fingerprints, blocks), notes,
+             fixes (corrections, units)
 """

@@ -1,6 +1,6 @@
 """Checks a page with what earlier rounds found, so that an edit costs only what it affects.
 
-A step's whole outcome is found by its gist, if every fact that it cites still stands as it did.
+A step's whole outcome is found by its fingerprint, if every fact that it cites is unchanged.
 A step that is checked again still recalls the answers about its claims. Settling is never recalled.
 """
 
@@ -19,12 +19,12 @@ from symcheck.documents.symbols.page import Page
 from symcheck.documents.verdicts.document import Document, or_lost
 from symcheck.documents.verdicts.outcomes import Outcome
 from symcheck.errors import Location
+from symcheck.hooks.recall import Answers, recalling
+from symcheck.hooks.step_limits import OverLimit, Runner, attempt
 from symcheck.lsp.blocks import Blocks
-from symcheck.lsp.gist import Gists, Task, digest
-from symcheck.recall import Answers, recalling
+from symcheck.lsp.fingerprints import Fingerprints, Task, digest
 from symcheck.report import StepResult
 from symcheck.running.memory import notation_of
-from symcheck.step_limits import OverLimit, Runner, attempt
 
 _Result = TypeVar("_Result")
 SPARE = 50  # outcomes that are kept though the last round did not need them, as for an undo
@@ -99,13 +99,15 @@ class _Unguarded(Runner):
 class Revision(Document):
     def __init__(self, page: Page, round_: Round) -> None:
         super().__init__(page, _Unguarded())
-        self._round, self._gists = round_, Gists(page, self.known)
+        self._round, self._fingerprints = round_, Fingerprints(page, self.known)
 
     def check(self, step: Step, start: Step | None = None, again: bool = False) -> Outcome:
         round_, memory = self._round, self._round.memory
         task = Task(step, start, self._wrong if again else None)
-        round_.seen[gist := self._gists.of(task)] += 1
-        key = digest(gist, round_.seen[gist])  # twin steps may differ in what the gist leaves out
+        round_.seen[fingerprint := self._fingerprints.of(task)] += 1
+        key = digest(
+            fingerprint, round_.seen[fingerprint]
+        )  # twin steps may differ in what the fingerprint leaves out
         if entry := memory.entries.pop(key, None):
             memory.entries[key] = entry
         if entry and round_.accepts(step, key) and (moved := self._moved(entry, task)):
@@ -129,7 +131,10 @@ class Revision(Document):
             cited |= {fact for fact in self._facts.values() if fact.source in named}
         citations = []
         for fact in cited:
-            signature, standing = self._gists.signature(fact), self._gists.standing(fact, task)
+            signature, standing = (
+                self._fingerprints.signature(fact),
+                self._fingerprints.standing(fact, task),
+            )
             twins = self._twins[signature]
             offset = twins.index(fact) - _position(twins, task.step)
             citations.append(Citation(signature, offset, standing, fact.start, fact.source))
@@ -147,7 +152,7 @@ class Revision(Document):
             if not 0 <= position < len(twins):
                 return None
             fact = twins[position]
-            if self._gists.standing(fact, task) != cited.standing:
+            if self._fingerprints.standing(fact, task) != cited.standing:
                 return None
             if sources.setdefault(cited.source, fact.source) != fact.source:
                 return None
@@ -178,7 +183,7 @@ class Revision(Document):
     def _twins(self) -> dict[bytes, list[Fact]]:
         twins = defaultdict(list)
         for start in sorted(self._facts):
-            twins[self._gists.signature(self._facts[start])].append(self._facts[start])
+            twins[self._fingerprints.signature(self._facts[start])].append(self._facts[start])
         return twins
 
     @cached_property

@@ -11,9 +11,9 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from symcheck.errors import Location
-from symcheck.lsp.desk import Desk, Slow, Stale
 from symcheck.lsp.messages import ERROR, Fix, Job, Note, View
 from symcheck.lsp.notes import note_on, plain_note
+from symcheck.lsp.workspace import Slow, Stale, Workspace
 from symcheck.running.advice import explain_failed_check
 from symcheck.running.job import DOCUMENT_MODULES, FileJob
 from symcheck.running.outcome import Problem
@@ -26,7 +26,7 @@ _TICK = 0.05
 _PATIENCE = 0.3  # seconds for which a step of a stale job may go on, as it may still be of use
 
 
-class _Attendant:
+class _Interrupter:
     """A timer interrupts Python code. What ignores it is left to the scheduler."""
 
     def __init__(self, stale: Any, current: Any) -> None:
@@ -65,8 +65,8 @@ def serve(
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     preload((*DOCUMENT_MODULES, *SOON_NEEDED))
     settle_in(limits)
-    attendant = _Attendant(stale, current)
-    desk = Desk(attendant)
+    interrupter = _Interrupter(stale, current)
+    workspace = Workspace(interrupter)
     with suppress(EOFError, ConnectionError):
         line.send(None)
         while True:
@@ -74,13 +74,13 @@ def serve(
             if job.buffer.is_python:
                 line.send(_view_of_python(job, limits))
             else:
-                line.send(_answer(job, desk, Watchdog(limits, board=board)))
+                line.send(_answer(job, workspace, Watchdog(limits, board=board)))
 
 
-def _answer(job: Job, desk: Desk, watchdog: Watchdog) -> View | list[Fix] | None:
+def _answer(job: Job, workspace: Workspace, watchdog: Watchdog) -> View | list[Fix] | None:
     try:
         with watched(watchdog):
-            return desk.fixes(job) if job.place else desk.view(job)
+            return workspace.fixes(job) if job.place else workspace.view(job)
     except (Stale, Slow):
         return None
     except (Exception, Overdue) as error:

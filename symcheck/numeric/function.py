@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sympy import Basic, IndexedBase
 
 from symcheck.errors import InputError, Unsupported
-from symcheck.extras import require_library
+from symcheck.kernels.extras import require_library
 from symcheck.kernels.lowering.signature import signature
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols

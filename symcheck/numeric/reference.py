@@ -10,12 +10,12 @@ import sympy
 from sympy import Basic, Expr
 
 from symcheck.claim import Relation
-from symcheck.derivation import Derivation
 from symcheck.errors import InputError, Unsupported
 from symcheck.language.admit import admit
 from symcheck.language.nodes import PLUS_MINUS, Composite
 from symcheck.language.tree import free_symbols, is_variable, walk
 from symcheck.language.written import as_written
+from symcheck.python_api.derivation import Derivation
 from symcheck.report import Verdict
 
 

@@ -14,10 +14,10 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
 
+from symcheck.hooks.step_limits import OverLimit
 from symcheck.running.processes import CONTEXT, POLL, Fate, Overseer, settle_in, undisturbed
 from symcheck.running.transport import pack
 from symcheck.running.watchdog import NO_STEP, Limits, Overdue, Watchdog, watched
-from symcheck.step_limits import OverLimit
 
 _Result = TypeVar("_Result")
 _AHEAD = 32  # runs a core that may be finished while an earlier one is not

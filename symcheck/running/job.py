@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from symcheck.checking.lines import Line
-from symcheck.derivation import Derivation
 from symcheck.errors import Location, Unsupported
+from symcheck.hooks.step_limits import Runner, guard
+from symcheck.language.settings import standard_settings
+from symcheck.python_api.derivation import Derivation
 from symcheck.report import FINDINGS, Report
 from symcheck.running.advice import explain_failed_check
 from symcheck.running.imports import uses_symcheck
@@ -21,8 +23,6 @@ from symcheck.running.python_file import has_a_step_left, load
 from symcheck.running.sources import Source
 from symcheck.running.transport import pack
 from symcheck.running.watchdog import Limits, Overdue
-from symcheck.settings import standard_settings
-from symcheck.step_limits import Runner, guard
 
 _SYMPYS_LATE_IMPORTS = ("sympy.tensor.tensor", "sympy.sets.setexpr")  # its first sum loads them
 DOCUMENT_MODULES = ("symcheck.documents", *_SYMPYS_LATE_IMPORTS)

@@ -13,8 +13,8 @@ from typing import Any
 from sympy import Basic, MatrixBase
 
 from symcheck.claim import Relation
-from symcheck.derivation import Derivation
 from symcheck.language.recovery.source import definition_of, is_library, with_nested
+from symcheck.python_api.derivation import Derivation
 
 _STEPS = {"start", *(relation.value for relation in Relation)}
 _BUILTINS = ("abs", "enumerate", "len", "list", "print", "range", "str", "sum", "tuple", "zip")

@@ -1,6 +1,6 @@
 """What the last round of --watch found, so that a save checks only what it changed.
 
-Of a document, that is the answers about its claims: see `symcheck.recall`.
+Of a document, that is the answers about its claims: see `hooks.recall`.
 
 A report is reused only for a derivation with the very same lines, assumptions, marks and sources.
 Two things may differ, as no verdict depends on them: where in the file each line stands, and the
@@ -20,14 +20,14 @@ from typing import Any, TypeVar
 from sympy import Dummy
 
 from symcheck.claim import Claim
-from symcheck.derivation import Derivation
 from symcheck.errors import Location
+from symcheck.hooks.recall import Answers, recalling
+from symcheck.hooks.step_limits import OverLimit, Runner
 from symcheck.printing.authors import current_notation
-from symcheck.recall import Answers, recalling
+from symcheck.python_api.derivation import Derivation
 from symcheck.report import Notation, Report
 from symcheck.running.outcome import Problem
 from symcheck.running.transport import Verbatim, pack
-from symcheck.step_limits import OverLimit, Runner
 
 _Result = TypeVar("_Result")
 _ANSWERS = b"answers"

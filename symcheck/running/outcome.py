@@ -6,10 +6,10 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from symcheck.derivation import Derivation
 from symcheck.errors import Location
 from symcheck.printing.json_report import as_json
 from symcheck.printing.tally import standing, tally
+from symcheck.python_api.derivation import Derivation
 from symcheck.report import FINDINGS, Report, StepResult, Verdict
 
 

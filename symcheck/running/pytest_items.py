@@ -12,9 +12,9 @@ from typing import Any
 
 import pytest
 
-from symcheck.derivation import Derivation
 from symcheck.printing.prose import visible
 from symcheck.printing.terminal import explain
+from symcheck.python_api.derivation import Derivation
 from symcheck.report import Report
 from symcheck.running.job import FileJob, check_derivation, is_asked_for
 from symcheck.running.log_text import inert

@@ -12,8 +12,8 @@ from typing import Any
 
 from symcheck.checking.lines import Line, Step
 from symcheck.claim import Relation
-from symcheck.derivation import Derivation, recording
 from symcheck.errors import InternalError, Location
+from symcheck.python_api.derivation import Derivation, recording
 from symcheck.running.advice import explain, explain_failed_check
 from symcheck.running.imports import import_roots
 from symcheck.running.main_guard import LeftOut, guarded

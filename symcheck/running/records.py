@@ -10,13 +10,13 @@ from itertools import tee
 from typing import IO, Any
 
 from symcheck.errors import Location
+from symcheck.hooks.step_limits import OverLimit
 from symcheck.running.forks import in_forks
 from symcheck.running.job import DOCUMENT_MODULES, check_document
 from symcheck.running.outcome import Findings, Problem, Status, run_status
 from symcheck.running.processes import preload
 from symcheck.running.sources import Source
 from symcheck.running.watchdog import Limits
-from symcheck.step_limits import OverLimit
 
 LONGEST_LINE = 16_000_000  # bytes
 OPENING = b'{"id": '  # of every line that we write

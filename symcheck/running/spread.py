@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from symcheck.hooks.step_limits import OverLimit, Runner, attempt
 from symcheck.running.forks import in_forks
 from symcheck.running.processes import CAN_FORK
 from symcheck.running.watchdog import Limits, renew_allowance
-from symcheck.step_limits import OverLimit, Runner, attempt
 
 _Result = TypeVar("_Result")
 _SHORTEST_RUN, _LONGEST_RUN = 8, 32  # a new process starts with cold caches

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Mapping, MutableSequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from symcheck.step_limits import OverLimit, limited_by
+from symcheck.hooks.step_limits import OverLimit, limited_by
 
 DEADLINE, STEP = range(2)  # the places on a worker's board
 NO_STEP = 0

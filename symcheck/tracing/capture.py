@@ -12,9 +12,9 @@ import sympy
 from symcheck.errors import InputError, Location
 from symcheck.language import build
 from symcheck.language.admit import admit, operand
+from symcheck.language.settings import standard_settings
 from symcheck.language.traced import Computed, Origin
 from symcheck.numeric.libraries import Library, as_callable
-from symcheck.settings import standard_settings
 from symcheck.tensors.tensor import Tensor
 from symcheck.tracing import libraries, squeezing
 from symcheck.tracing.arguments import as_argument, leaves, mapped

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from symcheck.lsp import desk
+from symcheck.lsp import workspace
 from symcheck.lsp.lines import Lines, changed
 from symcheck.lsp.messages import Buffer, Job
 
@@ -33,16 +33,16 @@ def editor(tmp_path_factory):
 
 
 class Page:
-    """One buffer, at a desk in this process."""
+    """One buffer, in a workspace in this process."""
 
     def __init__(self, path):
-        self.path, self.desk = path, desk.Desk()
+        self.path, self.workspace = path, workspace.Workspace()
 
     def job(self, text, **options):
         return Job(Buffer("uri", self.path, text), **options)
 
     def view(self, text, is_thorough=False):
-        return self.desk.view(self.job(text, is_thorough=is_thorough))
+        return self.workspace.view(self.job(text, is_thorough=is_thorough))
 
     def covered(self, text):
         """The state of each step, by the text that its note covers."""
@@ -52,11 +52,13 @@ class Page:
     def fixed(self, text):
         """The text after each fix of each step."""
         places = [note.place for note in self.view(text).notes if note.may_be_fixed]
-        fixes = [fix for place in places for fix in self.desk.fixes(self.job(text, place=place))]
+        fixes = [
+            fix for place in places for fix in self.workspace.fixes(self.job(text, place=place))
+        ]
         return [changed(text, fix.changes) for fix in fixes]
 
 
 @pytest.fixture
 def page(tmp_path, monkeypatch):
-    monkeypatch.setattr(desk, "QUICK_ROUND", math.inf)
+    monkeypatch.setattr(workspace, "QUICK_ROUND", math.inf)
     return lambda name="notes.md": Page(tmp_path / name)

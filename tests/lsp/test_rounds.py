@@ -114,7 +114,7 @@ def test_an_edit_checks_only_the_steps_that_it_affects(old, new, checked, page):
     page, text = page(), PAPER.replace(old, new)
     page.view(PAPER)
     assert shown(page.view(text).notes) == shown(fresh(page.path, text))
-    assert page.desk.checked == checked
+    assert page.workspace.checked == checked
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_what_is_kept_does_not_grow_with_the_edits(page):
     page = page()
     for number in range(SPARE + 30):
         page.view(f"Let $z = x + {number}$. So $$z + 1 = x + {number + 1}$$")
-    (folder,) = page.desk._folders.values()
+    (folder,) = page.workspace._folders.values()
     assert len(folder.memory.entries) <= SPARE + 1
     assert len(folder.memory.answers) <= 5 * SPARE and len(folder.notes) == 1
 

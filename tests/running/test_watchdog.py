@@ -4,6 +4,7 @@ import time
 import pytest
 
 from symcheck.errors import Unsupported
+from symcheck.hooks.step_limits import guard
 from symcheck.running.watchdog import (
     DEADLINE,
     STEP,
@@ -13,7 +14,6 @@ from symcheck.running.watchdog import (
     one_allowance,
     watched,
 )
-from symcheck.step_limits import guard
 
 
 class Hasty(Limits):

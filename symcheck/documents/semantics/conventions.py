@@ -69,7 +69,9 @@ def of_call(call: Tree) -> Iterator[Fact]:
             own = {letter: name(f"{letter}_0_0") for letter in arguments.split(",")}
             pattern = call._replace(parts=tuple(own.values()))
             value = _with(_tree(latex), own)
-            yield Fact(_equation(pattern, value), f"{letter_of(head)} is {meaning}", custom=True)
+            yield Fact(
+                _equation(pattern, value), f"{letter_of(head)} is {meaning}", is_convention=True
+            )
 
 
 def of_law(variable: Tree, law: Tree, words: str) -> Iterator[tuple[Tree, Tree]]:
@@ -144,4 +146,6 @@ def of_probability_vectors(call: Tree, vocabulary: Vocabulary) -> Iterator[Fact]
     else:
         return
     total = Tree("big", "sum", (Tree("product", "  ", (entries[0], gain)), k, NOTHING))
-    yield Fact(Tree("relation", "=", (call, total)), f"{quoted(call)} is {title}", custom=True)
+    yield Fact(
+        Tree("relation", "=", (call, total)), f"{quoted(call)} is {title}", is_convention=True
+    )

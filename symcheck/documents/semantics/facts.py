@@ -55,7 +55,7 @@ class Fact:
     explicit: bool = False  # the author calls it a definition
     folded: bool = False  # it is always unfolded, and prints under its name
     assumed: bool = False  # a comment assumes it
-    custom: bool = False  # it is not on the page, but is the usual meaning of a notation
+    is_convention: bool = False  # it is not on the page, but is the usual meaning of a notation
     particular: frozenset[str] = frozenset()  # it is about one value of these, and not about all
     chain: object = None
     spoken_in: int = 0  # the sentence
@@ -233,7 +233,7 @@ class Knowledge:
         fact.start = self.tick()
         fact.rules = list(self._rules_of(fact))
         rule = fact.defines
-        if rule and not fact.claimed and fact.sentence is None and not fact.custom:
+        if rule and not fact.claimed and fact.sentence is None and not fact.is_convention:
             self._redefine(rule)
         if not fact.claimed and not fact.guards and fact.sentence is None:
             self._overrule(fact)

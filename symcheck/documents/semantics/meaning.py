@@ -364,7 +364,12 @@ class Meaning:
             if shape_of(collapse(argument)) and is_scalar:
                 return build.elementwise(lambda entry: body({text: entry}), argument)
         value = body(given)
-        if not inner.varied and not given and not rule.fact.custom and has_domain(rule.value):
+        if (
+            not inner.varied
+            and not given
+            and not rule.fact.is_convention
+            and has_domain(rule.value)
+        ):
             self.defined.append(admit(value))
         return value
 

@@ -172,7 +172,7 @@ class Background:
                     subject not in points
                 )
                 guess = f"{shown(function)} has a least value, which is {shown(text)}"
-                yield from (Fact(tree, guess, custom=True) for tree in trees)
+                yield from (Fact(tree, guess, is_convention=True) for tree in trees)
 
     def _is_about(self, fact: Fact) -> set[str]:
         """The definition of a sequence matters only where that sequence occurs."""
@@ -186,7 +186,7 @@ class Background:
         averages, defined = has_moments(*self.question.sides), set[Tree | str]()
         for fact in self.setting.facts():
             tree = fact.statement
-            if fact.claimed or fact.custom or has_moments(tree) and not averages:
+            if fact.claimed or fact.is_convention or has_moments(tree) and not averages:
                 continue
             if self._is_averaged and (has_moments(tree) or self._is_recurrence(fact)):
                 continue  # what one step gives comes from a lemma
@@ -414,7 +414,7 @@ class Background:
         for time in self.times:
             start = max(self._earliest(time, [*self.question.sides, *sides]), self._start(time))
             guess = f"{shown(time)} ≥ {start}, where the sequences begin"
-            yield Fact(_at_least(time, start), guess, custom=True)
+            yield Fact(_at_least(time, start), guess, is_convention=True)
 
     @cached_property
     def lemmas(self) -> tuple[Fact, ...]:

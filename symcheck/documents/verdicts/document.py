@@ -17,9 +17,9 @@ from symcheck.documents.verdicts.checker import Checker
 from symcheck.documents.verdicts.notation import in_authors_notation
 from symcheck.documents.verdicts.outcomes import Outcome
 from symcheck.errors import Location, Unsupported
+from symcheck.hooks.step_limits import OverLimit, Runner
 from symcheck.language.tree import free_symbols
 from symcheck.report import FINDINGS, SETTLED, Cause, Obstacle, Report, StepResult, Verdict
-from symcheck.step_limits import OverLimit, Runner
 
 Wanted = Callable[[Location], bool]  # of a formula's place
 

@@ -29,11 +29,11 @@ def outcome_of(found: Found, blank: StepResult, facts: list[Fact]) -> Outcome:
     result, posed = found.result, found.posed
     rules = [each for each in result.facts if isinstance(each, str)]
     assumed = [line for line in result.facts if line in posed.sources]
-    assumed = [line for line in assumed if not posed.sources[line].custom]
+    assumed = [line for line in assumed if not posed.sources[line].is_convention]
     rewrites = [
-        f.source for f in facts if f in posed.meaning.used and not f.folded and not f.custom
+        f.source for f in facts if f in posed.meaning.used and not f.folded and not f.is_convention
     ]
-    conventions = [fact.source for fact in facts if fact.custom]
+    conventions = [fact.source for fact in facts if fact.is_convention]
     shown = replace(
         result,
         location=blank.location,
@@ -42,7 +42,9 @@ def outcome_of(found: Found, blank: StepResult, facts: list[Fact]) -> Outcome:
         guesses=tuple(dict.fromkeys((*conventions, *guesses_of(posed)))),
         declaration=comment("; ".join(map(_clause, result.conditions)), blank.location),
     )
-    return Outcome(shown, tuple(fact.start for fact in facts if fact.start and not fact.custom))
+    return Outcome(
+        shown, tuple(fact.start for fact in facts if fact.start and not fact.is_convention)
+    )
 
 
 def guesses_of(posed: Posed) -> tuple[str, ...]:

@@ -19,11 +19,11 @@ from symcheck.documents.verdicts.selection import Selector
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, differs, explore
+from symcheck.hooks.step_limits import guard
 from symcheck.language import tree
 from symcheck.language.nodes import Extremum
 from symcheck.probability.nodes import Integrated, Labelled
 from symcheck.report import SETTLED, StepResult, Verdict
-from symcheck.step_limits import guard
 
 _SETS_OF_RULES = 7
 _PROOFS_TRIED = 4

@@ -32,10 +32,10 @@ from symcheck.documents.verdicts.rescues import (
 from symcheck.documents.verdicts.selection import Rules
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed
 from symcheck.evaluator import Effort, explore
+from symcheck.hooks.step_limits import guard
 from symcheck.language import notation, tree
 from symcheck.printing import latex
 from symcheck.report import Slip, Verdict
-from symcheck.step_limits import guard
 
 _MAX_NODES = 400  # of a line whose repair is worth looking for, against a real doubt
 

@@ -17,8 +17,8 @@ from symcheck.documents.symbols.page import Page
 from symcheck.documents.verdicts.document import Document
 from symcheck.documents.verdicts.outcomes import clause_in
 from symcheck.errors import InputError
+from symcheck.hooks.step_limits import Runner
 from symcheck.report import FINDINGS, Verdict
-from symcheck.step_limits import Runner
 
 _BUDGET, _STEP = 240, 40  # in formulas read: for all the open steps, and for checking one
 _FINDINGS = 12  # that are tried in any case

@@ -138,10 +138,10 @@ class Setting:
                 nonzero = flag == "nonzero" and vocabulary.kind(key) == Kind.VECTOR and not count
                 if flag == "probability":
                     below = Tree("relation", "<", (subject, ONE))
-                    yield Fact(below, f"{shown(key)} < 1 ({source})", custom=True)
+                    yield Fact(below, f"{shown(key)} < 1 ({source})", is_convention=True)
                 elif matrix or nonzero or flag in SIGNS and count and vocabulary.owner_of(key):
                     guess = f"{shown(key)} is {flag} ({source})" * bool(source)
-                    yield Fact(having(subject, flag), guess, custom=bool(source))
+                    yield Fact(having(subject, flag), guess, is_convention=bool(source))
         marked = [key for key, said in vocabulary.traits.items() if "independent" in said.flags]
         by_stem = {stem_of(key): key for key in marked if stem_of(key) in vocabulary.random}
         together: dict[str | int, list[str]] = defaultdict(list)
@@ -166,7 +166,9 @@ class Setting:
 
     def definitions(self, tree: Tree) -> list[Rule]:
         """What the page lays down comes before what it derives."""
-        rules = [rule for rule in self.rules_for(tree) if rule.forward and not rule.fact.custom]
+        rules = [
+            rule for rule in self.rules_for(tree) if rule.forward and not rule.fact.is_convention
+        ]
         return sorted(rules, key=lambda rule: rule.fact.claimed)
 
     def _customary(self, tree: Tree) -> list[Rule]:
@@ -191,10 +193,14 @@ class Setting:
         family = subject.text[2] if sample else subject.text.replace(" bar", "")
         if count := vocabulary.count_of(family):
             if sample and (equation := conventions.sample_moment(tree, count)):
-                yield Fact(equation, f"{quoted(tree)} is a sample moment, over n − 1", custom=True)
+                yield Fact(
+                    equation, f"{quoted(tree)} is a sample moment, over n − 1", is_convention=True
+                )
             elif tree.kind == "name" and (equation := conventions.mean_of(tree.text, count)):
                 yield Fact(
-                    equation, f"{shown(tree.text)} is the mean of the {shown(family)}ᵢ", custom=True
+                    equation,
+                    f"{shown(tree.text)} is the mean of the {shown(family)}ᵢ",
+                    is_convention=True,
                 )
 
     def facts(self) -> list[Fact]:
@@ -281,7 +287,7 @@ class Setting:
         guards = list({guard.statement: guard for guard in guards}.values())
         if self.background(question).limits_times(guards):
             raise Unreadable("an update that may be used outside its range")
-        guards = [replace(guard, custom=True, source=_as_guess(guard)) for guard in guards]
+        guards = [replace(guard, is_convention=True, source=_as_guess(guard)) for guard in guards]
         conditions = (fact for fact in self._conditions(names) if fact not in general.values())
         facts = [*conditions, *choice.assumed, *guards, *self._at_optimum(question, names)]
         facts = [f for f in facts if meaning.averages or f.statement.text != "independent"]
@@ -290,16 +296,16 @@ class Setting:
             f
             for f in facts
             if not (f.source and free_names(f.statement) & question.bound - self.vocabulary.indices)
-            or f.custom
+            or f.is_convention
         ]
         sources = general | dict(_read(aside, outside))
         if any(fact not in sources.values() for fact in (*choice.assumed, *guards)):
             raise Unreadable("a fact that cannot be read here")
         if not self.page.exact or self.page.origin:  # an export states every range
-            within = Fact(NOTHING, "subscripts are in range", custom=True)
+            within = Fact(NOTHING, "subscripts are in range", is_convention=True)
             sources = dict.fromkeys(index_ranges((before, after)), within) | sources
         for line, reason in meaning.assumed.items():
-            sources[line] = Fact(NOTHING, reason, custom=bool(reason))
+            sources[line] = Fact(NOTHING, reason, is_convention=bool(reason))
         defined = list(dict.fromkeys(meaning.defined))
         aside.used |= dict.fromkeys(choice.defined)
         for tree in (*question.earlier, *(t for f in choice.defined for t in f.statement.parts)):
@@ -328,7 +334,7 @@ class Setting:
                 if fact.condition and self.names_of(fact.statement) == {plain}:
                     tree = rewritten(fact.statement, {name(plain): name(marked)}.get)
                     guess = f"{shown(marked)} is in the range of {shown(plain)}"
-                    yield Fact(tree, guess, custom=True)
+                    yield Fact(tree, guess, is_convention=True)
 
     def _conditions(self, names: set[str]) -> list[Fact]:
         """The inequalities and properties that speak only of these names, and what is assumed."""

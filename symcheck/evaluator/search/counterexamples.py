@@ -17,8 +17,8 @@ from symcheck.evaluator.search.findings import BETWEEN_STATEMENTS, Finding
 from symcheck.evaluator.search.presentation import Settings, counterexample, settings
 from symcheck.evaluator.search.shrinking import shrunk
 from symcheck.evaluator.search.trials import Aim, Trial, run
+from symcheck.hooks.recall import recalled
 from symcheck.language.tree import free_symbols
-from symcheck.recall import recalled
 from symcheck.report import Counterexample
 
 _COSTLY = 4_000

@@ -17,8 +17,8 @@ from symcheck.evaluator.interpreter import undefined_functions
 from symcheck.evaluator.interpreter.point import WEIGHT, Key, Outcome, Owner, Point
 from symcheck.evaluator.interpreter.statements import related
 from symcheck.evaluator.search.findings import SIGNS_OF, Finding
+from symcheck.hooks.views import VIEWS
 from symcheck.report import Counterexample
-from symcheck.views import VIEWS
 
 Settings = tuple[tuple[Basic, Basic], ...]
 _DIGITS = 6

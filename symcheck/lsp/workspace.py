@@ -1,7 +1,7 @@
 """Does the jobs of one worker, and keeps what it knows of each open document.
 
-An edit gets a quick round, which checks only the steps whose gist is new. Once the author pauses,
-a thorough round reads every step afresh, and recalls only the answers about its claims.
+An edit gets a quick round, which checks only the steps whose fingerprint is new. Once the author
+pauses, a thorough round reads every step afresh, and recalls only the answers about its claims.
 """
 
 import math
@@ -15,13 +15,13 @@ from symcheck.documents.argument.steps import Step
 from symcheck.documents.verdicts.document import or_lost
 from symcheck.documents.verdicts.outcomes import Outcome
 from symcheck.errors import Location
+from symcheck.hooks.step_limits import OverLimit
 from symcheck.lsp.fixes import fixes_for
 from symcheck.lsp.messages import ERROR, WAITING, Fix, Job, Note, View
 from symcheck.lsp.notes import note_on, plain_note
 from symcheck.lsp.reading import Reading
 from symcheck.lsp.rounds import SPARE, Memory, Round
 from symcheck.report import Cause, Obstacle, StepResult
-from symcheck.step_limits import OverLimit
 
 QUICK_ROUND = 3.0  # seconds of checking after which what is known so far is shown
 QUICK_STEP = 1.5  # a step that needs more waits for the thorough round
@@ -35,8 +35,8 @@ class Slow(BaseException):
     """The step is past the time that it was given."""
 
 
-class Attendant(Protocol):
-    """Whoever runs the desk, and can interrupt it."""
+class Interrupter(Protocol):
+    """Whoever runs the workspace, and can interrupt it."""
 
     def poll(self) -> None:
         """Raises Stale."""
@@ -45,7 +45,7 @@ class Attendant(Protocol):
         """Raises Stale or Slow inside the step."""
 
 
-class Unattended:
+class Uninterrupted:
     def poll(self) -> None:
         pass
 
@@ -63,20 +63,20 @@ class _Folder:
 
 
 class _Round(Round):
-    def __init__(self, job: Job, folder: _Folder, attendant: Attendant) -> None:
+    def __init__(self, job: Job, folder: _Folder, interrupter: Interrupter) -> None:
         super().__init__(folder.memory)
-        self.job, self.folder, self.attendant = job, folder, attendant
+        self.job, self.folder, self.interrupter = job, folder, interrupter
         self.keys: set[bytes] = set()
         self.spent, self.is_whole = 0.0, True
 
     def accepts(self, step: Step, key: bytes) -> bool:
-        self.attendant.poll()
+        self.interrupter.poll()
         self.keys.add(key)
         return not self.job.is_thorough or key in self.folder.overdue
 
     def attempt(self, step: Step, key: bytes, check: Callable[[], Outcome]) -> Outcome | None:
-        job, folder, attendant = self.job, self.folder, self.attendant
-        attendant.poll()
+        job, folder, interrupter = self.job, self.folder, self.interrupter
+        interrupter.poll()
         self.keys.add(key)
         if key in job.lost:
             return or_lost(step, OverLimit(job.lost[key]))
@@ -88,7 +88,7 @@ class _Round(Round):
                 return None
         started = time.process_time()
         try:
-            with attendant.during(key, math.inf if job.is_thorough else QUICK_STEP):
+            with interrupter.during(key, math.inf if job.is_thorough else QUICK_STEP):
                 outcome = check()
         except Slow:
             folder.slow.add(key)
@@ -100,16 +100,16 @@ class _Round(Round):
         return outcome
 
 
-class Desk:
-    def __init__(self, attendant: Attendant | None = None) -> None:
-        self._attendant = attendant or Unattended()
+class Workspace:
+    def __init__(self, interrupter: Interrupter | None = None) -> None:
+        self._interrupter = interrupter or Uninterrupted()
         self._folders: dict[str, _Folder] = {}
         self.checked = 0  # steps, in the last round
 
     def view(self, job: Job) -> View:
         """Raises InputError."""
         folder = self._folder(job)
-        round_ = _Round(job, folder, self._attendant)
+        round_ = _Round(job, folder, self._interrupter)
         if folder.memory.needed:  # rounds that were dropped have left their outcomes
             folder.memory.trim(SPARE + folder.memory.needed)
         reading = Reading(job, round_)
@@ -132,7 +132,7 @@ class Desk:
         return View(tuple(notes), reading.reads, round_.is_whole, is_final)
 
     def fixes(self, job: Job) -> list[Fix]:
-        return fixes_for(job, self._folder(job).memory, self._attendant.during)
+        return fixes_for(job, self._folder(job).memory, self._interrupter.during)
 
     def _folder(self, job: Job) -> _Folder:
         """Those of closed documents are thrown away."""

@@ -8,7 +8,6 @@ from sympy import Basic, Expr, Indexed, Le, Product, Sum, Symbol
 
 from symcheck.checking.lines import Line, Step
 from symcheck.claim import Relation
-from symcheck.derivation import Derivation
 from symcheck.derive.formulas import worked_out
 from symcheck.errors import InputError, Location, ShapeError, Unsupported
 from symcheck.language.admit import admit, operand
@@ -16,6 +15,7 @@ from symcheck.language.calculus import grad
 from symcheck.language.shapes import describe, require_scalar, shape_of
 from symcheck.language.tree import evaluated, free_symbols, raw, walk
 from symcheck.language.written import admit_written
+from symcheck.python_api.derivation import Derivation
 
 
 class Derived(Derivation):

@@ -1,4 +1,4 @@
-"""A digest of what a step's outcome mainly depends on, with no line number in it.
+"""A step's fingerprint: a digest of what its outcome mainly depends on, with no line number.
 
 It holds the step's trees, role and wording, the rows that it may be drawn from, and the
 declarations and premises of its symbols. It leaves out what the whole page only implies, such as a
@@ -37,7 +37,7 @@ def digest(*parts: object) -> bytes:
 
 @lru_cache(maxsize=1 << 12)
 def _outline(tree: Tree) -> tuple[int, frozenset[str]]:
-    """A digest of a tree, and its symbols."""
+    """A step's fingerprint: a digest of a tree, and its symbols."""
     named = (part for part in walk(tree) if part.kind in ("name", "element", "call"))
     return int.from_bytes(digest(tree)), frozenset(stem_of(part.text) for part in named)
 
@@ -62,7 +62,7 @@ def _fields(value: object, line: int = 0, but: Container[str] = ()) -> list[obje
     return [field and _plain(field, line) for name, field in fields if name not in but]
 
 
-class Gists:
+class Fingerprints:
     def __init__(self, page: Page, known: Knowledge) -> None:
         self._page = page
         self._signatures: dict[Fact, bytes] = {}

@@ -22,11 +22,11 @@ from symcheck.language.admit import admit
 from symcheck.language.nodes import Composite
 from symcheck.language.recovery.origins import Scope, argument, scope_of
 from symcheck.language.recovery.source import is_library
+from symcheck.language.settings import standard_settings
 from symcheck.language.shapes import same_size
 from symcheck.language.tree import free_symbols
 from symcheck.language.written import as_written, reread
 from symcheck.report import Report, Verdict
-from symcheck.settings import standard_settings
 
 
 def given(name: str, statement: Any) -> Given:

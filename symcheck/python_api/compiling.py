@@ -7,7 +7,6 @@ from typing import Any
 
 from sympy import Basic
 
-from symcheck.derivation import Derivation
 from symcheck.errors import InputError
 from symcheck.kernels.backend import backend_named, functions
 from symcheck.kernels.chains import Ending, ending_of_chain, ending_of_line
@@ -18,6 +17,7 @@ from symcheck.kernels.writing.names import Names
 from symcheck.language.nodes import Composite
 from symcheck.language.tree import free_symbols
 from symcheck.language.written import admit_written, as_written
+from symcheck.python_api.derivation import Derivation
 
 
 def kernel(

@@ -1,0 +1,1 @@
+"""Derivations in Python, and the gradients and kernels that are made from them."""
