@@ -173,7 +173,8 @@ def test_no_cache_of_the_reader_is_unbounded(page):
     """But for those that die with their object, or have only a few possible arguments."""
     page().view(PAPER)
     readers = tuple(name for name in sys.modules if name.startswith("symcheck.documents"))
-    caches = (each for each in gc.get_objects() if type(each).__name__ == "_lru_cache_wrapper")
-    ours = [c for c in caches if c.__module__ in readers and "." not in c.__qualname__]
+    values = (value for name in readers for value in vars(sys.modules[name]).values())
+    caches = (each for each in values if type(each).__name__ == "_lru_cache_wrapper")
+    ours = [cache for cache in caches if cache.__module__ in readers]
     growing = [c for c in ours if c.cache_info().maxsize is None and c.cache_info().currsize > 4]
     assert ours and [cache.__qualname__ for cache in growing] == []
