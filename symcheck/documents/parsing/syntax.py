@@ -118,7 +118,7 @@ def key_of(tree: Tree) -> str:
 @lru_cache(maxsize=1 << 12)
 def stem_of(key: str) -> str:
     """The name in a key."""
-    return re.sub(r"\[\d+\]$|\([^()]*\)$", "", key)
+    return re.sub(r"(?<=.)(?:\[\d+\]|\([^()]*\))$", "", key)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -399,7 +399,7 @@ def _bold(stem: str) -> str:
 
 def _capitals(stem: str) -> tuple[str, ...]:
     """The matrices that wᵢⱼ may be an entry of."""
-    plain = (stem[:1].upper() + stem[1:]).replace(" bm", "")
+    plain = (stem[0].upper() + stem[1:]).replace(" bm", "")
     return (plain, _bold(plain)) if len(letter_of(stem)) == 1 else (_bold(stem),)
 
 
