@@ -27,6 +27,7 @@ from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import sequences, sets
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.dependence import labels_in
 from symcheck.language import arrays, build, nodes
 from symcheck.language.shapes import collapse, require_scalar, shape_of, with_shape
 from symcheck.language.tree import evaluated, free_symbols, fresh_like
@@ -194,7 +195,10 @@ def _over_unknown_set(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     """Σ over x in 𝒳 is Σₖ over the members 𝒳ₖ."""
     body, below, above = tree.parts
     variables, vocabulary = binding(tree), meaning.vocabulary
-    others = free_names(below) - {variable.text for variable in variables}
+    labels = {own for text in free_names(below) for own in labels_in(text)} & scope.varied
+    others = (free_names(below) | meaning.moving(below, scope) | labels) - {
+        variable.text for variable in variables
+    }
     simple = len(variables) == 1 and variables[0].kind == "name" and above == NOTHING
     if (
         not simple

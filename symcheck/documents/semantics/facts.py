@@ -176,6 +176,9 @@ def _parameters(pattern: Tree, value: Tree, indices: set[str]) -> frozenset[str]
     plain = {text for text in plain if "bar" not in marks_of(text)}
     if stem_of(call.text) in DENSITIES:  # x₁ and x₂ are two variables
         plain = {text for text in plain if not re.fullmatch(r"[^_]*_\d+", text)}
+    # An argument that is used as a set or a function cannot be replaced by a value.
+    plain -= {stem_of(part.text) for part in walk(value) if part.kind == "call"}
+    plain -= {part.parts[1].text for part in walk(value) if part.text in (r"\in", r"\notin")}
     uniform = letter_of(call.text) in ("p", "q") and value != ZERO and len(call.parts) == 1
     plain = plain if uniform and is_number(value) else plain & free_names(value)
     # Skew(X) = (E X³ − μ³)/σ³ is about one X, whose mean is μ.

@@ -20,6 +20,7 @@ from symcheck.documents.semantics.conditions import COMPARISONS
 from symcheck.documents.semantics.networks.graph import STOPS
 from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.declarations import Kind
+from symcheck.documents.symbols.dependence import labels_in
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.language import algebra, arrays, build, notation, nudging, probability, registry
 from symcheck.language.admit import admit
@@ -116,7 +117,7 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
         return meaning.unknown(tree, scope)
     if not all(isinstance(argument, sympy.Expr) for argument in arguments):
         return meaning.unknown(tree, scope)
-    if (parameter := stem.partition("_")[2]) and parameter in vocabulary.varied | scope.varied:
+    for parameter in sorted(labels_in(stem) & (vocabulary.varied | scope.varied)):
         arguments.append(meaning.value(name(parameter), scope))  # the θ of p_θ(x)
     title = latex_of(stem.removesuffix("^-1")) + "^{-1}" * stem.endswith("^-1")
     signature = tree.text[len(stem) + 1 : -1]

@@ -403,7 +403,10 @@ class Meaning:
 
     def _inputs_of(self, text: str, scope: Scope) -> list[str]:
         """What varies here and moves a symbol: the θ of Z_θ, or the x of "y depends on x"."""
-        return sorted(own for own in scope.varied if varies_with(self.vocabulary, text, own))
+        running = {own for own, value in scope.values.items() if value in scope.dummies}
+        return sorted(
+            v for v in scope.varied if varies_with(self.vocabulary, text, v, v in running)
+        )
 
     def moving(self, tree: Tree, scope: Scope) -> set[str]:
         """What varies here and reaches a tree: by name, in a label, a law or a definition."""

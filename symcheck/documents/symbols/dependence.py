@@ -20,10 +20,12 @@ def labels_in(text: str) -> set[str]:
     return {x for own in scripts for x in ([own] if own.isalnum() else _LETTER.findall(own))}
 
 
-def varies_with(vocabulary: Vocabulary, text: str, variable: str) -> bool:
+def varies_with(vocabulary: Vocabulary, text: str, variable: str, runs: bool) -> bool:
+    """`runs`: a sum, an integral or a limit runs over the variable."""
     if function_of(variable) in vocabulary.said(text).flags:
         return True
     if variable not in labels_in(text):
         return False
-    is_parameter = variable in GREEK and letter_of(text) not in _MOMENTS
-    return is_parameter or variable == "t" or variable in vocabulary.indices or "(" in text
+    is_parameter = (runs or variable in GREEK or " hat" in text) and letter_of(text) not in _MOMENTS
+    counts = variable == "t" or variable in vocabulary.indices or runs and variable in ("m", "n")
+    return is_parameter or counts or "(" in text

@@ -22,7 +22,13 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.sources.tokens import Unreadable
-from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS, Declaration, Kind
+from symcheck.documents.symbols.declarations import (
+    PROPERTIES,
+    SIGNS,
+    Declaration,
+    Kind,
+    function_of,
+)
 from symcheck.documents.symbols.initialisation import Entries
 from symcheck.documents.symbols.iterates import Iterates, family_of
 from symcheck.documents.symbols.kinds import Fit, infer_kinds, is_capital, keys_in
@@ -136,6 +142,8 @@ class Vocabulary:
         self.summed = _summed_families(parts)
         self.dependent, self.constant = _dependence(parts)
         declared = {stem_of(key) for key, said in traits.items() if "random" in said.flags}
+        drawn = {function_of(text) for text in declared}
+        declared |= {stem_of(key) for key, said in traits.items() if drawn & said.flags.keys()}
         self.entries = {key: said for said in entries for key in said.keys}
         declared |= {stem_of(key) for key in self.entries if self.kind(key) != Kind.SCALAR}
         declared |= {stem_of(key) for key in self.entries if "[" in key}
