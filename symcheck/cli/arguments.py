@@ -27,7 +27,7 @@ _STATUSES = """exit status, the first that applies:
   2  bad usage or input
   1  a step is refuted, a kernel check fails, or an erratum misses its verdict
   4  a fault of symcheck
-  3  a step is conditional or unknown, or nothing in a document was checked
+  3  a step is suspect, conditional or unknown, or nothing in a document was checked
   0  everything passed"""
 
 

@@ -199,7 +199,7 @@ def check_document(
             problem = replace(problem, status=Status.PASSED)
         return Outcome(source.path, problems=(problem,))
     if not reports:
-        cause = "nothing was checked: no chain of equations was found"
+        cause = "nothing was checked: no chain of equations was found between maths delimiters"
         return Outcome(source.path, problems=(_nothing_in(source, cause),))
     problems = if_unchecked(reports, where) if source.named else ()
     return Outcome(source.path, tuple(reports), problems)

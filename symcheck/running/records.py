@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from symcheck.running.watchdog import Limits
 LONGEST_LINE = 16_000_000  # bytes
 OPENING = b'{"id": '  # of every line that we write
 _RUN_RECORDS, _RUN_BYTES = 32, 8_000
+# JSON reads the \f of \frac and the \b of \beta as control characters.
+_LOST_BACKSLASH = re.compile(r"[\f\x08][a-z]+|\r(?:ho|ight)|\t(?:heta|imes|ext\{)")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class Record:
             return label, Problem(
                 self.place, 'a record needs an "id", and a "text" that is a string'
             )
+        if lost := _LOST_BACKSLASH.search(found["text"]):
+            command = json.dumps(lost[0])[1:-1]
+            return label, Problem(self.place, f"in JSON, {command} must be written \\{command}")
         return label, found["text"]
 
 

@@ -56,6 +56,7 @@ def test_a_bad_record_costs_only_itself(symcheck, monkeypatch):
     good = b'{"id": 1, "text": "$$1 + 1 = 2$$"}'
     bad = [b"{oops", b"[1]", b'{"id": 2}', b'{"id": NaN, "text": ""}', b"\xff", b"[" * 8_000]
     bad += [b"x" * 30_000, b'{"id": 3, "text": "prose"}', b'{"id": 4, "text": "\\u0000\\ud800"}']
+    bad += [rb'{"id": 5, "text": "$$\frac{x}{1} = x$$"}']
     Path("in.jsonl").write_bytes(b"\r\n".join([b"\xef\xbb\xbf" + good, b"", *bad, good]))
     assert symcheck(*COMMAND).status == 0
     assert [answer["status"] for answer in answers()] == [0, *[2] * len(bad), 0]

@@ -125,3 +125,17 @@ def test_algebra_is_checked_where_the_laws_make_no_model(verdicts):
     page = r"""Let $A$ be an $n \times n$ matrix, and $A \sim \mathrm{Gamma}(a, b)$. Then
     $$\log (p(A) q(y)^2) = \log p(A) + 2 \log q(y)$$"""
     assert verdicts(page.replace("    ", "")).endswith(("p", "c"))
+
+
+@pytest.mark.parametrize(("value", "letters"), [("s^2 / n", "p"), ("n s^2", "?sX")])
+def test_moments_in_words_are_facts_and_what_they_give_is_a_claim(value, letters, verdicts):
+    page = (
+        r"Let $Y_1, \dots, Y_n$ be i.i.d. with mean $m$ and variance $s^2$, and let"
+        rf" $\bar Y = \frac1n \sum_{{i=1}}^n Y_i$. Also $$\operatorname{{Var}}(\bar Y) = {value}$$"
+    )
+    assert verdicts(page)[-1] in letters
+
+
+def test_moments_in_words_belong_to_their_own_subject(verdicts):
+    page = r"The error of $Y$ has mean $0$ and variance $1$. Hence $$E[Y + 1] = 1$$"
+    assert "p" not in verdicts(page)

@@ -166,3 +166,22 @@ def test_a_proof_uses_only_what_the_text_asserts(steps, text, step):
 )
 def test_what_the_text_asserts_is_used(verdicts, text, step):
     assert verdicts(f"{text} {step}")[-1] == "p"
+
+
+def test_a_formula_may_be_proportional_in_one_of_its_symbols():
+    step = r"e^{-(x - m)^2} \propto e^{-x^2 + 2xm}"
+    assert check_formula(step).verdict == "unknown"
+    assert check_formula(step, ["variables x"]).verdict == "proved"
+    assert check_formula(step, ["variables x, m"]).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"Let $\bar Y = \frac1n \sum_{i=1}^n Y_i$. Then $$\operatorname{Var}(\bar Y) + 1 = 1$$",
+        r"Let $S = a + b$. Then $$E[S] + 1 = a + b + 1$$",
+        r"Let $u = 2y$ and $T = 3u$. Then $$2 \operatorname{Var}(T) + 1 = 1$$",
+    ],
+)
+def test_a_definition_does_not_make_a_random_symbol_constant(verdicts, page):
+    assert verdicts(page)[-1] not in "pc"

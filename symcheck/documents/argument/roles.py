@@ -11,7 +11,7 @@ from symcheck.documents.argument.derivable import is_determined
 from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.statements import Statement
-from symcheck.documents.parsing.syntax import ZERO, Tree, unmarked, walk
+from symcheck.documents.parsing.syntax import ZERO, Tree, free_names, unmarked, walk
 from symcheck.documents.semantics.facts import Knowledge, is_atom, is_number, symbols_in
 from symcheck.documents.symbols.laws import PageLaws
 from symcheck.documents.symbols.naming import DENSITIES
@@ -180,6 +180,7 @@ class Roles:
         computed = subject.kind == "moment" and any(p.kind == "big" for p in walk(value))
         inside = (part for body in subject.parts[:-1] for part in walk(body))
         computed |= subject.kind == "moment" and self._is_of_drawn_entries(inside)
+        computed |= subject.kind == "moment" and self._is_of_known_moments(subject, earlier)
         if computed or laws.is_information(subject) or is_determined(laws, subject, earlier):
             return False
         if laws.is_factorised(subject, value):
@@ -197,6 +198,15 @@ class Roles:
             rule for part in parts for rule in self._known.rules_for(part, now) if rule.forward
         )
         return any(symbols_in(rule.value) & self._drawn for rule in rules)
+
+    def _is_of_known_moments(self, moment: Tree, earlier: list[Tree]) -> bool:
+        """Whether it is of a formula, or a defined symbol, whose parts have stated variances."""
+        subjects = (statement.parts[0] for statement in earlier if statement.text == "=")
+        known = {text for own in subjects if own.text == "Var" for text in free_names(own)}
+        body, now = moment.parts[0], self._known.tick()
+        rules = (rule for part in walk(body) for rule in self._known.rules_for(part, now))
+        values = [rule.value for rule in rules if rule.forward] + [body] * (body.kind == "power")
+        return any(free_names(value) & known for value in values)
 
     def _is_new_name(self, tree: Tree) -> bool:
         if tree.kind not in ("name", "element") or tree.text.split()[0] in ("I", "e", "pi", "1"):

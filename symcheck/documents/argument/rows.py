@@ -130,6 +130,7 @@ class Rows:
         step = Step(block, self.known.tick(), before, link, after, None, above=row.last)
         step.fault = after.fault or before.fault and f"{before.fault} in the line above"
         step.derived = not is_first or roles.is_derived(block, statement)
+        step.names_variables = bool(self.marks.variables)
         is_joint = link.relation == r"\perp" or "|" in before.tree.text
         listed = len(items(before.tree)) > 1 and not is_joint  # a, b > 0
         compares = link.relation in questions.RELATIONS and not listed

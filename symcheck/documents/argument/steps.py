@@ -32,6 +32,7 @@ class Step:
     fault: str = ""  # why it cannot be read
     derived: bool = False  # the text or the layout says that it follows from what is above
     optional: bool = False  # inline, and shown only if it is settled on its own
+    names_variables: bool = False  # a comment says what the constant of its ∝ is free of
     above: Step | None = None  # the link before it in its chain
     below: Step | None = None
     grounds: list[Ground] = field(default_factory=list)

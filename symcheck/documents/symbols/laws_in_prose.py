@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.outline import MARK, Block, Part
-from symcheck.documents.parsing.syntax import ONE, ZERO, Tree, name
+from symcheck.documents.parsing.syntax import DOTS, NOTHING, ONE, ZERO, Tree, is_span, name
 from symcheck.documents.symbols.slots import drawn_in
 
 _ONE = r"(?:(?:the|a|an|all|both|its) (?:[\w-]+ ){1,3})?⟦\d+⟧"
@@ -33,6 +33,12 @@ _STANDARD = re.compile(
     rf"(?P<before>{_LIST}) (?:(?:is|are|be|a|an|independent) )*{_NORMAL}"
     rf"|{_NORMAL}(?: (?:random|noise|variables?|vectors?))* (?P<after>{_LIST})"
 )
+_DRAWN = r"is|are|be|an?|i\.?i\.?d\.?|independent|and|identically|distributed|random|variables?"
+_MOMENTS = re.compile(
+    rf"(?:^|(?i:let|suppose|assume|that|where) )(?P<subject>⟦\d+⟧)(?:,? (?:{_DRAWN}))*,? "
+    r"(?:each )?(?:with|has|have) (?:common )?mean (?P<E>⟦\d+⟧)"
+    r"(?:,? and (?:common |finite )?variance (?P<Var>⟦\d+⟧))?(?=[,.;]| and |$)"
+)
 _STANDARD_NORMAL = Tree("call", "N(,)", (ZERO, ONE))
 _TRANSITION = re.compile(
     r"(?P<chain>⟦\d+⟧)[^⟦]{0,80}Markov chain[^⟦]*(?:on ⟦\d+⟧[^⟦]*)?"
@@ -54,10 +60,28 @@ def laws_in_prose(part: Part) -> Iterator[tuple[Block, Tree]]:
                     _blocks(part, said)[-1],
                     Tree("relation", r"\sim", (variable, _STANDARD_NORMAL)),
                 )
+        for found in _MOMENTS.finditer(" ".join(sentence.split())):
+            yield from _moments(part, found)
         for found in _TRANSITION.finditer(sentence):
             chain, matrix = (_variables(part, found[key])[:1] for key in ("chain", "matrix"))
             if chain and matrix and "column" not in sentence:
                 yield _blocks(part, found["matrix"])[-1], _transition(chain[0], matrix[0])
+
+
+def _moments(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]:
+    """ "X₁, …, Xₙ have mean μ" speaks of each Xᵢ."""
+    (subject,) = _blocks(part, found["subject"])
+    if len(subject.statements) != 1 or subject.statements[0].relations:
+        return
+    variables = _variables(part, found["subject"])
+    for variable in variables if DOTS not in variables else ():
+        each = variable._replace(parts=(name("i"),)) if is_span(variable) else variable
+        for kind in ("E", "Var"):
+            for block in _blocks(part, found[kind] or ""):
+                values = [statement.sides[0].tree for statement in block.statements]
+                if len(values) == 1 and values[0].kind in ("name", "number", "power"):
+                    moment = Tree("moment", kind, (each, NOTHING))
+                    yield block, Tree("relation", "=", (moment, values[0]))
 
 
 def _transition(sequence: Tree, matrix: Tree) -> Tree:

@@ -99,6 +99,10 @@ class Page:
         self.said_of_laws: dict[Block, list[Tree]] = defaultdict(list)
         for block, statement in () if self.exact else laws_in_prose(part):
             self.said_of_laws[block].append(statement)
+            if statement.parts[0].kind == "moment":
+                self._chains[self.places[id(block)]].append(
+                    (Tree("chain", "", statement.parts), 1.0)
+                )
         in_words = [tree for trees in self.said_of_laws.values() for tree in trees]
         drawn = [] if self.exact else list(independent_entries(part))
         keys = [key for said in drawn for key in said.keys]

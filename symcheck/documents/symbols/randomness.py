@@ -57,18 +57,44 @@ def random_names(trees: Sequence[Tree], declared: set[str], vocabulary: Vocabula
     for body in bodies:
         inside = set(_outside_moments(body)) - fixed - stated
         found |= inside if len(inside) == 1 else set()
-        for part in (part for part in walk(body) if part.text in inside):
-            capital = is_capital(part.text) and vocabulary.kind(key_of(part)) == Kind.SCALAR
-            estimate = {"hat", "tilde"} & {*marks_of(part.text)}
-            noise = letter_of(part.text) == "epsilon"
-            if capital or estimate or noise or part.text.capitalize() in declared:
-                found.add(part.text)
+        found |= _likely(body, inside, declared, vocabulary)
     for body in bodies:
         _spread(found, trees, fixed | stated)
         if not found.intersection(_outside_moments(body)):
             found |= set(_outside_moments(body)) - fixed - stated
     _spread(found, trees if moments else (), fixed | stated)
+    averaged = {text for moment in moments for text in free_names(moment)}
+    for value in _unexplained(averaged, found, trees):
+        inside = set(_outside_moments(value)) - fixed - stated
+        found |= _likely(value, inside, declared, vocabulary) or inside
+        _spread(found, trees, fixed | stated)
     return found
+
+
+def _likely(tree: Tree, names: set[str], declared: set[str], vocabulary: Vocabulary) -> set[str]:
+    """Those of the names that are written as random ones usually are."""
+    found = set()
+    for part in (part for part in walk(tree) if part.text in names):
+        capital = is_capital(part.text) and vocabulary.kind(key_of(part)) == Kind.SCALAR
+        estimate = {"hat", "tilde"} & {*marks_of(part.text)}
+        noise = letter_of(part.text) == "epsilon"
+        if capital or estimate or noise or part.text.capitalize() in declared:
+            found.add(part.text)
+    return found
+
+
+def _unexplained(averaged: set[str], found: set[str], trees: Sequence[Tree]) -> Iterator[Tree]:
+    """Formulas for a random symbol that hold nothing random yet, and so would make it constant."""
+    pending, seen = sorted(averaged), set(averaged)
+    for text in pending:
+        chains = (tree.parts for tree in trees if tree.kind == "chain" and tree.parts[1:])
+        values = [sides[1] for sides in chains if sides[0].text == text and text in found]
+        for value in values[:1]:
+            inside = set(_outside_moments(value))
+            if inside.isdisjoint(found) and inside != {text.lower()}:  # X = x is an event
+                yield value
+            pending += sorted(inside - seen)
+            seen |= inside
 
 
 def _spread(found: set[str], trees: Sequence[Tree], fixed: set[str]) -> None:

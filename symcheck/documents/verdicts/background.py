@@ -375,9 +375,8 @@ class Background:
         for state in (update.parts[0] for update in updates if update.parts[0].text not in started):
             written = self.iterates.first.get(family_of(state.text), 1)
             for first in (ZERO, ONE)[: written + 1] if self._counts_steps() else ():
-                start = state._replace(parts=(first,))
-                if all(start not in walk(side) for side in self.question.sides):
-                    yield Tree("relation", "=", (start, ZERO))
+                if state.text not in self._written_at(first) | self._written_at(ZERO):
+                    yield Tree("relation", "=", (state._replace(parts=(first,)), ZERO))
         yield from self._later_starts()
         scalars = {text for tree in updates for text in free_names(tree)} - self._ignored
         rates = [name(text) for text in sorted(scalars) if text in self.vocabulary.keys]
@@ -388,6 +387,12 @@ class Background:
                     bound = node("fraction", ONE, product([Tree("number", "4"), constant]))
                     lower = Tree("relation", "<", (ZERO, rate))
                     yield Tree("relation", r"\le", (lower, bound))
+
+    def _written_at(self, time: Tree) -> set[str]:
+        """The sequences that the step writes at this time, also under another name."""
+        parts = (part for side in self.question.sides for part in walk(side))
+        written = (part for part in parts if part.kind == "element" and time in part.parts)
+        return {text for part in written for text in self._symbols(part, [])}
 
     def _counts_steps(self) -> bool:
         parts = [part for side in self.question.sides for part in walk(side)]

@@ -34,7 +34,7 @@ from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed
 from symcheck.evaluator import Effort, explore
 from symcheck.hooks.step_limits import guard
 from symcheck.language import notation, tree
-from symcheck.printing import latex
+from symcheck.printing import latex, text
 from symcheck.report import Slip, Verdict
 
 _MAX_NODES = 400  # of a line whose repair is worth looking for, against a real doubt
@@ -60,6 +60,8 @@ class Refutation:
         """None if the step was not seen to fail."""
         try:
             posed = self._instance()
+            if doubt := self._in_one_variable(posed.claim):
+                return doubt
             if self._is_all_free(posed):
                 result = judge(posed.claim)
                 found = Found(result, posed, self.question)
@@ -68,6 +70,16 @@ class Refutation:
                 return None if self.search.agreeing else self._weighed(posed, readings)
         except FAULTS:
             return None
+
+    def _in_one_variable(self, claim: Claim) -> Doubt | None:
+        """With no text to say otherwise, the constant of a ∝ may depend on all but one symbol."""
+        is_open = self.setting.page.exact and not self.step.names_variables
+        for variable in claim.variables if is_open and claim.variables[1:] else ():
+            is_shared = variable in tree.free_symbols(claim.before) & tree.free_symbols(claim.after)
+            if is_shared and holds(replace(claim, variables=(variable,))):
+                reason = f"it may be meant as a function of {text(variable)} alone"
+                return Doubt(reason, clause=f"variables {latex(variable)}")
+        return None
 
     def _instance(self) -> Posed:
         """With the page's definitions unfolded, as far as both lines keep the same symbols."""
