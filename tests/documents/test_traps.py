@@ -185,3 +185,10 @@ def test_a_formula_may_be_proportional_in_one_of_its_symbols():
 )
 def test_a_definition_does_not_make_a_random_symbol_constant(verdicts, page):
     assert verdicts(page)[-1] not in "pc"
+
+
+def test_a_row_is_not_refuted_from_a_row_about_another_symbol(verdicts):
+    page = r"""Let $$u = \frac{a + c}{d}, \qquad w = \frac{b + c}{d}.$$
+Where the two are orthogonal, we obtain
+\begin{align} u &= \frac{a}{d} \\ w &= \frac{b}{d} \end{align}"""
+    assert "X" not in verdicts(page)

@@ -107,6 +107,7 @@ class Background:
     def _gather(self) -> None:
         for side in self.question.sides:
             self.symbols |= self._symbols(side, self.rules)
+        own = set(self.symbols)
         for line in self.question.earlier:
             self._symbols(line, self.rules)
         for fact in self.setting.facts()[:_MOST_LEMMAS] if self._is_constrained else ():
@@ -138,7 +139,7 @@ class Background:
         if vague := _VAGUE.search(self._page.text):
             self.doubts[f'it may rest on a value that is "{vague[0]}"'] = ""
         for function, word in self._page.qualities.unread.items():
-            if f"{function}()" in self.symbols:
+            if f"{function}()" in own:
                 self.doubts[f'the text says more of {shown(function)} ("{word}")'] = ""
 
     def _starts_at_zero(self) -> bool:

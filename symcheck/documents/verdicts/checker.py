@@ -10,8 +10,8 @@ from symcheck.claim import Relation
 from symcheck.documents.argument import questions
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.argument.steps import Ground, Step
-from symcheck.documents.parsing.syntax import NOTHING, ZERO, Tree
-from symcheck.documents.semantics.facts import Fact, Knowledge
+from symcheck.documents.parsing.syntax import NOTHING, ZERO, Tree, unmarked, walk
+from symcheck.documents.semantics.facts import Fact, Knowledge, is_atom
 from symcheck.documents.semantics.probability.laws import ONE_BY_ONE
 from symcheck.documents.symbols.page import Page
 from symcheck.documents.verdicts import shapes
@@ -24,6 +24,7 @@ from symcheck.errors import ShapeError, Unsupported
 from symcheck.evaluator import Undecided, Undefined, evaluate
 from symcheck.report import Cause, Obstacle, Premise, StepResult, Verdict
 
+_INDIRECT_TRIES = 2  # of a proof from a line that the author does not point to
 _UNCHECKED = {r"\sim": "a law", r"\to": "a limit or a map", r"\in": "membership of a set"}
 
 
@@ -103,7 +104,7 @@ class Checker:
         """From the row above as a whole, or from the first line of the chain."""
         step = self.step
         for ground, search in self._searches:
-            if proof := search.run():
+            if proof := search.run() if ground.stated else search.run(_INDIRECT_TRIES):
                 return self._reported(proof, ground)
         above = step.above
         if (
@@ -117,7 +118,7 @@ class Checker:
         if not link or link.statement.text != "=" or not link.claimed or link in self.doubted:
             return None
         question = _spanning(step.first, step)
-        proof = Search(self.setting, question).run() if question else None
+        proof = Search(self.setting, question).run(_INDIRECT_TRIES) if question else None
         if not proof or proof.result.verdict != Verdict.PROVED:
             return None
         outcome = outcome_of(proof, self.blank, proof.facts)
@@ -169,6 +170,8 @@ class Checker:
             return self._weighed(found, search)
         if found and not any(other.agreeing for _, other in self._searches):
             for ground, other in self._searches[:1]:
+                if not ground.stated and _is_parallel(ground, step):
+                    continue
                 drawn = Refutation(step, other, lambda: False).outcome(())
                 if isinstance(drawn, Finding):
                     return self._weighed(drawn, other, ground)
@@ -319,6 +322,14 @@ class Checker:
             result = replace(result, reason=reason, leftover=failure.leftover, samples_agree=agree)
             result = replace(result, fault=failure.fault)
         return Outcome(result)
+
+
+def _is_parallel(ground: Ground, step: Step) -> bool:
+    """As β̂₂ = … under β̂₁ = …, which says nothing of β̂₂."""
+    above, subject = ground.fact.statement, step.before.tree
+    mentioned = {(unmarked(part.text), part.parts) for part in walk(above)}
+    is_new = (unmarked(subject.text), subject.parts) not in mentioned
+    return is_atom(subject) and is_atom(above.parts[0]) and is_new
 
 
 def _spanning(first: Step, last: Step) -> Question | None:

@@ -1,6 +1,7 @@
 """Reasons why a counterexample may show only that the page leaves something unsaid."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -85,6 +86,8 @@ class Doubts:
         yield from (Doubt(reason, Weight.SLIGHT, clause) for reason in self._slight())
         if self._may_be_of_a_system():
             yield Doubt("it may be one more equation of a system", clause=clause)
+        if rivals := self._with_rival_laws():
+            yield Doubt(f"the page gives {quoted(rivals[0])} more than one law")
         if self._may_state_a_law():
             yield Doubt("it may say what the model is, and not follow from it", clause="given")
         subject = self.step.before.tree
@@ -119,6 +122,17 @@ class Doubts:
         if self.question.is_about_values or step.derived or is_atom(step.before.tree):
             return False
         return not any(ground.fact.drawn for ground in step.grounds[:1])
+
+    def _with_rival_laws(self) -> list[Tree]:
+        """The variables of the step's model that one sentence draws in two ways."""
+        facts = (fact for fact in self.setting.facts() if fact.statement.text == r"\sim")
+        drawn = Counter(
+            (parts[0], at) for parts, at in {(f.statement.parts, f.spoken_in) for f in facts}
+        )
+        laws = self.posed.meaning.laws
+        return sorted(
+            own for (own, _), count in drawn.items() if count > 1 and laws.models(own.text)
+        )
 
     def _may_state_a_law(self) -> bool:
         """A probability that the page leaves open, set equal to a formula or to other laws."""

@@ -57,12 +57,12 @@ class Search:
         self._readings: dict[Choice, Posed] = {}
         self._proofs, self._weight = 0.0, 0
 
-    def run(self) -> Found | None:
+    def run(self, tries: int = _PROOFS_TRIED) -> Found | None:
         """A proof if there is one, or else a conditional one."""
         best = None
         for choice in map(self._essential, self._choices()):
             best = self.attempt(choice)
-            if best or self._proofs >= _PROOFS_TRIED or self._weight > _WEIGHT:
+            if best or self._proofs >= tries or self._weight > _WEIGHT:
                 break
         if not best and self.agreeing and not self.agreeing.choice.informed:
             best = self._judged(self.agreeing, _LAST_BUDGET)

@@ -45,10 +45,22 @@ class Formula:
 def formulas_in(page: PageLaws, facts: tuple[Fact, ...]) -> list[Formula]:
     """The earliest first, but what is laid down before what is derived."""
     found = [formula for fact in reversed(facts) for formula in _of_fact(page, fact)]
-    latest = {
-        (f.law.head, _places(f.law), f.fact.claimed): f for f in found
-    }  # one law replaces another
-    return sorted(latest.values(), key=lambda formula: formula.fact.claimed)
+    latest: dict[object, Formula] = {}  # one law replaces another
+    rivals = set()  # laws of one variable that stand side by side, as those of two hypotheses do
+    for formula in found:
+        place = formula.law.head, _places(formula.law), formula.fact.claimed
+        other = latest.get(place)
+        is_beside = other and other.fact.spoken_in == formula.fact.spoken_in
+        if (
+            other
+            and is_beside
+            and other.value != formula.value
+            and formula.fact.statement.text == r"\sim"
+        ):
+            rivals.add(formula)
+        latest[place] = formula
+    kept = (formula for formula in latest.values() if formula not in rivals)
+    return sorted(kept, key=lambda formula: formula.fact.claimed)
 
 
 def _places(law: Written) -> tuple[object, ...]:
