@@ -192,3 +192,19 @@ def test_a_row_is_not_refuted_from_a_row_about_another_symbol(verdicts):
 Where the two are orthogonal, we obtain
 \begin{align} u &= \frac{a}{d} \\ w &= \frac{b}{d} \end{align}"""
     assert "X" not in verdicts(page)
+
+
+def test_a_chain_rule_is_not_proved_as_zero_equals_zero(steps):
+    page = r"""A layer is $$z = w x, \qquad h = \tanh(z), \qquad y = v c.$$ For a loss $L$,
+the gradient is
+$$\frac{\partial L}{\partial z} = \frac{\partial L}{\partial h} \frac{\partial h}{\partial z}$$
+$$\frac{\partial h}{\partial v} = 5 \frac{\partial h}{\partial z} \frac{\partial z}{\partial v}$$"""
+    *_, right, empty = steps(page)
+    assert (right.verdict, empty.verdict) == ("proved", "unknown")
+
+
+@pytest.mark.parametrize(
+    "text", ["We plot it with the line $v = 0$.", "## First\n\nHere we take $v = 0$.\n\n## Second"]
+)
+def test_a_value_does_not_outlive_its_example(verdicts, text):
+    assert verdicts(f"{text}\n\nNow $$(a + v)^2 = a^2 - v^2$$")[-1] not in "pc"

@@ -22,6 +22,7 @@ _INTRODUCING = re.compile(
     r"|consider|choose|pick|abbreviat\w+|here|recall|start\w*|use|using|have)\b|令|设|记|定义|其中|已知",
     re.IGNORECASE,
 )
+_LOCUS = re.compile(r"\b(?:line|curve|(?:hyper)?plane|axis|asymptote|boundary|point|event|level)$")
 _LASTING = re.compile(r"(?:[Ii]nitiali[sz]\w+(?: \w+){0,2}|subject to|s\.t\.|constraint)$")
 _ANEW = re.compile(r"\b(?:[Ll]et|(?:any|arbitrary|general)(?: \w+){0,2}|(?:every|all) functions?)$")
 _ANY = re.compile(r"(?:is|be) (?:now )?(?:any|(?:an )?arbitrary|a general|a free)\b")
@@ -60,7 +61,8 @@ def reach_of(block: Block, statement: Statement, below: Statement | None) -> Rea
     if block.display or block.explains:
         return Reach.ONWARDS
     cue = cues.last_of(block.lead, cues.ILLUSTRATING, _INTRODUCING)
-    if cue is cues.ILLUSTRATING:
+    is_locus = _LOCUS.search(block.lead) and is_number(statement.sides[-1].tree)
+    if cue is cues.ILLUSTRATING or is_locus:
         return Reach.SENTENCE
     if cue or block.theorem or _LASTING.search(block.lead):
         return Reach.ONWARDS

@@ -10,7 +10,7 @@ from symcheck.documents.parsing.cursor import RELATIONS
 from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.syntax import NOTHING, Tree, items
 from symcheck.documents.semantics.conditions import having
-from symcheck.documents.semantics.facts import Fact, Knowledge
+from symcheck.documents.semantics.facts import Fact, Knowledge, is_number
 from symcheck.documents.symbols.comments import Clause
 from symcheck.documents.symbols.declarations import PROPERTIES, SIGNS
 from symcheck.documents.symbols.page import Page, is_range
@@ -192,7 +192,13 @@ class Walk:
             fact.sentence = block.sentence if supposed else fact.sentence
             lasts = fact.statement.kind == "quality"
             hypothesis = block.statement and not block.theorem and not fact.defines
-            if hypothesis or not (lasts or fact.defines or fact.condition or fact.claimed):
+            is_value = fact.defines and is_number(fact.defines.value) and not block.display
+            is_setting = is_value and fact.statement.parts[0].kind == "name"
+            if (
+                hypothesis
+                or is_setting
+                or not (lasts or fact.defines or fact.condition or fact.claimed)
+            ):
                 self._local.append(fact)
         fault = block.fault or ("" if rows.steps else _hidden_relation(block))
         if rows.steps or fault and block.display:

@@ -9,7 +9,7 @@ from itertools import combinations, islice
 from sympy import Basic, Eq, Expr, Integral, Limit
 
 from symcheck.checking.step import is_provable, judge
-from symcheck.claim import Claim
+from symcheck.claim import Claim, Relation
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing.syntax import walk
 from symcheck.documents.semantics.facts import Fact, Rule
@@ -20,7 +20,7 @@ from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
 from symcheck.errors import InputError, Unsupported
 from symcheck.evaluator import Effort, differs, explore
 from symcheck.hooks.step_limits import guard
-from symcheck.language import tree
+from symcheck.language import build, tree
 from symcheck.language.nodes import Extremum
 from symcheck.probability.nodes import Integrated, Labelled
 from symcheck.report import SETTLED, StepResult, Verdict
@@ -173,6 +173,9 @@ class Search:
             return None
         except Unsupported as obstacle:
             result, self._proofs = StepResult(Verdict.UNKNOWN, reason=str(obstacle)), _PROOFS_TRIED
+        if result.verdict in SETTLED and self._is_empty_chain_rule(posed):
+            reason = "both sides are 0 as they were read, so a dependence was missed"
+            result = StepResult(Verdict.UNKNOWN, reason=reason)
         if result.verdict in SETTLED:
             return Found(result, posed, self.question)
         if result.verdict == Verdict.UNKNOWN:
@@ -183,6 +186,16 @@ class Search:
         elif result.verdict == Verdict.REFUTED:
             self.failing.append(posed)
         return None
+
+    def _is_empty_chain_rule(self, posed: Posed) -> bool:
+        """Nobody writes a product of gradients for what is always 0."""
+        claim, sides = posed.claim, self.question.sides
+        are_slopes = all(any(part.kind == "derivative" for part in walk(side)) for side in sides)
+        if not (posed.meaning.network and are_slopes and self.question.is_about_values):
+            return False
+        doubled = replace(claim, relation=Relation.EQ, after=build.plus(claim.before, claim.before))
+        evidence = explore(doubled, Effort.RECHECK, shrink=False)
+        return evidence.agreeing > 0 and not evidence.counterexample
 
 
 def _is_costly_to_sample(posed: Posed) -> bool:
