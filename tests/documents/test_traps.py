@@ -208,3 +208,18 @@ $$\frac{\partial h}{\partial v} = 5 \frac{\partial h}{\partial z} \frac{\partial
 )
 def test_a_value_does_not_outlive_its_example(verdicts, text):
     assert verdicts(f"{text}\n\nNow $$(a + v)^2 = a^2 - v^2$$")[-1] not in "pc"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"If we have two unrelated sources, we have $\mathrm{Var}(S + T) = \mathrm{Var}(S) + "
+        r"\mathrm{Var}(T)$.",
+        r"If we have two independent random variables $S$ and $T$, all is easy.",
+        r"Note that once $S$ and $T$ are independent random variables then all is easy. "
+        r"That fails in general.",
+    ],
+)
+def test_a_rule_for_a_special_case_is_no_fact(verdicts, text):
+    step = r"$$2 \mathrm{Var}(S + T) = 2 \mathrm{Var}(S) + 2 \mathrm{Var}(T)$$"
+    assert verdicts(f"{text}\n\nNow {step}")[-1] not in "pc"

@@ -21,6 +21,8 @@ _RANGING = re.compile(
 )
 _CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|unless|provided)\W*$", re.IGNORECASE)
 
+_CONDITIONAL = re.compile(r"\W*(?:if|when(?:ever)?)\b", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Display:
@@ -189,7 +191,8 @@ class Walk:
             self._last = last if block.display else self._last
         self._stated[block] = known.facts[count:]
         for fact in self._stated[block]:
-            fact.sentence = block.sentence if supposed else fact.sentence
+            is_passing = supposed or self._is_consequent(block, fact)
+            fact.sentence = block.sentence if is_passing else fact.sentence
             lasts = fact.statement.kind == "quality"
             hypothesis = block.statement and not block.theorem and not fact.defines
             is_value = fact.defines and is_number(fact.defines.value) and not block.display
@@ -206,6 +209,13 @@ class Walk:
             own = next(iter(block.labels), "") or cell or f"line {at.line}"
             title = marks.name or ": ".join(filter(None, (block.heading, own)))
             self._displays[place] = Display(title, block, rows.steps, fault)
+
+    def _is_consequent(self, block: Block, fact: Fact) -> bool:
+        """An inline equation after "if …", which holds only if that does. A definition lasts."""
+        names = fact.defines and fact.defines.pattern.kind in ("name", "element", "call")
+        if block.display or names or fact.statement.text != "=":
+            return False
+        return bool(_CONDITIONAL.match(self.page.part.sentences[block.sentence]))
 
 
 def _goes_on(block: Block) -> bool:

@@ -254,7 +254,8 @@ class Page:
                 is_over = self.withdrawn.get(at, horizon + 1) <= place
                 if is_over:
                     declaration = replace(declaration, flags=declaration.flags - _SUPPOSED)
-                if other.statement and other.statement != block.statement:
+                is_case = other.sentence != block.sentence and self._is_a_case(other)
+                if is_case or other.statement and other.statement != block.statement:
                     declaration = replace(declaration, flags=declaration.flags - _RESTRICTING)
                 frees = "free" in declaration.flags and not is_comment
                 frees = frees and bool(re.search(r"(?i)\bnow\b|\blet$", other.lead))
@@ -270,6 +271,10 @@ class Page:
                 flags = declaration.flags & {"random", "constant", "square"}
                 traits[key].add(replace(declaration, flags=flags))
         return dict(traits)
+
+    def _is_a_case(self, block: Block) -> bool:
+        """ "If we have independent X and Y, …" says nothing of the X of another sentence."""
+        return "if we have" in self.part.sentences[block.sentence].lower()
 
     def vocabularies(self, block: Block) -> Iterator[Vocabulary]:
         """From the widest scope to the narrowest: the page so far, the section, the formula."""

@@ -8,7 +8,7 @@ _EXAMPLE = re.compile(
     r"\W*(?:for (?:example|instance)|as an? (?:\w+ )?(?:example|illustration)|e\.g|example\b|例如"
     r"|think of|in the (?:special|simplest|simple) case|if we (?:assum|suppos)"
     r"|(?:if|when) (?!we|you|\w+ing\b)|for (?:an? )?(?:convex|concave|smooth) )"
-    r"|.*, for (?:example|instance)\b",
+    r"|.*, for (?:example|instance)\b|\W*if we have\b|.*\bindependent\b[^.]*\bthen\b",
     re.IGNORECASE,
 )
 _GENERAL = re.compile(r"\bgeneral(?:ly)?\b|\barbitrary\b|\bfor other\b|一般", re.IGNORECASE)
