@@ -45,6 +45,7 @@ _HINTS = {
     "unit": r"unit|normali[sz]|orthonormal|eigenvector|单位",
 }
 _DENIED = re.compile(r"\b(?:not(?: necessarily| assumed| be)* |non-?|a(?=symm))\w+")
+_POSITIVE_SPECTRUM = re.compile(r"definite|covarian|\bgram\b|kernel|singular value|\bpsd\b")
 _DISCRETE = (sympy.floor, sympy.ceiling, sympy.factorial, sympy.binomial, sympy.sin, sympy.cos)
 
 
@@ -67,6 +68,10 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
         if posed.meaning.laws.is_label(symbol):
             continue
         entry = _any_entry(symbol, parts)
+        is_spectrum = stem_of(key) in setting.page.spectra.values
+        if entry is not None and is_spectrum and _POSITIVE_SPECTRUM.search(setting.page.text):
+            positive = build.relation(sympy.Gt, entry, S.Zero)
+            yield Tacit((positive,), f"assume {_written(entry)} > 0")
         stated = any(each.is_ranged or each.properties for each in said)
         bounds = (fact for fact in posed.claim.assumptions if isinstance(fact, Relational))
         stated |= posed.choice.informed and any(symbol in free_symbols(fact) for fact in bounds)
