@@ -314,6 +314,30 @@ def test_a_layer_is_pytorchs_own_to_second_order(torch, name):
     torch.testing.assert_close(found.double(), ours(*arrays), rtol=0.05, atol=0.05)
 
 
+@pytest.mark.parametrize(
+    "loss",
+    [
+        log(1 + exp(z)) - t * z,
+        t * z - log(1 + exp(z)),
+        log(1 + exp(-z)) + (1 - t) * z,
+        t * (3 * z - log(1 + exp(2 * z))),
+        t - log(1 + exp(z)),
+        (t - 1 / (1 + exp(-z))) ** 3,
+        -1 / (t + log(1 + exp(-z))),
+    ],
+    ids=str,
+)
+def test_the_passes_in_place_agree_with_autograd_at_either_zero(torch, loss):
+    scores = vector("s", n)
+    line = Sum(loss.subs({z: scores[i], t: y[i]}), samples)
+    ours = kernel(line, [scores, y], backend="torch")
+    arrays = torch.tensor([[-50, -1, -0.0, 0.0, 2, 50], [0.1, 1, 0.3, 0.6, 0.2, 1]]).double()
+    given = [x.clone().requires_grad_() for x in arrays]
+    slopes, value = torch.func.grad_and_value(ours, (0, 1))(*arrays)
+    torch.testing.assert_close(ours(*given), value)
+    torch.testing.assert_close(torch.autograd.grad(ours(*given), given), slopes)
+
+
 def test_a_kernel_compiles_as_one_graph(torch):
     layer = LAYERS["cross-entropy 8192×1000"]
     ours = kernel(layer.line, layer.args, backend="torch")

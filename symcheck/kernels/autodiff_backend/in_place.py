@@ -13,7 +13,7 @@ from sympy import Basic
 
 from symcheck.kernels.autodiff_backend.planner import AS_REAL, DETACHED, QUOTIENT
 from symcheck.kernels.autodiff_backend.statements import Statements, below
-from symcheck.kernels.autodiff_backend.syntax import unseen_by_autograd
+from symcheck.kernels.autodiff_backend.syntax import makes_an_array, unseen_by_autograd
 from symcheck.kernels.graph import functions as f
 from symcheck.kernels.graph.algebra import Number
 from symcheck.kernels.graph.nodes import Labels, Op, Tensor
@@ -64,7 +64,8 @@ class InPlace(Statements):
     def _is_real(self, tensor: Tensor) -> bool:
         """Whether it is surely a new array of floats."""
         if tensor.op is Op.CALL:
-            return tensor.detail in (AS_REAL, f.WHERE) or self._method(tensor) is not None
+            is_new = tensor.detail in (AS_REAL, f.WHERE) or makes_an_array(tensor.detail.array)
+            return is_new or self._method(tensor) is not None
         if tensor.op in (Op.ADD, Op.MUL):
             return not _may_be_a_view(tensor) and any(map(self._holds_floats, below(tensor)))
         return tensor.op in (Op.CONTRACT, Op.SUM, Op.SCATTER)

@@ -13,6 +13,7 @@ from sympy import Basic, Expr
 from symcheck.kernels.autodiff_backend.syntax import is_lacking
 from symcheck.kernels.graph import functions as f
 from symcheck.kernels.graph.algebra import (
+    ONE,
     ZERO,
     add,
     div,
@@ -24,6 +25,7 @@ from symcheck.kernels.graph.algebra import (
     pushed,
     raised,
     scale,
+    split,
 )
 from symcheck.kernels.graph.functions import calls
 from symcheck.kernels.graph.nodes import FROZEN, Op, Tensor, Term, node, upward
@@ -43,6 +45,7 @@ _MIRRORED = {
     planner.RAMP: f.Function("ramp", "ramp_down"),
     planner.STEP: f.Function("step", "step_down"),
 }
+_TAIL = f.Function("tail", "sigmoid_tail")  # from z alone, so no decay has to be saved
 _FINITE = (f.WHERE, f.MAX, f.MIN, f.ABS, f.SIN, f.COS, f.TANH, f.ERF, f.SIGMOID, f.SOFTPLUS, GUARD)
 
 
@@ -139,10 +142,25 @@ class AutodiffPlanner(planner.Planner):
             return super()._plan(node(Op.ADD, operands[0].operands, weights))
         if term.op is Op.CALL and term.detail.meaning and is_lacking(term.detail.array):
             return self.planned(term.detail.meaning(*operands))
-        return super()._plan(term)
+        return super()._plan(term) if self._is_guarded else _with_sign_outside(super()._plan(term))
 
     def _head(self, function: f.Function, z: Term, mirrored: bool) -> Term:
         return (_MIRRORED[function] if mirrored else function)(z)
+
+    def _tail(self, z: Term) -> Term:
+        return super()._tail(z) if self._is_guarded else _TAIL(z)
+
+    def _joined(self, plain: Term, heads: list[Term], tails: list[Term]) -> Term:
+        """max(z, 0) − yz = z·(step z − y), and the gradient has that factor too."""
+        if self._is_guarded or plain == ZERO or len(heads) > 1:
+            return super()._joined(plain, heads, tails)
+        (head,), (tail,) = heads, tails
+        ramp = next((base for base in factors(head)[1] if calls(base, planner.RAMP)), None)
+        if ramp and factors(plain)[1].get(z := ramp.operands[0]) == 1:
+            exact = mul(z, _signed_by_last(div(plain, z), mul(div(head, ramp), planner.STEP(z))))
+        else:
+            exact = _signed_by_last(plain, head)
+        return _signed_by_last(exact, tail)
 
     def _weighted(self, term: Term, weight: Term, x: Term) -> Term:
         if self._is_guarded:
@@ -179,6 +197,27 @@ class AutodiffPlanner(planner.Planner):
         bottom = scale(lcm(*(weight.denominator for weight in terms.values())), monomial(below))
         top = add(*(scale(weight, mul(term, bottom)) for term, weight in terms.items()))
         return QUOTIENT(*both) if (both := self._all_in_integers([top, bottom])) else None
+
+
+def _signed_by_last(first: Term, last: Term) -> Term:
+    """Their sum, as a multiple of one that can be added up in the array of the last."""
+    sign = -1 if split(last)[0] < 0 else 1
+    return scale(sign, planner.in_order([scale(sign, first), scale(sign, last)]))
+
+
+def _with_sign_outside(term: Term) -> Term:
+    """A sum or product is seldom larger than its parts, and two signs may cancel."""
+    operands, own, bound = term.parts()
+    if term.op is Op.ADD and len(operands) == 1:
+        return scale(term.detail[0], *operands)
+    if term.op not in (Op.SUM, Op.MUL):
+        return term
+    powers = term.detail if term.op is Op.MUL else (1,)
+    is_odd = sum(power for x, power in zip(operands, powers) if split(x)[0] == -1) % 2
+    unsigned = [neg(x) if split(x)[0] == -1 else x for x in operands]
+    if unsigned == [*operands] or ONE in unsigned:
+        return term
+    return scale(-1 if is_odd else 1, node(term.op, unsigned, term.detail, own, bound))
 
 
 def _guarded(condition: Term, branch: Term) -> Term:

@@ -56,12 +56,12 @@ _TEMPLATES = {
 }
 # The same values where no derivative is taken. PyTorch's `where` is slow on mixed signs.
 _UNSEEN = {
-    "decay": "{0}.abs().neg_().exp_()",
+    "decay": "{0}.copysign(-1).exp_()",
     "ramp": "{0}.relu()",
     "ramp_down": "{0}.neg().relu_()",
-    "step": "xp.copysign(one / 2, {0}).add_(0.5)",
-    "step_down": "xp.copysign(one / 2, {0}).neg_().add_(0.5)",
-    "sigmoid_tail": "({1} / (1 + {1})).copysign_({0})",
+    "step": "one.copysign({0}).relu_()",
+    "step_down": "one.copysign({0}).neg_().relu_()",
+    "sigmoid_tail": "{0}.copysign(-1).sigmoid_().copysign_({0})",
 }
 
 
@@ -85,6 +85,11 @@ class _Syntax(Syntax):
         if {*a.axes} != {*b.axes}:
             return super().contraction(bound, a, b)
         return self.reduction("sum", self.product((1, 1), (a, b), a.axes), bound)
+
+
+def makes_an_array(operation: str) -> bool:
+    """Whether its form in `unseen_by_autograd` is known to give new floats."""
+    return operation in _UNSEEN
 
 
 def unseen_by_autograd(syntax: Syntax) -> Syntax:

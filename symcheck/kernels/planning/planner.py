@@ -124,6 +124,9 @@ class Planner:
     def _head(self, function: f.Function, z: Term, mirrored: bool) -> Term:
         return function(neg(z) if mirrored else z)
 
+    def _tail(self, z: Term) -> Term:
+        return SIGMOID_TAIL(z, DECAY(z))
+
     def _heads_then_tails(self, term: Term) -> Term:
         plain, heads = [], []
         weights: dict[Term, Term] = {}
@@ -143,15 +146,18 @@ class Planner:
             if calls(logistic, f.SOFTPLUS):
                 head, tail, share = RAMP, f.LOG1P(DECAY(z)), weight
             else:
-                head, tail = STEP, SIGMOID_TAIL(z, DECAY(z))
+                head, tail = STEP, self._tail(z)
                 share = neg(weight) if coefficient > 0 else weight
             heads.append(mul(self.planned(weight), self._head(head, z, mirrored=coefficient < 0)))
             weights[tail] = add(weights.get(tail, ZERO), share)
         tails = [mul(self.planned(weight), tail) for tail, weight in weights.items()]
-        return _in_order([self.planned(add(*plain)), *heads, *tails])
+        return self._joined(self.planned(add(*plain)), heads, tails)
+
+    def _joined(self, plain: Term, heads: list[Term], tails: list[Term]) -> Term:
+        return in_order([plain, *heads, *tails])
 
 
-def _in_order(terms: list[Term]) -> Term:
+def in_order(terms: list[Term]) -> Term:
     if not (kept := [split(term) for term in terms if term != ZERO]):
         return ZERO
     return node(Op.ADD, [term for _, term in kept], tuple(c for c, _ in kept))

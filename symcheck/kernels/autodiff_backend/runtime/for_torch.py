@@ -10,12 +10,12 @@ from torch import special
 
 def converted(given: Any, dtype: Any = None, like: Array | None = None) -> Array:
     if isinstance(given, Array):
-        return given if dtype is None else given.to(dtype)
+        return given if dtype is None else cast(given, dtype)
     return torch.as_tensor(given, dtype=dtype, device=None if like is None else like.device)
 
 
 def cast(x: Array, dtype: Any) -> Array:
-    return x.to(dtype)
+    return x if x.dtype == dtype else x.to(dtype)
 
 
 def as_integers(x: Array) -> Array:
@@ -32,8 +32,10 @@ def is_complex(x: Array) -> bool:
 
 def unit_beside(arrays: Sequence[Array], dtype: Any) -> Array:
     """A scalar on the processor may stand beside arrays on any device."""
-    devices = [x.device for x in arrays if x.ndim or x.device.type != "cpu"]
-    return torch.ones((), dtype=dtype, device=devices[0] if devices else "cpu" if arrays else None)
+    for x in arrays:
+        if x.ndim or not x.is_cpu:
+            return torch.ones((), dtype=dtype, device=x.device)
+    return torch.ones((), dtype=dtype, device="cpu" if arrays else None)
 
 
 def positions(size: int, like: Array) -> Array:
@@ -100,16 +102,20 @@ class DerivedPasses(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, seed: Array) -> Any:
-        stored, needs = ctx.saved_tensors, ctx.needs_input_grad[5:]
-        given, saved = stored[: ctx.count], stored[ctx.count :]
+        if not torch._C._is_any_autocast_enabled():
+            return None, None, None, None, None, *derived_slopes(ctx, seed)
         with torch.autocast("cpu" if seed.is_meta else seed.device.type, enabled=False):
-            if torch.compiler.is_compiling() or not is_followed(seed):
-                slopes = ctx.derived(needs, seed, saved, *given, *ctx.sizes)
-            elif torch._C._functorch.is_legacy_batchedtensor(seed):
-                slopes = by_autograd(ctx.steps, needs, seed, given, ctx.sizes)
-            else:
-                slopes = ctx.steps(needs, seed, *given, *ctx.sizes)[1]
-        return None, None, None, None, None, *slopes
+            return None, None, None, None, None, *derived_slopes(ctx, seed)
+
+
+def derived_slopes(ctx: Any, seed: Array) -> Any:
+    stored, needs = ctx.saved_tensors, ctx.needs_input_grad[5:]
+    given, saved = stored[: ctx.count], stored[ctx.count :]
+    if torch.compiler.is_compiling() or not is_followed(seed):
+        return ctx.derived(needs, seed, saved, *given, *ctx.sizes)
+    if torch._C._functorch.is_legacy_batchedtensor(seed):
+        return by_autograd(ctx.steps, needs, seed, given, ctx.sizes)
+    return ctx.steps(needs, seed, *given, *ctx.sizes)[1]
 
 
 def is_followed(seed: Array) -> bool:

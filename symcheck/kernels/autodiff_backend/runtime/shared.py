@@ -50,6 +50,9 @@ def as_arrays(given: dict[str, Any], labels: list[str]) -> tuple[Any, Array, lis
     The library's own arrays decide, scalars last. Half precision is computed in single.
     """
     own = [x for x in given.values() if isinstance(x, Array)]
+    types = {x.dtype for x in own}
+    if len(own) == len(given) and not labels and types in ({xp.float32}, {xp.float64}):
+        return own[0].dtype, unit_beside(own, own[0].dtype), own
     typed = [as_numbers(name, x) for name, x in given.items() if hasattr(x, "ndim")]
     groups = [[x for x in group if is_floating(x)] for group in (own, typed)]
     floats = [x for x in groups[0] if x.ndim] or groups[0] or groups[1] or [converted(0.0)]
@@ -68,8 +71,8 @@ def as_array(
     name: str, array: Any, axes: int, flat: tuple[int, ...] = (), units: tuple[int, ...] = ()
 ) -> Any:
     """Without the axes of the fixed size 1. Leading axes beyond its own are batch axes."""
-    if not isinstance(array, Array):  # a size
-        return array
+    if not isinstance(array, Array) or array.ndim == axes and not (units or flat):
+        return array  # a size, or an array as it is wanted
     if array.ndim >= axes + len(units) and all(array.shape[axis] == 1 for axis in units):
         for axis in units:
             array = array.squeeze(axis)
@@ -137,6 +140,8 @@ def evaluated(
     def line(*own: Array) -> Array:
         return differentiable(steps, derived, one, own, sizes)
 
+    if [x.ndim for x in arrays] == ranks:
+        return line(*arrays)
     return over_batch(line, one, arrays, ranks)
 
 
