@@ -3,8 +3,9 @@
 `subs`, `xreplace` and `func(*args)` all re-evaluate: t/t would become 1. Use these instead.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, wraps
+from typing import TypeVar
 
 import sympy
 from sympy import Basic, Dummy, Indexed, IndexedBase, MatrixSymbol, Symbol, Tuple
@@ -26,8 +27,15 @@ from symcheck.language.nodes import (
     Table,
 )
 
+_Answer = TypeVar("_Answer")
+_REMEMBERED = 1 << 15
 _RANGED = (sympy.Sum, sympy.Product, sympy.Integral)
 _EVALUATING = {KeptAdd: sympy.Add, KeptMul: sympy.Mul, KeptMatAdd: sympy.MatAdd}
+
+
+@cache
+def _arity(count: int) -> Basic:
+    return sympy.FiniteSet(count)
 
 
 def raw(kind: type, *args: Basic) -> Basic:
@@ -40,7 +48,7 @@ def raw(kind: type, *args: Basic) -> Basic:
     if issubclass(kind, LatticeOp):
         node._argset = frozenset(args)
     if issubclass(kind, Application):
-        node.nargs = sympy.FiniteSet(len(args))
+        node.nargs = _arity(len(args))
     if issubclass(kind, (AssocOp, sympy.Pow, *_RANGED)) and not node.is_Matrix:
         node.is_commutative = True
     return node
@@ -128,7 +136,22 @@ def _outside(node: Basic) -> tuple[Basic, ...]:
     return tuple(node.args[3:] if isinstance(node, Table) else node.args[2:])
 
 
-@lru_cache(maxsize=1 << 14)
+def by_identity(function: Callable[[Basic], _Answer]) -> Callable[[Basic], _Answer]:
+    """A cache that never compares nodes: to find two large ones equal costs more than it saves."""
+    answers: dict[int, tuple[Basic, _Answer]] = {}
+
+    @wraps(function)
+    def answer(node: Basic) -> _Answer:
+        if (known := answers.get(id(node))) is None:
+            if len(answers) > _REMEMBERED:
+                answers.clear()
+            known = answers[id(node)] = node, function(node)
+        return known[1]
+
+    return answer
+
+
+@by_identity
 def free_symbols(node: Basic) -> frozenset[Basic]:
     """The Symbols, MatrixSymbols and IndexedBases that a value depends on, sizes included."""
     if isinstance(node, Symbol | IndexedBase):

@@ -18,6 +18,7 @@ from symcheck.language.nodes import ONE, FunctionProperty
 from symcheck.language.quantifiers import conjuncts_of, quantified, stand_in
 from symcheck.language.shapes import Shape, require_scalar, shape_of, with_shape
 from symcheck.language.tree import as_count, free_symbols, raw
+from symcheck.language.undefined import undefined_function
 from symcheck.language.written import as_written
 
 
@@ -61,7 +62,7 @@ class Unknown:
     name: str
 
     def __call__(self, point: Expr) -> Expr:
-        return build.apply(sympy.Function(self.name, real=True), point)
+        return build.apply(undefined_function(self.name, real=True), point)
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
-import sympy
 from sympy import Basic, Expr, S
 from sympy.core.function import AppliedUndef
 
 from symcheck.language import build
+from symcheck.language.undefined import undefined_function
 from symcheck.probability.nodes import integrated
 from symcheck.probability.spaces import Integers, Listed, Space, stand_in
 
@@ -68,7 +68,7 @@ def unspecified(
     )
     flags = {"positive": True} if positive else {"nonnegative": True}
     name = f"{head}[{'|'.join(filter(None, listed))}]"
-    function = sympy.Function(name, rank=len(variables), **flags)
+    function = undefined_function(name, rank=len(variables), **flags)
 
     def weight(values: Values) -> Expr:
         places = (_from_one(values[v], v.space) for v in (*variables, *parents))

@@ -134,6 +134,7 @@ def marks_of(text: str) -> list[str]:
     return re.split(r"[_^'(\[]", text)[0].split()[1:]
 
 
+@lru_cache(maxsize=1 << 12)
 def unmarked(text: str) -> str:
     """The name without accents or a star: what β̂ estimates."""
     return re.sub(r" (?:hat|tilde|check)|\^(?:\*|new|old|opt|ML|MAP|MLE|OLS|ridge|true)", "", text)

@@ -26,6 +26,7 @@ from symcheck.language import algebra, arrays, build, notation, nudging, probabi
 from symcheck.language.admit import admit
 from symcheck.language.shapes import collapse, same_size, shape_of
 from symcheck.language.tree import fresh_like, raw
+from symcheck.language.undefined import undefined_function
 
 if TYPE_CHECKING:
     from symcheck.documents.semantics.meaning import Meaning, Scope
@@ -123,9 +124,11 @@ def _call(meaning: Meaning, tree: Tree, scope: Scope) -> Basic:
     signature = tree.text[len(stem) + 1 : -1]
     if stem in DENSITIES and not declared:
         meaning.densities.add(tree.text)
-        function = sympy.Function(f"{title}_{{{signature}}}" if signature else title, positive=True)
+        function = undefined_function(
+            f"{title}_{{{signature}}}" if signature else title, positive=True
+        )
     else:
-        function = sympy.Function(title + f"_{{{signature}}}" * ("|" in signature), real=True)
+        function = undefined_function(title + f"_{{{signature}}}" * ("|" in signature), real=True)
     if not (declared and vocabulary.exact):
         meaning.opaque.add(vocabulary.quote(label(tree), tree))
     if function.name != title or len(arguments) > len(tree.parts) or ";" in signature:

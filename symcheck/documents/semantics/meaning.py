@@ -10,6 +10,7 @@ from itertools import pairwise
 import sympy
 from sympy import Basic, Expr, S
 
+from symcheck.documents.page_caches import page_cache
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import (
     NOTHING,
@@ -56,6 +57,7 @@ from symcheck.language.admit import admit
 from symcheck.language.nodes import PLUS_MINUS, Array, RandomArray, Table
 from symcheck.language.shapes import Shape, collapse, same_size, shape_of
 from symcheck.language.tree import evaluated, raw
+from symcheck.language.undefined import undefined_function
 
 MAX_UNFOLDINGS = 400
 _IDENTITIES = ("I", "I bm", "I bb")
@@ -321,15 +323,9 @@ class Meaning:
         defines = rule.forward and tree.kind in ("name", "element", "call") and not is_model(rule)
         return defines or not captures
 
-    def depends(self, rule: Rule, names: frozenset[str], depth: int = 4) -> bool:
+    def depends(self, rule: Rule, names: frozenset[str]) -> bool:
         """Whether a definition makes its subject a function of some of these names."""
-        if not rule.forward or is_model(rule):
-            return False
-        if (free_names(rule.value) - rule.parameters) & names:
-            return True
-        atoms = {part for part in walk(rule.value) if part.kind in ("name", "element", "call")}
-        inner = (r for atom in atoms if depth for r in self.reading.definitions(atom)[:2])
-        return any(self.depends(other, names - rule.parameters, depth - 1) for other in inner)
+        return not names.isdisjoint(_names_behind(self.reading.definitions, rule, 4))
 
     def unfolded(self, rule: Rule, tree: Tree, scope: Scope) -> Basic:
         self._unfoldings += 1
@@ -566,13 +562,25 @@ class Meaning:
             drawn = [each for each in names if each in self.vocabulary.random - scope.varied]
             inputs += [self.symbol(each, scope) for each in drawn]
         if not shape or shape == (1, 1):
-            function = sympy.Function(text, real=True)
+            function = undefined_function(text, real=True)
             return build.apply(function, *inputs) if inputs else sympy.Symbol(text, real=True)
         if scope.varied.intersection(names) or scope.differentiated:
             i, j = sympy.Dummy("i", integer=True), sympy.Dummy("j", integer=True)
-            entry = build.apply(sympy.Function(text, real=True), i, j, *inputs)
+            entry = build.apply(undefined_function(text, real=True), i, j, *inputs)
             return Table(entry, i, j, *shape)
         return (RandomArray if inputs else Array)(text, *shape)
+
+
+@page_cache(maxsize=1 << 10)
+def _names_behind(
+    definitions: Callable[[Tree], Sequence[Rule]], rule: Rule, depth: int
+) -> frozenset[str]:
+    if not rule.forward or is_model(rule):
+        return frozenset()
+    atoms = {part for part in walk(rule.value) if part.kind in ("name", "element", "call")}
+    inner = (other for atom in atoms if depth for other in definitions(atom)[:2])
+    deeper = (_names_behind(definitions, other, depth - 1) for other in inner)
+    return free_names(rule.value).union(*deeper) - rule.parameters
 
 
 def _keeps_its_name(rule: Rule) -> bool:

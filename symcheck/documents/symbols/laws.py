@@ -66,6 +66,7 @@ class PageLaws:
     def __init__(self, blocks: Sequence[Block], text: str, in_words: Sequence[Tree] = ()) -> None:
         """`in_words` are the relations that its sentences state."""
         self.text, self._blocks = text, blocks
+        self._said: dict[re.Pattern[str] | str, bool] = {}
         self.statements = [statement for block in blocks for statement in block.statements]
         self._trees = [side.tree for statement in self.statements for side in statement.sides]
         self._trees += in_words
@@ -77,6 +78,12 @@ class PageLaws:
         self._calls = [part for part in self._parts if part.kind == "call"]
         signs = any("|" in call.text for call in self._calls) or bool(self._measures)
         self._is_of_chance = bool(signs or _OF_CHANCE.search(text))
+
+    def says(self, words: re.Pattern[str] | str) -> bool:
+        """Whether the text has them anywhere."""
+        if words not in self._said:
+            self._said[words] = bool(re.search(words, self.text))
+        return self._said[words]
 
     @cached_property
     def _measures(self) -> list[Tree]:
@@ -119,7 +126,7 @@ class PageLaws:
             return False
         if (
             letter == "pi"
-            and _OF_PI.search(self.text)
+            and self.says(_OF_PI)
             or letter in _WITH_A_BAR
             and ("|" in call.text or letter == "f" and ";" in call.text and "densit" in self.text)
         ):
@@ -444,11 +451,8 @@ class PageLaws:
         )
 
     def is_information(self, tree: Tree) -> bool:
-        said = (
-            re.search("entrop|divergence|mutual information|\\bkl\\b", self.text)
-            or "KL" in tree.text
-        )
-        return tree.kind == "call" and letter_of(tree.text) in INFORMATION and bool(said)
+        said = self.says(r"entrop|divergence|mutual information|\bkl\b") or "KL" in tree.text
+        return tree.kind == "call" and letter_of(tree.text) in INFORMATION and said
 
     def is_factorised(self, subject: Tree, value: Tree) -> bool:
         """Whether a law is set equal to a product of laws, or to one with fewer conditions."""

@@ -45,6 +45,7 @@ class Written:
         return (*self.targets, *self.given)
 
 
+@lru_cache(maxsize=1 << 12)
 def letter_in(variable: Tree) -> str:
     """X, x′ and 𝐱ₜ all have the letter x, but x̃ and 𝒟 have their own."""
     letter = letter_of(variable.text)
@@ -52,6 +53,7 @@ def letter_in(variable: Tree) -> str:
     return " ".join([letter.lower() if len(letter) == 1 else letter, *marks])
 
 
+@lru_cache(maxsize=1 << 12)
 def label_in(variable: Tree) -> str:
     """What tells y_w from y, but for subscripts that count. A prime does not."""
     return "".join(re.split(r"([_^])", variable.text.replace("'", ""), maxsplit=1)[1:])

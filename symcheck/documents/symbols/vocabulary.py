@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, count
 
 from sympy import Basic, Dummy, Expr, IndexedBase, Integer, Symbol
@@ -88,6 +89,9 @@ class Traits:
             signed = flag in SIGNS and SIGNS & self.flags.keys()
             if not declaration.source or not signed and flag not in self.flags:
                 self.flags[flag] = declaration.source
+
+
+_NOTHING_SAID = Traits()
 
 
 def shown(key: str) -> str:
@@ -247,7 +251,7 @@ class Vocabulary:
         return self.kind(text) == Kind.SCALAR and not variable
 
     def said(self, key: str) -> Traits:
-        return self.traits.get(key) or Traits()
+        return self.traits.get(key) or _NOTHING_SAID
 
     def owner_of(self, key: str) -> str:
         """The array that a family's elements belong to: y for yᵢ, and X for its rows xᵢ."""
@@ -323,8 +327,7 @@ class Vocabulary:
         return self._scalars[key, random]
 
     def family(self, key: str, random: bool) -> IndexedBase:
-        label = self.scalar(key, random)
-        return IndexedBase(label, **label.assumptions0)
+        return _family(self.scalar(key, random))
 
     def array(self, key: str, random: bool, name: str = "") -> Basic:
         kind = RandomArray if random and stem_of(key) in self.random else Array
@@ -401,8 +404,14 @@ class Vocabulary:
         return usual and self.kind(key) == Kind.SCALAR and key not in self.indices
 
 
+@lru_cache(maxsize=1 << 10)
 def _bold(stem: str) -> str:
     return re.sub(r"^[^_^']*", lambda letter: letter[0].removesuffix(" bm") + " bm", stem)
+
+
+@lru_cache(maxsize=1 << 10)
+def _family(label: Symbol) -> IndexedBase:
+    return IndexedBase(label, **label.assumptions0)
 
 
 def _capitals(stem: str) -> tuple[str, ...]:

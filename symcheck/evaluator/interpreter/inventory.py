@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import sympy
 from flint import fmpq
@@ -13,7 +12,7 @@ from sympy.matrices.expressions.matexpr import MatrixElement
 from symcheck.evaluator.interpreter.point import Owner
 from symcheck.language import nodes
 from symcheck.language.notation import meaning
-from symcheck.language.tree import free_symbols
+from symcheck.language.tree import by_identity, free_symbols
 
 _UNSAMPLED = (sympy.Integral, sympy.Limit, nodes.Extremum)
 _KINKED = (
@@ -62,7 +61,7 @@ def children(node: Basic) -> tuple[Basic, ...]:
     return () if isinstance(node, sympy.IndexedBase) else node.args
 
 
-@lru_cache(maxsize=1 << 10)
+@by_identity
 def inventory(line: Basic) -> Inventory:
     found = Inventory()
     for node in parts(line):

@@ -30,7 +30,7 @@ from symcheck.prover.rules import rule
 from symcheck.terms import formulas as f
 from symcheck.terms import term as t
 from symcheck.terms.formulas import ANY, NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Signs
-from symcheck.terms.term import Number, Term
+from symcheck.terms.term import Number, Term, exact
 
 if TYPE_CHECKING:
     from symcheck.prover.context import Context
@@ -314,8 +314,9 @@ def _ratios(monomial: Monomial, coefficient: Number, bound: Poly, atom: Term) ->
     """The multiples of a bound that contain this very term."""
     powers = dict(monomial)
     for part, own in bound:
-        if any(a == atom for a, _ in part) and all(0 < powers.get(a, 0) / e >= 1 for a, e in part):
-            yield single(times(monomial, raised(part, -1)), Fraction(coefficient) / own)
+        if atom in dict(part) and all(powers.get(a, 0) / e >= 1 for a, e in part):
+            ratio = coefficient * own if own in (1, -1) else exact(Fraction(coefficient) / own)
+            yield single(times(monomial, raised(part, -1)), ratio)
 
 
 @rule("exp, log and roots increase", notable=False)

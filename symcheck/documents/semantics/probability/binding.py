@@ -19,6 +19,7 @@ from symcheck.language import build
 from symcheck.language.nodes import Array
 from symcheck.language.shapes import shape_of
 from symcheck.language.tree import free_symbols, rebuild, substitute, walk
+from symcheck.language.undefined import undefined_function
 from symcheck.probability.nodes import Labelled
 from symcheck.probability.spaces import Space, stand_in
 
@@ -118,7 +119,7 @@ def _with_components(meaning: Meaning, value: Expr, key: Key, whole: Basic) -> E
             return rebuild(part, map(changed, part.args))
         meaning.doubts[f"the parts of {key} have a law of their own"] = ""
         owner, places = (part.base, part.indices) if part.is_Indexed else (part.func, part.args)
-        function = sympy.Function(owner.name, real=True)
+        function = undefined_function(owner.name, real=True)
         return build.apply(function, whole, *map(changed, places))
 
     arrays = (s for s in free_symbols(value) if shape_of(s) and "_" in s.name)
@@ -144,7 +145,7 @@ def _with_named_parts(
     is_path = key.letter in meaning.laws.page.paths
     kin = r"[a-z]_\{?[t1-9]" if is_path else re.escape(latex_of(key.letter)) + r"_\{?[1-9i-k]"
     parts = {
-        s: build.apply(sympy.Function(s.name, real=True), whole)
+        s: build.apply(undefined_function(s.name, real=True), whole)
         for s in frozenset().union(*map(free_symbols, values)) - held
         if s.is_Symbol and not shape_of(s) and re.match(kin, s.name)
     }

@@ -47,14 +47,10 @@ def kind_of(meaning: Meaning, call: Tree) -> str:
         return ""
     if "KL" in stem.upper() and signs in ("‖", ",", ";", "|"):
         return "KL"
-    if (
-        stem in ("D", "D bb", "D cal")
-        and signs == "‖"
-        and not re.search("bregman|f-div|r.nyi", page.text)
-    ):
+    if stem in ("D", "D bb", "D cal") and signs == "‖" and not page.says("bregman|f-div|r.nyi"):
         return "KL"
     of_laws = all(map(page.names_a_law, call.parts))
-    is_said = bool(_INFORMATION.search(page.text)) and "_" not in stem
+    is_said = page.says(_INFORMATION) and "_" not in stem
     if letter in ("H", "h", "S") and is_said and (of_laws or _are_variables(meaning, call)):
         return "H"
     return (

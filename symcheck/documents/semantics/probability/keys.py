@@ -17,6 +17,7 @@ from symcheck.documents.sources.tokens import Unreadable
 from symcheck.documents.symbols.slots import is_variable, label_in, letter_in
 from symcheck.language import build
 from symcheck.language.tree import free_symbols
+from symcheck.language.undefined import undefined_function
 
 if TYPE_CHECKING:
     from symcheck.documents.semantics.meaning import Meaning, Scope
@@ -102,7 +103,7 @@ def member(meaning: Meaning, text: str, position: Expr, scope: Scope) -> Expr:
 
 def block(key: Key) -> Expr:
     """What the members of a block are, all together."""
-    function = sympy.Function(latex_of(key.family) + "_{:}", real=True, block=key.family)
+    function = undefined_function(latex_of(key.family) + "_{:}", real=True, block=key.family)
     return build.apply(function, key.first, key.last)
 
 

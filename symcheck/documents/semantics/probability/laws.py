@@ -32,6 +32,7 @@ from symcheck.language import build
 from symcheck.language.nodes import Array
 from symcheck.language.shapes import collapse, shape_of
 from symcheck.language.tree import free_symbols
+from symcheck.language.undefined import undefined_function
 from symcheck.probability import nodes
 from symcheck.probability.models import Factor, Variable
 from symcheck.probability.spaces import Integers, Listed, Space, Weighted
@@ -172,7 +173,7 @@ class Laws:
         if self.is_surveying:
             self._asked.append((written.head, tuple(targets), tuple(given), bound))
             self._survey_formulas(written.head, targets)
-            stand_in = sympy.Function(written.head, positive=True)
+            stand_in = undefined_function(written.head, positive=True)
             return build.apply(stand_in, *targets.values(), *given.values())
         query = Query(written.head, frozenset(targets), frozenset(given), bound)
         value = self._as_stated(query, targets | given)

@@ -53,7 +53,7 @@ def stated(meaning: Meaning, key: Key) -> Space | None:
     literals = page.literals(key.letter)
     if key.letter in page.partitions and literals and key.letter not in page.binders:
         return Listed(*map(S, sorted(literals)))
-    if literals and literals <= {"0", "1"} and _BINARY.search(page.text):
+    if literals and literals <= {"0", "1"} and page.says(_BINARY):
         meaning.guesses[f"{key.letter} is 0 or 1"] = None
         return spaces.BINARY
     return None
@@ -129,7 +129,7 @@ def unknown(meaning: Meaning, key: Key, like: Basic) -> Space:
     """Of a variable whose law is not spelled out."""
     page, letter = meaning.laws.page, key.letter
     kinds = {binder.kind for binder in page.binders.get(letter, [])}
-    said = _DISCRETE.search(page.text) or page.default_head == "P" or page.literals(letter)
+    said = page.says(_DISCRETE) or page.default_head == "P" or page.literals(letter)
     is_discrete = kinds == {"big"} or not kinds and bool(said) and "densit" not in page.text
     if key.is_block or shape_of(like):
         return spaces.weighted(str(key) if key.is_block else latex_of(letter), like, is_discrete)
