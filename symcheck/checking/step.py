@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from sympy import Basic
@@ -18,7 +19,7 @@ from symcheck.language.nodes import Exists
 from symcheck.probability import caveats
 from symcheck.probability.tables import with_tables
 from symcheck.prover import Proof, prove
-from symcheck.prover.proof import BUDGET, Depths, Lemma
+from symcheck.prover.proof import BUDGET, THOROUGH, Depths, Lemma
 from symcheck.prover.search.consistency import impossible
 from symcheck.report import SETTLED, StepResult, Verdict
 
@@ -84,11 +85,26 @@ def _fault(error: Exception) -> str:
 
 
 @recalled
-def is_provable(claim: Claim, budget: float, thorough: bool = False) -> bool:
-    """Whether a claim is worth judging. It spares the samples, and so it is no verdict."""
-    if not thorough or budget <= _FIRST_TRY:
-        return prove(claim, (), budget, _SHALLOW).verdict in SETTLED
-    return is_provable(claim, _FIRST_TRY) or prove(claim, (), budget).verdict in SETTLED
+def unproved(
+    claim: Claim, budget: float, after_a_try: bool = False, outright: bool = False
+) -> StepResult | None:
+    """The step as unknown, or None if it is worth judging. It spares the samples.
+
+    `outright`: a proof with conditions is of no use.
+    """
+    whole, proof = caveats.with_background(claim), None
+    if not after_a_try:
+        proof = _proof(whole, min(budget, _FIRST_TRY), _SHALLOW)
+    if not proof or proof.verdict not in SETTLED and budget > _FIRST_TRY:
+        proof = _proof(whole, budget, THOROUGH)
+    if proof.verdict in SETTLED and not (outright and proof.conditions):
+        return None
+    return replace(gate.unknown(claim, proof.reason), leftover=proof.leftover)
+
+
+@lru_cache(maxsize=4)
+def _proof(claim: Claim, budget: float, depths: Depths) -> Proof:
+    return prove(claim, (), budget, depths)
 
 
 def proves(claim: Claim) -> bool:
@@ -120,7 +136,7 @@ class _Trial:
             evidence = self.sampling.explore(Effort.SEARCH)
         if evidence.counterexample:
             return self._refuted(prove(self.claim, (), _CROSS_CHECK, Depths(0, 0)), evidence)
-        proof = prove(self.claim, (), min(self.budget, _FIRST_TRY), _SHALLOW)
+        proof = _proof(self.claim, min(self.budget, _FIRST_TRY), _SHALLOW)
         if proof.is_total and not evidence.witness and self.sampled == self.claim:
             # Too large to sample, but any point would do.
             return self._settled(proof, replace(evidence, witness=True, premise_holds=True))

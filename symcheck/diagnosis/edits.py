@@ -186,6 +186,22 @@ def _off_by_one(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
                 yield Edit(site, new, "{part} is off by one: it should be {new}")
 
 
+def _complements(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
+    """p for 1 − p, or the other way round."""
+    node = site.node
+    if isinstance(node, sympy.Add) and len(node.args) == 2 and node.args[0] == 1:
+        yield Edit(site, scaled(node.args[1], -ONE), "{old} where {new} belongs")
+    elif not node.is_Add and not node.is_integer and site.role != "line" and _is_a_factor(site):
+        yield Edit(site, build.minus(S.One, node), "{old} where {new} belongs")
+
+
+def _is_a_factor(site: Site) -> bool:
+    is_base = site.parent and isinstance(site.parent.node, sympy.Pow) and site.role == "part"
+    is_scalar = isinstance(site.node, Expr) and not shape_of(site.node)
+    is_plain = is_scalar and not (site.node.is_Number or site.node.is_Pow or site.node.is_Mul)
+    return bool(is_plain and (is_base or site.role == "factor"))
+
+
 def _symbols(site: Site, symbols: Sequence[Basic]) -> Iterator[Edit]:
     node = site.node
     if is_variable(node) and node != PLUS_MINUS:
@@ -283,6 +299,6 @@ def other_laws(*lines: Basic) -> Rule:
 
 FIRST_RULES: tuple[Rule, ...] = (_divergences, _signs, _relations, _transposes, _orders)
 LATER_RULES: tuple[Rule, ...] = (
-    *(_extras, _exponents, _symbols, _off_by_one),
+    *(_extras, _exponents, _symbols, _off_by_one, _complements),
     *(_branches, _operations, _symbols_throughout),
 )

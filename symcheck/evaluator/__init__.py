@@ -17,7 +17,7 @@ from symcheck.evaluator.arithmetic.functions import FUNCTION_RULES
 from symcheck.evaluator.errors import Undecided, Undefined
 from symcheck.evaluator.interpreter import binder_rules, matrix_rules, scalar_rules  # noqa: F401
 from symcheck.evaluator.sampling.problem import LastIndex
-from symcheck.evaluator.search.counterexamples import Effort, Evidence, differs, explore
+from symcheck.evaluator.search.counterexamples import Effort, Evidence, at_a_glance, explore
 from symcheck.evaluator.search.numpy_samples import Sample, evaluate, sample_points
 from symcheck.evaluator.search.second_opinion import dissent, dissent_at
 
@@ -29,7 +29,7 @@ __all__ = [
     "Sample",
     "Undecided",
     "Undefined",
-    "differs",
+    "at_a_glance",
     "dissent",
     "dissent_at",
     "evaluate",

@@ -34,7 +34,7 @@ from symcheck import (
 from symcheck.checking.step import judge, proves
 from symcheck.diagnosis import find_slip
 from symcheck.diagnosis.edits import edits
-from symcheck.evaluator import differs
+from symcheck.evaluator import at_a_glance
 from symcheck.printing import text
 
 n, d = symbols("n d", integer=True, positive=True)
@@ -167,7 +167,7 @@ def test_nothing_is_shown_that_the_prover_rejects(claim):
 def test_most_corruptions_of_a_true_step_are_undone(claim):
     true = claim(grad(gaussian, s), "eq", Sum((x[i] - mu) ** 2, data) / s**3 - n / s)
     wrong = [replace(true, after=line) for _, line in list(edits(true.after))[::4]]
-    slips = [find_slip(step, proves) for step in wrong if differs(step)]
+    slips = [find_slip(step, proves) for step in wrong if at_a_glance(step) is False]
     assert len(slips) > 15 and all(slips)
     assert sum("a mistake in taking" in slip.description for slip in slips) < len(slips) / 4
 

@@ -32,7 +32,7 @@ from sympy import (
 
 import symcheck as sc
 from symcheck.claim import Claim, Relation
-from symcheck.evaluator import differs, evaluate, explore
+from symcheck.evaluator import at_a_glance, evaluate, explore
 from symcheck.language.admit import admit
 
 a, b, t = symbols("a b t", real=True)
@@ -156,7 +156,7 @@ def test_a_singular_case_of_the_new_line_is_found():
 
 
 def test_other_lines_of_the_chain_narrow_the_domain():
-    assert differs(claim(Abs(a), "eq", -a - 1))
+    assert at_a_glance(claim(Abs(a), "eq", -a - 1)) is False
     assert explore(Claim(Abs(a), Relation.EQ, a, defined=(log(a),))).counterexample is None
 
 

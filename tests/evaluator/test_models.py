@@ -10,7 +10,7 @@ from sympy import Eq, Function, Implies, IndexedBase, Sum, log, sqrt, symbols, t
 
 from symcheck import at, grad, hessian, matrix, plus_minus, vector
 from symcheck.claim import Claim, Relation
-from symcheck.evaluator import Undecided, differs, explore
+from symcheck.evaluator import Undecided, at_a_glance, explore
 from symcheck.evaluator.arithmetic.intervals import Interval
 from symcheck.language.admit import admit
 from symcheck.language.written import as_written
@@ -111,7 +111,7 @@ def test_a_glance_sees_a_slip_that_needs_five_sizes_above_one():
 
     ratio = marginal(0, 4) * marginal() / (marginal(0) * marginal(4))
     information = over(p[places] / marginal() * log(ratio), *limits)
-    assert differs(claim(information, "eq", 0 * a))
+    assert at_a_glance(claim(information, "eq", 0 * a)) is False
 
 
 @pytest.mark.parametrize("operation", ["__add__", "__mul__", "__pow__"])

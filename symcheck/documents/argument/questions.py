@@ -44,6 +44,7 @@ class Question:
     variables: tuple[Tree, ...] = ()
     cited: frozenset[str] = frozenset()  # labels of equations
     bound: frozenset[str] = frozenset()  # the variables of an operator around both lines
+    solves: tuple[Tree, ...] = ()  # equations that it is the solution of, at each free subscript
 
     @property
     def sides(self) -> tuple[Tree, Tree]:
@@ -218,6 +219,18 @@ def _marked_like(premise: Tree, conclusion: Tree) -> Tree:
     marks = {own: own._replace(text=marked[own.text]) for own in symbols if own.text in marked}
     derives = any(part.kind == "derivative" for part in walk(premise))
     return premise if derives else rewritten(premise, marks.get)
+
+
+def solving(question: Question, equations: Sequence[Tree], solved: frozenset[str]) -> Question:
+    """`solved` are the names in the solution, which may have marks that the equations lack."""
+    marked = {unmarked(text): text for text in solved if unmarked(text) not in solved}
+
+    def as_solved(tree: Tree) -> Tree:
+        is_symbol = tree.kind in ("name", "element")
+        text = marked.get(tree.text, tree.text) if is_symbol else tree.text
+        return Tree(tree.kind, text, tuple(map(as_solved, tree.parts)))
+
+    return replace(question, solves=tuple(map(as_solved, equations)))
 
 
 def turns_extremum(question: Question) -> Question | None:

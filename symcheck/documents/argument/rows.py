@@ -1,13 +1,16 @@
 """The steps and facts of one formula, row by row."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from symcheck.documents.argument import questions, roles, scopes
 from symcheck.documents.argument.scopes import Reach
 from symcheck.documents.argument.steps import Ground, Step
 from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.cursor import LOEWNER
+from symcheck.documents.parsing.ellipses import ROW
 from symcheck.documents.parsing.outline import MARK, Block
 from symcheck.documents.parsing.statements import Link, Side, Statement
 from symcheck.documents.parsing.syntax import (
@@ -17,12 +20,13 @@ from symcheck.documents.parsing.syntax import (
     Tree,
     free_names,
     items,
+    rewritten,
     unmarked,
     walk,
 )
 from symcheck.documents.semantics import conventions
 from symcheck.documents.semantics.conditions import COMPARISONS
-from symcheck.documents.semantics.facts import Fact, Knowledge, is_atom, symbols_in
+from symcheck.documents.semantics.facts import Fact, Knowledge, is_atom, is_number, symbols_in
 from symcheck.documents.symbols.page import Page, is_range
 from symcheck.report import Premise
 
@@ -30,6 +34,7 @@ REFERENCE = re.compile(r"\\(?:eq)?ref\s*\{([^{}]*)\}|\(\s*(\w+)\s*\)")
 _IN_TERMS_OF = re.compile(
     r"(?:[Aa]s (?:a )?functions? of|[Ww]ith respect to) (⟦\d+⟧(?:,? (?:and )?⟦\d+⟧)*)"
 )
+_CONSTRAINING = re.compile(r"(?i)constrain|enforc|subject to|s\.t\.|lagrang|约束")
 _ASSIGNING = (":=", r"\gets", r"\mapsto")
 _GROUNDS = 2  # how many earlier rows a row may be drawn from
 
@@ -148,7 +153,7 @@ class Rows:
             if link.relation in LOEWNER and not step.premise and not step.fault:
                 step.question = questions.of_order(tree)
             if is_first and not step.premise and not step.fault:
-                step.grounds = self._grounds(row, statement)
+                step.grounds = self._under_constraints(row, step) + self._grounds(row, statement)
             if compares or block.display and not self.page.exact or step.grounds:
                 self.steps.append(step)
         if row.last:
@@ -219,6 +224,33 @@ class Rows:
             above = above and above.above
         return found
 
+    def _under_constraints(self, row: Row, step: Step) -> list[Ground]:
+        """Where a Lagrangian's derivatives by all entries are 0, and its constraints hold."""
+        block, question = self.block, step.question
+        if not question or self.page.exact or not cues.STATIONARY.search(block.lead):
+            return []
+        rows = list(islice(_upwards(row.above), 2 * _GROUNDS))
+        slopes = [r for r in rows if r.stated and r.sides[0].tree.kind == "derivative"]
+        if not slopes or question.before.kind == "derivative":
+            return []
+        slope, value = slopes[0].sides[0].tree, slopes[0].sides[-1].tree
+        by = slope.parts[-1]
+        constraints = [
+            fact.statement
+            for fact in self.known.mentioning(by.text, self.known.tick())[:8]
+            if fact.statement.text == "=" and is_number(fact.statement.parts[1])
+            if not fact.claimed and fact.section == block.section
+            if _CONSTRAINING.search(self.page.part.sentences[fact.spoken_in])
+        ]
+        if not constraints or by.kind != "element" or [p.kind for p in by.parts] != ["name"]:
+            return []
+        equation = value if value != ZERO else slopes[0].sides[-2].tree
+        equation = rewritten(Tree("relation", "=", (equation, ZERO)), {by.parts[0]: ROW}.get)
+        sides = (side.tree for statement in block.statements for side in statement.sides)
+        solved = frozenset().union(*map(free_names, sides))
+        asked = questions.solving(question, [equation, constraints[0]], solved)
+        return [Ground(slopes[0].stated[-1], asked, True)]
+
     def _stationarity(self, above: Row, conclusion: Tree) -> list[Ground]:
         """ "Setting this to zero gives …" draws on an equation that is not written out."""
         value = above.sides[-1].tree
@@ -288,6 +320,12 @@ class Rows:
             spoken_in=block.sentence,
             quantifier=self.page.quantifier(block),
         )
+
+
+def _upwards(row: Row | None) -> Iterator[Row]:
+    while row:
+        yield row
+        row = row.above
 
 
 def _narrows(guard: Fact, names: frozenset[str]) -> bool:

@@ -43,6 +43,10 @@ _SOMEWHERE = re.compile(
 _JOINING = re.compile(r"[\s,(]*(?:where|with|for(?: all| every| each| any)?)?\s*⟦(\d+)⟧")
 _LIMITING = ("<", ">", r"\le", r"\ge", r"\ne", r"\notin")
 _PARTICULAR = re.compile(r"\bsolve\W*$|fixed[- ]point", re.IGNORECASE)
+_INDUCTION = re.compile(r"induct(?:ion|ive(?! bias))|base case|归纳")
+_HYPOTHESIS = re.compile(
+    r"(?i)\b(?:suppos|assum|hypothesi)\w+(?: (?:that )?(?:we have|it holds))?|假设"
+)
 _EVERY = re.compile(r"[\s,(]*for (?:all|each|every|any)\b", re.IGNORECASE)
 
 
@@ -128,6 +132,9 @@ def _is_an_alternative(block: Block) -> bool:
 def particular_in(page: Page, block: Block, tree: Tree) -> frozenset[str]:
     """The j of "let j be the first …, and aⱼ = 1", or the z of "a fixed point, f(z) = z"."""
     subject, value = tree.parts[0], tree.parts[-1]
+    if _is_an_induction_hypothesis(page, block):
+        counters = page.naming.indices | page.iterates.horizons | {*"nk"}
+        return free_names(tree) & counters - {*"ij"}
     if subject.kind == "call" and _PARTICULAR.search(block.lead):
         return free_names(subject)
     if subject.kind == "call" and not page.exact and stem_of(subject.text) not in DENSITIES:
@@ -138,6 +145,15 @@ def particular_in(page: Page, block: Block, tree: Tree) -> frozenset[str]:
         return free_names(subject) & {name.text for name in bounded}
     indices = free_names(subject) & page.naming.indices if is_number(value) else ()
     return frozenset(filter(page.is_chosen, indices))
+
+
+def _is_an_induction_hypothesis(page: Page, block: Block) -> bool:
+    """Taken at every time, it would prove its own next step."""
+    sentences = page.part.sentences
+    earlier = " ".join(sentences[max(block.sentence - 6, 0) : block.sentence + 3]).lower()
+    own = sentences[block.sentence].partition(f"⟦{page.places.get(id(block))}⟧")[0]
+    is_supposed_here = cues.last_of(own, cues.CONSEQUENCE, _HYPOTHESIS) is _HYPOTHESIS
+    return is_supposed_here and bool(_INDUCTION.search(earlier)) and not page.exact
 
 
 def is_about_some(page: Page, block: Block, statement: Statement) -> bool:

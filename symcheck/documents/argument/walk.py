@@ -19,9 +19,7 @@ from symcheck.documents.symbols.prose import is_supposed
 _RANGING = re.compile(
     r"\b(?:for\b[^,.;⟦]*|at (?:an? |any )?temperature ?)(?:⟦\d+⟧[, ]*(?:and ?)?)*$", re.IGNORECASE
 )
-_CONDITIONAL = re.compile(r"\b(?:if|when(?:ever)?|unless|provided)\W*$", re.IGNORECASE)
-
-_CONDITIONAL = re.compile(r"\W*(?:if|when(?:ever)?)\b", re.IGNORECASE)
+_CONDITIONAL = re.compile(r"\W*\b(?:if|when(?:ever)?|unless|provided)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

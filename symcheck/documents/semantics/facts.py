@@ -66,6 +66,12 @@ class Fact:
         return self.start < time <= self.end and self.sentence in (None, sentence)
 
     @property
+    def is_about_one_member(self) -> bool:
+        """It cannot be assumed, since an assumption holds at every value of its subscripts."""
+        parts = walk(self.statement) if self.particular else ()
+        return any(self.particular & free_names(part) for part in parts if part.kind == "element")
+
+    @property
     def defines(self) -> Rule | None:
         """The rule that gives a symbol or a call its value."""
         return next((rule for rule in self.rules if rule.forward and is_atom(rule.pattern)), None)
@@ -206,6 +212,15 @@ def _with_open_arguments(pattern: Tree, value: Tree) -> tuple[Tree, Tree]:
     return rewritten(pattern, blanks.get), rewritten(value, opened)
 
 
+def is_symmetry(statement: Tree) -> bool:
+    """As wᵢⱼ = wⱼᵢ, which is a property and gives nothing a value."""
+    if statement.text != "=" or statement.kind != "relation":
+        return False
+    left, right = statement.parts
+    is_plain = left.kind == "element" and [part.kind for part in left.parts] == ["name"] * 2
+    return is_plain and left != right == left._replace(parts=left.parts[::-1])
+
+
 def is_model(rule: Rule) -> bool:
     """y = Xβ + ε does not make y a function of β."""
     noise = (term for term in rule.value.parts[1:] if term.kind in ("name", "element"))
@@ -255,6 +270,8 @@ class Knowledge:
         for part in walk(fact.statement):
             if part.kind == "dots" or part.kind == "sum" and {*part.text} - {*"+-"}:
                 return
+        if is_symmetry(fact.statement):
+            return
         left, right = fact.statement.parts
         guarded = frozenset().union(*(free_names(guard.statement) for guard in fact.guards))
         for pattern, value, forward in ((left, right, True), (right, left, False)):

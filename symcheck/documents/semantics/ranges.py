@@ -25,7 +25,8 @@ def index_ranges(lines: Sequence[Basic]) -> list[Basic]:
         for (owner, place), index in _subscripts(line):
             whole = (S.Zero, owner.shape[place] - 1) if owner.is_Matrix else None
             ends = whole or ranges.get((owner, place))
-            if ends and index in free and not index.is_positive:
+            is_its_own_end = ends and any(index in free_symbols(end) for end in ends)
+            if ends and index in free and not (index.is_positive or is_its_own_end):
                 found.setdefault(index, ends)
     for total in (part for part in parts if isinstance(part, sympy.Sum)):
         index, *limits = total.args[1]

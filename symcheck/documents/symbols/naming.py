@@ -7,6 +7,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from string import ascii_lowercase
 
 from symcheck.documents.parsing.ellipses import COLUMN, ROW, filled_in
 from symcheck.documents.parsing.spelling import GREEK
@@ -552,7 +553,7 @@ def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]
                     found.add(script.parts[0].text)
                 elif script[:2] == ("group", " :"):
                     found |= {p.text for p in walk(script) if p.kind == "name" and p.text in "tks"}
-                scripts[spelling_of(part.parts[0])].add(script.text)
+                scripts[unmarked(spelling_of(part.parts[0]))].add(script.text)
     for statement in statements:
         first, last = statement.sides[0].tree, statement.sides[-1].tree
         if DOTS in last.parts and last.parts[0].kind == "number":
@@ -560,4 +561,17 @@ def _indices(statements: Sequence[Statement], parts: Sequence[Tree]) -> set[str]
     found |= set(_beside_indices(parts, found))
     # Where xᵢ occurs, xₖ is an element too.
     found |= {k for used in scripts.values() if used & {"i", "j"} for k in used & {"k", "l"}}
+    # So is the c_w beside cᵥ, if w is nothing but a subscript of such families.
+    families = [used for used in scripts.values() if used & found]
+    others = {text for used in scripts.values() if not used & found for text in used}
+    trees = (side.tree for s in statements if s.links for side in s.sides)
+    others |= {text for tree in trees for text in _outside_scripts(tree)}
+    shared = Counter(text for used in families for text in used if text in {*ascii_lowercase})
+    found |= {text for text, count in shared.items() if count > 1} - others
     return found - {"", MINUS_ONE.text}
+
+
+def _outside_scripts(tree: Tree) -> Iterator[str]:
+    yield from [tree.text] * (tree.kind == "name")
+    for part in tree.parts[:1] if tree.kind == "sub" else tree.parts:
+        yield from _outside_scripts(part)

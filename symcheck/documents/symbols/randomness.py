@@ -66,7 +66,8 @@ def random_names(trees: Sequence[Tree], declared: set[str], vocabulary: Vocabula
     averaged = {text for moment in moments for text in free_names(moment)}
     for value in _unexplained(averaged, found, trees):
         inside = set(_outside_moments(value)) - fixed - stated
-        found |= _likely(value, inside, declared, vocabulary) or inside
+        lawful = {text for text in inside if letter_in(name(text)) in vocabulary.laws.targets}
+        found |= _likely(value, inside, declared, vocabulary) | lawful or inside
         _spread(found, trees, fixed | stated)
     return found
 

@@ -114,6 +114,10 @@ class Background:
             self.symbols |= self._symbols(fact.statement, self.rules)
         pending = [fact for fact in self._premises() if not self._is_unfolded(fact)]
         pending += self._optimal_values()
+        for fact in [fact for fact in pending if fact.is_about_one_member]:
+            pending.remove(fact)
+            if fact.statement.parts[0].text in self.symbols:
+                self.doubts[f"it may rest on {fact.source}"] = ""
         while found := [f for f in pending if self._is_about(f) & self.symbols]:
             pending = [fact for fact in pending if fact not in found]
             self.facts += found

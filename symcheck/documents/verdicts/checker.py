@@ -24,7 +24,6 @@ from symcheck.errors import ShapeError, Unsupported
 from symcheck.evaluator import Undecided, Undefined, evaluate
 from symcheck.report import Cause, Obstacle, Premise, StepResult, Verdict
 
-_INDIRECT_TRIES = 2  # of a proof from a line that the author does not point to
 _UNCHECKED = {r"\sim": "a law", r"\to": "a limit or a map", r"\in": "membership of a set"}
 
 
@@ -104,7 +103,7 @@ class Checker:
         """From the row above as a whole, or from the first line of the chain."""
         step = self.step
         for ground, search in self._searches:
-            if proof := search.run() if ground.stated else search.run(_INDIRECT_TRIES):
+            if proof := search.run():
                 return self._reported(proof, ground)
         above = step.above
         if (
@@ -118,7 +117,7 @@ class Checker:
         if not link or link.statement.text != "=" or not link.claimed or link in self.doubted:
             return None
         question = _spanning(step.first, step)
-        proof = Search(self.setting, question).run(_INDIRECT_TRIES) if question else None
+        proof = Search(self.setting, question, is_direct=False).run() if question else None
         if not proof or proof.result.verdict != Verdict.PROVED:
             return None
         outcome = outcome_of(proof, self.blank, proof.facts)
@@ -128,7 +127,7 @@ class Checker:
     def _searches(self) -> list[tuple[Ground, Search]]:
         found = []
         for ground in self.step.grounds:
-            search = Search(self.setting, ground.question)
+            search = Search(self.setting, ground.question, is_direct=ground.stated)
             if self.setting.background(ground.question).limits_times([*ground.fact.guards]):
                 continue
             if ground.fact in self.doubted or NOTHING in ground.question.before.parts:
@@ -185,7 +184,7 @@ class Checker:
         question = below and not below.premise and _spanning(self.step, below)
         if not question or question.relation != Relation.EQ:
             return False
-        search = Search(self.setting, question)
+        search = Search(self.setting, question, is_direct=False)
         return bool(search.run() or search.agreeing)
 
     def _weighed(

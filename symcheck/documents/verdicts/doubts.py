@@ -47,7 +47,7 @@ _LAWS = re.compile(
     r"|symmetric|constant|[一-鿿]"
 )
 _SATISFYING = re.compile(r"\b(?:satisf\w+|obeys?|solves)\b|满足")
-_BOUNDS = (Relation.LE, Relation.LT, Relation.GE, Relation.GT)
+BOUNDS = (Relation.LE, Relation.LT, Relation.GE, Relation.GT)
 _COMPUTED = ("derivative", "differential", "primed", "integral", "big", "at")
 
 
@@ -65,6 +65,7 @@ class Doubt:
     reason: str
     weight: Weight = Weight.FATAL
     clause: str = ""  # of a comment that would settle the step
+    may_be_a_case: bool = False  # it rests on a relation that may hold in a special case only
 
 
 class Doubts:
@@ -116,6 +117,13 @@ class Doubts:
         sizes = [len(list(self.selector.parts(side, rules))) for side in self.question.sides]
         return sizes[1] < sizes[0] - 2
 
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether all that it speaks of is the page's own: a model, or what its facts are about."""
+        meaning = self.posed.meaning
+        is_told = self._is_told or meaning.laws.natural
+        return bool(is_told) and not (self.unknown_values or self._untied(self.lost + self.gained))
+
     def _may_be_of_a_system(self) -> bool:
         """A row under a premise, with nothing to say that it is drawn from it."""
         step = self.step
@@ -164,7 +172,7 @@ class Doubts:
             yield "it may use an equation that its symbols satisfy"
         if step.derived or step.above or not self.question.is_about_values:
             return
-        if self.posed.meaning.laws.determines(before):
+        if self.posed.meaning.laws.determines(before) or self.question.solves:
             return
         is_computed = before.kind in _COMPUTED or is_known_call(before.text)
         if is_atom(before) and not is_computed and not step.below:
@@ -174,9 +182,13 @@ class Doubts:
         elif is_number(after) != is_number(before) and before.kind not in _COMPUTED:
             yield "it may be an equation to solve"
 
+    @property
+    def _is_told(self) -> bool:
+        return self.posed.choice.informed or bool(self.question.solves)
+
     def _untied(self, symbols: list[Basic]) -> list[Basic]:
         """The ties of a symbol that the step's background speaks of are already assumed."""
-        facts = self.posed.claim.assumptions if self.posed.choice.informed else ()
+        facts = self.posed.claim.assumptions if self._is_told else ()
         ties = (names for names in map(tree.free_symbols, facts) if len(names) > 1)
         tied = frozenset().union(*ties)
         return [symbol for symbol in symbols if symbol not in tied]
@@ -259,7 +271,7 @@ class Doubts:
         reason = cues.REASONING.search(f"{block.lead} {block.trail}") or re.search(r"\w{3}", note)
         if reason and not self._is_of_laws:
             yield "the text gives a reason that could not be read"
-        if self.question.relation in _BOUNDS and not (self.all_ranged or self._is_of_laws):
+        if self.question.relation in BOUNDS and not (self.all_ranged or self._is_of_laws):
             yield "it may rest on a bound or range that is not stated"
 
     @cached_property

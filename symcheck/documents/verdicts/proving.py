@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations, islice
+from math import ceil
 
-from sympy import Basic, Eq, Expr, Integral, Limit
+from sympy import Basic, Expr, Integral, Limit
 
-from symcheck.checking.step import is_provable, judge
+from symcheck.checking.step import judge, unproved
 from symcheck.claim import Claim, Relation
 from symcheck.documents.argument.questions import Question
 from symcheck.documents.parsing.syntax import walk
@@ -18,7 +19,7 @@ from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed, Setting
 from symcheck.errors import InputError, Unsupported
-from symcheck.evaluator import Effort, differs, explore
+from symcheck.evaluator import Effort, at_a_glance, explore
 from symcheck.hooks.step_limits import guard
 from symcheck.language import build, tree
 from symcheck.language.nodes import Extremum
@@ -26,9 +27,9 @@ from symcheck.probability.nodes import Integrated, Labelled
 from symcheck.report import SETTLED, StepResult, Verdict
 
 _SETS_OF_RULES = 7
-_PROOFS_TRIED = 4
+_PROOFS_TRIED, _INDIRECT_TRIES = 4, 1.4
 _WEIGHT = 1_200  # nodes in all the claims that are tried for one step
-_BUDGET = 12_000  # for each try
+_BUDGETS = (12_000, 8_000, 4_000)  # for each try in turn: a late one succeeds at once or never
 _INFORMED_BUDGET = 100_000  # for one with facts about all values
 _LAST_BUDGET = 40_000  # for one more, on the first reading that samples support
 
@@ -46,8 +47,9 @@ class Found:
 
 
 class Search:
-    def __init__(self, setting: Setting, question: Question) -> None:
-        self.setting, self.question = setting, question
+    def __init__(self, setting: Setting, question: Question, is_direct: bool = True) -> None:
+        """It is not direct if it starts from a line that the author does not point to."""
+        self.setting, self.question, self._is_direct = setting, question, is_direct
         self.selector = Selector(setting, question)
         self.failure: StepResult | None = None  # of the first reading that samples did not reject
         self.agreeing: Posed | None = None  # a reading that samples support
@@ -55,16 +57,16 @@ class Search:
         self._tried: set[Claim] = set()
         self._results: dict[Choice, Found | None] = {}
         self._readings: dict[Choice, Posed] = {}
-        self._proofs, self._weight = 0.0, 0
+        self._proofs, self._weight, self._has_a_proof = 0.0, 0, False
 
-    def run(self, tries: int = _PROOFS_TRIED) -> Found | None:
+    def run(self) -> Found | None:
         """A proof if there is one, or else a conditional one."""
-        best = None
+        best, tries = None, _PROOFS_TRIED if self._is_direct else _INDIRECT_TRIES
         for choice in map(self._essential, self._choices()):
             best = self.attempt(choice)
             if best or self._proofs >= tries or self._weight > _WEIGHT:
                 break
-        if not best and self.agreeing and not self.agreeing.choice.informed:
+        if not best and self._is_direct and self.agreeing and not self.agreeing.choice.informed:
             best = self._judged(self.agreeing, _LAST_BUDGET)
         if best and best.result.verdict == Verdict.CONDITIONAL:
             best = self._unconditional(best)
@@ -78,7 +80,7 @@ class Search:
 
     def _unconditional(self, found: Found) -> Found:
         """What the page has already written down, such as an inverse, is defined."""
-        choice = found.posed.choice
+        choice, self._has_a_proof = found.posed.choice, True
         again = found.posed.meaning.network and self._judged(found.posed, _LAST_BUDGET)
         if again and again.result.verdict == Verdict.PROVED:
             return again  # a large backward pass may use up the first budget on its subscripts
@@ -149,26 +151,26 @@ class Search:
             lines = (posed.claim.before, posed.claim.after, *posed.claim.assumptions)
             lines = lines[:2] if choice.informed else lines
             self._weight += sum(1 for line in lines for _ in _as_shown(line))
-            self._results[choice] = self._judged(
-                posed, _INFORMED_BUDGET if choice.informed else _BUDGET
-            )
+            turn = 0 if self._has_a_proof else ceil(self._proofs) + (not self._is_direct)
+            budget = _BUDGETS[min(turn, len(_BUDGETS) - 1)]
+            if choice.informed:
+                budget = _INFORMED_BUDGET if self._is_direct else _BUDGETS[0]
+            self._results[choice] = self._judged(posed, budget)
         return self._results[choice]
 
     def _judged(self, posed: Posed, budget: int) -> Found | None:
         try:
             with guard():
-                if _is_costly_to_sample(posed):
-                    self._proofs += 0.7
-                    if not is_provable(posed.claim, budget // (3 if posed.choice.assumed else 1)):
-                        return None
-                elif fails(posed.claim) or fails(posed.with_long_strides):
+                is_costly = _is_costly_to_sample(posed)
+                if not is_costly and (fails(posed.claim) or fails(posed.with_long_strides)):
                     self.failing.append(posed)
                     return None
-                elif _is_hard_to_meet(posed.claim) and not is_provable(posed.claim, budget, True):
-                    self._proofs += 1
-                    return None
-                self._proofs += 1
-                result = judge(posed.claim, diagnose=False, budget=budget)
+                self._proofs += 0.7 if is_costly else 1
+                budget = min(budget, _BUDGETS[-1]) if posed.choice.assumed else budget
+                is_again = budget == _LAST_BUDGET or self._has_a_proof
+                spares = is_costly or is_again or not glance(posed.claim)
+                unknown = spares and unproved(posed.claim, budget, is_again, self._has_a_proof)
+                result = unknown or judge(posed.claim, diagnose=False, budget=budget)
         except InputError:  # the facts contradict each other
             return None
         except Unsupported as obstacle:
@@ -206,12 +208,6 @@ def _is_costly_to_sample(posed: Posed) -> bool:
     return has_equation or has_extremum or has_integral(claim)
 
 
-def _is_hard_to_meet(claim: Claim) -> bool:
-    """Whether it assumes equations that a short search finds no point for."""
-    has_equation = any(fact.has(Eq) for fact in claim.assumptions)
-    return has_equation and not explore(claim, Effort.GLANCE, shrink=False).agreeing
-
-
 def has_integral(claim: Claim) -> bool:
     return any(line.has(Integral, Limit) for line in (claim.before, claim.after))
 
@@ -224,10 +220,12 @@ def _as_shown(line: Basic) -> Iterator[Basic]:
             yield from _as_shown(arg)
 
 
-@lru_cache(maxsize=1 << 10)
+glance = lru_cache(maxsize=1 << 10)(at_a_glance)
+
+
 def fails(claim: Claim) -> bool:
     """Whether a claim certainly fails at a generic point."""
-    return differs(claim)
+    return glance(claim) is False
 
 
 def other_choices(setting: Setting, question: Question, choice: Choice) -> Iterator[Choice]:

@@ -14,19 +14,20 @@ from functools import cache
 from sympy import Basic
 
 from symcheck.checking.step import judge, proves
-from symcheck.claim import Claim
+from symcheck.claim import Claim, Relation
 from symcheck.diagnosis import find_slip
 from symcheck.documents.argument.steps import Step
 from symcheck.documents.parsing.spelling import latex_of
 from symcheck.documents.parsing.syntax import stem_of
 from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
-from symcheck.documents.verdicts.proving import Found, Search, fails, has_integral
+from symcheck.documents.verdicts.proving import Found, Search, fails, glance, has_integral
 from symcheck.documents.verdicts.rescues import (
     INDEPENDENT,
     UNSAID,
     Readings,
     Rescues,
     holds,
+    rechecked,
     surely_fails,
 )
 from symcheck.documents.verdicts.selection import Rules
@@ -35,6 +36,7 @@ from symcheck.evaluator import Effort, explore
 from symcheck.hooks.step_limits import guard
 from symcheck.language import notation, tree
 from symcheck.printing import latex, text
+from symcheck.probability.nodes import Labelled
 from symcheck.report import Slip, Verdict
 
 _MAX_NODES = 400  # of a line whose repair is worth looking for, against a real doubt
@@ -67,7 +69,14 @@ class Refutation:
                 found = Found(result, posed, self.question)
                 return Finding(found) if result.verdict == Verdict.REFUTED else None
             with guard():
-                return None if self.search.agreeing else self._weighed(posed, readings)
+                if self.search.agreeing:
+                    return None
+                if posed.choice.informed and self._is_out_of_reach(posed):
+                    posed = self._by_definitions()
+                    posed.meaning.doubts["it may rest on what the page says of all values"] = ""
+                    found = self._weighed(posed, readings)
+                    return found if isinstance(found, Finding) else None
+                return self._weighed(posed, readings)
         except FAULTS:
             return None
 
@@ -87,6 +96,15 @@ class Refutation:
             return self.setting.pose(self.question, Choice(tuple(background.rules), informed=True))
         if self.setting.page.exact:
             return self.setting.pose(self.question, Choice())
+        return self._by_definitions()
+
+    def _is_out_of_reach(self, posed: Posed) -> bool:
+        """Of an equation, where no point was found that meets all the facts."""
+        if self.question.relation != Relation.EQ or surely_fails(posed.claim):
+            return False
+        return not rechecked(posed.claim).agreeing
+
+    def _by_definitions(self) -> Posed:
         selector = self.selector
         full = self._unfolded(selector.closure(plain=True))
         others = [selector.closure(), *selector.likely()[:3], ()]
@@ -133,7 +151,11 @@ class Refutation:
             return found[0]
         if found and found[0].weight >= Weight.REAL and not self._is_suspect(posed, doubts):
             return found[0]
+        is_closed = doubts.is_self_contained
         for rescue in Rescues(doubts, readings):
+            is_closed &= rescue.weight == Weight.FAINT
+            if rescue.may_be_a_case and any(_is_arithmetic(*r) for r in self._repairs(posed)):
+                rescue = replace(rescue, weight=Weight.REAL)
             if rescue.weight == Weight.FATAL:
                 return rescue
             found.append(rescue)
@@ -151,7 +173,7 @@ class Refutation:
         if result.missing_assumption is not None and not self.question.is_about_values:
             return Doubt(UNSAID, clause=f"assume {latex(result.missing_assumption)}")
         result = replace(result, slip=result.slip or self._proved_slip(posed))
-        may_be_tied = doubts.simplifies or not self.step.above
+        may_be_tied = (doubts.simplifies or not self.step.above) and not is_closed
         if not doubt and not doubts.is_unconstrained and not self._repairs(posed):
             doubt = None if self.neighbours_agree() else doubts.of_a_large_gap()
         elif doubt and doubt.weight <= Weight.SLIGHT and self._has_evidence(posed, doubts):
@@ -164,7 +186,7 @@ class Refutation:
         """A step that fails at special points only needs every symbol's range to be stated."""
         if surely_fails(posed.claim) or fails(posed.with_long_strides):
             return True
-        if not explore(posed.claim, Effort.GLANCE, shrink=False).agreeing:
+        if not glance(posed.claim):
             # An integral has no value at a point, but its closed form may.
             is_clear = has_integral(posed.claim) and all(d.weight < Weight.REAL for d in doubts)
             return is_clear and judge(posed.claim, False, budget=0).verdict == Verdict.REFUTED
@@ -182,12 +204,26 @@ class Refutation:
         return bool(is_near and is_inside and self._repairs(posed))
 
     def _has_evidence(self, posed: Posed, doubts: Doubts) -> bool:
-        if doubts.gained and self.question.is_about_values and not self._is_balanced_somehow():
-            return False
+        if doubts.gained and self.question.is_about_values:
+            if self._cancel_once_repaired(posed, doubts):
+                return True
+            if not self._is_balanced_somehow():
+                return False
         if self.neighbours_agree():
             return True
         is_balanced = not doubts.lost and not doubts.unknown_values or self._is_balanced_somehow()
         return is_balanced and any(_keeps_symbols(*pair) for pair in self._repairs(posed))
+
+    def _cancel_once_repaired(self, posed: Posed, doubts: Doubts) -> bool:
+        """Were the new symbols tied to the rest, a repair would take them away instead."""
+        if self.question.relation != Relation.EQ or doubts.lost or doubts.unknown_values:
+            return False
+        written, terms = _symbols(posed.claim.after), _terms(posed.claim.after)
+        lines = (slip.corrected for claim, slip in self._repairs(posed) if claim == posed.claim)
+        lines = (line for line in lines if _terms(line) == terms)
+        return any(
+            (_symbols(line) - written).total() == 1 and _symbols(line) >= written for line in lines
+        )
 
     def _is_balanced_somehow(self) -> bool:
         """Whether both lines have the same symbols in some reading, as a small repair needs."""
@@ -208,7 +244,7 @@ class Refutation:
                 if (
                     slip
                     and slip.is_local
-                    and (_turns(claim, slip) or not slip.corrected.has(claim.before))
+                    and (_turns(claim, slip) or not _shows(slip.corrected, claim.before))
                 ):
                     self._found.append((claim, slip))
                     if _keeps_symbols(claim, slip):
@@ -235,6 +271,33 @@ def _keeps_symbols(claim: Claim, slip: Slip) -> bool:
     if slip.corrected == claim.before or not tree.free_symbols(claim.after):
         return False  # any number can be mended
     return _turns(claim, slip) or _symbols(slip.corrected) == _symbols(claim.after)
+
+
+def _is_arithmetic(claim: Claim, slip: Slip) -> bool:
+    """Whether a repair changes only a sign or a factor. Nobody writes a term that is 0 anyway."""
+
+    def skeleton(line: Basic) -> list[object]:
+        if isinstance(line, notation.Named) or tree.is_variable(line):
+            return [line]
+        is_plain = line.is_Add or line.is_Mul or not tree.free_symbols(line)
+        own: list[object] = [] if is_plain else [type(line), *filter(_is_number, line.args)]
+        return own + [part for arg in line.args for part in skeleton(arg)]
+
+    return _keeps_symbols(claim, slip) and skeleton(slip.corrected) == skeleton(claim.after)
+
+
+def _shows(line: Basic, part: Basic) -> bool:
+    """Whether it stands there, and not merely in a definition."""
+    inner = () if isinstance(line, notation.Named | Labelled) else line.args
+    return line == part or any(_shows(arg, part) for arg in inner)
+
+
+def _terms(line: Basic) -> int:
+    return sum(len(part.args) - 1 for part in tree.walk(line) if part.is_Add)
+
+
+def _is_number(line: Basic) -> bool:
+    return bool(line.is_Number)
 
 
 def _turns(claim: Claim, slip: Slip) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 
 import sympy
@@ -13,12 +14,12 @@ from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.syntax import free_names, walk
 from symcheck.documents.semantics.facts import Fact
 from symcheck.documents.symbols.randomness import has_moments
-from symcheck.documents.verdicts.doubts import Doubt, Doubts, Weight
+from symcheck.documents.verdicts.doubts import BOUNDS, Doubt, Doubts, Weight
 from symcheck.documents.verdicts.idioms import idiom_in
-from symcheck.documents.verdicts.proving import fails, other_choices
+from symcheck.documents.verdicts.proving import fails, glance, other_choices
 from symcheck.documents.verdicts.setting import FAULTS, Choice, Posed
 from symcheck.documents.verdicts.tacit import tacit_assumptions
-from symcheck.evaluator import Effort, Undecided, Undefined, evaluate, explore
+from symcheck.evaluator import Effort, Evidence, Undecided, Undefined, evaluate, explore
 from symcheck.language import build, tree
 from symcheck.language.nodes import Diff, Expect
 from symcheck.language.notation import Cov, Dot
@@ -34,7 +35,12 @@ _VANISHING = (sympy.Sum, sympy.MatMul, sympy.Trace, sympy.Determinant, Dot, Expe
 
 def surely_fails(claim: Claim) -> bool:
     """The first point may agree by chance, so a second one is tried."""
-    return fails(claim) or explore(claim, Effort.RECHECK, shrink=False).counterexample is not None
+    return fails(claim) or rechecked(claim).counterexample is not None
+
+
+@lru_cache(maxsize=8)
+def rechecked(claim: Claim) -> Evidence:
+    return explore(claim, Effort.RECHECK, shrink=False)
 
 
 class Rescues:
@@ -54,8 +60,8 @@ class Rescues:
         if has_decimals and _may_be_rounded(posed):
             yield Doubt("its decimals may be rounded")
         for other, difference in self.readings:
-            if self._may_hold(other, posed.choice) and not self._breaks_a_law(other):
-                yield Doubt(f"it depends on {difference}: add brackets")
+            if (weight := self._may_hold(other, posed.choice)) and not self._breaks_a_law(other):
+                yield Doubt(f"it depends on {difference}: add brackets", weight)
         for choice in other_choices(setting, question, posed.choice):
             if self._may_hold(question, choice):
                 yield Doubt(f"it may hold if {choice.guess or ' and '.join(choice.flipped)}")
@@ -98,12 +104,15 @@ class Rescues:
         vanishes = build.relation(sympy.Eq, symbol, sympy.S.Zero)
         return bool(holds(replace(claim, assumptions=(*claim.assumptions, vanishes))))
 
-    def _may_hold(self, question: Question, choice: Choice) -> bool:
+    def _may_hold(self, question: Question, choice: Choice) -> Weight | None:
+        """A reading that no point could test weighs less than one that was seen to hold."""
         try:
             posed = self.setting.pose(question, choice)
-            return not (surely_fails(posed.claim) or fails(posed.with_long_strides))
+            if surely_fails(posed.claim) or fails(posed.with_long_strides):
+                return None
+            return {True: Weight.FATAL, None: Weight.REAL, False: None}[holds(posed.claim)]
         except FAULTS:
-            return False
+            return None
 
     def _breaks_a_law(self, other: Question) -> bool:
         """Read as a product, the h(x) of a law's formula leaves an integral that has no value."""
@@ -131,8 +140,11 @@ class Rescues:
                 rescued = holds(self.setting.pose(self.question, choice).claim)
             except FAULTS:
                 rescued = None
-            if rescued is not False:
-                yield doubt if rescued else replace(doubt, weight=Weight.SLIGHT)
+            if rescued:
+                yield replace(doubt, may_be_a_case=True)
+            elif rescued is None:  # what was derived from the same definitions adds little
+                is_derived = all(fact.claimed for fact in facts)
+                yield replace(doubt, weight=Weight.FAINT if is_derived else Weight.SLIGHT)
 
     def _rivals(self) -> Iterator[Fact]:
         """The page's other relations about the step's symbols alone, even if they have expired."""
@@ -159,9 +171,11 @@ class Rescues:
 
 def holds(claim: Claim) -> bool | None:
     """By samples; None if no point was found."""
-    evidence = explore(claim, Effort.GLANCE, shrink=False)
-    if evidence.agreeing:  # one point may agree by chance
-        evidence = explore(claim, Effort.RECHECK, shrink=False)
+    if not glance(claim):
+        return glance(claim)
+    evidence = rechecked(claim)  # one point may agree by chance, and for a bound several may
+    if claim.relation in BOUNDS and not evidence.counterexample:
+        evidence = explore(claim, Effort.SEARCH, shrink=False)
     if evidence.counterexample:
         return False
     return True if evidence.agreeing and evidence.premise_holds else None

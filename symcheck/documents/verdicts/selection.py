@@ -189,7 +189,7 @@ class Selector:
 
     def is_hopeless(self, rules: Rules, assumed: tuple[Fact, ...]) -> bool:
         """Whether a whole term of one side is a symbol that occurs nowhere else."""
-        if self.question.relation != Relation.EQ or self.setting.page.exact:
+        if self.question.relation != Relation.EQ or self.setting.page.exact or self.question.solves:
             return False
         if self.setting.meaning(self.question, Choice()).network:
             return False  # it unfolds every definition by itself

@@ -27,7 +27,7 @@ from symcheck.documents.parsing.syntax import (
 from symcheck.documents.parsing.typesetting import quoted
 from symcheck.documents.semantics import conventions
 from symcheck.documents.semantics.conditions import having
-from symcheck.documents.semantics.facts import Fact, Knowledge, Rule, has_domain
+from symcheck.documents.semantics.facts import Fact, Knowledge, Rule, has_domain, is_symmetry
 from symcheck.documents.semantics.meaning import Meaning, Reading
 from symcheck.documents.semantics.ranges import index_ranges
 from symcheck.documents.sources.tokens import Unreadable
@@ -46,6 +46,7 @@ from symcheck.printing import text
 from symcheck.probability.nodes import parts as parts_of
 
 FAULTS = (Unreadable, InputError, Unsupported)
+_AT_A_SOLUTION = "the derivative by each entry is 0, and the constraint holds"
 
 
 @dataclass(frozen=True)
@@ -280,6 +281,8 @@ class Setting:
         general: dict[Basic, Fact] = {}
         if choice.informed:
             general = self.background(question).lines(meaning, choice.lemmas)
+        for equation in question.solves:
+            general[meaning.line(equation)] = Fact(equation, _AT_A_SOLUTION, is_convention=True)
         names = {*map(stem_of, meaning.keys | meaning.implied)} | self.vocabulary.size_names
         aside = Meaning(meaning.reading)
         used = (*meaning.used, *choice.assumed)
@@ -290,6 +293,7 @@ class Setting:
         guards = [replace(guard, is_convention=True, source=_as_guess(guard)) for guard in guards]
         conditions = (fact for fact in self._conditions(names) if fact not in general.values())
         facts = [*conditions, *choice.assumed, *guards, *self._at_optimum(question, names)]
+        facts = [fact for fact in facts if not fact.is_about_one_member]
         facts = [f for f in facts if meaning.averages or f.statement.text != "independent"]
         # What is known of a variable says nothing of the values that an operator runs over.
         outside = [
@@ -374,7 +378,7 @@ def _as_symbols(variables: Sequence[Basic], lines: Sequence[Basic]) -> dict[Basi
 def _is_condition(fact: Fact) -> bool:
     """Whether it is assumed wherever its symbols meet. Any other fact is tried by the search."""
     if fact.statement.text == "=":
-        return not fact.source
+        return not fact.source or is_symmetry(fact.statement) and not (fact.claimed or fact.guards)
     read = fact.statement.kind == "property" or fact.statement.text in FACTUAL
     return read and not fact.claimed and not fact.guards
 

@@ -20,7 +20,7 @@ from symcheck.documents.verdicts.doubts import Weight
 from symcheck.documents.verdicts.setting import Posed, Setting
 from symcheck.errors import InputError
 from symcheck.language import build
-from symcheck.language.nodes import Independent, is_random
+from symcheck.language.nodes import FunctionProperty, Independent, is_random
 from symcheck.language.shapes import same_size
 from symcheck.language.tree import free_symbols, raw, walk
 
@@ -46,6 +46,7 @@ _HINTS = {
 }
 _DENIED = re.compile(r"\b(?:not(?: necessarily| assumed| be)* |non-?|a(?=symm))\w+")
 _POSITIVE_SPECTRUM = re.compile(r"definite|covarian|\bgram\b|kernel|singular value|\bpsd\b")
+_RANGING = (Relational, FunctionProperty)
 _DISCRETE = (sympy.floor, sympy.ceiling, sympy.factorial, sympy.binomial, sympy.sin, sympy.cos)
 
 
@@ -73,7 +74,7 @@ def tacit_assumptions(setting: Setting, posed: Posed) -> Iterator[Tacit]:
             positive = build.relation(sympy.Gt, entry, S.Zero)
             yield Tacit((positive,), f"assume {_written(entry)} > 0")
         stated = any(each.is_ranged or each.properties for each in said)
-        bounds = (fact for fact in posed.claim.assumptions if isinstance(fact, Relational))
+        bounds = (fact for fact in posed.claim.assumptions if isinstance(fact, _RANGING))
         stated |= posed.choice.informed and any(symbol in free_symbols(fact) for fact in bounds)
         if entry is not None and not stated and not entry.is_integer:
             loose.append(entry)

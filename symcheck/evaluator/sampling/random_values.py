@@ -85,10 +85,12 @@ class Drawer:
         return value
 
     def redraw(self, point: Point, slot: Slot) -> None:
-        """Another value. A size gets any that is near the style's."""
+        """Another value. A size gets any that is near the style's, or just past another size."""
         owner, about = slot[0], point.variables[slot[0]]
         if about.is_size:
-            wish = fmpq(self.chance.randint(1, max(self.style.sizes) + 2))
+            others = (point.values.get((size, ())) for size in self.sizes if size != owner)
+            reach = max({*range(1, 7)}.intersection(others), default=1)
+            wish = fmpq(self.chance.randint(1, max(reach, *self.style.sizes) + 2))
             if (value := about.range.near(wish, self.chance)) is not None:
                 point.values[slot] = value
         elif about.properties - {"symmetric"}:

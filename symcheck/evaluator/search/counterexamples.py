@@ -247,11 +247,14 @@ def explore(
 
 
 @recalled
-def differs(claim: Claim) -> bool:
-    """Whether the claim certainly fails at the first generic point. False says nothing.
+def at_a_glance(claim: Claim) -> bool | None:
+    """Whether the claim holds at the first generic point; None if it found no certain one.
 
     >>> from sympy.abc import a, b
-    >>> differs(Claim((a + b) ** 2, Relation.EQ, a**2 + b**2))
-    True
+    >>> at_a_glance(Claim((a + b) ** 2, Relation.EQ, a**2 + b**2))
+    False
     """
-    return _Search(claim).refutation(Effort.GLANCE) is not None
+    search = _Search(claim)
+    if search.refutation(Effort.GLANCE):
+        return False
+    return any(f.after_defined and f.is_certain for _, f in search.findings) or None

@@ -17,10 +17,12 @@ from symcheck.documents.parsing.syntax import (
     ZERO,
     Tree,
     free_names,
+    key_of,
     walk,
 )
 from symcheck.documents.semantics.probability.formulas import Formula
 from symcheck.documents.semantics.probability.keys import Key
+from symcheck.documents.semantics.sequences import Ends, likely_range, stated_range
 from symcheck.documents.symbols.slots import is_variable, letter_in
 from symcheck.language.shapes import shape_of
 from symcheck.probability import spaces
@@ -88,6 +90,8 @@ def of_formula(meaning: Meaning, key: Key, formula: Formula) -> Space | None:
     if space := _written_range(meaning, key, is_spelled_out=True):
         return space
     x, parts = formula.law.targets[0].value, list(walk(formula.value))
+    if formula.value.kind == "element" and x in formula.value.parts:
+        return Integers(*_range_in_table(meaning, formula))
     unknown = (
         p for p in parts if p.kind in ("call", "element", "moment") and x.text in free_names(p)
     )
@@ -123,6 +127,17 @@ def of_formula(meaning: Meaning, key: Key, formula: Formula) -> Space | None:
         return spaces.Vectors() if space == spaces.LINE else None
     meaning.guesses[f"{key.letter} ranges over the usual support of its formula"] = None
     return space
+
+
+def _range_in_table(meaning: Meaning, formula: Formula) -> Ends:
+    """Of the j of Pr(Xₜ₊₁ = j | Xₜ = i) = Pᵢⱼ, which is that of the i too."""
+    from symcheck.documents.semantics.meaning import Scope
+
+    table, slots = formula.value, formula.law.slots
+    alike = (slot.value for slot in slots if slot.letter == slots[0].letter)
+    axes = [table.parts.index(value) for value in alike if value in table.parts]
+    stated = (stated_range(meaning, table, axis, Scope()) for axis in axes)
+    return next(filter(None, stated), None) or likely_range(meaning, key_of(table), axes[0])
 
 
 def unknown(meaning: Meaning, key: Key, like: Basic) -> Space:
