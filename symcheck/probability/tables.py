@@ -116,7 +116,10 @@ def _value_of(wanted: Expr, point: Point) -> Expr:
     for call in (key for key in point if isinstance(key, AppliedUndef) and key.func == wanted.func):
         pairs = list(zip(call.args, wanted.args))
         if len(call.args) == len(wanted.args) and all(a.is_Symbol or a == b for a, b in pairs):
-            value = evaluated(substitute(point[call], {a: b for a, b in pairs if a.is_Symbol}))
+            value = substitute(point[call], {a: b for a, b in pairs if a.is_Symbol})
+            if any(isinstance(part, Labelled | Tuple) for part in walk(value)):
+                raise _NoValue
+            value = evaluated(value)
             if not any(map(is_variable, walk(value))):
                 return value
     raise _NoValue

@@ -94,6 +94,8 @@ class Roles:
         is_entry = subject.kind == "element" and len(subject.parts) == 2
         if is_entry and self._has_value(subject._replace(parts=subject.parts[:1])):
             return None  # an entry of a vector that is defined
+        if is_entry and cue is cues.CONSEQUENCE and self._has_value(Tree("name", subject.text)):
+            return None  # or of a matrix
         if self._has_value(subject):
             redefines = cue in (cues.DEFINING, cues.ASSUMING) and not self._is_instance(subject)
             return Premise.DEFINITION if redefines else None

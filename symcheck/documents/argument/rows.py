@@ -192,6 +192,9 @@ class Rows:
             return None if drawn else Premise.ASSUMPTION
         if step.above or step.before is not statement.sides[0]:
             is_last = step.after is statement.sides[-1]
+            is_supposed = step.above and step.above.premise == Premise.ASSUMPTION
+            if is_supposed and is_atom(step.before.tree) and is_number(step.after.tree):
+                return Premise.ASSUMPTION  # "suppose that m = n = 200"
             if link.relation == r"\equiv" and is_last and is_atom(step.after.tree):
                 return Premise.DEFINITION
             return self._roles.of_later_link(head, step.after.tree, is_last, below)
@@ -218,11 +221,11 @@ class Rows:
                     )
                     found.append(Ground(fact, question, stated))
             above = above.above
-        above = row.above
-        for _ in range(2 * _GROUNDS if cues.STATIONARY.search(self.block.lead) else 0):
-            found += self._stationarity(above, conclusion) if above and above.stated else []
-            above = above and above.above
-        return found
+        if not cues.STATIONARY.search(self.block.lead):
+            return found
+        rows = (each for each in islice(_upwards(row.above), 2 * _GROUNDS) if each.stated)
+        zeroed = [ground for each in rows for ground in self._stationarity(each, conclusion)]
+        return found + zeroed if arrow else zeroed[:1] + found + zeroed[1:]
 
     def _under_constraints(self, row: Row, step: Step) -> list[Ground]:
         """Where a Lagrangian's derivatives by all entries are 0, and its constraints hold."""
@@ -258,8 +261,13 @@ class Rows:
             return []
         if conclusion.parts[0].kind == "derivative":
             return []  # one more gradient, and no solution
-        equation = Tree("relation", "=", (value, ZERO))
-        return [Ground(above.stated[-1], questions.implication(equation, conclusion), False)]
+        variables = {unmarked(by.text) for by in above.sides[0].tree.parts[1:]}
+        solved = conclusion.parts[0]
+        solved = solved.parts[0] if solved.kind == "power" else solved
+        if not cues.ZEROING.search(self.block.lead) and unmarked(solved.text) not in variables:
+            return []  # "the optimal …" is of something else
+        question = questions.implication(Tree("relation", "=", (value, ZERO)), conclusion)
+        return [Ground(above.stated[-1], question, False, "the derivative above is set to 0")]
 
     def _learn(self, step: Step, row: Row, tree: Tree, listed: bool) -> None:
         known, head, sign = self.known, row.sides[0].tree, step.link.relation

@@ -18,6 +18,7 @@ class Ground:
     fact: Fact
     question: Question  # that it implies the step
     stated: bool  # an arrow says so
+    guess: str = ""  # what it adds to the page
 
 
 @dataclass(eq=False)

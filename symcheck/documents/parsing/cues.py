@@ -13,6 +13,8 @@ THEOREM = re.compile(
     re.IGNORECASE,
 )
 PROOF = re.compile(r"\W*(?:proof|证明)(?: of [^:]{0,60})?\s*(?:[:：]|$)", re.IGNORECASE)
+# Run in with its paragraph, it still begins a section.
+EXERCISE = re.compile(r"(?:^|\n)[\s*_]*(?:Exercise|Problem|Question) \d[\d.]*(?:[*_]|[.:]\s)")
 WHERE = re.compile(
     r"\W*(?:(?:where|with|here|in which)\b(?! the)|where|其中|这里|式中)", re.IGNORECASE
 )
@@ -30,14 +32,16 @@ PREMISE = _words(
 )
 DEFINING = _words(
     r"let|let's|defin(?:e[sd]?|ing)|denot\w+|where|(?<!can )(?<!may )writ(?:e|ing)|introduc\w+"
-    r"|call(?:ed|ing)?|abbreviat\w+|put|known as|stands? for|short for",
+    r"|call(?:ed|ing)?|abbreviat\w+|put|known as(?![^,]*, (?:is|are)\b)|stands? for|short for",
     "令|记|定义|其中",
 )
 # The words that lay something down without deriving it.
 ASSUMING = _words(
     r"assum(?:e[sd]?|ing)|suppos(?:e[sd]?|ing)|consider|take|choose|pick|fix|postulat\w+|model(?:l?ed|s)?"
-    r"|hypothes\w+|impos\w+|requir\w+|initiali[sz]\w+|start(?:s|ing)? (?:from|with|at)|update[sd]?"
-    r"|iterat(?:e|ion)|we (?:use|set|form)|instead|replace[sd]?|for (?:convenience|simplicity)",
+    r"|hypothes\w+|impos\w+|requir\w+|initiali[sz]\w+|start(?:s|ing)? (?:from|with|at)"
+    r"|(?<!gives the )(?<!yields the )(?<!obtain the )(?<!get the )update[sd]?"
+    r"|iterat(?:e|ion)|we (?:use|set|form)|instead|replace[sd]?|for (?:convenience|simplicity)"
+    r"|given (?:the|an?) \w+(?=\W*$)",
     "假设|假定|设|考虑",
 )
 POSTULATING = _words(
@@ -50,7 +54,7 @@ EXPLAINING = re.compile(
 )
 CITING = _words(
     r"recall|(?:well[- ])?known that|standard (?:facts?|results?|identit\w+)"
-    r"|(?:says?|states?) that|says|recall that",
+    r"|(?<!this )(?<!which )(?:(?:says?|states?) that|says)|recall that",
     "已知|回顾",
 )
 SUPPOSING = _words(
@@ -68,16 +72,15 @@ CONSEQUENCE = _words(
     "因此|所以|可得|得到|则|于是|即|化简|那么|代入|可知|故",
 )
 EQUATING = _words(
-    r"solv\w+|solutions?|equations?(?! *(?:⟦|\(|\d|\\))|set(?:ting|s)?|equating|roots?|zeros?"
+    r"solv\w+|solutions?(?! (?:is|are)\W*$)|equations?(?! *(?:⟦|\(|\d|\\))"
+    r"|set(?:ting|s)?|equating|roots?|zeros?"
     r"|satisf\w+|constraints?|conditions?|requir\w+|subject|system|want|need|must|such that|s\.t"
-    r"|only|whose|holds? (?:for|at)",
+    r"|only(?! (?:an?|the) )|whose|holds? (?:for|at)",
     "令|求解|方程|满足|约束",
 )
-STATIONARY = _words(
-    r"zero|vanish\w*|stationar\w+|critical|optim\w+|maxim\w+|minim\w+|first[- ]order|set(?:ting)?"
-    r"|solv\w+|equat\w+",
-    "令|极值|最[大小优]",
-)
+_ZEROING = r"zero|vanish\w*|stationar\w+|critical|first[- ]order|set(?:ting)?|solv\w+|equating"
+ZEROING = _words(_ZEROING, "令|极值")
+STATIONARY = _words(_ZEROING + r"|optim\w+|maxim\w+|minim\w+|equat\w+", "令|极值|最[大小优]")
 # What follows these words is talked about, and not asserted.
 DENYING = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|without|fails?|false|wrong\w*|incorrect\w*|mistake\w*"

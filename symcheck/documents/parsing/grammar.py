@@ -44,6 +44,7 @@ _BRACKETS = {"(": "(", "[": "[", r"\{": "{", r"\langle": "⟨"}
 _MAPS = {*"fghFGH", "phi", "psi", "sigma"}
 _LABELS = {"*", "+", "-", r"\dagger", r"\perp", r"\circ"}
 _ENDS_TERM = {*SIGNS, *RELATIONS, ",", ";", ":", r"\mid", "&", "\\\\", "", ".", r"\land", r"\lor"}
+_LATTICE = {r"\land": "min", r"\lor": "max"}
 _INFIX = {r"\choose": "binomial", r"\over": "fraction"}
 _OPERATIONS = {rf"\{word}": word for word in ("otimes", "oplus", "cap", "cup", "setminus")}
 _ENDS_TERM |= {r"\quad", *_INFIX, *_OPERATIONS}
@@ -107,10 +108,22 @@ class Grammar(Cursor):
     def item(self) -> Tree:
         with self.nested():
             tree = self.sum()
+            if self.peek() in _LATTICE and self._is_between_values():
+                self.deepen()
+                tree = Tree("function", _LATTICE[self.take()], (tree, self.sum()))
+                if any(part.kind == "sum" and part.parts[1:] for part in tree.parts):
+                    raise Unreadable("a ∧ or ∨ beside a sum, with no brackets")
             while self.peek() in RELATIONS:
                 self.deepen()
                 tree = Tree("relation", self.take(), (tree, self.sum()))
         return tree
+
+    def _is_between_values(self) -> bool:
+        """a ∧ b is the lesser of two numbers, but A ∧ B may be an event, and dx ∧ dy a form."""
+        near = self.words[max(0, self.position - 2) : self.position + 3]
+        rest = (word for word, depth in self.ahead(1) if not depth)
+        is_numeric = any(word.isdecimal() or word in (r"\frac", "|", r"\|") for word in near[1:4])
+        return is_numeric and "_" not in near and not any(word in RELATIONS for word in rest)
 
     def sum(self) -> Tree:
         terms: list[tuple[str, Tree]] = []

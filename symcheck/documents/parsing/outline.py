@@ -139,6 +139,8 @@ def _part(passages: Sequence[Prose | Formula | Comment], reader: Reader) -> Part
             part.entries.append(block)
         else:
             words = re.sub("[⟦⟧⟪⟫§]", "", passage.text)
+            if not passage.heading and cues.EXERCISE.search(words):
+                section += 1
             if passage.heading and not cues.PROOF.match(words + ":"):
                 heading, section = words, section + 1
                 words = f". § {words}:. "

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from string import ascii_lowercase
 from itertools import takewhile
 
 from symcheck.documents.sources.tokens import (
@@ -43,6 +44,8 @@ _BARE_WORDS = re.compile(
     r"(?:arg)?m(?:ax|in)|exp|log|ln|(?:sin|cos|tan)h?|det|diag|[Ss]igmoid|[Ss]oftmax|const|logit"
     r"|ReLU|ELBO|R?MSE|[RTE]SS|SS[ERT]|[AB]IC|[Ll]oss|[Bb]ias|[Cc]ost|(?:[Vv]ar|[Cc]ov|[Tt]r|KL|Pr)$"
 )
+# So is a whole script that can be spoken, as in β^{ridge} and x_{train}, and unlike T_{ikjl}.
+_LABEL = re.compile(r"(?=[a-z]*[aeou])(?![a-z]*j)[A-Za-z][a-z]{3,}")
 _CONNECTIVES = frozenset(
     [
         "and",
@@ -153,7 +156,7 @@ _SAME = {
         := \eqqcolon \coloneq \coloneqq \triangleq \doteq \defeq ≔ ≜ ≝
         \implies \Rightarrow \Longrightarrow \therefore ⇒ ⟹ ∴
         \iff \Leftrightarrow \Longleftrightarrow ⇔ ⟺
-        \to \rightarrow \longrightarrow →
+        \to \rightarrow \longrightarrow \leadsto \rightsquigarrow →
         \gets \leftarrow ←
         \approx \simeq \cong ≈ ≃
         \dots \dotso \ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots \hdots … ⋯ ⋮ ⋱
@@ -299,6 +302,16 @@ def _without_idle_braces(spelled: Spelled) -> Spelled:
                 while texts[end : end + 1] in (["_"], ["^"]):
                     end = group_end(spelled.words, end + 1)
                 idle |= {start, end} if texts[end : end + 1] == ["}"] else set()
+    for start in (place for place, text in enumerate(texts[:-1]) if text == r"\int"):
+        with suppress(Unreadable):  # so do authors the integrand, with its dx
+            start += 1
+            while texts[start : start + 1] in (["_"], ["^"]):
+                start = group_end(spelled.words, start + 1)
+            if texts[start : start + 1] == ["{"]:
+                end = group_end(spelled.words, start) - 1
+                tail = texts[start + 1 : end]
+                if "d" in tail[-9:] or r"\d" in tail[-9:]:
+                    idle |= {start, end}
     return spelled.without(idle)
 
 
@@ -424,6 +437,10 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
     following = tokens[after].text if after < len(tokens) else ""
     if text in _IGNORED or text.startswith("%"):
         return [], after
+    if text == r"\_" and following == "{":  # escaped from Markdown's emphasis
+        return ["_"], after
+    if text == r"\because":
+        return ['"because"'], after
     if _SIZES.fullmatch(text):
         side = text[1] if text in (r"\left", r"\right", r"\middle") else text[-1]
         if (side, following) in _SIDED:
@@ -442,6 +459,11 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
             text == r"\hspace" and re.match(r"\d*[1-9]\d*(?:\.\d+)?\s*(?:em|cm|in)|\d\d", name)
         )
         return [f'"\\ref{{{name}}}"'] * text.endswith("ref") + space, end
+    if text in (r"\xrightarrow", r"\vdotswithin"):
+        return [r"\to" if "arrow" in text else r"\dots"], argument(tokens, after)[1]
+    if text == r"\smashoperator":
+        side = re.match(r"(?:\[[lr]+\])?", written(tokens[after : after + 4]))
+        return [], after + len(side[0] if side else "")
     if text == r"\resizebox":
         return [], argument(tokens, argument(tokens, after)[1])[1]
     if text == "s" and written(tokens[start : start + 4]).strip() == "s.t.":
@@ -516,6 +538,10 @@ def _letters(tokens: Sequence[Token], start: int) -> tuple[list[str], int]:
     run = "".join(token.text for token in tokens[start:end])
     if not tokens[start].text.isascii():
         return [f'"{run}"'], end
+    around = [token.text for token in (*tokens[max(0, start - 3) : start], *tokens[end : end + 1])]
+    is_script = around[1:] in (["^", "{", "}"], ["_", "{", "}"]) and around[0] != "e"
+    if is_script and _LABEL.fullmatch(run) and run not in ascii_lowercase:
+        return [run], end
     if word := _BARE_WORDS.match(run):
         return _named(word[0], prose=False) or [], start + len(word[0])
     return [tokens[start].text], start + 1

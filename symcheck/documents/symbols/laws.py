@@ -57,7 +57,7 @@ _OF_CHANCE = re.compile(
     r"|latent|divergence|\b[pc][dm]f\b|概率|分布|似然|期望"
 )
 _OF_PI = re.compile(r"prior|posterior|stationary|invariant|target (?:dis|den)")
-_CALLED_A_LAW = re.compile(r"\b(?:density|distribution|p[dm]f|mass function|proposal)$")
+_CALLED_A_LAW = re.compile(r"\b(?:density|distribution|p[dm]f|mass function|proposal|policy)$")
 _IID = re.compile(r"\bi\.?i\.?d\b|independent(?:ly)?,? (?:and )?identically|独立同分布")
 _PARTITION = re.compile(r"partition(?! function)|exactly one|exclusive and exhaustive|完备事件")
 
@@ -100,6 +100,12 @@ class PageLaws:
         told = (b for b in self._blocks if b.statements and _CALLED_A_LAW.search(b.lead))
         trees = [block.statements[0].sides[0].tree for block in told if not block.display]
         trees += [tree for tree in self._measures if tree.kind == "call" or tree.text == "Q"]
+        called = {stem_of(call.text) for call in self._calls if "‖" not in call.text}
+        bare = [part for call in self._calls if "‖" in call.text for part in call.parts]
+        bare += [part.parts[1] for part in self._parts if part[:2] == ("relation", r"\sim")]
+        trees += [tree for tree in bare if tree.text in called and tree.text[0].islower()]
+        barred = (call for call in self._calls if "|" in call.text)  # f(λ) beside f(y | λ)
+        trees += [call for call in barred if stem_of(call.text) == "f"]
         return {stem_of(tree.text) for tree in trees if tree.kind in ("name", "call")}
 
     @cached_property
@@ -134,6 +140,7 @@ class PageLaws:
         return (
             stem in self._named_as_laws
             and (len(letter) == 1 or letter in _WITH_A_BAR)
+            and (stem != "f" or all(map(is_variable, call.parts)))
             and letter not in "NUFEtW"
         )
 

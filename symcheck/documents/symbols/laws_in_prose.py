@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from symcheck.documents.parsing import cues
 from symcheck.documents.parsing.outline import MARK, Block, Part
 from symcheck.documents.parsing.syntax import DOTS, NOTHING, ONE, ZERO, Tree, is_span, name
+from symcheck.documents.symbols.distributions import family_of
 from symcheck.documents.symbols.slots import drawn_in
 
 _ONE = r"(?:(?:the|a|an|all|both|its) (?:[\w-]+ ){1,3})?⟦\d+⟧"
@@ -17,28 +18,37 @@ _TAIL = (
     rf"(?:,? {_GIVEN} (?P<given>{_LIST})|(?P<unread>,? (?:{_GIVEN}|once|when|if|within|only)\b))?"
 )
 _HEAD = rf"(?:{_GIVEN} (?P<first>{_LIST}), )?"
+_NORMAL = r"standard (?:normal|Gaussian)(?! (?:dis\w+ function|cum|cdf|pdf|dens|quant))"
 _AMONG = re.compile(
-    rf"{_HEAD}(?P<all>{_LIST}) (?:(?:are|be|to be|as) )?(?:(?:two|three) )?{_INDEPENDENT}(?! of)"
+    rf"{_HEAD}(?P<all>{_LIST}) (?:(?:are|be|to be|as) )?(?:(?:two|three) )?{_INDEPENDENT}"
+    r"(?: of (?:each other|one another)(?!,? and of)|(?! of))"
     rf"(?: (?:\w+ ){{0,2}}(?:variables|events|vectors))?{_TAIL}",
     re.IGNORECASE,
 )
 _BEFORE = re.compile(rf"{_INDEPENDENT} (?:[\w-]+ ){{1,3}}(?P<all>{_LIST}){_TAIL}", re.IGNORECASE)
 _BETWEEN = re.compile(
-    rf"{_HEAD}(?P<left>{_LIST}),? (?:(?:is|are|be|drawn|and|that is|which is) )*"
-    rf"{_INDEPENDENT}(?:ly)? of (?P<right>{_LIST}){_TAIL}",
+    rf"{_HEAD}(?P<left>{_LIST})(?: are {_NORMAL}(?: \w+){{0,2}})?,? "
+    r"(?:(?:is|are|be|drawn|and|that is|which is) )*"
+    rf"{_INDEPENDENT}(?:ly)? of (?P<mutually>(?:each other|one another),? and of )?"
+    rf"(?P<right>{_LIST}){_TAIL}",
     re.IGNORECASE,
 )
-_NORMAL = r"standard (?:normal|Gaussian)(?! (?:dis\w+ function|cum|cdf|pdf|dens|quant))"
 _STANDARD = re.compile(
     rf"(?P<before>{_LIST}) (?:(?:is|are|be|a|an|independent) )*{_NORMAL}"
     rf"|{_NORMAL}(?: (?:random|noise|variables?|vectors?))* (?P<after>{_LIST})"
 )
 _DRAWN = r"is|are|be|an?|i\.?i\.?d\.?|independent|and|identically|distributed|random|variables?"
 _MOMENTS = re.compile(
-    rf"(?:^|(?i:let|suppose|assume|that|where) )(?P<subject>⟦\d+⟧)(?:,? (?:{_DRAWN}))*,? "
-    r"(?:each )?(?:with|has|have) (?:common )?mean (?P<E>⟦\d+⟧)"
+    r"(?:^|(?i:let|suppose|assume|that|where|(?:^|, and )the \w+) )"
+    rf"(?P<subject>⟦\d+⟧)(?:,? (?:{_DRAWN}))*,? "
+    r"(?:each )?(?:with|has|have) (?:common )?(?:mean (?P<E>⟦\d+⟧)|mean zero|zero mean)"
     r"(?:,? and (?:common |finite )?variance (?P<Var>⟦\d+⟧))?(?=[,.;]| and |$)"
 )
+_NAMED = re.compile(
+    r"(?P<subject>⟦\d+⟧) (?:is|are|be) (?:(?:i\.?i\.?d\.?|independent|distributed as),? )*"
+    r"(?P<law>⟦\d+⟧)(?!-)"
+)
+_SUPPOSED = re.compile(r"(?i)\b(?:if|when|then|thus|hence|so|therefore|given|conditional\w*)\b")
 _STANDARD_NORMAL = Tree("call", "N(,)", (ZERO, ONE))
 _TRANSITION = re.compile(
     r"(?P<chain>⟦\d+⟧)[^⟦]{0,80}Markov chain[^⟦]*(?:on ⟦\d+⟧[^⟦]*)?"
@@ -60,12 +70,27 @@ def laws_in_prose(part: Part) -> Iterator[tuple[Block, Tree]]:
                     _blocks(part, said)[-1],
                     Tree("relation", r"\sim", (variable, _STANDARD_NORMAL)),
                 )
+        for found in _NAMED.finditer(sentence):
+            yield from _named_law(part, found)
         for found in _MOMENTS.finditer(" ".join(sentence.split())):
             yield from _moments(part, found)
         for found in _TRANSITION.finditer(sentence):
             chain, matrix = (_variables(part, found[key])[:1] for key in ("chain", "matrix"))
             if chain and matrix and "column" not in sentence:
                 yield _blocks(part, found["matrix"])[-1], _transition(chain[0], matrix[0])
+
+
+def _named_law(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]:
+    """ "Y₁, …, Yₙ are N(0, q)" is Yᵢ ∼ N(0, q)."""
+    blocks = _blocks(part, found[0])
+    if len(blocks) != 2 or _SUPPOSED.search(found.string):
+        return
+    if any(len(block.statements) != 1 or block.statements[0].relations for block in blocks):
+        return
+    law, variables = blocks[1].statements[0].sides[0].tree, _variables(part, found["subject"])
+    for variable in variables if family_of(law) and DOTS not in variables else ():
+        each = variable._replace(parts=(name("i"),)) if is_span(variable) else variable
+        yield blocks[1], Tree("relation", r"\sim", (each, law))
 
 
 def _moments(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]:
@@ -76,6 +101,8 @@ def _moments(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]:
     variables = _variables(part, found["subject"])
     for variable in variables if DOTS not in variables else ():
         each = variable._replace(parts=(name("i"),)) if is_span(variable) else variable
+        if not found["E"]:
+            yield subject, Tree("relation", "=", (Tree("moment", "E", (each, NOTHING)), ZERO))
         for kind in ("E", "Var"):
             for block in _blocks(part, found[kind] or ""):
                 values = [statement.sides[0].tree for statement in block.statements]
@@ -116,7 +143,10 @@ def _independence(part: Part) -> Iterator[tuple[Block, Tree]]:
                 listed = _variables(part, said["all"])
                 pairs = [([one], [v for v in listed if v != one]) for one in listed if listed[1:]]
             else:
-                pairs = [(_variables(part, said["left"]), _variables(part, said["right"]))]
+                left, right = (_variables(part, said[side]) for side in ("left", "right"))
+                pairs = [(left, right)]
+                if said["mutually"]:
+                    pairs += [([one], [v for v in left if v != one] + right) for one in left]
             yield from ((blocks[-1], independence(*pair, given)) for pair in pairs)
         for block in _blocks(part, sentence) if _CHAIN.search(sentence) else ():
             for statement in block.statements:

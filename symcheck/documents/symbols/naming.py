@@ -145,6 +145,9 @@ class Naming:
         raised = (part for part in parts if part.kind == "sub" and part.text == "^")
         self._counted = {_base(part).text for part in raised if free_names(part.parts[1])}
         self._signatures: dict[str, Tree] = {}
+        self._ends = _ends_of_families(parts)
+        members = (part for part in parts if part[:2] == ("relation", r"\in"))
+        self._sets = {_base(p.parts[1]).text for p in members if p.parts[1].kind == "sub"}
         starts = (part.parts[1] for part in parts if part.kind == "big")
         self._counts_from_zero = not origin or any(
             s.text == "=" and s.parts[1] == ZERO for s in starts
@@ -306,6 +309,8 @@ class Naming:
         return Tree("element", text, ordered)
 
     def _is_size(self, base: Tree, script: Tree) -> bool:
+        if base.text in self._sets:
+            return False
         if base.text[0] == "I" and (self._is_index(script) or "I" in self.declared):
             return script.text not in ("i", "j") and "I" not in self.declared
         return not any(part.kind == "relation" for part in walk(script))
@@ -315,7 +320,8 @@ class Naming:
             return False
         if subscript.kind != "name" or self.declared.get(family) == "indexed":
             return True
-        return subscript.text in (*self.indices, *self._iterates.horizons, *"ijklmnNKMdDpT")
+        ends = (*self._iterates.horizons, *self._ends.get(family, ()))
+        return subscript.text in (*self.indices, *ends, *"ijklmnNKMdDpT")
 
     def _primed(self, base: Tree) -> Tree:
         if self.primes_transpose:
@@ -373,7 +379,11 @@ class Naming:
         own, arguments = self._resolved(head), tuple(map(self._resolved, group.parts))
         text, signature = own.text if own.kind != "special" else spelling_of(head), group.text[1:]
         subscripts = own.parts if own.kind == "element" else ()
-        if not subscripts and (parameter := _parameter_of(head)) and text not in self.declared:
+        if (
+            not subscripts
+            and (parameter := _parameter_of(head, group))
+            and text not in self.declared
+        ):
             own = self._resolved(head.parts[0])
             text, subscripts = own.text, tuple(map(self._resolved, items(parameter)))
         if own.text in DENSITIES and own.text not in self.declared:
@@ -391,13 +401,26 @@ def _is_last(tree: Tree, subscript: Tree) -> bool:
     return tree.text == "^" and subscript == name("L")
 
 
-def _parameter_of(head: Tree) -> Tree | None:
-    """The θ of p_θ and π_θ."""
-    if head.kind != "sub" or head.text or spelling_of(head.parts[0]) not in (*DENSITIES, "pi"):
+def _parameter_of(head: Tree, group: Tree) -> Tree | None:
+    """The θ of p_θ(x), π_θ(a) and μ_θ(a | s)."""
+    if head.kind != "sub" or head.text:
+        return None
+    if spelling_of(head.parts[0]) not in _LAWS and "|" not in group.text:
         return None
     letters = [letter_of(_base(item).text) for item in items(head.parts[1])]
     is_greek = all(letter in GREEK - {"pi", "infty"} or letter == "w" for letter in letters)
     return head.parts[1] if letters and is_greek else None
+
+
+def _ends_of_families(parts: Sequence[Tree]) -> dict[str, set[str]]:
+    """The letters up to which a sum runs over each family: x_H is then its last member."""
+    found = defaultdict[str, set[str]](set)
+    for big in (part for part in parts if part.kind == "big"):
+        counters = {variable.text for variable in binding(big)}
+        for member in (part for part in walk(big.parts[0]) if part.kind == "sub"):
+            if free_names(member.parts[1]) & counters:
+                found[_base(member).text] |= free_names(big.parts[2])
+    return found
 
 
 def _only_summed(parts: Sequence[Tree]) -> set[str]:
@@ -513,6 +536,10 @@ def _has_gram(factors: Sequence[Tree]) -> bool:
     return any(factors[place].parts[0] in factors[place + 1 :] for place in first)
 
 
+def _is_entry(script: Tree, indices: set[str]) -> bool:
+    return bool(free_names(script) & indices - {"i", "j", "t"})
+
+
 def _beside_indices(parts: Sequence[Tree], indices: set[str]) -> Iterator[str]:
     """The y of δₖᵧ and of [k = y], and the q of X_{c,p,q} beside X_{c,i,j}."""
     scripted = [(_base(p).text, p.parts[1]) for p in parts if p.kind == "sub" and p.text != "^"]
@@ -522,6 +549,12 @@ def _beside_indices(parts: Sequence[Tree], indices: set[str]) -> Iterator[str]:
         for own in [_subscripts(script)]
         if all(free_names(each) & indices for each in own)
     }
+    pairs = [(base, script) for base, script in scripted if script.kind == "product"]
+    pairs = [(base, script) for base, script in pairs if len(_subscripts(script)) == 2]
+    matrices = {base for base, script in pairs if base[:1].isupper() and _is_entry(script, indices)}
+    for base, script in pairs:  # the a and b of P_ab beside Σᵣ P_ar
+        letters = free_names(script) if base in matrices else frozenset()
+        yield from letters if len(letters) == 2 and letters <= {*ascii_lowercase} else ()
     for base, script in scripted:
         own = _subscripts(script)
         is_listed = script.kind == "group" and (base, len(own)) in counted

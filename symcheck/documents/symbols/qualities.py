@@ -26,7 +26,7 @@ _QUALITY = (
     rf"(?:(?: function)?,? with (?:\w+ )?(?:parameter|constant|modulus) {_M})?"
 )
 _FILLER = (
-    r"(?:an?|the|and|both|also|with|has|having|twice|continuously|differentiable|proper|closed"
+    r"(?:an?|the|and|both|also|with|has|have|having|twice|continuously|differentiable|proper|closed"
     r"|lower semi-?continuous|real-valued|functions?|loss|objective|cost|possibly|non-?smooth"
     r"|non-?convex|but|not necessarily \w+|simple)\b"
 )
@@ -34,7 +34,7 @@ _RUN = rf"(?:(?<![\w-])(?:{_QUALITY}|{_FILLER})[,()]* ?\(?)+"
 _SUBJECTS = rf"{_M}(?:,? (?:and )?{_M})*"
 _SAID = re.compile(
     rf"(?P<subjects>{_SUBJECTS}),? (?:(?:which |that )?(?:is|are|be|to be) (?:assumed (?:to be )?)?"
-    rf"|(?=has |with ))(?P<run>{_RUN})"
+    rf"|(?=ha(?:s|ve) |with ))(?P<run>{_RUN})"
 )
 _PRECEDING = re.compile(rf"(?P<run>{_RUN})(?<!and )(?<!, )(?P<subjects>{_M}(?: and {_M})?)(?!-)")
 _NOUN = re.compile(
@@ -55,6 +55,7 @@ _OPTIMA = [
     re.compile(rf"(?P<at>{_M}) m(?:in|ax)imi[sz]es? (?P<of>{_M})"),
     re.compile(rf"(?:(?P<of>{_M}) is )?m(?:in|ax)imi[sz]ed at (?P<at>{_M})"),
 ]
+_LEAST_VALUE = re.compile(rf"minimum value ({_M})")
 _CONCLUDING = re.compile(
     r"\b(?:show\w*|prov\w+|claim|verify|check|whether|then|hence|thus|so|therefore|implies"
     r"|if and only if|iff|not|no|unless|say|called)\b",
@@ -201,6 +202,10 @@ class Qualities:
         for found in (found for pattern in _OPTIMA for found in pattern.finditer(rest)):
             if self._take_optimum(found):
                 rest = _blanked(rest, *found.span())
+        for found in _LEAST_VALUE.finditer(rest):
+            block = self._block(found[1])
+            if block and spelling_of(block.statements[0].sides[0].tree).endswith("*"):
+                rest = _blanked(rest, *found.span())  # f* is that by custom
         for place, function, _ in named:
             at = sentence.index(f"⟦{place}⟧")
             if not self._blocks[place].statements[0].links:

@@ -12,6 +12,7 @@ from symcheck.documents.parsing.syntax import (
     name,
     node,
     product,
+    stem_of,
     walk,
 )
 
@@ -82,13 +83,17 @@ def shorthand_of(sides: Sequence[Sequence[Tree]], text: str) -> Shorthand:
     if plain and _GRADIENTS.search(text) and not _DIFFERENTIALS.search(text):
         losses = (part.parts[0] for part in parts if part.kind == "derivative")
         loss = next((each for each in losses if each.kind == "name"), name("L"))
-        if all(head.parts[1] != loss for head in alone):
+        # No gradient is taken of a function by itself: dφ = … is its differential.
+        functions = {loss.text, *(stem_of(head.text) for head in heads if head.kind == "call")}
+        if not any(head.parts[1].text in functions for head in alone):
             return Shorthand(loss, alone[0].parts[0])
     if _OTHER_CALCULI.search(text):
         return Shorthand()
     opens = any(head.parts[0] == _D for head in alone) or applied
     of_matrices = any(part.kind == "transpose" or part.text in ("tr", "det") for part in parts)
-    is_stated = applied and any(head.text == "d()" for head in heads) and of_matrices
+    calls = [head for head in heads if head.text == "d()"]
+    # d(AB) is a differential, and d(ν) a function's value.
+    is_stated = of_matrices and any(head.parts[0].kind not in _SYMBOLS for head in calls)
     named = opens and _DIFFERENTIALS.search(text) or is_stated
     return Shorthand(differentials=prefixes if named else (DIFFERENTIAL,))
 

@@ -125,12 +125,18 @@ class Spectra:
 
     def _read_diagonal(self, place: int, statement: Statement) -> None:
         matrix, value = statement.sides[0].tree, statement.sides[-1].tree
-        if matrix.kind != "name" or value.kind != "function" or value.text != "diag":
+        if matrix.kind != "name":
             return
-        self._diagonals.add(matrix.text)
-        family, listed = self._family_in(value.parts[0]), _listed(value.parts[0].parts)
-        if family and family.text not in self._bare:
-            self._declare_values(place, family, listed and listed[1])
+        for factor in value.parts if value.kind == "product" else (value,):
+            if factor[:2] != ("function", "diag"):
+                continue
+            if factor is value:
+                self._diagonals.add(matrix.text)
+            else:  # A = Q diag(λ₁, …, λₙ) Qᵀ
+                self.factors |= {part.text for part in value.parts if part.kind == "name"}
+            family, listed = self._family_in(factor.parts[0]), _listed(factor.parts[0].parts)
+            if family and family.text not in self._bare:
+                self._declare_values(place, family, listed and listed[1])
 
     def _read_prose(self, place: int, block: Block) -> None:
         first, last = (block.statements[0].sides[end].tree for end in (0, -1))

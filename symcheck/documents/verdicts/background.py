@@ -89,6 +89,7 @@ class Background:
         self.facts: list[Fact] = []
         self.rules: list[Rule] = []  # the definitions that they and the step use
         self.doubts: dict[str, str] = {}
+        self.not_understood: list[str] = []  # doubts of definitions such as a projection's
         self.symbols: set[str] = set()
         self._is_conditioned = is_conditioned(self.iterates, *question.sides)
         averages = self.iterates.is_stochastic and has_moments(*question.sides)
@@ -130,7 +131,8 @@ class Background:
             self.facts.remove(fact)
             general = (other.statement for other in self.facts if self._variables(other))
             if not any(fact.statement.parts[0] in walk(tree) for tree in general):
-                self.doubts[f"it may rest on {fact.source}, which is not understood"] = ""
+                self.not_understood.append(f"it may rest on {fact.source}, which is not understood")
+        self.doubts |= dict.fromkeys(self.not_understood, "")
         starts = (f for f in self.facts if f.statement.text == "=" and not self._variables(f))
         has_start = any(self.iterates.has(fact.statement.parts[0]) for fact in starts)
         if not has_start and (self._starts_at_zero() or self._may_start_earlier()):

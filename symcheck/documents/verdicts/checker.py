@@ -266,6 +266,9 @@ class Checker:
                 blank, location=step.before.place.through(step.after.place), source=source
             )
         outcome = outcome_of(found, blank, found.facts if facts is None else facts)
+        if ground and ground.guess:
+            guesses = (ground.guess, *outcome.result.guesses)
+            outcome = replace(outcome, result=replace(outcome.result, guesses=guesses))
         drawn = (ground.fact.start,) if ground and not self.page.exact else ()
         return replace(outcome, used=(*outcome.used, *drawn))
 

@@ -80,6 +80,9 @@ class Doubts:
     def __iter__(self) -> Iterator[Doubt]:
         if network := self.posed.meaning.network:
             yield from map(Doubt, network.gaps)
+        if self.question.relation in BOUNDS and self.posed.choice.informed:
+            # A bound is what such a definition gives, so that a failing one is no sign of a slip.
+            yield from map(Doubt, self.setting.background(self.question).not_understood)
         for reason, clause in self.posed.meaning.doubts.items():
             yield Doubt(reason, Weight.REAL, clause)
         clause = self.freeing()

@@ -15,6 +15,7 @@ from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.syntax import (
     NOTHING,
     ONE,
+    ZERO,
     Tree,
     free_names,
     letter_of,
@@ -190,6 +191,9 @@ class Setting:
         subject = tree.parts[0] if tree.kind == "power" else tree
         if subject.kind != "name" or "free" in vocabulary.said(subject.text).flags:
             return
+        drawn = (fact.statement for fact in self.facts() if fact.statement.text == r"\sim")
+        if " bar" in subject.text and any(subject in own.parts[1].parts for own in drawn):
+            return  # the x̄ of x ∼ N(x̄, C)
         sample = "sample" in self.page.text and subject.text.startswith("s_")
         family = subject.text[2] if sample else subject.text.replace(" bar", "")
         if count := vocabulary.count_of(family):
@@ -350,6 +354,9 @@ class Setting:
         chosen, bounded = [], set()
         for fact in (*self._trait_facts(names), *self.facts()):
             statement, own = fact.statement, self.names_of(fact.statement)
+            is_signed = statement.text == ">" and statement.parts[1:] == (ZERO,)
+            if is_signed and self.page.laws.is_law(statement.parts[0]):
+                continue  # as every probability is taken to be
             if fact.assumed and not fact.folded:
                 chosen += [fact] * bool(own & names or self.page.exact and not own)
             elif own and own <= names | self.vocabulary.indices and _is_condition(fact):

@@ -114,7 +114,7 @@ class Proposals:
         self.vectors |= {gap: _vector(gap.poly) for gap in columns}
         points = list(islice(samples(self.context, bounds), _SAMPLES))
         for gap in (gap for gap in gaps if self.vectors[gap].keys() == self.target.keys()):
-            if not gap.source and _are_parallel(
+            if gap.source is None and _are_parallel(
                 *map(points[0].of, (self.target, self.vectors[gap]))
             ):
                 yield from self._solved(points[0], [gap], list(self.target))

@@ -155,6 +155,11 @@ class BackwardStep:
         losses = sorted(graph.before(bodies) & graph.losses)
         if len({stem_of(key) for key in losses}) > 1:
             yield f"the page does not say how {' and '.join(map(shown, losses[:2]))} are related"
+        by = {use.key for use, _ in self.variables}
+        for loss in losses:
+            inputs = {use.key for own in graph.definitions[loss] for use in own.inputs}
+            if len(both := sorted(inputs & by)) > 1:
+                yield f"the page does not say how {shown(both[0])} and {shown(both[1])} are related"
         below = {tree for side in self.sides[1:] for tree, _ in graph.slopes_in(side)}
         if self.sides[0].kind == "derivative" and self.sides[0] in below:
             yield "one derivative may be the total one, and the other a partial one"

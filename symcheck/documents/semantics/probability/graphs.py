@@ -31,7 +31,11 @@ _MARKOV = re.compile(
     r"markov (?:chain|model|process|property|assumption)|markovian|\bhmm|state.space"
 )
 _BY_NOTATION = "a law does not depend on a parameter that it is written without"
-_UNROLLINGS = (FAR_APART, Times(3, 5))
+
+
+def _unrollings(page: PageLaws) -> tuple[Times, Times]:
+    """A long one, and a short one."""
+    return FAR_APART.beside(page.ends), Times(3, 5).beside(page.ends)
 
 
 class Independences:
@@ -39,7 +43,8 @@ class Independences:
 
     def __init__(self, page: PageLaws, head: str, facts: Sequence[Fact]) -> None:
         self._page, self._head = page, head
-        self.facts = [f for f in facts if not f.claimed and _graphs(page, head, f, FAR_APART)]
+        self._times = _unrollings(page)
+        self.facts = [f for f in facts if not f.claimed and _graphs(page, head, f, self._times[0])]
         self._conventions = {
             reason: times
             for reason, times in _conventional(page, head).items()
@@ -54,7 +59,7 @@ class Independences:
         """The fact, or the convention, by which a ⊥ b | given."""
         sources: list[Fact | str] = [*self.facts, *self._conventions]
         for source in sources:
-            if all(self._says(source, times, a, b, given) for times in _UNROLLINGS):
+            if all(self._says(source, times, a, b, given) for times in self._times):
                 return source
         return None
 
@@ -199,10 +204,9 @@ def _conventional(page: PageLaws, head: str) -> dict[str, dict[Times, list[Graph
         **({"the sequence is a Markov chain": _markov} if _MARKOV.search(page.text) else {}),
         **({"the sample is independent and identically distributed": _iid} if page.is_iid else {}),
     }
-    graphs = {
-        text: {t: list(make(page, laws, t)) for t in _UNROLLINGS} for text, make in found.items()
-    }
-    return {text: each for text, each in graphs.items() if each[FAR_APART]}
+    times = _unrollings(page)
+    graphs = {text: {t: list(make(page, laws, t)) for t in times} for text, make in found.items()}
+    return {text: each for text, each in graphs.items() if each[times[0]]}
 
 
 def _without_parameters(page: PageLaws, laws: list[Written], times: Times) -> Iterator[Graph]:

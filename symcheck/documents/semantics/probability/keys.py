@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -64,9 +64,13 @@ class Times:
 
     middle: int
     end: int
+    ends_at_n: bool = True  # beside an N, n is a time like t
+
+    def beside(self, names: Container[str]) -> Times:
+        return replace(self, ends_at_n="N" not in names)
 
     def of_name(self, text: str) -> int:
-        return self.end if text[0].isupper() or text == "n" and self.end else self.middle
+        return self.end if text[0].isupper() or text == "n" and self.ends_at_n else self.middle
 
     def __call__(self, position: Expr) -> int:
         value = position.xreplace({s: S(self.of_name(s.name)) for s in free_symbols(position)})
@@ -113,10 +117,11 @@ def cut(key: Key, others: Iterable[Key]) -> list[Key]:
         return [key]
     kin = [other for other in (key, *others) if other.family == key.family]
     edges = {e for o in kin if o.last is not None for e in (o.first, sympy.expand(o.last + 1))}
-    by_time: Mapping[int, Expr] = {FAR_APART(edge): edge for edge in edges}
     moving = {s for edge in edges for s in free_symbols(edge)}
-    if len(by_time) < len(edges) or len({FAR_APART(s) for s in moving}) < len(moving):
+    times = FAR_APART.beside({symbol.name for symbol in moving})
+    by_time: Mapping[int, Expr] = {times(edge): edge for edge in edges}
+    if len(by_time) < len(edges) or len({times(s) for s in moving}) < len(moving):
         raise Unreadable("blocks of a sequence whose order is not known")
-    low, high = FAR_APART(key.first), FAR_APART(key.last) + 1
+    low, high = times(key.first), times(key.last) + 1
     inside = [by_time[time] for time in sorted(by_time) if low <= time <= high]
     return [replace(key, first=a, last=sympy.expand(b - 1)) for a, b in pairwise(inside)]

@@ -72,7 +72,7 @@ class Structure:
     def _gather_formulas(self) -> None:
         """A stated law brings its parents into the model, unless they go back along a sequence."""
         pending = sorted(self.random, key=str)
-        while pending:
+        while pending and len(self.random) <= _MAX_VARIABLES:
             key = pending.pop()
             options = list(stated_for(self.laws, self.head, key))
             for stated in sorted(options, key=lambda option: len(self._new(option))):
