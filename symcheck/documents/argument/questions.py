@@ -45,6 +45,7 @@ class Question:
     cited: frozenset[str] = frozenset()  # labels of equations
     bound: frozenset[str] = frozenset()  # the variables of an operator around both lines
     solves: tuple[Tree, ...] = ()  # equations that it is the solution of, at each free subscript
+    is_stationary: bool = False  # it is drawn from a derivative that the text sets to 0
 
     @property
     def sides(self) -> tuple[Tree, Tree]:

@@ -264,9 +264,11 @@ class Rows:
         variables = {unmarked(by.text) for by in above.sides[0].tree.parts[1:]}
         solved = conclusion.parts[0]
         solved = solved.parts[0] if solved.kind == "power" else solved
-        if not cues.ZEROING.search(self.block.lead) and unmarked(solved.text) not in variables:
+        signs = cues.ZEROING.search(self.block.lead), unmarked(solved.text) in variables
+        if not any(signs):
             return []  # "the optimal …" is of something else
         question = questions.implication(Tree("relation", "=", (value, ZERO)), conclusion)
+        question = replace(question, is_stationary=all(signs))
         return [Ground(above.stated[-1], question, False, "the derivative above is set to 0")]
 
     def _learn(self, step: Step, row: Row, tree: Tree, listed: bool) -> None:

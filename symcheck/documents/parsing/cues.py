@@ -59,7 +59,8 @@ CITING = _words(
 )
 SUPPOSING = _words(
     r"if|iff|when(?:ever)?|unless|case(?: where)?|assuming|setting|under|provided|plugging"
-    r"|substituting|at|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)"
+    r"|(?<!starts )(?<!start )(?<!starting )(?<!started )(?<!begins )(?<!initiali[sz]ed )at"
+    r"|substituting|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)"
     r"|whether|either|once|until|as soon as|as long as",
     "若|如果|当|假如|时",
 )

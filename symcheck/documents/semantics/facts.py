@@ -122,6 +122,12 @@ def _matches(pattern: Tree, tree: Tree, open_names: frozenset[str], found: dict[
     return True
 
 
+def _is_decomposed(value: Tree) -> bool:
+    """As U D Vᵀ, which a matrix may equal besides its definition."""
+    kinds = [part.kind for part in value.parts] if value.kind == "product" else []
+    return len(kinds) == 3 and kinds[::2] == ["name", "transpose"]
+
+
 def _is_square(tree: Tree) -> bool:
     return tree.kind == "power" and tree.parts[1] == TWO
 
@@ -307,6 +313,7 @@ class Knowledge:
             for old in self.rules_for(rule.pattern, self.time, either_way=rule)
             if old.forward and old.fact.end > self.time and old.value != rule.value
             if old.fact.chain is not rule.fact.chain and not (old.fact.guards or rule.fact.guards)
+            if not (old.fact.spoken_in == rule.fact.spoken_in and _is_decomposed(rule.value))
         ]
         # The y of y ∈ {0, 1} is not that of a later y = σ(z).
         self.expire(

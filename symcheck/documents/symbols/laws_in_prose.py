@@ -48,6 +48,14 @@ _NAMED = re.compile(
     r"(?P<subject>⟦\d+⟧) (?:is|are|be) (?:(?:i\.?i\.?d\.?|independent|distributed as),? )*"
     r"(?P<law>⟦\d+⟧)(?!-)"
 )
+_VALUE = r"(⟦\d+⟧|\d+(?![.,/]?\d)|zero|one)"
+_WITH = r"(?: (?:random )?variable| distributed)?,? with"
+_SPELLED_OUT = {  # a call's text, and the words for it
+    "Exponential()": rf"exponential(?:ly)?{_WITH} rate {_VALUE}",
+    "Poisson()": rf"Poisson{_WITH} (?:mean|rate|parameter) {_VALUE}",
+    "Bernoulli()": rf"Bernoulli{_WITH} (?:mean|parameter|success probability) {_VALUE}",
+    "N(,)": rf"(?:normal(?:ly)?|Gaussian){_WITH} mean {_VALUE} and (?:co)?variance {_VALUE}",
+}
 _SUPPOSED = re.compile(r"(?i)\b(?:if|when|then|thus|hence|so|therefore|given|conditional\w*)\b")
 _STANDARD_NORMAL = Tree("call", "N(,)", (ZERO, ONE))
 _TRANSITION = re.compile(
@@ -72,6 +80,7 @@ def laws_in_prose(part: Part) -> Iterator[tuple[Block, Tree]]:
                 )
         for found in _NAMED.finditer(sentence):
             yield from _named_law(part, found)
+        yield from () if _SUPPOSED.search(sentence) else _spelled_out(part, sentence)
         for found in _MOMENTS.finditer(" ".join(sentence.split())):
             yield from _moments(part, found)
         for found in _TRANSITION.finditer(sentence):
@@ -91,6 +100,28 @@ def _named_law(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]
     for variable in variables if family_of(law) and DOTS not in variables else ():
         each = variable._replace(parts=(name("i"),)) if is_span(variable) else variable
         yield blocks[1], Tree("relation", r"\sim", (each, law))
+
+
+def _spelled_out(part: Part, sentence: str) -> Iterator[tuple[Block, Tree]]:
+    """ "Let U be exponential with rate 1" is U ∼ Exponential(1)."""
+    for call, words in _SPELLED_OUT.items():
+        for found in re.finditer(
+            rf"(?:^|(?i:let|that|where) )(⟦\d+⟧) (?:is|be) (?:an? )?{words}", sentence
+        ):
+            subject, *said = found.groups()
+            variables, values = _variables(part, subject), [_value(part, text) for text in said]
+            if len(variables) == 1 and variables[0].kind == "name" and NOTHING not in values:
+                law = Tree("call", call, tuple(values))
+                yield _blocks(part, found[0])[-1], Tree("relation", r"\sim", (variables[0], law))
+
+
+def _value(part: Part, text: str) -> Tree:
+    """Of a word, a number or a formula such as λ > 0."""
+    if not MARK.match(text):
+        return {"zero": ZERO, "one": ONE}.get(text, Tree("number", text))
+    statements = _blocks(part, text)[0].statements
+    is_plain = len(statements) == 1 and statements[0].relations in ([], [">"], [r"\in"], ["="])
+    return statements[0].sides[0].tree if is_plain else NOTHING
 
 
 def _moments(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]:

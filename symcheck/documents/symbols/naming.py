@@ -131,6 +131,8 @@ class Naming:
             if len(own) == 2 and own[1].kind == "apply" and own[1].parts[0] == own[0]
             if _plainly_call(own[1].parts[1], alone=True)
         }
+        compared = (part.parts for part in parts if part.kind == "group" and "‖" in part.text)
+        self.defined |= {spelling_of(law) for pair in compared for law in pair if _is_symbol(law)}
         self.primes_transpose = not any(part.kind == "transpose" for part in parts) and any(
             part.kind == "product" and _has_gram(part.parts) for part in parts
         )
@@ -204,6 +206,9 @@ class Naming:
                 return self._resolved(tree.parts[0])
             case "group" if tree.text == "⟨":
                 return Tree("moment", "E", (self._resolved(tree.parts[0]), NOTHING))
+            case "sub" if self._are_two_entries(tree):
+                (head, group), script = tree.parts[0].parts, tree.parts[1]
+                return product([self._resolved(head), self._resolved(node("sub", group, script))])
             case "sub":
                 return self._subscripted(tree)
             case "at" if self._is_table(tree):
@@ -238,6 +243,16 @@ class Naming:
         """[xᵢ]ᵢ₌₁ⁿ is a column, but [F(x)]ₓ₌₀¹ a difference."""
         below, above = tree.parts[1:]
         return below.text == "=" and above != NOTHING and below.parts[0].text in self.indices
+
+    def _are_two_entries(self, tree: Tree) -> bool:
+        """As Rᵢₖ(W₂)ⱼₖ, where the last subscripts are the bracket's."""
+        if tree.text or tree.parts[0].kind != "apply":
+            return False
+        head = tree.parts[0].parts[0]
+        if head.kind != "sub" or spelling_of(head) in self.defined | self.functions:
+            return False
+        scripts = (_subscripts(script) for script in (head.parts[1], tree.parts[1]))
+        return all(own[1:] and any(map(self._is_index, own)) for own in scripts)
 
     def _splits(self, tree: Tree) -> bool:
         return tree.kind == "apply" and not self._is_call(*tree.parts)

@@ -187,7 +187,9 @@ class Doubts:
 
     @property
     def _is_told(self) -> bool:
-        return self.posed.choice.informed or bool(self.question.solves)
+        return self.posed.choice.informed or bool(
+            self.question.solves or self.question.is_stationary
+        )
 
     def _untied(self, symbols: list[Basic]) -> list[Basic]:
         """The ties of a symbol that the step's background speaks of are already assumed."""
@@ -246,7 +248,7 @@ class Doubts:
         step, before = self.step, self.step.before.tree
         computes = before.kind in _COMPUTED or step.below or cues.IDENTITY.search(step.block.lead)
         is_algebra = self.lines[0].has(arrays.Kronecker, arrays.Vec) or self._is_of_drawn_entries
-        drawn = step.derived and not self.question.is_about_values
+        drawn = step.derived and not self.question.is_about_values or self.question.is_stationary
         if not (
             step.above
             or computes
