@@ -223,3 +223,27 @@ def test_a_value_does_not_outlive_its_example(verdicts, text):
 def test_a_rule_for_a_special_case_is_no_fact(verdicts, text):
     step = r"$$2 \mathrm{Var}(S + T) = 2 \mathrm{Var}(S) + 2 \mathrm{Var}(T)$$"
     assert verdicts(f"{text}\n\nNow {step}")[-1] not in "pc"
+
+
+@pytest.mark.parametrize(
+    ("update", "is_true"), [("a_t + 1", False), ("a_t + 2t + 1", True)], ids=["false", "true"]
+)
+def test_an_induction_hypothesis_is_about_its_own_time(update, is_true, verdicts):
+    page = (
+        f"Let $a_0 = 0$ and $a_{{t+1}} = {update}$. We use induction. Suppose that\n"
+        "$$a_t = t^2.$$\nThen\n$$a_{t+1} = (t+1)^2.$$"
+    )
+    assert verdicts(page).endswith("p") == is_true
+
+
+def test_a_derivative_is_not_set_to_zero_for_the_word_optimal(verdicts):
+    page = r"""Let $s > 0$ and $g(z) = -(z - 1)^2/(2s)$. Then $$\frac{dg}{dz} = -\frac{z - 1}{s}.$$
+    The optimal correction satisfies $$3 (z - 1) s = -s (z - 1).$$"""
+    assert not verdicts(page).endswith("p")
+
+
+def test_a_proof_says_that_it_sets_a_derivative_to_zero(steps):
+    page = r"""Let $g(z) = (z - 3)^2$. Then $$\frac{dg}{dz} = 2z - 6.$$
+    Setting it to zero gives $$z^* = 3.$$"""
+    last = steps(page)[-1]
+    assert last.verdict == "proved" and "the derivative above is set to 0" in last.guesses

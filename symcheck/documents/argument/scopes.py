@@ -68,7 +68,7 @@ def reach_of(block: Block, statement: Statement, below: Statement | None) -> Rea
     is_locus = _LOCUS.search(block.lead) and is_number(statement.sides[-1].tree)
     if cue is cues.ILLUSTRATING or is_locus:
         return Reach.SENTENCE
-    if cue or block.theorem or _LASTING.search(block.lead):
+    if cue or block.theorem or statement.relations[:1] == [":="] or _LASTING.search(block.lead):
         return Reach.ONWARDS
     # Without a cue: "the weight is w = p/q" defines, and "a rate η > 0" gives a range.
     first, last = statement.sides[0].tree, statement.sides[-1].tree

@@ -165,7 +165,7 @@ class Rescues:
             if own := selector.unfolded(statement, ()).symbols:
                 if own <= symbols or selector.unfolded(statement, rules).symbols <= symbols:
                     yield fact
-            elif setting.names_of(statement) <= names:
+            elif frozenset() < setting.names_of(statement) <= names:
                 yield fact
 
 

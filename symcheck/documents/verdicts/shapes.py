@@ -38,7 +38,7 @@ def are_declared(setting: Setting, question: Question) -> bool:
 
 
 def may_be_entrywise(setting: Setting, question: Question) -> bool:
-    """Whether the clash may be only a broadcast, an entrywise product or a gradient's layout."""
+    """Whether the clash may be only a broadcast, an entrywise product, or a Jacobian's layout."""
     if setting.page.exact:
         return False
     if any(part.kind == "group" and part.text[0] in "([" for part in walk(question.after)):
@@ -57,7 +57,8 @@ def may_be_entrywise(setting: Setting, question: Question) -> bool:
     with suppress(*FAULTS):
         for a, b in pairs:
             above, below = (shape_of(meaning.line(side)) for side in (a, b))
-            return bool(above and below and above[::-1] == below)
+            is_diagonal = len(above) == 2 and below == (above[0], 1) and above[0] == above[1]
+            return bool(above and below and above[::-1] == below) or is_diagonal
     return False
 
 
