@@ -98,6 +98,9 @@ class Roles:
             return None  # or of a matrix
         if self._has_value(subject):
             redefines = cue in (cues.DEFINING, cues.ASSUMING) and not self._is_instance(subject)
+            if cue is cues.ASSUMING and not cues.POSTULATING.search(self._block.lead):
+                # "Take" or "update" far from the formula is said of something else.
+                redefines &= bool(cues.ASSUMING.search(" ".join(self._block.lead.split()[-6:])))
             return Premise.DEFINITION if redefines else None
         if cue is cues.DEFINING or sign == r"\equiv":
             return Premise.DEFINITION

@@ -59,7 +59,8 @@ CITING = _words(
 )
 SUPPOSING = _words(
     r"if|iff|when(?:ever)?|unless|case(?: where)?|assuming|setting|under|provided|plugging"
-    r"|(?<!starts )(?<!start )(?<!starting )(?<!started )(?<!begins )(?<!initiali[sz]ed )at"
+    r"|(?<!starts )(?<!start )(?<!starting )(?<!started )(?<!begins )(?<!initiali[sz]ed )"
+    r"(?<!\bis )(?<!\bare )(?<!lies )(?<!occurs )(?<!attained )at"
     r"|substituting|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)"
     r"|whether|either|once|until|as soon as|as long as",
     "若|如果|当|假如|时",
@@ -74,9 +75,10 @@ CONSEQUENCE = _words(
 )
 EQUATING = _words(
     r"solv\w+|solutions?(?! (?:is|are)\W*$)|equations?(?! *(?:⟦|\(|\d|\\))"
-    r"|set(?:ting|s)?|equating|roots?|zeros?"
-    r"|satisf\w+|constraints?|conditions?|requir\w+|subject|system|want|need|must|such that|s\.t"
-    r"|only(?! (?:an?|the) )|whose|holds? (?:for|at)",
+    r"|set(?:ting|s)?|equating|(?<!square )roots?|zeros?"
+    r"|satisf\w+|constraints?|conditions?|requir\w+|subject|system|such that|s\.t"
+    r"|(?<!no )(?:want|need|must)(?=(?: \w+){0,4}\W*$)"
+    r"|only(?! (?:an?|the|to) )|whose|holds? (?:for|at)",
     "令|求解|方程|满足|约束",
 )
 _ZEROING = r"zero|vanish\w*|stationar\w+|critical|first[- ]order|set(?:ting)?|solv\w+|equating"

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from string import ascii_lowercase
 from itertools import takewhile
+from string import ascii_lowercase
 
 from symcheck.documents.sources.tokens import (
     PARAGRAPH,

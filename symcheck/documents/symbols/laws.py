@@ -20,6 +20,7 @@ from symcheck.documents.parsing.syntax import (
     ZERO,
     Tree,
     binding,
+    free_names,
     is_span,
     items,
     label,
@@ -93,7 +94,7 @@ class PageLaws:
         found = [item for measure in found for item in items(measure)]
         found = [tree.parts[1] if tree.text == r"\sim" else tree for tree in found]
         found += [s.sides[-1].tree for s in self.statements if s.relations[-1:] == [r"\sim"]]
-        return found + [part for call in self._calls if "‖" in call.text for part in call.parts]
+        return found + self._compared
 
     @cached_property
     def _named_as_laws(self) -> set[str]:
@@ -101,12 +102,17 @@ class PageLaws:
         trees = [block.statements[0].sides[0].tree for block in told if not block.display]
         trees += [tree for tree in self._measures if tree.kind == "call" or tree.text == "Q"]
         called = {stem_of(call.text) for call in self._calls if "‖" not in call.text}
-        bare = [part for call in self._calls if "‖" in call.text for part in call.parts]
+        bare = [*self._compared, *(own for own in self._measures if own.text in ("pi", "nu"))]
         bare += [part.parts[1] for part in self._parts if part[:2] == ("relation", r"\sim")]
         trees += [tree for tree in bare if tree.text in called and tree.text[0].islower()]
         barred = (call for call in self._calls if "|" in call.text)  # f(λ) beside f(y | λ)
         trees += [call for call in barred if stem_of(call.text) == "f"]
         return {stem_of(tree.text) for tree in trees if tree.kind in ("name", "call")}
+
+    @cached_property
+    def _compared(self) -> list[Tree]:
+        """The arguments of divergences."""
+        return [part for call in self._calls if "‖" in call.text for part in call.parts]
 
     @cached_property
     def _unnormalised(self) -> set[str]:
@@ -124,6 +130,7 @@ class PageLaws:
         if call.kind != "call" or not self._is_of_chance or "‖" in call.text or "^-1" in stem:
             return False
         unnormalised = "tilde" in marks_of(stem) or "^*" in stem and "unnormali" in self.text
+        unnormalised = unnormalised and name(stem) not in self._compared
         if unnormalised or stem in self._unnormalised or "cal" in marks_of(stem) and letter != "P":
             return False
         if letter in ("p", "q", "P", "Pr") or subscript_variables(stem) and letter == "f":
@@ -242,6 +249,8 @@ class PageLaws:
         variable, letter = slot.variable, slot.letter
         if not is_variable(variable):
             return slot
+        if variable in self._stand_ins:
+            return replace(slot, variable=self._stand_ins[variable])
         if letter in self.partitions and (variable.parts or label_in(variable)[1:].isdecimal()):
             place = variable.parts[0] if variable.parts else Tree("number", label_in(variable)[1:])
             return Slot(name(letter), place)
@@ -254,6 +263,23 @@ class PageLaws:
         if is_policy or letter in self._stand_alone or self._is_parameter(letter):
             return replace(slot, variable=name(letter))
         return slot
+
+    @cached_property
+    def _stand_ins(self) -> dict[Tree, Tree]:
+        """The j of P(k) P(x | k) / Σⱼ P(j) P(x | j), which runs over the values of k."""
+
+        def variables(written: Written, old: Tree = NOTHING, new: Tree = NOTHING) -> object:
+            own = (new if slot.variable == old else slot.variable for slot in written.slots)
+            return written.head, len(written.targets), *own
+
+        found, laws = {}, set(map(variables, self._typed))
+        every = {slot.variable for written in self._typed for slot in written.slots}
+        free = frozenset().union(*(free_names(tree) for tree in self._trees if tree.parts))
+        for index in every & {name(text) for text in "ijkl" if text not in free}:
+            own = [w for w in self._typed if any(slot.variable == index for slot in w.slots)]
+            like = [v for v in every - {index} if all(variables(w, index, v) in laws for w in own)]
+            found |= {index: like[0]} if len(like) == 1 else {}
+        return found
 
     def _is_only_given(self, letter: str) -> bool:
         drawn = (letter_in(tree) for side in self._drawn for tree in drawn_in(side)[0])

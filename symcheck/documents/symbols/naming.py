@@ -324,7 +324,7 @@ class Naming:
         return Tree("element", text, ordered)
 
     def _is_size(self, base: Tree, script: Tree) -> bool:
-        if base.text in self._sets:
+        if base.text in self._sets or _subscripts(script)[2:]:
             return False
         if base.text[0] == "I" and (self._is_index(script) or "I" in self.declared):
             return script.text not in ("i", "j") and "I" not in self.declared

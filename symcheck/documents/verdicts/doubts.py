@@ -26,7 +26,7 @@ from symcheck.documents.parsing.syntax import (
     walk,
 )
 from symcheck.documents.parsing.typesetting import quoted
-from symcheck.documents.semantics.facts import is_atom, is_number
+from symcheck.documents.semantics.facts import Fact, is_atom, is_number
 from symcheck.documents.semantics.functions import is_known_call
 from symcheck.documents.symbols.vocabulary import shown
 from symcheck.documents.verdicts.selection import Selector
@@ -92,6 +92,8 @@ class Doubts:
             yield Doubt("it may be one more equation of a system", clause=clause)
         if rivals := self._with_rival_laws():
             yield Doubt(f"the page gives {quoted(rivals[0])} more than one law")
+        if tie := self._tie_of_variables():
+            yield Doubt(f"it may rest on {tie.source}, which the model leaves out")
         if self._may_state_a_law():
             yield Doubt("it may say what the model is, and not follow from it", clause="given")
         subject = self.step.before.tree
@@ -144,6 +146,17 @@ class Doubts:
         return sorted(
             own for (own, _), count in drawn.items() if count > 1 and laws.models(own.text)
         )
+
+    def _tie_of_variables(self) -> Fact | None:
+        """An equation that holds at every outcome, such as (1 − D)Y = (1 − D)Y₀."""
+        laws = self.posed.meaning.laws
+        for fact in self.setting.facts() if laws.natural else ():
+            tree = fact.statement
+            is_plain = all(part.kind not in ("call", "moment", "big") for part in walk(tree))
+            is_tie = tree.text == "=" and is_plain and not is_atom(tree.parts[0])
+            if is_tie and sum(map(laws.models, free_names(tree))) > 1:
+                return fact
+        return None
 
     def _may_state_a_law(self) -> bool:
         """A probability that the page leaves open, set equal to a formula or to other laws."""

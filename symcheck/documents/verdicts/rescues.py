@@ -1,5 +1,6 @@
 """Other reasonable readings of a step that fails in its best one. Samples test each."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -36,6 +37,9 @@ _VANISHING = (sympy.Sum, sympy.MatMul, sympy.Trace, sympy.Determinant, Dot, Expe
 def surely_fails(claim: Claim) -> bool:
     """The first point may agree by chance, so a second one is tried."""
     return fails(claim) or rechecked(claim).counterexample is not None
+
+
+_SUMS_TO_ONE = re.compile(r"(?:sums?|adds? up) to (?:one|1|unity)|stochastic matri")
 
 
 @lru_cache(maxsize=8)
@@ -88,7 +92,8 @@ class Rescues:
                 yield Doubt(UNSAID, tacit.weight, tacit.clause)
         is_free = self.doubts.is_unconstrained or self.doubts.needs_no_properties
         if not is_free and (clause := _lost_part(posed.claim)):
-            yield Doubt(UNSAID, Weight.SLIGHT, clause)
+            is_said = clause.endswith("= 1") and _SUMS_TO_ONE.search(setting.page.text)
+            yield Doubt(UNSAID, Weight.FATAL if is_said else Weight.SLIGHT, clause)
         if self._absorbs_a_constant():
             yield Doubt("its constant may change from line to line", Weight.REAL)
 

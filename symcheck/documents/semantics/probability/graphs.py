@@ -30,6 +30,7 @@ Clock = dict[str, int]  # the indices that have a value of their own
 _MARKOV = re.compile(
     r"markov (?:chain|model|process|property|assumption)|markovian|\bhmm|state.space"
 )
+_ELLIPTIC = re.compile(r"independen[^.]*\b(?:so (?:is|are)|likewise|the same (?:holds|is|goes))")
 _BY_NOTATION = "a law does not depend on a parameter that it is written without"
 
 
@@ -45,15 +46,21 @@ class Independences:
         self._page, self._head = page, head
         self._times = _unrollings(page)
         self.facts = [f for f in facts if not f.claimed and _graphs(page, head, f, self._times[0])]
+        is_factorised = any(fact.statement.text == "=" for fact in self.facts)
         self._conventions = {
             reason: times
             for reason, times in _conventional(page, head).items()
-            if not self.facts or reason == _BY_NOTATION
+            if not is_factorised or reason == _BY_NOTATION
         }
 
     @property
     def are_stated(self) -> bool:
         return bool(self.facts or any(text != _BY_NOTATION for text in self._conventions))
+
+    @property
+    def are_complete(self) -> bool:
+        """Whether the page states some, and none in words that were not read."""
+        return self.are_stated and not self._page.says(_ELLIPTIC)
 
     def source(self, a: Key, b: Key, given: frozenset[Key]) -> Fact | str | None:
         """The fact, or the convention, by which a ⊥ b | given."""

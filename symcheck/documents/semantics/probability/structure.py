@@ -99,7 +99,7 @@ class Structure:
 
     def _suppositions(self) -> list[tuple[frozenset[Key], frozenset[Key], frozenset[Key]]]:
         """Independences that an author may leave unsaid; those that this reading tries out."""
-        if self._said.are_stated or not 1 < len(self.random) < 6:
+        if self._said.are_complete or not 1 < len(self.random) < 6:
             return []
         greek = {key for key in self.parameters if is_parameter(key.letter)}
         found: list[tuple[frozenset[Key], frozenset[Key], frozenset[Key]]] = []
