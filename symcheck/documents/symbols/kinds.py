@@ -270,6 +270,8 @@ def _prior(key: str, matrices: bool) -> dict[Kind, float]:
         return {SCALAR: 0, VECTOR: 1, MATRIX: 1.1}
     if key.endswith("[2]"):
         return {SCALAR: 0, VECTOR: 1.5, MATRIX: 1.5}
+    if key.endswith(("[3]", "[4]", "[5]")):
+        return {SCALAR: 0, VECTOR: 4, MATRIX: 4}
     if stem_of(key) in ("I", "I bm", "I bb") and matrices:
         return {MATRIX: 0, SCALAR: 2, VECTOR: 9}
     if bold and capital:
