@@ -247,3 +247,25 @@ def test_a_proof_says_that_it_sets_a_derivative_to_zero(steps):
     Setting it to zero gives $$z^* = 3.$$"""
     last = steps(page)[-1]
     assert last.verdict == "proved" and "the derivative above is set to 0" in last.guesses
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"Let $T$ be exponential with rate $\nu$ cut off at $1$. Then $$E[T] = 1/\nu.$$",
+        r"The error of $U$ is $N(0, s^2)$. Then $$E[U^2] = s^2.$$",
+        r"The walk starts at $u = 0$. At a general point $$(u + 2)^2 = u^2 + 4.$$",
+        r"Let $g(z) = z^2 + 4z$. Then $$\frac{dg}{dz} = 2z + 4.$$ Setting it equal to one gives "
+        r"$$z = -2.$$",
+        r"Let $f(v \mid u)$ be a density, and $f(u)$ the regression. $$\int f(u) \, du = 1$$",
+        r"Rewards are random, and we follow a policy $m(s)$. $$\sum_s m(s) = 1$$",
+        r"Let $D(f \| g)$ be a Bregman divergence of $f(x)$ and $g(x)$. $$\int g(x) \, dx = 1$$",
+        r"Let $\tilde p(x)$ be unnormalised, and $q(x)$ a density. $$KL(q \| \tilde p) \ge 0$$",
+        r"In an undirected graph we have $a_{ij} = a_{ji}$. Ours is directed. $$\sum_{i=1}^n "
+        r"\sum_{j=1}^n a_{ij} u_i = \sum_{i=1}^n \sum_{j=1}^n a_{ij} u_j$$",
+        r"Unlike in a Markov chain, only $u_{t+1}$ is independent of $u_{t-2}$ given $u_t$ and "
+        r"$u_{t-1}$. $$p(u_{t+1} \mid u_t, u_{t-1}, u_{t-2}) = p(u_{t+1} \mid u_t)$$",
+    ],
+)
+def test_words_that_only_resemble_a_premise_prove_nothing(page, verdicts):
+    assert not verdicts(page).endswith("p")

@@ -35,6 +35,7 @@ _IN_TERMS_OF = re.compile(
     r"(?:[Aa]s (?:a )?functions? of|[Ww]ith respect to) (⟦\d+⟧(?:,? (?:and )?⟦\d+⟧)*)"
 )
 _CONSTRAINING = re.compile(r"(?i)constrain|enforc|subject to|s\.t\.|lagrang|约束")
+_ANOTHER_EQUATION = re.compile(r"=|\bequals? to (?!zero|0)")
 _ASSIGNING = (":=", r"\gets", r"\mapsto")
 _GROUNDS = 2  # how many earlier rows a row may be drawn from
 
@@ -264,12 +265,28 @@ class Rows:
         variables = {unmarked(by.text) for by in above.sides[0].tree.parts[1:]}
         solved = conclusion.parts[0]
         solved = solved.parts[0] if solved.kind == "power" else solved
-        signs = cues.ZEROING.search(self.block.lead), unmarked(solved.text) in variables
-        if not any(signs):
+        lead = self._lead_in_words()
+        signs = cues.ZEROING.search(lead), unmarked(solved.text) in variables
+        if not any(signs) or _ANOTHER_EQUATION.search(lead):
             return []  # "the optimal …" is of something else
         question = questions.implication(Tree("relation", "=", (value, ZERO)), conclusion)
         question = replace(question, is_stationary=all(signs))
         return [Ground(above.stated[-1], question, False, "the derivative above is set to 0")]
+
+    def _lead_in_words(self) -> str:
+        """With "zero" for a 0 or a slope that is set to it, and "=" for any other equation."""
+
+        def word(mark: re.Match[str]) -> str:
+            block = self.page.blocks.get(int(mark[1]))
+            for statement in block.statements[:1] if block and not block.display else ():
+                first, last = statement.sides[0].tree, statement.sides[-1].tree
+                if last == ZERO and (first == ZERO or first.kind in ("derivative", "primed")):
+                    return "zero"
+                if "=" in statement.relations and not is_atom(first) or first.kind == "call":
+                    return "=" if statement.links else mark[0]
+            return mark[0]
+
+        return MARK.sub(word, self.block.lead)
 
     def _learn(self, step: Step, row: Row, tree: Tree, listed: bool) -> None:
         known, head, sign = self.known, row.sides[0].tree, step.link.relation

@@ -12,7 +12,7 @@ from symcheck.documents.parsing.ellipses import counts_by_one
 from symcheck.documents.parsing.outline import Block
 from symcheck.documents.parsing.statements import Statement
 from symcheck.documents.parsing.syntax import DOTS, Tree, free_names, items, stem_of, walk
-from symcheck.documents.semantics.facts import is_atom, is_number
+from symcheck.documents.semantics.facts import is_atom, is_number, is_symmetry
 from symcheck.documents.symbols.naming import DENSITIES
 from symcheck.documents.symbols.page import Page, is_range
 from symcheck.documents.symbols.prose import is_denied, is_supposed
@@ -22,6 +22,7 @@ _INTRODUCING = re.compile(
     r"|consider|choose|pick|abbreviat\w+|here|recall|start\w*|use|using|have)\b|令|设|记|定义|其中|已知",
     re.IGNORECASE,
 )
+_OF_A_KIND = re.compile(r"(?:In|For) an? ")  # "in an undirected graph …"
 _LOCUS = re.compile(r"\b(?:line|curve|(?:hyper)?plane|axis|asymptote|boundary|point|event|level)$")
 _LASTING = re.compile(r"(?:[Ii]nitiali[sz]\w+(?: \w+){0,2}|subject to|s\.t\.|constraint)$")
 _ANEW = re.compile(r"\b(?:[Ll]et|(?:any|arbitrary|general)(?: \w+){0,2}|(?:every|all) functions?)$")
@@ -66,7 +67,9 @@ def reach_of(block: Block, statement: Statement, below: Statement | None) -> Rea
         return Reach.ONWARDS
     cue = cues.last_of(block.lead, cues.ILLUSTRATING, _INTRODUCING)
     is_locus = _LOCUS.search(block.lead) and is_number(statement.sides[-1].tree)
-    if cue is cues.ILLUSTRATING or is_locus:
+    relation = Tree("relation", "=", tuple(side.tree for side in statement.sides))
+    is_of_a_kind = _OF_A_KIND.match(block.lead) and statement.relations == ["="]
+    if cue is cues.ILLUSTRATING or is_locus or is_of_a_kind and is_symmetry(relation):
         return Reach.SENTENCE
     if cue or block.theorem or statement.relations[:1] == [":="] or _LASTING.search(block.lead):
         return Reach.ONWARDS

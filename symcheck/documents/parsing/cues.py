@@ -59,9 +59,7 @@ CITING = _words(
 )
 SUPPOSING = _words(
     r"if|iff|when(?:ever)?|unless|case(?: where)?|assuming|setting|under|provided|plugging"
-    r"|(?<!starts )(?<!start )(?<!starting )(?<!started )(?<!begins )(?<!initiali[sz]ed )"
-    r"(?<!\bis )(?<!\bare )(?<!lies )(?<!occurs )(?<!attained )at"
-    r"|substituting|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)"
+    r"|substituting|at|taking|choosing|for(?! (?:all|every|each|any|some|the|a|an|this|our)\b)"
     r"|whether|either|once|until|as soon as|as long as",
     "若|如果|当|假如|时",
 )
@@ -81,9 +79,11 @@ EQUATING = _words(
     r"|only(?! (?:an?|the|to) )|whose|holds? (?:for|at)",
     "令|求解|方程|满足|约束",
 )
-_ZEROING = r"zero|vanish\w*|stationar\w+|critical|first[- ]order|set(?:ting)?|solv\w+|equating"
+_ZEROING = r"(?<!non-)zero|to 0|vanish\w*|stationar\w+|critical|first[- ]order"
 ZEROING = _words(_ZEROING, "令|极值")
-STATIONARY = _words(_ZEROING + r"|optim\w+|maxim\w+|minim\w+|equat\w+", "令|极值|最[大小优]")
+STATIONARY = _words(
+    _ZEROING + r"|optim\w+|maxim\w+|minim\w+|set(?:ting)?|solv\w+|equat\w+", "令|极值|最[大小优]"
+)
 # What follows these words is talked about, and not asserted.
 DENYING = re.compile(
     r"\b(?:not|no|never|neither|nor|cannot|without|fails?|false|wrong\w*|incorrect\w*|mistake\w*"

@@ -462,8 +462,8 @@ def _next_words(tokens: Sequence[Token], start: int, labels: list[str]) -> tuple
     if text in (r"\xrightarrow", r"\vdotswithin"):
         return [r"\to" if "arrow" in text else r"\dots"], argument(tokens, after)[1]
     if text == r"\smashoperator":
-        side = re.match(r"(?:\[[lr]+\])?", written(tokens[after : after + 4]))
-        return [], after + len(side[0] if side else "")
+        option = re.match(r"\[[lr]+\]", written(tokens[after : after + 4]))
+        return [], after + len(option[0] if option else "")
     if text == r"\resizebox":
         return [], argument(tokens, argument(tokens, after)[1])[1]
     if text == "s" and written(tokens[start : start + 4]).strip() == "s.t.":

@@ -58,7 +58,7 @@ _OF_CHANCE = re.compile(
     r"|latent|divergence|\b[pc][dm]f\b|概率|分布|似然|期望"
 )
 _OF_PI = re.compile(r"prior|posterior|stationary|invariant|target (?:dis|den)")
-_CALLED_A_LAW = re.compile(r"\b(?:density|distribution|p[dm]f|mass function|proposal|policy)$")
+_CALLED_A_LAW = re.compile(r"\b(?:density|distribution|p[dm]f|mass function|proposal)$")
 _IID = re.compile(r"\bi\.?i\.?d\b|independent(?:ly)?,? (?:and )?identically|独立同分布")
 _PARTITION = re.compile(r"partition(?! function)|exactly one|exclusive and exhaustive|完备事件")
 
@@ -100,19 +100,23 @@ class PageLaws:
     def _named_as_laws(self) -> set[str]:
         told = (b for b in self._blocks if b.statements and _CALLED_A_LAW.search(b.lead))
         trees = [block.statements[0].sides[0].tree for block in told if not block.display]
+        policies = (b for b in self._blocks if b.statements and b.lead.endswith("policy"))
+        calls = (block.statements[0].sides[0].tree for block in policies)
+        trees += [call for call in calls if call.parts[:1] == (name("a"),)]  # μ(s) is an action
         trees += [tree for tree in self._measures if tree.kind == "call" or tree.text == "Q"]
         called = {stem_of(call.text) for call in self._calls if "‖" not in call.text}
         bare = [*self._compared, *(own for own in self._measures if own.text in ("pi", "nu"))]
         bare += [part.parts[1] for part in self._parts if part[:2] == ("relation", r"\sim")]
         trees += [tree for tree in bare if tree.text in called and tree.text[0].islower()]
         barred = (call for call in self._calls if "|" in call.text)  # f(λ) beside f(y | λ)
-        trees += [call for call in barred if stem_of(call.text) == "f"]
+        trees += [c for c in barred if stem_of(c.text) == "f" and self.says("prior|marginal")]
         return {stem_of(tree.text) for tree in trees if tree.kind in ("name", "call")}
 
     @cached_property
     def _compared(self) -> list[Tree]:
-        """The arguments of divergences."""
-        return [part for call in self._calls if "‖" in call.text for part in call.parts]
+        """The arguments of divergences between laws."""
+        calls = () if self.says("bregman") else self._calls
+        return [part for call in calls if "‖" in call.text for part in call.parts]
 
     @cached_property
     def _unnormalised(self) -> set[str]:
@@ -125,13 +129,17 @@ class PageLaws:
             or re.search(r"\bun-?normali[sz]ed \w+$", block.lead)
         }
 
+    def _is_unnormalised(self, stem: str) -> bool:
+        has_tilde = "tilde" in marks_of(stem)
+        if stem in self._unnormalised or (has_tilde or "^*" in stem) and self.says("unnormali"):
+            return True
+        return has_tilde and name(stem) not in self._compared
+
     def is_law(self, call: Tree) -> bool:
         stem, letter = stem_of(call.text), letter_of(call.text)
         if call.kind != "call" or not self._is_of_chance or "‖" in call.text or "^-1" in stem:
             return False
-        unnormalised = "tilde" in marks_of(stem) or "^*" in stem and "unnormali" in self.text
-        unnormalised = unnormalised and name(stem) not in self._compared
-        if unnormalised or stem in self._unnormalised or "cal" in marks_of(stem) and letter != "P":
+        if self._is_unnormalised(stem) or "cal" in marks_of(stem) and letter != "P":
             return False
         if letter in ("p", "q", "P", "Pr") or subscript_variables(stem) and letter == "f":
             return True
@@ -272,12 +280,17 @@ class PageLaws:
             own = (new if slot.variable == old else slot.variable for slot in written.slots)
             return written.head, len(written.targets), *own
 
-        found, laws = {}, set(map(variables, self._typed))
+        found: dict[Tree, Tree] = {}
+        laws = set(map(variables, self._typed))
         every = {slot.variable for written in self._typed for slot in written.slots}
         free = frozenset().union(*(free_names(tree) for tree in self._trees if tree.parts))
-        for index in every & {name(text) for text in "ijkl" if text not in free}:
+        for index in (name(text) for text in "lkji" if text not in free and name(text) in every):
             own = [w for w in self._typed if any(slot.variable == index for slot in w.slots)]
-            like = [v for v in every - {index} if all(variables(w, index, v) in laws for w in own)]
+            like = [
+                v
+                for v in every - {index, *found}
+                if all(variables(w, index, v) in laws for w in own)
+            ]
             found |= {index: like[0]} if len(like) == 1 else {}
         return found
 
@@ -531,7 +544,7 @@ class PageLaws:
         self, law: Tree, variables: Sequence[Tree] = (), hints: frozenset[str] = frozenset()
     ) -> Written | None:
         """What q or p_θ stands for: the way in which the page writes it, of these variables."""
-        if not is_variable(law):
+        if not is_variable(law) or law in self._compared and self._is_unnormalised(law.text):
             return None
         head, scripts = law.text.replace(" bm", ""), law.parts
         stem, _, script = head.partition("_")

@@ -44,9 +44,12 @@ _MOMENTS = re.compile(
     r"(?:each )?(?:with|has|have) (?:common )?(?:mean (?P<E>⟦\d+⟧)|mean zero|zero mean)"
     r"(?:,? and (?:common |finite )?variance (?P<Var>⟦\d+⟧))?(?=[,.;]| and |$)"
 )
+# A law is of its whole subject, unlike in "the error in X", and is not modified, as by "truncated".
+_OPENING = r"(?:^|(?i:let|that|where) |(?:^|, and |that )[Tt]he [\w-]+ )"
+_ENDING = r"(?= ?[.;]|$|,? (?:and (?:let|put|define|fix|set)|independent(?:ly)? of|fix|let)\b)"
 _NAMED = re.compile(
-    r"(?P<subject>⟦\d+⟧) (?:is|are|be) (?:(?:i\.?i\.?d\.?|independent|distributed as),? )*"
-    r"(?P<law>⟦\d+⟧)(?!-)"
+    rf"{_OPENING}(?P<subject>⟦\d+⟧) (?:is|are|be) "
+    rf"(?:(?:i\.?i\.?d\.?|independent|distributed as),? )*(?P<law>⟦\d+⟧){_ENDING}"
 )
 _VALUE = r"(⟦\d+⟧|\d+(?![.,/]?\d)|zero|one)"
 _WITH = r"(?: (?:random )?variable| distributed)?,? with"
@@ -106,7 +109,7 @@ def _spelled_out(part: Part, sentence: str) -> Iterator[tuple[Block, Tree]]:
     """ "Let U be exponential with rate 1" is U ∼ Exponential(1)."""
     for call, words in _SPELLED_OUT.items():
         for found in re.finditer(
-            rf"(?:^|(?i:let|that|where) )(⟦\d+⟧) (?:is|be) (?:an? )?{words}", sentence
+            rf"{_OPENING}(⟦\d+⟧) (?:is|be) (?:an? )?{words}{_ENDING}", sentence
         ):
             subject, *said = found.groups()
             variables, values = _variables(part, subject), [_value(part, text) for text in said]

@@ -78,6 +78,7 @@ _COUNTS = re.compile(
     r" (?:[\w-]+,? ){0,2}?"
     r"(?:clusters|groups|classes|parts|sets|folds|strata|points|samples|(?:mini-?)?batches)"
 )
+_LIES_AT = re.compile(r"\b(?:is|lies|start(?:s|ed|ing)?|begins|initiali[sz]ed) at$")
 _OPTIMAL_AT = re.compile(
     r"\b(?:m(?:in|ax)im\w+|optimum|vanishes|zero|attained|achieved)(?: \w+ly)? (?:at|when|for)$"
 )
@@ -235,7 +236,7 @@ def is_supposed(block: Block) -> bool:
         return not block.explains
     supposing = [found.end() for found in cues.SUPPOSING.finditer(lead)]
     follows = block.display and lead.endswith("for which")
-    if not supposing or follows or block.explains or _names_an_optimum(block):
+    if not supposing or follows or block.explains or _names_a_point(block):
         return False
     rest = lead[supposing[-1] :]
     ended = cues.CONSEQUENCE.search(rest) or cues.DEFINING.search(rest)
@@ -244,9 +245,13 @@ def is_supposed(block: Block) -> bool:
     )
 
 
-def _names_an_optimum(block: Block) -> bool:
-    """As in "it is least at x* = …", which holds from there on."""
-    if not block.statements or not _OPTIMAL_AT.search(block.lead):
+def _names_a_point(block: Block) -> bool:
+    """As in "it is least at x* = …" and "it starts at m₀ = 0", which hold from there on."""
+    if not block.statements or not any(at.search(block.lead) for at in (_OPTIMAL_AT, _LIES_AT)):
         return False
     point = block.statements[0].sides[0].tree
-    return point.kind in ("sub", "call") or point.kind == "name" and bool({*" ^_"} & {*point.text})
+    return (
+        point.kind in ("sub", "call", "element")
+        or point.kind == "name"
+        and bool({*" ^_"} & {*point.text})
+    )

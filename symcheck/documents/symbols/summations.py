@@ -41,8 +41,11 @@ def _subscripts(tree: Tree, inside: bool = False) -> frozenset[str]:
 
 
 def with_conditions(tree: Tree, statement: Sequence[Tree] = ()) -> Tree:
-    """Before naming. A letter that the statement uses outside the sum is not summed over."""
-    return _restated(tree, frozenset().union(*map(_subscripts, (tree, *statement))))
+    """Before naming. A letter that this side or the first uses outside a sum is not summed over.
+
+    One that is free only in a later side may have escaped from the sum.
+    """
+    return _restated(tree, frozenset().union(*map(_subscripts, (tree, *statement[:1]))))
 
 
 @lru_cache(maxsize=1 << 12)

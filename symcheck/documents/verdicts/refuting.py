@@ -74,8 +74,8 @@ class Refutation:
                 if posed.choice.informed and self._is_out_of_reach(posed):
                     posed = self._by_definitions()
                     posed.meaning.doubts["it may rest on what the page says of all values"] = ""
-                    found = self._weighed(posed, readings)
-                    return found if isinstance(found, Finding) else None
+                    weighed = self._weighed(posed, readings)
+                    return weighed if isinstance(weighed, Finding) else None
                 return self._weighed(posed, readings)
         except FAULTS:
             return None

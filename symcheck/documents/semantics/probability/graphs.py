@@ -46,11 +46,11 @@ class Independences:
         self._page, self._head = page, head
         self._times = _unrollings(page)
         self.facts = [f for f in facts if not f.claimed and _graphs(page, head, f, self._times[0])]
-        is_factorised = any(fact.statement.text == "=" for fact in self.facts)
+        is_spelled_out = any(map(_is_of_the_order, self.facts))
         self._conventions = {
             reason: times
             for reason, times in _conventional(page, head).items()
-            if not is_factorised or reason == _BY_NOTATION
+            if not is_spelled_out or reason == _BY_NOTATION
         }
 
     @property
@@ -84,6 +84,14 @@ class Independences:
             if not isinstance(source, str) or "identically" not in source:
                 return False
         return any(separated(graph, left - known, right - known, known) for graph in graphs)
+
+
+def _is_of_the_order(fact: Fact) -> bool:
+    """Whether it says how a sequence depends on its own past, and so overrules a convention."""
+    if fact.statement.text != r"\perp":
+        return True
+    left, right = ({*map(letter_in, drawn_in(side)[0])} for side in fact.statement.parts)
+    return bool(left & right)
 
 
 def _number(tree: Tree, times: Times, clock: Clock) -> int:
