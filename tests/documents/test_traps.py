@@ -269,3 +269,8 @@ def test_a_proof_says_that_it_sets_a_derivative_to_zero(steps):
 )
 def test_words_that_only_resemble_a_premise_prove_nothing(page, verdicts):
     assert not verdicts(page).endswith("p")
+
+
+def test_a_gradient_by_a_symbol_that_is_not_there_proves_nothing(verdicts):
+    page = r"$$\nabla_u g(a + b) = h(a) \nabla_v g(a + b)$$"
+    assert "p" not in verdicts(page)

@@ -41,7 +41,7 @@ ASSUMING = _words(
     r"|hypothes\w+|impos\w+|requir\w+|initiali[sz]\w+|start(?:s|ing)? (?:from|with|at)"
     r"|(?<!gives the )(?<!yields the )(?<!obtain the )(?<!get the )update[sd]?"
     r"|iterat(?:e|ion)|we (?:use|set|form)|instead|replace[sd]?|for (?:convenience|simplicity)"
-    r"|given (?:the|an?) \w+(?=\W*$)",
+    r"|^given (?:the|an?) \w+(?=\W*$)",
     "假设|假定|设|考虑",
 )
 POSTULATING = _words(

@@ -12,7 +12,7 @@ from sympy import Basic, Expr, Integral, Limit
 from symcheck.checking.step import judge, unproved
 from symcheck.claim import Claim, Relation
 from symcheck.documents.argument.questions import Question
-from symcheck.documents.parsing.syntax import walk
+from symcheck.documents.parsing.syntax import Tree, free_names, walk
 from symcheck.documents.semantics.facts import Fact, Rule
 from symcheck.documents.semantics.probability.laws import NO_FORMULAS, ONE_BY_ONE
 from symcheck.documents.symbols.vocabulary import shown
@@ -193,11 +193,19 @@ class Search:
         """Nobody writes a product of gradients for what is always 0."""
         claim, sides = posed.claim, self.question.sides
         are_slopes = all(any(part.kind == "derivative" for part in walk(side)) for side in sides)
-        if not (posed.meaning.network and are_slopes and self.question.is_about_values):
+        slopes = (part for side in sides for part in walk(side) if part.kind == "derivative")
+        may_miss = posed.meaning.network or posed.meaning.opaque and any(map(_is_blind, slopes))
+        if not (may_miss and are_slopes and self.question.is_about_values):
             return False
         doubled = replace(claim, relation=Relation.EQ, after=build.plus(claim.before, claim.before))
         evidence = explore(doubled, Effort.RECHECK, shrink=False)
         return evidence.agreeing > 0 and not evidence.counterexample
+
+
+def _is_blind(slope: Tree) -> bool:
+    """As ∇_y f(ŷ), whose variable does not stand in what it differentiates."""
+    body, variable = slope.parts[:2]
+    return variable.kind == "name" and variable.text not in free_names(body)
 
 
 def _is_costly_to_sample(posed: Posed) -> bool:
