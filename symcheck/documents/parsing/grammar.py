@@ -270,12 +270,14 @@ class Grammar(Cursor):
         return node("power", base, exponent)
 
     def _labels_a_function(self, base: Tree, exponent: Tree) -> bool:
-        """As in Q^π(s, a) and V^π(s): nobody brackets a list or one letter to multiply it."""
+        """As in Q^π(s, a) and M^X(u): nobody brackets a list or one letter to multiply it."""
         if self.peek() != "(" or not operators.may_be_applied(base) or base == name("e"):
             return False
         inside = [word for word, depth in self.ahead(1) if not depth]
         letter = exponent.parts[0] if exponent.kind == "sub" else exponent
-        return letter.kind == "name" and ("," in inside or letter.text == "pi")
+        head = base.parts[0] if base.kind == "sub" else base
+        is_lone = len(inside) == 1 and is_name(inside[0]) and head.text[:1].isupper()
+        return letter.kind == "name" and ("," in inside or letter.text == "pi" or is_lone)
 
     def limits(self) -> tuple[Tree, Tree]:
         found = {"_": NOTHING, "^": NOTHING}
