@@ -13,6 +13,7 @@ TOLERANCE = 1e-10  # relative
 MAX_DENOMINATOR = 1000
 Values = Sequence[float]  # one for each point
 
+_MOST_ALIKE = 8  # of the powers that vary alike, tried as the first of two factors
 _POWERS = (S.One, S.NegativeOne, S(2), S(-2), S.Half, -S.Half)
 _UNITS = (
     *((S.One, 1.0), (sympy.pi, math.pi), (1 / sympy.pi, 1 / math.pi)),
@@ -70,7 +71,7 @@ class Monomials:
         for powers in self._powers.values() if most > 1 else ():
             rest = [value / power for value, power in zip(values, powers[0][2])]
             if _trend(rest) in self._powers:
-                for factor, rest in self._divided(values, powers):
+                for factor, rest in self._divided(values, powers[:_MOST_ALIKE]):
                     if others := self.named(rest, most - 1):
                         return others[0], factor, *others[1:]
         return None

@@ -99,10 +99,10 @@ class Refutation:
         return self._by_definitions()
 
     def _is_out_of_reach(self, posed: Posed) -> bool:
-        """Of an equation, where no point was found that meets all the facts."""
+        """Of an equation, where hardly a point was found that meets all the facts."""
         if self.question.relation != Relation.EQ or surely_fails(posed.claim):
             return False
-        return not rechecked(posed.claim).agreeing
+        return rechecked(posed.claim).agreeing < 2
 
     def _by_definitions(self) -> Posed:
         selector = self.selector
