@@ -58,6 +58,7 @@ _OF_CHANCE = re.compile(
     r"|latent|divergence|\b[pc][dm]f\b|概率|分布|似然|期望"
 )
 _OF_PI = re.compile(r"prior|posterior|stationary|invariant|target (?:dis|den)")
+_OF_A_JOINT = re.compile(r"prior|marginal|joint|latent|hidden|missing")
 _CALLED_A_LAW = re.compile(r"\b(?:density|distribution|p[dm]f|mass function|proposal)$")
 _IID = re.compile(r"\bi\.?i\.?d\b|independent(?:ly)?,? (?:and )?identically|独立同分布")
 _PARTITION = re.compile(r"partition(?! function)|exactly one|exclusive and exhaustive|完备事件")
@@ -109,7 +110,7 @@ class PageLaws:
         bare += [part.parts[1] for part in self._parts if part[:2] == ("relation", r"\sim")]
         trees += [tree for tree in bare if tree.text in called and tree.text[0].islower()]
         barred = (call for call in self._calls if "|" in call.text)  # f(λ) beside f(y | λ)
-        trees += [c for c in barred if stem_of(c.text) == "f" and self.says("prior|marginal")]
+        trees += [call for call in barred if stem_of(call.text) == "f" and self.says(_OF_A_JOINT)]
         return {stem_of(tree.text) for tree in trees if tree.kind in ("name", "call")}
 
     @cached_property
