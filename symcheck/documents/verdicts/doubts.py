@@ -91,7 +91,9 @@ class Doubts:
         if self._may_be_of_a_system():
             yield Doubt("it may be one more equation of a system", clause=clause)
         if rivals := self._with_rival_laws():
-            yield Doubt(f"the page gives {quoted(rivals[0])} more than one law")
+            uses_one = any(fact.statement.text == r"\sim" for fact in self.posed.facts)
+            weight = Weight.FATAL if uses_one else Weight.REAL
+            yield Doubt(f"the page gives {quoted(rivals[0])} more than one law", weight)
         if tie := self._tie_of_variables():
             yield Doubt(f"it may rest on {tie.source}, which the model leaves out")
         if self._may_state_a_law():
