@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from symcheck.documents.argument import questions, roles, scopes
 from symcheck.documents.argument.scopes import Reach
@@ -224,7 +223,7 @@ class Rows:
             above = above.above
         if not cues.STATIONARY.search(self.block.lead):
             return found
-        rows = (each for each in islice(_upwards(row.above), 2 * _GROUNDS) if each.stated)
+        rows = _stated_above(row)
         zeroed = [ground for each in rows for ground in self._stationarity(each, conclusion)]
         return found + zeroed if arrow else zeroed[:1] + found + zeroed[1:]
 
@@ -233,8 +232,7 @@ class Rows:
         block, question = self.block, step.question
         if not question or self.page.exact or not cues.STATIONARY.search(block.lead):
             return []
-        rows = list(islice(_upwards(row.above), 2 * _GROUNDS))
-        slopes = [r for r in rows if r.stated and r.sides[0].tree.kind == "derivative"]
+        slopes = [each for each in _stated_above(row) if each.sides[0].tree.kind == "derivative"]
         if not slopes or question.before.kind == "derivative":
             return []
         slope, value = slopes[0].sides[0].tree, slopes[0].sides[-1].tree
@@ -349,10 +347,13 @@ class Rows:
         )
 
 
-def _upwards(row: Row | None) -> Iterator[Row]:
-    while row:
-        yield row
-        row = row.above
+def _stated_above(row: Row) -> Iterator[Row]:
+    """The nearest rows that state something, where a derivative to set to 0 may stand."""
+    above = row.above
+    for _ in range(2 * _GROUNDS):
+        if above and above.stated:
+            yield above
+        above = above and above.above
 
 
 def _narrows(guard: Fact, names: frozenset[str]) -> bool:

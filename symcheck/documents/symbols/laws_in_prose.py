@@ -81,9 +81,10 @@ def laws_in_prose(part: Part) -> Iterator[tuple[Block, Tree]]:
                     _blocks(part, said)[-1],
                     Tree("relation", r"\sim", (variable, _STANDARD_NORMAL)),
                 )
-        for found in _NAMED.finditer(sentence):
-            yield from _named_law(part, found)
-        yield from () if _SUPPOSED.search(sentence) else _spelled_out(part, sentence)
+        if not _SUPPOSED.search(sentence):
+            for found in _NAMED.finditer(sentence):
+                yield from _named_law(part, found)
+            yield from _spelled_out(part, sentence)
         for found in _MOMENTS.finditer(" ".join(sentence.split())):
             yield from _moments(part, found)
         for found in _TRANSITION.finditer(sentence):
@@ -95,13 +96,12 @@ def laws_in_prose(part: Part) -> Iterator[tuple[Block, Tree]]:
 def _named_law(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]:
     """ "Y₁, …, Yₙ are N(0, q)" is Yᵢ ∼ N(0, q)."""
     blocks = _blocks(part, found[0])
-    if len(blocks) != 2 or _SUPPOSED.search(found.string):
+    if len(blocks) != 2:
         return
     if any(len(block.statements) != 1 or block.statements[0].relations for block in blocks):
         return
-    law, variables = blocks[1].statements[0].sides[0].tree, _variables(part, found["subject"])
-    for variable in variables if family_of(law) and DOTS not in variables else ():
-        each = variable._replace(parts=(name("i"),)) if is_span(variable) else variable
+    law = blocks[1].statements[0].sides[0].tree
+    for each in _each_of(part, found["subject"]) if family_of(law) else ():
         yield blocks[1], Tree("relation", r"\sim", (each, law))
 
 
@@ -132,9 +132,7 @@ def _moments(part: Part, found: re.Match[str]) -> Iterator[tuple[Block, Tree]]:
     (subject,) = _blocks(part, found["subject"])
     if len(subject.statements) != 1 or subject.statements[0].relations:
         return
-    variables = _variables(part, found["subject"])
-    for variable in variables if DOTS not in variables else ():
-        each = variable._replace(parts=(name("i"),)) if is_span(variable) else variable
+    for each in _each_of(part, found["subject"]):
         if not found["E"]:
             yield subject, Tree("relation", "=", (Tree("moment", "E", (each, NOTHING)), ZERO))
         for kind in ("E", "Var"):
@@ -200,6 +198,13 @@ def independence(left: list[Tree], right: list[Tree], given: list[Tree]) -> Tree
 def _blocks(part: Part, text: str) -> list[Block]:
     entries = (part.entries[int(number)] for number in MARK.findall(text))
     return [entry for entry in entries if isinstance(entry, Block)]
+
+
+def _each_of(part: Part, text: str) -> Iterator[Tree]:
+    """Its variables, with Xᵢ for X₁, …, Xₙ. None, if the list has a gap that was not read."""
+    variables = _variables(part, text)
+    for variable in variables if DOTS not in variables else ():
+        yield variable._replace(parts=(name("i"),)) if is_span(variable) else variable
 
 
 def _variables(part: Part, text: str) -> list[Tree]:
